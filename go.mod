@@ -1,0 +1,3 @@
+module github.com/blr-go/blr
+
+go 1.26
