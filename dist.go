@@ -1,0 +1,100 @@
+package blr
+
+import (
+	"math"
+
+	"github.com/blr-go/blr/internal/student"
+)
+
+// Dist is a belief about one number: a Student-t distribution, or a normal one when DF is +Inf.
+//
+// A Dist that is not [Dist.Bounded] stands for a number that the data do not determine. It
+// behaves as the limit of ever wider distributions. A Scale of zero is certainty.
+type Dist struct {
+	Loc   float64 // the centre
+	Scale float64 // the standard error
+	DF    float64 // the degrees of freedom, which need not be whole
+}
+
+// Bounded reports whether d has finite intervals.
+func (d Dist) Bounded() bool {
+	return d.DF > 0 && d.Scale <= math.MaxFloat64 && math.Abs(d.Loc) <= math.MaxFloat64
+}
+
+// Interval returns the central interval that holds the share level of the probability,
+// such as 0.95. Both ends are NaN if level is outside [0, 1].
+func (d Dist) Interval(level float64) (lo, hi float64) {
+	switch {
+	case !(level >= 0 && level <= 1):
+		return math.NaN(), math.NaN()
+	case !d.Bounded():
+		return math.Inf(-1), math.Inf(1)
+	case d.Scale == 0:
+		return d.Loc, d.Loc
+	}
+	half := d.Scale * student.Central(level, d.DF)
+	return d.Loc - half, d.Loc + half
+}
+
+// Quantile returns the x with CDF(x) = p, or NaN if p is outside [0, 1].
+func (d Dist) Quantile(p float64) float64 {
+	switch {
+	case !(p >= 0 && p <= 1):
+		return math.NaN()
+	case p == 0.5:
+		return d.Loc
+	case !d.Bounded():
+		return math.Copysign(math.Inf(1), p-0.5)
+	case d.Scale == 0:
+		return d.Loc
+	}
+	return d.Loc - d.Scale*student.InverseTail(p, d.DF)
+}
+
+// CDF returns the probability of a value of at most x.
+func (d Dist) CDF(x float64) float64 {
+	t, df := d.standardize(x)
+	return student.Tail(-t, df)
+}
+
+// Survival returns the probability of a value above x. Unlike 1 − CDF(x), it keeps its
+// digits far into the tail.
+func (d Dist) Survival(x float64) float64 {
+	return student.Tail(d.standardize(x))
+}
+
+// standardize returns a point on a standard Student-t that has the same tails as x has on d.
+func (d Dist) standardize(x float64) (t, df float64) {
+	switch {
+	case math.IsInf(x, 0) || math.IsNaN(x):
+		return x, math.Inf(1)
+	case !d.Bounded():
+		return 0, math.Inf(1)
+	case d.Scale == 0 && x == d.Loc:
+		return math.Inf(1), d.DF
+	}
+	return (x - d.Loc) / d.Scale, d.DF
+}
+
+// LogProb returns the log of the density at x, which is −Inf everywhere if d is unbounded.
+func (d Dist) LogProb(x float64) float64 {
+	switch {
+	case !d.Bounded(), d.Scale == 0 && x != d.Loc:
+		return math.Inf(-1)
+	case d.Scale == 0:
+		return math.Inf(1)
+	}
+	return student.LogDensity((x-d.Loc)/d.Scale, d.DF) - math.Log(d.Scale)
+}
+
+// StdDev returns the standard deviation. It exceeds Scale unless d is normal, and is
+// +Inf up to two degrees of freedom.
+func (d Dist) StdDev() float64 {
+	switch {
+	case d.Bounded() && d.Scale == 0:
+		return 0
+	case !d.Bounded() || d.DF <= 2:
+		return math.Inf(1)
+	}
+	return d.Scale * math.Sqrt(1+2/(d.DF-2))
+}
