@@ -1,0 +1,150 @@
+package blr
+
+import (
+	"math"
+
+	"github.com/blr-go/blr/internal/dd"
+	"github.com/blr-go/blr/internal/kernel"
+)
+
+// conjugate is the form to which every prior resolves: a normal belief about the weights whose
+// spread is in units of the noise σ, and a belief about σ.
+//
+// The first acts as one imagined row for each axis a: x = a and y = a·mean, with the axis's
+// precision as its weight. So the posterior is the least-squares fit of the summary plus those rows.
+type conjugate struct {
+	precision []float64 // σ² over the prior variance along each axis; 0 is flat, and nil all flat
+	mean      []float64 // nil is zeros
+	axes      []float64 // row-major, with determinant ±1; nil is the weights themselves
+
+	// The noise is as pinned, if that is set. Otherwise σ² is inverse-gamma, and a shape and
+	// scale of zero give the prior 1/σ.
+	pinned       *noise
+	shape, scale float64
+
+	// An adaptive conjugate was fitted to one summary, to stand for a prior that is not conjugate.
+	// It brings its own evidence, and a Model resolves the prior again as rows arrive.
+	adaptive    bool
+	logEvidence float64
+}
+
+// noise is what turns a leverage into a Student-t. While it is undetermined, variance is +Inf.
+type noise struct{ variance, df float64 }
+
+// dist returns the distribution whose squared scale is spread times the variance.
+func (n noise) dist(loc, spread float64) Dist {
+	scale := math.Sqrt(n.variance * spread)
+	if !(scale <= math.MaxFloat64) {
+		if scale = math.Sqrt(n.variance) * math.Sqrt(spread); math.IsNaN(scale) {
+			scale = math.Inf(1)
+		}
+	}
+	return Dist{loc, scale, n.df}
+}
+
+func (n noise) determined() bool { return !math.IsInf(n.variance, 1) }
+
+// noise returns the belief about the noise after a fit. Squares is its sum of squares, imagined
+// rows included, and spent is its rank less the number of proper axes.
+//
+// Each spent degree of freedom costs the rows' typical discount, Σλ²/Σλ, not a whole row.
+func (c *conjugate) noise(squares, count, countSquares float64, spent int) noise {
+	if c.pinned != nil {
+		return *c.pinned
+	}
+	df := 2*c.shape + count
+	if countSquares == count {
+		df -= float64(spent)
+	} else {
+		df -= float64(spent) * (countSquares / count)
+	}
+	if !(df > 1e-9*count) {
+		return noise{variance: math.Inf(1)}
+	}
+	return noise{(2*c.scale + squares) / df, df}
+}
+
+// proper returns the number of axes that are not flat.
+func (c *conjugate) proper() (n int) {
+	for _, p := range c.precision {
+		if p != 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// axis returns the imagined row j, given that axes is not nil.
+func (c *conjugate) axis(j int) (x []float64, y dd.Float) {
+	dim := len(c.precision)
+	x = c.axes[j*dim:][:dim]
+	return x, kernel.Vector{Hi: x}.Dot(kernel.Vector{Hi: c.mean})
+}
+
+func (c *conjugate) meanOf(j int) float64 {
+	if c.mean == nil {
+		return 0
+	}
+	return c.mean[j]
+}
+
+// addTo adds the imagined rows to the cross-products of [X y].
+func (c *conjugate) addTo(t *triangle) {
+	dim := t.n - 1
+	for j, p := range c.precision {
+		switch {
+		case p == 0:
+		case c.axes != nil:
+			x, y := c.axis(j)
+			t.addOuter(x, y, p)
+		default:
+			py := dd.Product(p, c.meanOf(j))
+			t.add(j, j, dd.From(p))
+			t.add(j, dim, py)
+			t.add(dim, dim, py.Scale(c.meanOf(j)))
+		}
+	}
+}
+
+// solve makes f the factor of the summary plus the imagined rows.
+func (c *conjugate) solve(f *factor, s *Stats) {
+	f.upper.copyFrom(&s.cross)
+	c.addTo(&f.upper)
+	f.eliminate()
+}
+
+// evidence returns the log marginal likelihood of s, given the factor from solve. A flat weight
+// has density 1, and the prior 1/σ is taken as the density 1/σ² of σ².
+func (c *conjugate) evidence(f *factor, s *Stats) float64 {
+	if c.adaptive {
+		return c.logEvidence
+	}
+	proper := c.proper()
+	if proper == 0 && s.dim > 0 || f.rank(s.dim) < s.dim {
+		return math.NaN()
+	}
+	rows, squares := s.count.Hi-float64(s.dim-proper), f.pivot(s.dim)
+	sum := s.logWeights.Hi - f.logDet(s.dim) - rows*logTwoPi
+	for _, p := range c.precision {
+		if p != 0 {
+			sum += math.Log(p)
+		}
+	}
+	if c.pinned != nil {
+		return (sum - rows*math.Log(c.pinned.variance) - squares/c.pinned.variance) / 2
+	}
+	if c.shape+rows/2 <= 0 {
+		return math.NaN()
+	}
+	sum = sum/2 + logGammaIntegral(c.shape+rows/2, c.scale+squares/2)
+	if c.shape > 0 && c.scale > 0 {
+		sum -= logGammaIntegral(c.shape, c.scale)
+	}
+	return sum
+}
+
+// logGammaIntegral returns the log of the normalizing constant of an inverse-gamma density.
+func logGammaIntegral(shape, scale float64) float64 {
+	lg, _ := math.Lgamma(shape)
+	return lg - shape*math.Log(scale)
+}

@@ -1,0 +1,120 @@
+package blr
+
+import (
+	"fmt"
+	"math"
+)
+
+// maxGain is how far a Model forgets between rebuilds. Over that much, a column that has stopped
+// varying sinks from aliasTolerance to no lower than the tracker's rounding error.
+const maxGain = 1 << 20
+
+// SetHalfLife makes the model forget: from now on each Learn predicts, then discounts what came
+// before by 2^(−1/rows), then adds its row. A half-life of +Inf stops the forgetting.
+//
+// The count of rows settles near 1.44 half-lives, which should be well above Dim.
+func (m *Model) SetHalfLife(rows float64) error {
+	if !(rows > 0) {
+		return fmt.Errorf("the half-life is %g; it must be a positive number of rows", rows)
+	}
+	m.halfLife, m.perRow, m.perRowGain = rows, math.Exp2(-1/rows), math.Exp2(1/rows)
+	return nil
+}
+
+// Discount makes every row so far count for factor, from 0 to 1, of what it did, and leaves the
+// prior whole. To forget by the clock, call it before each row with 2^(−elapsed/half-life).
+// As a rule it costs O(1).
+//
+// Under a prior that is not flat, the variances that a forgetting Model predicts may be up to 1%
+// too large; see docs/numerics.md. Those of its Posterior are exact.
+func (m *Model) Discount(factor float64) error {
+	if err := checkDiscount(factor); err != nil {
+		return err
+	}
+	if m.decay*factor*maxGain < 1 {
+		m.settle()
+		m.stats.discount(factor)
+		m.rebuild()
+		return nil
+	}
+	m.decay *= factor
+	m.gain = 1 / m.decay
+	if m.gain > m.upkeep.until {
+		m.maintain(false)
+	}
+	return nil
+}
+
+// priorUpkeep keeps the prior whole in a tracker that forgets. As the gain grows, the prior's
+// imagined rows fall behind with the real ones, and from time to time they are added again.
+//
+// If the prior P has shrunk to f·P since it was whole, and τ bounds its share of the precision
+// in any direction at that time, no variance is too large by more than (1/f − 1)·τ of itself.
+type priorUpkeep struct {
+	whole float64   // the gain at which the prior was last whole
+	until float64   // the gain at which to restore it, or to rebuild
+	axis  []float64 // scratch
+}
+
+// varianceSlack is the bound on (1/f − 1)·τ.
+const varianceSlack = 0.01
+
+// planUpkeep notes that the prior is whole, with the given τ.
+func (m *Model) planUpkeep(share float64) {
+	m.upkeep.whole, m.upkeep.until = m.gain, maxGain
+	if m.proper == 0 {
+		return
+	}
+	// Exactness is cheap for a model's first rows, which is when the prior counts most.
+	dim := float64(m.stats.dim)
+	shortfall := 0.0
+	if float64(m.learned) >= min(1024, (1<<24)/(dim*dim*dim)) {
+		// A prior that the data contradict pulls on the mean however small its share,
+		// so it never loses more than a fifth.
+		shortfall = min(varianceSlack/min(share, 1), 0.25)
+	}
+	m.upkeep.until = min(m.gain*(1+shortfall), maxGain)
+}
+
+// priorShare returns a τ for the factor just built: the trace of the prior's precision times the
+// posterior's covariance, or 1 where that would cost more than O(dim²).
+func (m *Model) priorShare(f *factor) (share float64) {
+	if m.proper == 0 || m.conjugate.axes != nil {
+		return 1
+	}
+	for k := range m.stats.dim {
+		for j, t := range f.regression(k).Hi {
+			share += math.Abs(m.conjugate.precision[j]) * t * f.inverse.Hi[k] * t
+		}
+	}
+	return share
+}
+
+// restorePrior adds what the imagined rows have lost, at the cost of one row for each.
+// Their leverages sum to the next τ, or a little more.
+func (m *Model) restorePrior() {
+	c, lost, share := m.conjugate, m.gain-m.upkeep.whole, 0.0
+	if m.upkeep.axis == nil {
+		m.upkeep.axis = make([]float64, m.stats.dim)
+	}
+	for j, p := range c.precision {
+		if p*lost < leastSquares {
+			continue
+		}
+		x, y := m.upkeep.axis, c.meanOf(j)
+		if c.axes != nil {
+			axis, target := c.axis(j)
+			x, y = axis, target.Hi
+		} else {
+			x[j] = 1
+		}
+		_, leverage := m.tracker.learn(x, y, 1/(p*lost))
+		share += p * m.gain * leverage
+		m.upkeep.axis[j] = 0
+	}
+	if !m.tracker.healthy() {
+		m.rebuild()
+		return
+	}
+	m.planUpkeep(share)
+}

@@ -1,0 +1,27 @@
+package kernel
+
+import "github.com/blr-go/blr/internal/dd"
+
+// Paths returns the paths that this processor runs, the fastest first.
+func Paths() []Path { return []Path{Portable} }
+
+func addScaled(hi, lo, xHi, xLo []float64, a dd.Float) {
+	addScaledGo(Vector{hi, lo}, Vector{xHi, xLo}, a)
+}
+
+func axpy(dst, x []float64, a float64)   { axpyGo(dst, x, a) }
+func mulAdd(dst, a, x []float64)         { mulAddGo(dst, a, x) }
+func dot(a, x []float64) float64         { return dotGo(a, x) }
+func setRows(b *Block, xs, ys []float64) { setRowsGo(b, xs, ys) }
+func measure(b *Block)                   { measureGo(b) }
+func weigh(b *Block, weights []float64)  { weighGo(b, weights) }
+
+func crossStrip(b *Block, left Vector, right []float64, rows, first, end int) {
+	crossStripGo(b, left, right, rows, first, end)
+}
+
+func solve(f *Factor, x []float64) (mean, leverage float64) { return solveGo(f, x) }
+
+func rotate(f *Factor, x []float64, y, variance float64) (mean, leverage float64) {
+	return rotateGo(f, x, y, variance)
+}

@@ -1,0 +1,104 @@
+package kernel
+
+import "math/bits"
+
+// A Factor is a regression in the form that takes in a row in O(d²): the precision matrix as
+// UᵀDU, with U unit upper triangular, and the mean as U⁻¹·Target.
+//
+// A row x is read as x − x₀·Origin. With an intercept in column 0, an Origin near the columns'
+// means keeps large offsets, such as those of timestamps, from costing digits.
+type Factor struct {
+	Origin   []float64 // Origin[0] is zero
+	Inverse  []float64 // 1/D; zero for a column that takes no part, whose row of U is zero
+	Target   []float64
+	Residual []float64 // U⁻ᵀx for the latest row: what the earlier columns leave of each
+
+	// u holds U above its diagonal, and zeros elsewhere, in square tiles of one vector a side:
+	// row by row within a tile, and the tiles from the diagonal on row by row.
+	u      []float64
+	padded int
+	path   Path
+}
+
+// NewFactor returns the factor of no rows.
+func NewFactor(dim int) Factor {
+	path := active
+	if dim < smallestVectorDim {
+		path = Portable
+	}
+	lanes := int(path)
+	padded := roundUp(dim, lanes)
+	all := aligned(nil, 4*padded+padded*(padded+lanes)/2)
+	part := func(i int) []float64 { return all[i*padded:][:dim] }
+	return Factor{part(0), part(1), part(2), part(3), all[4*padded:], padded, path}
+}
+
+// smallestVectorDim is where vectors begin to repay the latency of moving between their lanes.
+const smallestVectorDim = 4
+
+// U returns the address of U's entry in row k and column j > k.
+func (f *Factor) U(k, j int) *float64 {
+	lanes := int(f.path)
+	shift := bits.TrailingZeros(uint(lanes))
+	row, column := k>>shift, j>>shift
+	tile := row*(f.padded>>shift) - row*(row+1)/2 + column
+	return &f.u[(tile*lanes+k&(lanes-1))*lanes+j&(lanes-1)]
+}
+
+// Solve returns the mean at x and the leverage xᵀ(UᵀDU)⁻¹x, and sets Residual.
+func (f *Factor) Solve(x []float64) (mean, leverage float64) {
+	return solve(f, x[:len(f.Origin)])
+}
+
+// Rotate does what Solve does and, in the same pass, takes in the row with the weight
+// 1/variance by square-root-free Givens rotations.
+//
+// With p the Residual and tₖ = variance + Σ pᵢ²/Dᵢ over i ≤ k, rotation k has c = tₖ₋₁/tₖ and
+// s = pₖ/(Dₖtₖ). It divides Dₖ by c, and makes row k of U into c·row + s·(what is left of x).
+// That form stays accurate however great the row's leverage, and p never waits for a division.
+func (f *Factor) Rotate(x []float64, y, variance float64) (mean, leverage float64) {
+	return rotate(f, x[:len(f.Origin)], y, variance)
+}
+
+func (f *Factor) shift(x []float64) []float64 {
+	rest, origin := f.Residual[:len(x)], f.Origin[:len(x)]
+	for j, v := range x {
+		rest[j] = v - x[0]*origin[j]
+	}
+	return rest
+}
+
+func solveGo(f *Factor, x []float64) (mean, leverage float64) {
+	rest, u := f.shift(x), f.u
+	for k, p := range rest {
+		leverage += p * (p * f.Inverse[k])
+		mean += p * f.Target[k]
+		later := rest[k+1:]
+		for j, v := range u[1:][:len(later)] {
+			later[j] -= p * v
+		}
+		u = u[1+len(later):]
+	}
+	return mean, leverage
+}
+
+func rotateGo(f *Factor, x []float64, y, variance float64) (mean, leverage float64) {
+	rest, u := f.shift(x), f.u
+	inverse, target := f.Inverse[:len(rest)], f.Target[:len(rest)]
+	for k, p := range rest {
+		before, v := variance+leverage, p*inverse[k]
+		leverage += p * v
+		r := 1 / (variance + leverage)
+		c, s := before*r, v*r
+		inverse[k] *= c
+		target[k], mean = c*target[k]+s*(y-mean), mean+p*target[k]
+		later := rest[k+1:]
+		row := u[1:][:len(later)]
+		for j, old := range row {
+			row[j] = c*old + s*later[j]
+			later[j] -= p * old
+		}
+		u = u[1+len(later):]
+	}
+	return mean, leverage
+}

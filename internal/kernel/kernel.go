@@ -1,0 +1,49 @@
+// Package kernel holds blr's hot loops: double-double row operations, the cross-product of a
+// [Block] of rows, and the online step on a [Factor].
+//
+// Each has a portable form, and on amd64 forms for AVX2 with FMA and for AVX-512, which the
+// module in ./gen generates. The widest that the processor runs is chosen at start-up; the
+// build tag purego leaves only the portable one. The double-double routines give the same bits
+// on every path, and so a summary does not depend on the machine that made it.
+package kernel
+
+import "unsafe"
+
+// A Path is one implementation of all the routines. Its value is its number of vector lanes.
+type Path int
+
+// The paths.
+const (
+	Portable Path = 1
+	AVX2     Path = 4
+	AVX512   Path = 8
+)
+
+func (p Path) String() string {
+	return map[Path]string{Portable: "portable", AVX2: "AVX2", AVX512: "AVX-512"}[p]
+}
+
+var active = Paths()[0]
+
+// Use selects p, one of [Paths], and returns the path that it replaces. It is for tests and
+// benchmarks: nothing else may be running, and a Factor keeps the path that it was made on.
+func Use(p Path) Path {
+	previous := active
+	active = p
+	return previous
+}
+
+// line is the number of float64 in a cache line, and in the widest vector.
+const line = 8
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+// aligned returns n numbers that start on a cache line, reusing buf and its contents if it can.
+func aligned(buf []float64, n int) []float64 {
+	if cap(buf) >= n {
+		return buf[:n]
+	}
+	buf = make([]float64, n+line-1)
+	skip := int(-uintptr(unsafe.Pointer(&buf[0])) / 8 % line)
+	return buf[skip : skip+n]
+}

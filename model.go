@@ -1,0 +1,220 @@
+package blr
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/blr-go/blr/internal/kernel"
+)
+
+// Model learns one row at a time, and can predict after each, in O(dim²) on average and with no
+// allocation. It has one owner: even its predictions must not run concurrently. To share what it
+// knows, share its [Model.Posterior].
+//
+// It keeps an exact [Stats], and predicts from a float64 factor that it rebuilds from the Stats
+// every few thousand rows. A method that returns an error has changed nothing.
+type Model struct {
+	tracker   tracker
+	stats     *Stats
+	pending   pendingRows
+	prior     Prior
+	conjugate *conjugate
+	proper    int // the conjugate's axes that are not flat
+
+	// Forgetting does not shrink the past but lets new rows count for more, until the next rebuild.
+	// The tracker, stats, pending and the counts are all too large by gain, which is 1/decay.
+	gain, decay         float64
+	count, countSquares float64
+	halfLife, perRow    float64 // perRow is the discount that goes with halfLife
+	perRowGain          float64
+	upkeep              priorUpkeep
+
+	schedule
+}
+
+// New returns a model of dim weights that has seen no rows. A nil prior is Flat{}.
+func New(dim int, prior Prior) (*Model, error) {
+	if dim < 0 {
+		return nil, fmt.Errorf("a model cannot have %d weights", dim)
+	}
+	return Resume(NewStats(dim), prior)
+}
+
+// Resume returns a model that has seen the rows that s summarizes. It copies s and the prior.
+func Resume(s *Stats, prior Prior) (*Model, error) {
+	c, err := resolvePrior(prior, s)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{tracker: newTracker(s.dim), stats: s.Clone(), prior: clonePrior(prior), gain: 1, decay: 1}
+	m.halfLife, m.perRow, m.perRowGain = math.Inf(1), 1, 1
+	m.refactor(c)
+	return m, nil
+}
+
+// Dim returns the number of weights.
+func (m *Model) Dim() int { return m.stats.dim }
+
+// Count returns the number of rows, each counted at its discount.
+func (m *Model) Count() float64 { return m.count * m.decay }
+
+// Predict returns the distribution of a new observation at x, noise included.
+// It is unbounded if the rows so far and the prior do not determine it.
+func (m *Model) Predict(x []float64) Dist { return m.PredictWeighted(x, 1) }
+
+// Linear returns the distribution of x·weights: the mean response at x, or any contrast.
+func (m *Model) Linear(x []float64) Dist { return m.PredictWeighted(x, math.Inf(1)) }
+
+// PredictWeighted is Predict for an observation with precision weight w.
+func (m *Model) PredictWeighted(x []float64, w float64) Dist {
+	mustHave("x", len(x), m.stats.dim)
+	mean, leverage := m.tracker.predict(x)
+	return m.noise().dist(mean, leverage*m.gain+rowVariance(w))
+}
+
+func (m *Model) noise() noise {
+	return m.conjugate.noise(m.tracker.squares*m.decay, m.count*m.decay, m.countSquares*m.decay*m.decay, m.tracker.rank()-m.proper)
+}
+
+// Sample is [Posterior.Sample] for the rows so far, in O(dim²).
+func (m *Model) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
+	n := m.noise()
+	n.variance *= m.gain
+	dst, err := n.drawSphere(dst, m.stats.dim, rng)
+	if err == nil {
+		m.tracker.draw(dst)
+	}
+	return dst, err
+}
+
+// Learn learns a row, and returns what Predict would have just before.
+// It panics if x has the wrong length, and returns [CheckRow]'s error.
+func (m *Model) Learn(x []float64, y float64) (Dist, error) { return m.learn(x, nil, y, 1, 1) }
+
+// LearnWeighted is Learn for a row with precision weight w.
+func (m *Model) LearnWeighted(x []float64, y, w float64) (Dist, error) {
+	return m.learn(x, nil, y, w, 1)
+}
+
+// Row is a row with everything that can be said of it.
+type Row struct {
+	X        []float64
+	Low      []float64 // optional, as in [Column]
+	Y        float64
+	Weight   float64 // the precision weight; zero means 1
+	Discount float64 // for a row that comes late, the discount that it would have had by now; zero means 1
+}
+
+// LearnRow is Learn for a [Row].
+func (m *Model) LearnRow(r Row) (Dist, error) {
+	if r.Weight == 0 {
+		r.Weight = 1
+	}
+	if r.Discount == 0 {
+		r.Discount = 1
+	}
+	if err := checkDiscount(r.Discount); err != nil {
+		return Dist{}, err
+	}
+	if r.Low != nil {
+		mustHave("Low", len(r.Low), len(r.X))
+		if err := CheckRow(r.Low, 0, r.Weight); err != nil {
+			return Dist{}, err
+		}
+	}
+	return m.learn(r.X, r.Low, r.Y, r.Weight, r.Discount)
+}
+
+func (m *Model) learn(x, low []float64, y, w, discount float64) (Dist, error) {
+	mustHave("x", len(x), m.stats.dim)
+	if !(w > 0 && w*(kernel.Dot(x, x)+y*y) <= maxValue*maxValue/2) {
+		if err := CheckRow(x, y, w); err != nil {
+			return Dist{}, err
+		}
+		if w == 0 {
+			return m.PredictWeighted(x, w), nil
+		}
+	}
+	if m.perRow*maxGain < 1 || !(w*discount >= 1/maxValue && w <= maxValue) {
+		return m.learnExtreme(x, low, y, w, discount), nil
+	}
+	t := &m.tracker
+	if t.intercept && x[0] != 1 {
+		t.dropOrigin()
+	}
+
+	noise, gain := m.noise(), m.gain
+	m.gain, m.decay = m.gain*m.perRowGain, m.decay*m.perRow
+	discount *= m.gain
+	mean, leverage := t.learn(x, y, 1/(w*discount))
+	before := noise.dist(mean, leverage*gain+1/w)
+
+	m.count += discount
+	m.countSquares += discount * discount
+	if m.pending.add(x, low, y, w, discount) {
+		m.pending.moveTo(m.stats)
+		t.recenter()
+	}
+	m.learned++
+	if m.learned >= m.due || m.gain > m.upkeep.until || !finite(leverage) {
+		m.maintain(!finite(leverage) && !t.healthy())
+	}
+	return before, nil
+}
+
+// learnExtreme learns a row whose weight or half-life is past what the tracker can follow.
+func (m *Model) learnExtreme(x, low []float64, y, w, discount float64) Dist {
+	before := m.PredictWeighted(x, w)
+	m.settle()
+	m.stats.discount(m.perRow)
+	m.pending.add(x, low, y, w, discount)
+	m.learned++
+	m.rebuild()
+	return before
+}
+
+// Stats returns a copy of the summary of the rows so far.
+func (m *Model) Stats() *Stats {
+	s := m.stats.Clone()
+	m.pending.addTo(s)
+	s.discount(m.decay)
+	return s
+}
+
+// Posterior returns the belief after the rows so far, with every digit, in O(dim³).
+func (m *Model) Posterior() (*Posterior, error) { return m.Stats().Posterior(m.prior) }
+
+// settle brings the summary up to date and to its true scale. The tracker is then stale.
+func (m *Model) settle() {
+	m.pending.moveTo(m.stats)
+	m.stats.discount(m.decay)
+	m.gain, m.decay = 1, 1
+}
+
+// rebuild derives everything afresh from the summary.
+func (m *Model) rebuild() {
+	m.settle()
+	c := m.conjugate
+	if c.adaptive {
+		// The prior has resolved once, so it is sound; should these rows defeat it, its last fit serves.
+		if fresh, err := m.prior.resolve(m.stats); err == nil {
+			c = fresh
+		}
+	}
+	m.refactor(c)
+}
+
+var factors = sync.Pool{New: func() any { return new(factor) }}
+
+func (m *Model) refactor(c *conjugate) {
+	f := factors.Get().(*factor)
+	defer factors.Put(f)
+	c.solve(f, m.stats)
+	m.tracker.load(f)
+	m.conjugate, m.proper = c, c.proper()
+	m.count, m.countSquares = m.stats.count.Hi, m.stats.countSquares.Hi
+	m.plan(m.stats.dim, m.count, c.adaptive)
+	m.planUpkeep(m.priorShare(f))
+}

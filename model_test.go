@@ -1,0 +1,116 @@
+package blr
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+// followsBatch checks every prediction of an online model against a batch fit of the rows before it.
+func followsBatch(t *testing.T, d dataset, prior Prior, tolerance float64) {
+	t.Helper()
+	m, s := ok(New(d.dim, prior))(t), NewStats(d.dim)
+	for r := range d.ys {
+		row := d.slice(r, r+1)
+		w := oneUnless(d.ws, r)
+		want := ok(s.Posterior(prior))(t).PredictWeighted(d.row(r), w)
+		sameDist(t, fmt.Sprint("Predict before row ", r), m.PredictWeighted(d.row(r), w), want, tolerance)
+		sameDist(t, fmt.Sprint("Learn of row ", r), row.teach(t, m)[0], want, tolerance)
+		check(t, s.AddColumns(row.columns()))
+	}
+}
+
+func TestOnlineFollowsBatch(t *testing.T) {
+	onEveryPath(t, func(t *testing.T) {
+		for _, dim := range []int{1, 2, 3, 4, 5, 8, 9, 17, 24} {
+			rng := seeded(uint64(dim))
+			plain := gaussianRows(rng, 2*dim+70, dim)
+			weighted := plain
+			weighted.ws, weighted.discounts = uniforms(rng, len(plain.ys), 0.1, 10), uniforms(rng, len(plain.ys), 0.8, 1)
+			for _, prior := range []Prior{
+				Flat{},
+				Flat{NoiseSD: 2},
+				Normal{Mean: []float64{0.5}, SD: uniforms(rng, dim, 0.1, 3), NoiseSD: 0.7},
+				NormalInverseGamma{SD: []float64{2}, Shape: 1.5, Scale: 2},
+			} {
+				t.Run(fmt.Sprintf("%d/%T", dim, prior), func(t *testing.T) {
+					followsBatch(t, plain, prior, 1e-9)
+					followsBatch(t, weighted, prior, 1e-9)
+				})
+			}
+		}
+	})
+}
+
+func indicator(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// awkwardDesigns make row r of designs whose rank is hard to tell.
+var awkwardDesigns = map[string]func(r int, rng *rand.Rand) []float64{
+	"dummy trap": func(_ int, rng *rand.Rand) []float64 {
+		level := rng.IntN(4)
+		return []float64{1, indicator(level == 0), rng.NormFloat64(), indicator(level == 1), indicator(level == 2), indicator(level == 3)}
+	},
+	"levels that come late": func(r int, rng *rand.Rand) []float64 {
+		x := make([]float64, 12)
+		x[0], x[1], x[2+rng.IntN(min(r/25+1, 10))] = 1, rng.NormFloat64(), 1
+		return x
+	},
+	"copy": func(_ int, rng *rand.Rand) []float64 {
+		x := rng.NormFloat64()
+		return []float64{1, x, x, rng.NormFloat64(), 0.1 * x}
+	},
+	"copy that parts": func(r int, rng *rand.Rand) []float64 {
+		x := rng.NormFloat64()
+		return []float64{1, x, x + indicator(r > 150)*rng.NormFloat64(), rng.NormFloat64()}
+	},
+	"rounded sum": func(_ int, rng *rand.Rand) []float64 {
+		a, b := rng.NormFloat64()*1e3, rng.Float64()
+		return []float64{a, b, a + b, rng.NormFloat64(), a/3 - b/7}
+	},
+	"duration beside its ends": func(r int, rng *rand.Rand) []float64 {
+		start, duration := 1.7e9+60*float64(r)+rng.Float64(), 1000*rng.Float64()
+		return []float64{1, start, start + duration, duration}
+	},
+	"seconds": func(r int, rng *rand.Rand) []float64 {
+		return []float64{1, 1.7e9 + float64(r), rng.NormFloat64()}
+	},
+	"milliseconds": func(r int, rng *rand.Rand) []float64 {
+		return []float64{1, rng.NormFloat64(), 1.7e12 + 250*float64(r), rng.NormFloat64()}
+	},
+	"constant that wakes": func(r int, rng *rand.Rand) []float64 {
+		return []float64{1, 3.7 + indicator(r >= 200)*rng.NormFloat64(), rng.NormFloat64()}
+	},
+	"zeros that wake": func(r int, rng *rand.Rand) []float64 {
+		return []float64{indicator(r > 90) * rng.NormFloat64(), 1, indicator(r > 200), 0, rng.NormFloat64()}
+	},
+	"far-apart units": func(_ int, rng *rand.Rand) []float64 {
+		return []float64{1, 1e-60 * rng.NormFloat64(), 1e60 * rng.NormFloat64(), rng.NormFloat64()}
+	},
+	"tiny first value": func(r int, rng *rand.Rand) []float64 {
+		return []float64{rng.NormFloat64() * math.Pow(1e-9, indicator(r == 0)), 1, rng.NormFloat64()}
+	},
+}
+
+func TestOnlineRankFromTheFirstRow(t *testing.T) {
+	onEveryPath(t, func(t *testing.T) {
+		for name, design := range awkwardDesigns {
+			t.Run(name, func(t *testing.T) {
+				for seed := range uint64(3) {
+					rng := seeded(seed)
+					var d dataset
+					for r := range 300 {
+						d.append(float64(r)/50+rng.NormFloat64(), design(r, rng)...)
+					}
+					followsBatch(t, d, Flat{}, 1e-8)
+					followsBatch(t, d, Flat{NoiseSD: 1}, 1e-8)
+				}
+			})
+		}
+	})
+}

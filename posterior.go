@@ -1,0 +1,230 @@
+package blr
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/blr-go/blr/internal/dd"
+	"github.com/blr-go/blr/internal/kernel"
+)
+
+// Posterior is the belief about the weights after some rows: a multivariate Student-t, or a
+// normal if the noise is known. It is immutable, and safe to share between goroutines.
+//
+// A column is aliased when neither the rows nor the prior tell it from a combination of the
+// earlier ones. Its weight is taken as zero, and whatever depends on that choice is unbounded.
+type Posterior struct {
+	dim, rank   int
+	factor      factor
+	mean        kernel.Vector
+	spread      []float64 // the diagonal of C = TᵀD⁻¹T, the covariance in units of the noise
+	noise       noise
+	residualSS  float64
+	logEvidence float64
+
+	// Predictions need all of C, which costs as much again as the factor.
+	once       sync.Once
+	covariance kernel.Vector // C, row-major
+	aliased    []int         // the aliased columns that are not all zero
+	roots      []float64     // √Cⱼⱼ, but +Inf for a column that is all zero
+}
+
+// Posterior returns the belief about the weights, in O(dim³). It works with too few rows, and
+// with none; the error is for a faulty prior. A nil prior is Flat{}.
+func (s *Stats) Posterior(prior Prior) (*Posterior, error) {
+	c, err := resolvePrior(prior, s)
+	if err != nil {
+		return nil, err
+	}
+	return c.posterior(s), nil
+}
+
+func (c *conjugate) posterior(s *Stats) *Posterior {
+	p := &Posterior{dim: s.dim, mean: kernel.NewVector(s.dim), spread: make([]float64, s.dim)}
+	f := &p.factor
+	c.solve(f, s)
+	p.rank = f.rank(s.dim)
+	p.mean.AddScaled(dd.From(-1), f.regression(s.dim).Slice(0, s.dim))
+	for k := range s.dim {
+		for j, t := range f.regression(k).Hi {
+			p.spread[j] += t * f.inverse.Hi[k] * t
+		}
+	}
+	p.residualSS = f.pivot(s.dim)
+	p.noise = c.noise(p.residualSS, s.count.Hi, s.countSquares.Hi, p.rank-c.proper())
+	if c.proper() > 0 {
+		p.residualSS = s.residualSS(p.mean)
+	}
+	p.logEvidence = c.evidence(f, s)
+	return p
+}
+
+// Dim returns the number of weights.
+func (p *Posterior) Dim() int { return p.dim }
+
+// Rank returns the number of columns that are not aliased.
+func (p *Posterior) Rank() int { return p.rank }
+
+// DF returns the degrees of freedom: +Inf if the noise is known, and 0 while it is undetermined.
+func (p *Posterior) DF() float64 { return p.noise.df }
+
+// NoiseSD returns the noise as given or learned, or NaN while there are too few rows to learn it.
+func (p *Posterior) NoiseSD() float64 {
+	if !p.noise.determined() {
+		return math.NaN()
+	}
+	return math.Sqrt(p.noise.variance)
+}
+
+// ResidualSS returns the rows' weighted sum of squared residuals at the mean.
+func (p *Posterior) ResidualSS() float64 { return p.residualSS }
+
+// LogEvidence returns the log of the density that the prior gave to the responses. It is NaN if
+// every weight is flat, or the flat ones are undetermined. With some flat weights, or the prior
+// 1/σ on the noise, it compares only with the evidence of models that share those.
+func (p *Posterior) LogEvidence() float64 { return p.logEvidence }
+
+// Mean returns the weights' mean.
+func (p *Posterior) Mean() []float64 { return slices.Clone(p.mean.Hi) }
+
+// Coef returns the belief about weight j. It is unbounded for an aliased column, and for the
+// others it is that of the model without the aliased columns, as in R. [Posterior.Linear] makes no
+// such choice.
+func (p *Posterior) Coef(j int) Dist {
+	if p.factor.aliased(j) {
+		return p.noise.dist(p.mean.Hi[j], math.Inf(1))
+	}
+	return p.noise.dist(p.mean.Hi[j], p.spread[j])
+}
+
+// Cov returns the row-major matrix whose diagonal holds each Coef's squared Scale, like R's vcov.
+// It is the weights' covariance if the noise is known; otherwise that is DF/(DF−2) times as large.
+// An unbounded weight has +Inf on the diagonal, and zeros in the rest of its row and column.
+func (p *Posterior) Cov() []float64 {
+	p.once.Do(p.invert)
+	cov := make([]float64, p.dim*p.dim)
+	if p.noise.determined() {
+		kernel.Axpy(cov, p.noise.variance, p.covariance.Hi)
+	}
+	for j := range p.dim {
+		if p.factor.aliased(j) || !p.noise.determined() {
+			cov[j*p.dim+j] = math.Inf(1)
+		}
+	}
+	return cov
+}
+
+// invert computes what predictions need.
+func (p *Posterior) invert() {
+	f, dim := &p.factor, p.dim
+	c := kernel.NewVector(dim * dim)
+	const panel = 16 // rows of C that stay in cache while T streams past
+	for start := 0; start < dim; start += panel {
+		for k := start; k < dim; k++ {
+			t := f.regression(k)
+			for i := start; i < min(start+panel, k+1); i++ {
+				if t.Hi[i] != 0 && !f.aliased(k) {
+					c.Slice(i*dim, i*dim+dim).AddScaled(t.At(i).Mul(f.inverse.At(k)), t.Slice(0, i+1))
+				}
+			}
+		}
+	}
+	p.covariance, p.roots = c, make([]float64, dim)
+	for i := range dim {
+		for j := range i {
+			c.Set(j*dim+i, c.At(i*dim+j))
+		}
+		p.roots[i] = math.Sqrt(p.spread[i])
+		if f.aliased(i) && f.reach[i] == 0 {
+			p.roots[i] = math.Inf(1)
+		} else if f.aliased(i) {
+			p.aliased = append(p.aliased, i)
+		}
+	}
+}
+
+// An Alias is a column that is a combination of earlier ones in every row so far.
+type Alias struct {
+	Column    int
+	DependsOn []int // empty for a column of zeros
+}
+
+// Aliased returns the aliased columns, in order.
+func (p *Posterior) Aliased() []Alias {
+	if p.rank == p.dim {
+		return nil
+	}
+	var aliases []Alias
+	f := &p.factor
+	spread := make([]float64, p.dim) // as p.spread, of the columns before k alone
+	for k := range p.dim {
+		alias := Alias{Column: k}
+		for j, t := range f.regression(k).Hi {
+			spread[j] += t * f.inverse.Hi[k] * t
+			// Column k depends on j if leaving j out would end its being aliased.
+			if f.aliased(k) && j < k && undetermined(t, f.reach[k], spread[j]) {
+				alias.DependsOn = append(alias.DependsOn, j)
+			}
+		}
+		if f.aliased(k) {
+			aliases = append(aliases, alias)
+		}
+	}
+	return aliases
+}
+
+// LogProb returns the log density at the given weights, or NaN if any weight is unbounded.
+func (p *Posterior) LogProb(weights []float64) float64 {
+	mustHave("weights", len(weights), p.dim)
+	if p.rank < p.dim || !p.noise.determined() {
+		return math.NaN()
+	}
+	offset := kernel.NewVector(p.dim)
+	for j, w := range weights {
+		offset.Set(j, dd.From(w).Sub(p.mean.At(j)))
+	}
+	distance := 0.0
+	for k := range p.dim {
+		z := p.factor.upper.row(k).Dot(offset.Slice(k, p.dim)).Hi
+		distance += z * p.factor.inverse.Hi[k] * z / p.noise.variance
+	}
+	dim, df := float64(p.dim), p.noise.df
+	sum := (p.factor.logDet(p.dim) - dim*(logTwoPi+math.Log(p.noise.variance))) / 2
+	if math.IsInf(df, 1) {
+		return sum - distance/2
+	}
+	return sum + logGammaRatio(df/2, dim/2) - (df+dim)/2*math.Log1p(distance/df)
+}
+
+// logGammaRatio returns log(Γ(a+h) / (Γ(a)·aʰ)), which tends to zero as a grows.
+func logGammaRatio(a, h float64) float64 {
+	if a > 1e4 { // Stirling's series, in which the large terms have cancelled
+		return (a+h-0.5)*math.Log1p(h/a) - h - h/(12*a*(a+h))
+	}
+	above, _ := math.Lgamma(a + h)
+	below, _ := math.Lgamma(a)
+	return above - below - h*math.Log(a)
+}
+
+var errNoiseUndetermined = errors.New("there are too few rows to learn the noise; add rows, or give the noise sd")
+
+// Prior returns the posterior as a prior for further rows: a [Normal] if the noise is known,
+// and otherwise a [NormalInverseGamma]. It fails if any weight is unbounded.
+//
+// The result is rounded to float64. To carry on with every digit, add to the [Stats] instead.
+func (p *Posterior) Prior() (Prior, error) {
+	switch {
+	case p.rank < p.dim:
+		return nil, fmt.Errorf("column %d is aliased, so the posterior is not a proper distribution", p.Aliased()[0].Column)
+	case !p.noise.determined():
+		return nil, errNoiseUndetermined
+	case math.IsInf(p.noise.df, 1):
+		return Normal{Mean: p.Mean(), Cov: p.Cov(), NoiseSD: p.NoiseSD()}, nil
+	}
+	p.once.Do(p.invert)
+	shape := p.noise.df / 2
+	return NormalInverseGamma{Mean: p.Mean(), Cov: slices.Clone(p.covariance.Hi), Shape: shape, Scale: shape * p.noise.variance}, nil
+}

@@ -1,0 +1,68 @@
+package blr
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/blr-go/blr/internal/kernel"
+)
+
+// Sample draws a vector of weights into dst, which it allocates if it is nil, and returns it.
+// Aliased weights are zero. It fails while there are too few rows to learn the noise.
+//
+// What it takes from rng depends on Dim alone, so draws from one seed move smoothly as rows arrive.
+func (p *Posterior) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
+	dst, err := p.noise.drawSphere(dst, p.dim, rng)
+	if err != nil {
+		return nil, err
+	}
+	// The draw is mean + TᵀD^(−½)z. Row k of T reaches no further than k, so z is read before it is overwritten.
+	for k, z := range dst {
+		dst[k] = 0
+		kernel.Axpy(dst, z*math.Sqrt(p.factor.inverse.Hi[k]), p.factor.regression(k).Hi)
+	}
+	kernel.Axpy(dst, 1, p.mean.Hi)
+	return dst, nil
+}
+
+// drawSphere fills dst with independent normals that share one draw of the noise as their sd.
+func (n noise) drawSphere(dst []float64, dim int, rng *rand.Rand) ([]float64, error) {
+	if dst == nil {
+		dst = make([]float64, dim)
+	}
+	mustHave("dst", len(dst), dim)
+	if !n.determined() {
+		return nil, errNoiseUndetermined
+	}
+	for j := range dst {
+		dst[j] = rng.NormFloat64()
+	}
+	var source rand.PCG
+	source.Seed(rng.Uint64(), rng.Uint64())
+	sd := math.Sqrt(n.variance)
+	if !math.IsInf(n.df, 1) {
+		// With a fraction of a degree of freedom the tail runs past what float64 holds.
+		sd *= math.Sqrt(n.df / 2 / max(drawGamma(n.df/2, &source), 1/maxValue))
+	}
+	for j := range dst {
+		dst[j] *= sd
+	}
+	return dst, nil
+}
+
+// drawGamma draws from the gamma distribution of unit scale. It draws with the shape one greater,
+// by Marsaglia and Tsang's method, and then steps down: that way few proposals are rejected at any
+// shape, and so for nearly every source the result is a smooth function of the shape.
+func drawGamma(shape float64, source *rand.PCG) float64 {
+	uniform := func() float64 { return (float64(source.Uint64()>>12) + 0.5) / (1 << 52) }
+	down := math.Exp(math.Log(uniform()) / shape)
+	d := shape + 2.0/3
+	for {
+		z := math.Sqrt2 * math.Erfinv(2*uniform()-1)
+		t := z / math.Sqrt(9*d)
+		u, cube := uniform(), (1+t)*(1+t)*(1+t)
+		if t > -1 && (u < 1-0.0331*z*z*z*z || math.Log(u) < z*z/2+d*(1-cube+math.Log(cube))) {
+			return d * cube * down
+		}
+	}
+}

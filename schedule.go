@@ -1,0 +1,45 @@
+package blr
+
+// schedule decides when a Model rebuilds. A rebuild costs about as much as 2·dim rows.
+type schedule struct {
+	learned int // rows that this Model has learned
+	due     int // the value of learned at the next rebuild
+	// patience is how many rows a doubt about rank waits for a rebuild. It doubles with each doubt,
+	// so that a column on the very edge of being aliased cannot make every row cost O(dim³).
+	patience int
+}
+
+// rebuildInterval returns the most rows between rebuilds.
+func rebuildInterval(dim int) int { return max(4096, 64*dim) }
+
+// plan sets the next rebuild, just after one.
+func (s *schedule) plan(dim int, count float64, adaptive bool) {
+	interval := rebuildInterval(dim)
+	if adaptive {
+		// What such a prior has learned moves about as 1/count with each row. Under forgetting the
+		// count stops growing, and the interval stops at half of it.
+		rows := min(max(count, float64(s.learned))/32, count/2, float64(interval))
+		interval = max(1, int(rows), min(dim*dim*dim>>18, dim))
+	}
+	s.due = s.learned + interval
+}
+
+// doubt brings the next rebuild forward.
+func (s *schedule) doubt(dim int) {
+	s.due = min(s.due, s.learned+s.patience/4)
+	s.patience = min(2*s.patience+1, 4*rebuildInterval(dim))
+}
+
+// maintain does whatever has fallen due.
+func (m *Model) maintain(broken bool) {
+	if m.tracker.doubtful {
+		m.tracker.doubtful = false
+		m.doubt(m.stats.dim)
+	}
+	switch {
+	case broken || m.learned >= m.due || m.gain > maxGain:
+		m.rebuild()
+	case m.gain > m.upkeep.until:
+		m.restorePrior()
+	}
+}

@@ -1,0 +1,75 @@
+package blr
+
+import (
+	"github.com/blr-go/blr/internal/dd"
+	"github.com/blr-go/blr/internal/kernel"
+)
+
+// triangle is a symmetric n×n matrix of double-doubles, kept as its upper triangle row by row.
+type triangle struct {
+	n int
+	kernel.Vector
+}
+
+func triangleSize(n int) int { return n * (n + 1) / 2 }
+
+// reset makes t the zero matrix of side n, in its own memory if that fits.
+func (t *triangle) reset(n int) { t.n, t.Vector = n, t.Zeros(triangleSize(n)) }
+
+func (t *triangle) copyFrom(o *triangle) {
+	t.reset(o.n)
+	t.Copy(o.Vector)
+}
+
+func (t *triangle) index(i, j int) int {
+	i, j = min(i, j), max(i, j)
+	return i*t.n - triangleSize(i) + j
+}
+
+// row returns row i from the diagonal on.
+func (t *triangle) row(i int) kernel.Vector {
+	at := t.index(i, i)
+	return t.Slice(at, at+t.n-i)
+}
+
+func (t *triangle) at(i, j int) dd.Float { return t.At(t.index(i, j)) }
+
+func (t *triangle) add(i, j int, v dd.Float) {
+	at := t.index(i, j)
+	t.Set(at, t.At(at).Add(v))
+}
+
+// addAt adds o, whose row and column j go to where[j]. No two may go to one place.
+func (t *triangle) addAt(o *triangle, where []int) {
+	at := 0
+	for i, row := range where {
+		for _, column := range where[i:] {
+			t.add(row, column, o.At(at))
+			at++
+		}
+	}
+}
+
+// addOuter adds w·zzᵀ, where z is x followed by y.
+func (t *triangle) addOuter(x []float64, y dd.Float, w float64) {
+	for i, v := range x {
+		if v != 0 {
+			wx := dd.Product(w, v)
+			t.row(i).AddScaled(wx, kernel.Vector{Hi: x[i:]})
+			t.add(i, len(x), wx.Mul(y))
+		}
+	}
+	t.add(len(x), len(x), y.Scale(w).Mul(y))
+}
+
+// quadratic returns zᵀTz.
+func (t *triangle) quadratic(z kernel.Vector) float64 {
+	var sum dd.Float
+	for i, hi := range z.Hi {
+		if hi != 0 {
+			half := t.row(i).Dot(z.Slice(i, t.n))
+			sum = sum.AddProduct(z.At(i), half.Scale(2).AddProduct(t.at(i, i), z.At(i).Neg()))
+		}
+	}
+	return sum.Hi
+}
