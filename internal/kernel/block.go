@@ -35,7 +35,7 @@ type Block struct {
 	hasLow   bool
 }
 
-// Reset prepares b for a number of rows, at most BlockRows.
+// Reset prepares b for a number of rows, from 1 to BlockRows.
 func (b *Block) Reset(rows, width int) {
 	b.rows, b.width, b.padded = rows, width, roundUp(width, line)
 	b.pad = b.padded - width

@@ -8,6 +8,7 @@ import "math/bits"
 // A row x is read as x − x₀·Origin. With an intercept in column 0, an Origin near the columns'
 // means keeps large offsets, such as those of timestamps, from costing digits.
 type Factor struct {
+	// These and u are consecutive parts of one array, each padded with zeros to whole vectors.
 	Origin   []float64 // Origin[0] is zero
 	Inverse  []float64 // 1/D; zero for a column that takes no part, whose row of U is zero
 	Target   []float64
@@ -26,11 +27,16 @@ func NewFactor(dim int) Factor {
 	if dim < smallestVectorDim {
 		path = Portable
 	}
-	lanes := int(path)
-	padded := roundUp(dim, lanes)
-	all := aligned(nil, 4*padded+padded*(padded+lanes)/2)
-	part := func(i int) []float64 { return all[i*padded:][:dim] }
-	return Factor{part(0), part(1), part(2), part(3), all[4*padded:], padded, path}
+	f := Factor{padded: roundUp(dim, int(path)), path: path}
+	f.place(aligned(nil, 4*f.padded+f.padded*(f.padded+int(path))/2), dim)
+	return f
+}
+
+func (f *Factor) place(memory []float64, dim int) {
+	for _, part := range [...]*[]float64{&f.Origin, &f.Inverse, &f.Target, &f.Residual} {
+		*part, memory = memory[:dim], memory[f.padded:]
+	}
+	f.u = memory
 }
 
 // smallestVectorDim is where vectors begin to repay the latency of moving between their lanes.
@@ -88,8 +94,7 @@ func rotateGo(f *Factor, x []float64, y, variance float64) (mean, leverage float
 	for k, p := range rest {
 		before, v := variance+leverage, p*inverse[k]
 		leverage += p * v
-		r := 1 / (variance + leverage)
-		c, s := before*r, v*r
+		c, s := before/(variance+leverage), v/(variance+leverage)
 		inverse[k] *= c
 		target[k], mean = c*target[k]+s*(y-mean), mean+p*target[k]
 		later := rest[k+1:]

@@ -7,6 +7,8 @@
 // on every path, and so a summary does not depend on the machine that made it.
 package kernel
 
+//go:generate go run -C gen . -out ../kernel_amd64.s -stubs ../kernel_amd64.go -pkg kernel
+
 import "unsafe"
 
 // A Path is one implementation of all the routines. Its value is its number of vector lanes.
