@@ -1,0 +1,199 @@
+// Command kernels times Model.Learn and Stats.AddRows against Eigen and OpenBLAS, on one thread
+// and the same rows, checks that the answers agree, and prints a Markdown table.
+//
+//	go run ./bench/kernels -peers DIR
+//
+// DIR is a conda-forge prefix that holds OpenBLAS. Eigen is looked for there and in /usr/include.
+package main
+
+import (
+	"encoding/binary"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/kernel"
+)
+
+// A contest is some work of ours against the fastest variant of a peer.
+type contest struct {
+	work, peer string
+	ours       func(*input, int) (result, error)
+	variants   []variant
+	maxDim     int
+}
+
+var contests = []contest{
+	{"`Model.Learn`", "Eigen `LLT` solve and `rankUpdate`", learn, []variant{{"eigen", "cholesky"}}, 512},
+	{"`Model.Learn`", "covariance RLS (unstable), the faster of Eigen and OpenBLAS", learn,
+		[]variant{{"eigen", "half"}, {"eigen", "full"}, {"openblas", "half"}, {"openblas", "full"}}, 512},
+	{"`Model.Learn`", "covariance RLS in Eigen, compiled for one d", learn, []variant{{"eigen", "fixed"}}, 32},
+	{"`Stats.AddRows`", "LAPACK QR (`dtpqrt`)", addRows, grid("dtpqrt", []string{"128", "512", "2048"}, []string{"2", "4", "8", "16", "32"}), 512},
+	{"`Stats.AddRows`", "float64 `dsyrk` (half the digits)", addRows, grid("dsyrk", []string{"128", "512", "2048"}), 512},
+}
+
+var dims = []int{2, 8, 32, 128, 512}
+
+// result is the time of a run and its answer, as peers/peer.h describes them.
+type result struct {
+	seconds float64
+	answer  []float64
+}
+
+func main() {
+	log.SetFlags(0)
+	prefix := flag.String("peers", "", "the `prefix` in which OpenBLAS is installed")
+	lanes := flag.Int("lanes", int(kernel.Paths()[0]), "the path of blr's kernels: 8 for AVX-512, 4 for AVX2, 1 for portable Go")
+	verbose := flag.Bool("v", false, "name the fastest variant of each peer")
+	flag.Parse()
+	if *prefix == "" || !slices.Contains(kernel.Paths(), kernel.Path(*lanes)) {
+		flag.Usage()
+		os.Exit(2)
+	}
+	kernel.Use(kernel.Path(*lanes))
+	if err := run(*prefix, *verbose); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(prefix string, verbose bool) error {
+	dir, err := os.MkdirTemp("", "blr-kernels")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if prefix, err = filepath.Abs(prefix); err != nil {
+		return err
+	}
+	if err := buildPeers(dir, prefix); err != nil {
+		return err
+	}
+
+	header, lines := "| Work | Peer |", make([]string, len(contests))
+	for _, dim := range dims {
+		header += fmt.Sprintf(" d = %d |", dim)
+		in, err := newInput(dir, dim)
+		if err != nil {
+			return err
+		}
+		for i, c := range contests {
+			cell := ""
+			if dim <= c.maxDim {
+				if cell, err = c.play(in, verbose); err != nil {
+					return err
+				}
+			}
+			lines[i] += " " + cell + " |"
+		}
+	}
+	fmt.Printf("%s\n|---|---|%s\n", header, strings.Repeat("---|", len(dims)))
+	for i, c := range contests {
+		fmt.Printf("| %s | %s |%s\n", c.work, c.peer, lines[i])
+	}
+	fmt.Println("\nEach cell is the peer's time over blr's, then both in ns a row. All answers agree to 8 digits.")
+	return nil
+}
+
+// play returns a cell of the table. The sides take turns, and each keeps its best time.
+func (c contest) play(in *input, verbose bool) (string, error) {
+	v, err := fastest(c.variants, in)
+	if err != nil {
+		return "", err
+	}
+	// There are enough rows that the time includes a Model's share of rebuilds.
+	passes := max(2, 64*in.dim/in.rows)
+	ours, theirs := math.Inf(1), math.Inf(1)
+	for turn, start := 0, time.Now(); turn < 7 && time.Since(start) < time.Second; turn++ {
+		our, err := c.ours(in, passes)
+		if err != nil {
+			return "", err
+		}
+		their, err := v.run(in, in.rows, passes)
+		if err != nil {
+			return "", err
+		}
+		if !slices.EqualFunc(our.answer, their.answer, func(a, b float64) bool { return math.Abs(a-b) <= 1e-8*math.Abs(b) }) {
+			return "", fmt.Errorf("at d = %d, blr answers %v but %v answers %v", in.dim, our.answer, v, their.answer)
+		}
+		ours, theirs = min(ours, our.seconds), min(theirs, their.seconds)
+	}
+	if verbose {
+		log.Printf("d = %d: %v", in.dim, v)
+	}
+	perRow := func(seconds float64) string {
+		ns := seconds * 1e9 / float64(in.rows*passes)
+		if ns < 100 {
+			return fmt.Sprintf("%.1f", ns)
+		}
+		return fmt.Sprintf("%.0f", ns)
+	}
+	return fmt.Sprintf("**%.1f×** %s / %s", theirs/ours, perRow(theirs), perRow(ours)), nil
+}
+
+// input is rows with an intercept, in memory for us and in a file for the peers.
+type input struct {
+	dim, rows int
+	xs, ys    []float64
+	file      string
+}
+
+func newInput(dir string, dim int) (*input, error) {
+	in := &input{dim: dim, rows: max(4096, 1<<19/dim), file: filepath.Join(dir, "rows")}
+	rng := rand.New(rand.NewPCG(1, uint64(dim)))
+	var file []byte
+	for range in.rows {
+		row := make([]float64, dim+1)
+		row[0], row[dim] = 1, 1+rng.NormFloat64()
+		for j := 1; j < dim; j++ {
+			row[j] = rng.NormFloat64()
+			row[dim] += row[j]
+		}
+		in.xs, in.ys = append(in.xs, row[:dim]...), append(in.ys, row[dim])
+		for _, v := range row {
+			file = binary.NativeEndian.AppendUint64(file, math.Float64bits(v))
+		}
+	}
+	return in, os.WriteFile(in.file, file, 0o600)
+}
+
+func learn(in *input, passes int) (result, error) {
+	m, err := blr.New(in.dim, blr.Normal{SD: []float64{1}, NoiseSD: 1})
+	if err != nil {
+		return result{}, err
+	}
+	squares, variances, start := 0.0, 0.0, time.Now()
+	for range passes {
+		for r, y := range in.ys {
+			before, err := m.Learn(in.xs[r*in.dim:][:in.dim], y)
+			if err != nil {
+				return result{}, err
+			}
+			squares += before.Loc * before.Loc
+			variances += before.Scale * before.Scale
+		}
+	}
+	return result{time.Since(start).Seconds(), []float64{squares, variances}}, nil
+}
+
+func addRows(in *input, passes int) (result, error) {
+	s, start := blr.NewStats(in.dim), time.Now()
+	for range passes {
+		if err := s.AddRows(in.xs, in.ys); err != nil {
+			return result{}, err
+		}
+	}
+	seconds := time.Since(start).Seconds()
+	post, err := s.Posterior(blr.Flat{})
+	if err != nil {
+		return result{}, err
+	}
+	return result{seconds, post.Mean()}, nil
+}
