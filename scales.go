@@ -1,0 +1,235 @@
+package blr
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/shrink"
+)
+
+// learnScales resolves a prior that has unknown scales. Given holds its normal weights, as if the
+// noise were 1, and weights tells which of the others are shrunk.
+func learnScales(s *Stats, given *conjugate, weights []WeightPrior, noiseSD float64) (*conjugate, error) {
+	known, err := knownNoise(noiseSD)
+	if err != nil {
+		return nil, err
+	}
+	r := reduction{given: given, weights: weights}
+	r.NoiseSD = noiseSD
+	r.eliminateFlat(s)
+	r.standardize(s.Count())
+	fit := r.fit()
+
+	c := r.conjugate(fit)
+	c.logEvidence = fit.LogEvidence + r.logEvidence
+	switch {
+	case known != nil:
+		c.pinned = known
+	case fit.DF == 0:
+		c.pinned = &noise{variance: math.Inf(1)}
+	default:
+		c.pinned = &noise{fit.Variance, fit.DF}
+	}
+	for j, p := range c.precision {
+		if !finite(p) || !finite(p*c.mean[j]*c.mean[j]) || !finite(fit.Variance) {
+			return nil, errors.New("the prior and the data differ too much in scale to compute with; change the prior, or the units")
+		}
+	}
+	return c, nil
+}
+
+// A reduction is a regression in the form that package shrink takes: without its flat weights,
+// and with each of the others measured from its prior's mean, along its prior's axis, in its unit.
+type reduction struct {
+	shrink.Data
+	given   *conjugate
+	weights []WeightPrior
+
+	columns     []int     // the summary's column behind each of Data's
+	units       []float64 // what each weight has been multiplied by
+	logEvidence float64   // the share of the flat weights and the rows' precision weights
+}
+
+func (r *reduction) normal(j int) bool { return r.given.precision[j] != 0 }
+
+func (r *reduction) row(i int) []float64 { return r.R[i*r.Dim:][:r.Dim] }
+
+// eliminateFlat factors the summary with the flat columns first, in double-double, and keeps the
+// rest of the factor. Offsets as large as a timestamp's go with the intercept, and cost no digits.
+func (r *reduction) eliminateFlat(s *Stats) {
+	order := make([]int, 0, s.dim)
+	for j, w := range r.weights {
+		if r.normal(j) || w.Kind > NormalWeight {
+			r.columns = append(r.columns, j)
+		} else {
+			order = append(order, j)
+		}
+	}
+	flat := len(order)
+	if order = append(order, r.columns...); !slices.IsSorted(order) {
+		s = s.Select(order)
+	}
+	f := factors.Get().(*factor)
+	defer factors.Put(f)
+	new(conjugate).solve(f, s)
+
+	r.RowCost = 1
+	if s.Count() > 0 {
+		r.RowCost = s.countSquares.Hi / s.Count()
+	}
+	r.Dim, r.RSS, r.Rows = len(r.columns), f.pivot(s.dim), s.Count()-r.RowCost*float64(f.rank(flat))
+	if r.logEvidence = (s.logWeights.Hi - f.logDet(flat)) / 2; f.rank(flat) < flat {
+		r.logEvidence = math.NaN()
+	}
+
+	rank := f.rank(s.dim) - f.rank(flat)
+	r.R, r.Z = make([]float64, rank*r.Dim), make([]float64, 0, rank)
+	for k := flat; k < s.dim; k++ {
+		if !f.aliased(k) {
+			row, scale := f.upper.row(k).Hi, math.Sqrt(f.inverse.Hi[k])
+			kernel.Axpy(r.row(len(r.Z))[k-flat:], scale, row[:s.dim-k])
+			r.Z = append(r.Z, scale*row[s.dim-k])
+		}
+	}
+	// What the flat columns leave of a column that they explain is rounding error.
+	r.units = r.ColumnSquares()
+	for j, squares := range r.units {
+		if f.aliased(flat+j) && squares > 0 && math.Sqrt(squares) <= aliasTolerance*f.reach[flat+j] {
+			r.units[j] = 0
+			for i := range r.Z {
+				r.row(i)[j] = 0
+			}
+		}
+	}
+}
+
+// block identifies the columns that share a unit.
+type block struct {
+	kind   WeightKind
+	number int // a Block, or less than zero for a column on its own
+}
+
+func (r *reduction) block(column int) block {
+	w := r.weights[column]
+	if w.Block > 0 {
+		return block{w.Kind, w.Block}
+	}
+	return block{w.Kind, -1 - column}
+}
+
+// standardize takes units, which holds the columns' sums of squares, and R to the prior's scale.
+// A block's variances add, so that it weighs as one column whatever levels it has or lacks.
+// A shrunk column with no unit is dropped, and so left flat.
+func (r *reduction) standardize(count float64) {
+	squares := map[block]float64{}
+	for j, column := range r.columns {
+		squares[r.block(column)] += r.units[j]
+	}
+	for j, column := range r.columns {
+		if r.normal(column) {
+			r.units[j] = math.Sqrt(r.given.precision[column])
+		} else if sum := squares[r.block(column)]; sum > 0 {
+			r.units[j] = math.Sqrt(sum) / math.Sqrt(count)
+		}
+	}
+
+	kept := r.R[:0]
+	for i := range r.Z {
+		row := r.row(i)
+		for j, column := range r.columns {
+			r.Z[i] -= row[j] * r.given.meanOf(column)
+		}
+		for j := r.Dim - 1; j > 0 && r.given.axes != nil; j-- {
+			kernel.Axpy(row, -row[j], r.given.axes[j*r.Dim:][:j])
+		}
+		for j, unit := range r.units {
+			if unit > 0 {
+				kept = append(kept, row[j]/unit)
+			}
+		}
+	}
+	r.R, r.Dim = kept, 0
+	for j, unit := range r.units {
+		if unit > 0 {
+			r.columns[r.Dim], r.units[r.Dim] = r.columns[j], unit
+			r.Dim++
+		}
+	}
+	r.columns, r.units = r.columns[:r.Dim], r.units[:r.Dim]
+}
+
+// fit integrates exactly if there is one unknown scale, and approximately otherwise.
+func (r *reduction) fit() shrink.Fit {
+	var normal, auto []int
+	var groups []shrink.Group
+	place := map[block]int{}
+	for j, column := range r.columns {
+		switch b := r.block(column); {
+		case r.normal(column):
+			normal = append(normal, j)
+		case b.kind == AutoWeight:
+			auto = append(auto, j)
+		default:
+			if _, seen := place[b]; !seen {
+				place[b] = len(groups)
+				groups = append(groups, shrink.Group{Kind: shrink.Local})
+			}
+			groups[place[b]].Columns = append(groups[place[b]].Columns, j)
+		}
+	}
+	switch {
+	case len(auto) == r.Dim:
+		return shrink.Shared(&r.Data)
+	case len(normal) == r.Dim && r.NoiseSD == 0:
+		return shrink.Standard(&r.Data)
+	case len(auto) > 0:
+		groups = append(groups, shrink.Group{Kind: shrink.Alone, Columns: auto})
+	}
+	return shrink.Groups(&r.Data, append(groups, shrink.Group{Kind: shrink.Fixed, Columns: normal}))
+}
+
+// conjugate returns the fit's prior on the weights, in the summary's own columns and units.
+func (r *reduction) conjugate(fit shrink.Fit) *conjugate {
+	dim := len(r.weights)
+	c := &conjugate{precision: make([]float64, dim), mean: make([]float64, dim), axes: r.given.axes, adaptive: true}
+	for j, column := range r.columns {
+		c.precision[column] = fit.Ridge[j] * r.units[j] * r.units[j]
+		c.mean[column] = fit.Mean[j] / r.units[j]
+		if c.axes != nil {
+			c.mean[j] -= kernel.Dot(c.axes[j*dim:], c.mean[:j])
+		}
+	}
+	kernel.Axpy(c.mean, 1, r.given.mean)
+	if fit.Slack != nil {
+		r.loosen(c, fit)
+	}
+	return c
+}
+
+// loosen takes Slack·Slackᵀ from c's precision. The new axes are the rows of U in the UᵀDU
+// decomposition of diag(Ridge) − Slack·Slackᵀ, each of which ends in a multiple of Slack.
+func (r *reduction) loosen(c *conjugate, fit shrink.Fit) {
+	dim := len(c.precision)
+	if c.axes == nil {
+		c.axes = make([]float64, dim*dim)
+		for j := range dim {
+			c.axes[j*dim+j] = 1
+		}
+	}
+	multiples, share := make([]float64, r.Dim), 1.0
+	for j, u := range fit.Slack {
+		pivot := fit.Ridge[j] - share*u*u
+		multiples[j] = -share * u / pivot / r.units[j]
+		c.precision[r.columns[j]] = pivot * r.units[j] * r.units[j]
+		share *= fit.Ridge[j] / pivot
+	}
+	later, old := make([]float64, dim), make([]float64, dim)
+	for j, column := range slices.Backward(r.columns) {
+		axis := c.axes[column*dim:][:dim]
+		copy(old, axis)
+		kernel.Axpy(axis, multiples[j], later)
+		kernel.Axpy(later, fit.Slack[j]*r.units[j], old)
+	}
+}
