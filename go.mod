@@ -2,4 +2,7 @@ module github.com/blr-go/blr
 
 go 1.26.0
 
-require golang.org/x/sys v0.51.0 // indirect
+require (
+	github.com/google/renameio/v2 v2.0.2 // indirect
+	golang.org/x/sys v0.51.0 // indirect
+)

@@ -22,6 +22,11 @@ type WeightPrior struct {
 	// ARD they share one shrinkage. A column that is all zero, such as a level not yet seen,
 	// gets the prior of its block; outside a block it has no unit, and is left flat.
 	Block int
+
+	// Polynomial, if positive, says instead that the shrunk columns with the same number are x, x²,
+	// x³ and so on, in that order. They are shrunk as powers of x about its centre, so that it
+	// does not matter where x has its zero.
+	Polynomial int
 }
 
 // WeightKind is a family of priors for one weight.
@@ -88,6 +93,8 @@ func (p PerWeight) resolve(s *Stats) (*conjugate, error) {
 			return nil, fmt.Errorf("the prior of weight %d has the unknown kind %d", j, w.Kind)
 		case w.Kind != NormalWeight && (w.Mean != 0 || w.SD != 0):
 			return nil, fmt.Errorf("the prior of weight %d has a mean or an sd, so its Kind must be NormalWeight", j)
+		case w.Block > 0 && w.Polynomial > 0:
+			return nil, fmt.Errorf("the prior of weight %d has both a Block and a Polynomial; give one", j)
 		}
 		normal, shrunk = normal || w.Kind == NormalWeight, shrunk || w.Kind > NormalWeight
 	}

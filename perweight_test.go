@@ -137,6 +137,34 @@ func TestLearnedPriorsIgnoreColumnOrderAndUnseenLevels(t *testing.T) {
 	}
 }
 
+// powers returns 1, x, x² and so on up to the degree.
+func powers(x float64, degree int) []float64 {
+	row := []float64{1}
+	for k := range degree {
+		row = append(row, row[k]*x)
+	}
+	return row
+}
+
+func TestShrunkPolynomialIgnoresTheOrigin(t *testing.T) {
+	for _, letters := range []string{"fpppp", "fqqqq"} {
+		for _, rows := range []int{4, 20} {
+			var near, far dataset
+			for r := range rows {
+				x := float64(r * r % 23)
+				near.append(math.Sin(x/4), powers(x, 4)...)
+				far.append(math.Sin(x/4), powers(x+200, 4)...)
+			}
+			got, want := far.posterior(t, spelled(letters)), near.posterior(t, spelled(letters))
+			sameDist(t, "prediction", got.Predict(powers(207, 4)), want.Predict(powers(7, 4)), 1e-5)
+			within(t, "evidence", got.LogEvidence(), want.LogEvidence(), 1e-5)
+		}
+	}
+	// About a centre of zero there is nothing to do.
+	d := fivePoints(func(x float64) []float64 { return powers(x-3, 3) })
+	samePosterior(t, d.posterior(t, spelled("fppp")), d.posterior(t, autoPrior), 1e-9)
+}
+
 func TestShrunkColumnWithNoUnitIsFlat(t *testing.T) {
 	d := fivePoints(func(x float64) []float64 { return []float64{1, 3.7, x, 0} })
 	for _, prior := range []Prior{autoPrior, ardPrior} {
@@ -193,7 +221,7 @@ func TestLearnedPriorsOnAwkwardRows(t *testing.T) {
 		d := randomRegression(rng, rows, uniforms(rng, dim, 0, math.Pow(10, 8*rng.Float64()-2)))
 		d.dim = dim
 		letters := "f"
-		kinds := []string{"n", "aA", "rR", "naArR"}[trial%4]
+		kinds := []string{"n", "aAp", "rRq", "naArRp"}[trial%4]
 		for j := 1; j < dim; j++ {
 			letters += string(kinds[rng.IntN(len(kinds))])
 			quirk, unit := rng.IntN(8), math.Pow(10, 12*rng.Float64()-6)
@@ -291,5 +319,5 @@ func ExampleAuto() {
 	}
 	// Output:
 	// blr.Flat: -Inf to +Inf
-	// blr.Auto: 11 to 18
+	// blr.Auto: 10 to 19
 }

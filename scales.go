@@ -49,6 +49,7 @@ type reduction struct {
 
 	columns     []int     // the summary's column behind each of Data's
 	units       []float64 // what each weight has been multiplied by
+	links       []link    // in order of their later columns
 	logEvidence float64   // the share of the flat weights and the rows' precision weights
 }
 
@@ -93,6 +94,8 @@ func (r *reduction) eliminateFlat(s *Stats) {
 			r.Z = append(r.Z, scale*row[s.dim-k])
 		}
 	}
+	r.centrePolynomials()
+
 	// What the flat columns leave of a column that they explain is rounding error.
 	r.units = r.ColumnSquares()
 	for j, squares := range r.units {
@@ -103,6 +106,50 @@ func (r *reduction) eliminateFlat(s *Stats) {
 			}
 		}
 	}
+}
+
+// A link says that the axis of one column has a share of a later one.
+type link struct {
+	column, later int
+	share         float64
+}
+
+// centrePolynomials turns the powers of each x into those of x − c, where c leaves the first two
+// uncorrelated. Far from zero, raw powers are so alike that one more would cost no evidence.
+func (r *reduction) centrePolynomials() {
+	polynomials, centres := map[int][]int{}, map[int]float64{}
+	for k, column := range r.columns {
+		id := r.weights[column].Polynomial
+		if id <= 0 || r.normal(column) {
+			continue
+		}
+		lower := polynomials[id]
+		if len(lower) == 1 {
+			centres[id] = r.slope(lower[0], k) / 2
+		}
+		share := 1.0 // of (x − c)ʲ in this power of x
+		for j := len(lower); j >= 1; j-- {
+			share *= centres[id] * float64(j+1) / float64(len(lower)+1-j)
+			for i := range r.Z {
+				r.row(i)[k] -= share * r.row(i)[lower[j-1]]
+			}
+			r.links = append(r.links, link{r.columns[lower[j-1]], column, share})
+		}
+		polynomials[id] = append(lower, k)
+	}
+}
+
+// slope returns that of the regression of column k on column j, or 0 if there is none.
+func (r *reduction) slope(j, k int) float64 {
+	var product, squares float64
+	for i := range r.Z {
+		row := r.row(i)
+		product, squares = product+row[j]*row[k], squares+row[j]*row[j]
+	}
+	if squares == 0 {
+		return 0
+	}
+	return product / squares
 }
 
 // block identifies the columns that share a unit.
@@ -201,6 +248,10 @@ func (r *reduction) conjugate(fit shrink.Fit) *conjugate {
 			c.mean[j] -= kernel.Dot(c.axes[j*dim:], c.mean[:j])
 		}
 	}
+	for _, l := range slices.Backward(r.links) {
+		c.mean[l.column] -= l.share * c.mean[l.later]
+		c.ownAxis(l.column)[l.later] = l.share
+	}
 	kernel.Axpy(c.mean, 1, r.given.mean)
 	if fit.Slack != nil {
 		r.loosen(c, fit)
@@ -212,12 +263,6 @@ func (r *reduction) conjugate(fit shrink.Fit) *conjugate {
 // decomposition of diag(Ridge) − Slack·Slackᵀ, each of which ends in a multiple of Slack.
 func (r *reduction) loosen(c *conjugate, fit shrink.Fit) {
 	dim := len(c.precision)
-	if c.axes == nil {
-		c.axes = make([]float64, dim*dim)
-		for j := range dim {
-			c.axes[j*dim+j] = 1
-		}
-	}
 	multiples, share := make([]float64, r.Dim), 1.0
 	for j, u := range fit.Slack {
 		pivot := fit.Ridge[j] - share*u*u
@@ -227,9 +272,21 @@ func (r *reduction) loosen(c *conjugate, fit shrink.Fit) {
 	}
 	later, old := make([]float64, dim), make([]float64, dim)
 	for j, column := range slices.Backward(r.columns) {
-		axis := c.axes[column*dim:][:dim]
+		axis := c.ownAxis(column)
 		copy(old, axis)
 		kernel.Axpy(axis, multiples[j], later)
 		kernel.Axpy(later, fit.Slack[j]*r.units[j], old)
 	}
+}
+
+// ownAxis returns axis j for changing, after writing out the axes if they were left implicit.
+func (c *conjugate) ownAxis(j int) []float64 {
+	dim := len(c.precision)
+	if c.axes == nil {
+		c.axes = make([]float64, dim*dim)
+		for k := range dim {
+			c.axes[k*dim+k] = 1
+		}
+	}
+	return c.axes[j*dim:][:dim]
 }

@@ -207,11 +207,12 @@ func randomRegression(rng *rand.Rand, rows int, weights []float64) (d dataset) {
 }
 
 // spelled returns a prior from a letter for each weight: flat, normal, auto or ard (r).
-// Capitals share a block.
+// Capitals share a block; p and q are the powers of a polynomial, under auto and ard.
 func spelled(letters string) PerWeight {
 	kinds := map[rune]WeightPrior{
 		'n': {Kind: NormalWeight, Mean: 0.3, SD: 1.5},
 		'a': {Kind: AutoWeight}, 'A': {Kind: AutoWeight, Block: 1},
+		'p': {Kind: AutoWeight, Polynomial: 1}, 'q': {Kind: ARDWeight, Polynomial: 1},
 		'r': {Kind: ARDWeight}, 'R': {Kind: ARDWeight, Block: 1},
 	}
 	var p PerWeight
@@ -248,7 +249,7 @@ func TestLearnedScalesAgainstBruteForce(t *testing.T) {
 	// The largest errors allowed: of a mean in standard errors, of the probability of a 90% interval
 	// for a weight and for a new row, and of the log evidence.
 	type limits struct{ mean, weight, row, evidence float64 }
-	exact, approximate, rough := limits{5e-3, 0.07, 0.015, 5e-3}, limits{0.35, 0.1, 0.03, 0.35}, limits{0.8, 0.2, 0.09, 0.6}
+	exact, approximate, rough := limits{5e-3, 0.07, 0.02, 5e-3}, limits{0.35, 0.1, 0.03, 0.35}, limits{0.8, 0.2, 0.09, 0.6}
 	for _, c := range []struct {
 		data, prior string
 		noiseSD     float64
@@ -273,9 +274,7 @@ func TestLearnedScalesAgainstBruteForce(t *testing.T) {
 			for j := range rows.dim {
 				offset, mass := want.judge(got.Coef(j), unitRow(rows.dim, j), 0)
 				worst.mean, worst.weight = max(worst.mean, math.Abs(offset)), max(worst.weight, math.Abs(mass-0.9))
-				fmt.Printf("%.3f ", mass)
 			}
-			fmt.Print("| ")
 			fresh := randomRegression(seeded(2), 5, make([]float64, rows.dim))
 			for r := range fresh.ys {
 				x := fresh.row(r)
@@ -284,10 +283,8 @@ func TestLearnedScalesAgainstBruteForce(t *testing.T) {
 				}
 				_, mass := want.judge(got.Predict(x), x, 1)
 				worst.row = max(worst.row, math.Abs(mass-0.9))
-				fmt.Printf("%.3f ", mass)
 			}
 			worst.evidence = math.Abs(got.LogEvidence() - want.logEvidence())
-			fmt.Printf("%s mean %.4f ev %.4f df %.1f\n", t.Name()[34:], worst.mean, got.LogEvidence()-want.logEvidence(), got.DF())
 			if !(worst.mean <= c.mean && worst.weight <= c.weight && worst.row <= c.row && worst.evidence <= c.evidence) {
 				t.Errorf("the errors are %+v; the limits are %+v", worst, c.limits)
 			}

@@ -3,6 +3,7 @@ package blr
 import (
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 )
 
@@ -70,21 +71,22 @@ func TestEvidencePicksAPolynomialDegree(t *testing.T) {
 		rows   int
 		noise  float64
 		lo, hi int
-	}{{30, 0.2, 3, 5}, {300, 0.05, 5, 7}, {300, 0.001, 7, 10}} {
+	}{{30, 0.2, 3, 5}, {100, 0.3, 3, 5}, {300, 0.05, 5, 6}, {300, 0.001, 7, 9}} {
 		rng, counts := seeded(4), make([]int, most+1)
 		for range 40 {
 			var d dataset
 			for range c.rows {
-				x, powers := rng.Float64(), []float64{1}
-				for k := range most {
-					powers = append(powers, powers[k]*x)
-				}
-				d.append(math.Sin(2*math.Pi*x)+c.noise*rng.NormFloat64(), powers...)
+				x := rng.Float64()
+				d.append(math.Sin(2*math.Pi*x)+c.noise*rng.NormFloat64(), powers(x, most)...)
 			}
 			all, columns, best, top := d.stats(t), []int(nil), 0, math.Inf(-1)
 			for degree := range most + 1 {
 				columns = append(columns, degree)
-				evidence := ok(all.Select(columns).Posterior(autoPrior))(t).LogEvidence()
+				var prior Prior = spelled("f" + strings.Repeat("p", degree))
+				if degree == 0 {
+					prior = autoPrior
+				}
+				evidence := ok(all.Select(columns).Posterior(prior))(t).LogEvidence()
 				if !finite(evidence) {
 					t.Fatalf("degree %d has the evidence %g", degree, evidence)
 				}
