@@ -1,0 +1,226 @@
+// Package date reads dates and timestamps in their usual spellings.
+package date
+
+import (
+	"bytes"
+	"strings"
+	"time"
+)
+
+// An Order says how to read a date such as 01/02/2024.
+type Order uint8
+
+// The orders. Unordered admits only dates that need none.
+const (
+	Unordered Order = iota
+	DayFirst
+	MonthFirst
+)
+
+// Parse returns a date or timestamp as seconds since 1970-01-01 UTC. A time
+// with no zone is taken as UTC, so that the answer is the same on any machine.
+func Parse(s []byte, order Order) (float64, bool) {
+	c := cursor{rest: s}
+	year, month, day := c.date(order)
+	if c.failed || month < 1 || month > 12 || day < 1 {
+		return 0, false
+	}
+	midnight := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	if day > 28 && midnight.Day() != day {
+		return 0, false
+	}
+	seconds, fraction := 0, 0.0
+	if len(c.rest) > 0 {
+		c.require(c.skip("Tt ,_:"))
+		seconds, fraction = c.clock()
+		seconds -= c.zone()
+	}
+	return float64(midnight.Unix()+int64(seconds)) + fraction, !c.failed && len(c.rest) == 0
+}
+
+// A cursor consumes text. After a failure its methods return harmless values.
+type cursor struct {
+	rest   []byte
+	failed bool
+}
+
+func (c *cursor) require(ok bool) { c.failed = c.failed || !ok }
+
+// date reads the three parts of a date, or a year and a month.
+func (c *cursor) date(order Order) (year, month, day int) {
+	if c.name(weekdays) > 0 {
+		c.skip(",. ")
+	}
+	if month = c.name(months); month > 0 { // Jan 31, 2024 or January 2024
+		c.skip(".-/ ")
+		day, width := c.ordinal()
+		if width == 4 {
+			return day, month, 1
+		}
+		c.require(width > 0 && width <= 2 && c.skip(",-/ "))
+		return c.year(), month, day
+	}
+
+	first, width := c.ordinal()
+	if width == 8 && c.next('T') { // 20240131T120000
+		return first / 1e4, first / 100 % 100, first % 100
+	}
+	dotted, dashed := c.next('.'), c.next('-')
+	parted := c.skip("-/. ")
+	month = c.name(months)
+	named := month > 0
+	if !named {
+		c.require(parted)
+		month = c.digits(1, 2)
+	}
+	if width == 4 && dashed && len(c.rest) == 0 { // 2024-01
+		return first, month, 1
+	}
+	c.require(c.skip("-/., ") || named)
+	if width == 4 {
+		return first, month, c.digits(1, 2)
+	}
+	c.require(width == 1 || width == 2)
+	year = c.year()
+	if named || order == DayFirst || order == Unordered && dotted {
+		return year, month, first
+	}
+	c.require(order == MonthFirst)
+	return year, first, month
+}
+
+// year reads a year. Two digits mean 1969 to 2068, as in POSIX.
+func (c *cursor) year() int {
+	year, width := c.number()
+	c.require(width == 2 || width == 4)
+	if width == 2 {
+		return 1969 + (year+31)%100
+	}
+	return year
+}
+
+// clock reads a time of day.
+func (c *cursor) clock() (seconds int, fraction float64) {
+	hour, width := c.number()
+	var minute, second int
+	if width == 6 {
+		hour, minute, second = hour/1e4, hour/100%100, hour%100
+	} else {
+		c.require((width == 1 || width == 2) && c.skip(":"))
+		minute = c.digits(2, 2)
+		if c.skip(":") {
+			second = c.digits(2, 2)
+		}
+	}
+	if c.skip(".,") {
+		n, width := c.number()
+		c.require(width > 0)
+		scale := 1.0
+		for range width {
+			scale *= 10
+		}
+		fraction = float64(n) / scale
+	}
+	c.rest = bytes.TrimLeft(c.rest, " \u202f")
+	if half := c.name(halves); half > 0 {
+		c.require(hour >= 1 && hour <= 12)
+		hour = hour%12 + 12*(half-1)
+	}
+	seconds = 3600*hour + 60*minute + second
+	c.require(minute < 60 && second <= 60 && seconds <= 24*3600)
+	return seconds, fraction
+}
+
+// zone reads an optional zone, and returns its seconds east of UTC. Names such
+// as CST mean different things in different countries, and are left unread.
+func (c *cursor) zone() int {
+	c.skip(" ")
+	c.name(universal)
+	sign := 1
+	if c.next('-') {
+		sign = -1
+	} else if !c.next('+') {
+		return 0
+	}
+	c.rest = c.rest[1:]
+	hours, width := c.number()
+	minutes := 0
+	if width == 4 {
+		hours, minutes = hours/100, hours%100
+	} else if c.skip(":") {
+		minutes = c.digits(2, 2)
+	}
+	c.require(width > 0 && hours <= 14 && minutes < 60)
+	if c.skip(" ") { // the offset's name, as Go prints it
+		c.require(len(c.word()) > 0)
+	}
+	return sign * (3600*hours + 60*minutes)
+}
+
+var (
+	months    = strings.Fields("january february march april may june july august september october november december")
+	weekdays  = strings.Fields("monday tuesday wednesday thursday friday saturday sunday")
+	halves    = []string{"am", "pm"}
+	universal = []string{"z", "utc", "gmt"}
+	ordinals  = []string{"st", "nd", "rd", "th"}
+)
+
+// name consumes one of names, or three letters or more of its beginning, and
+// returns its place counting from 1. It returns 0 if there is none.
+func (c *cursor) name(names []string) int {
+	before := c.rest
+	if word := c.word(); len(word) > 0 {
+		for i, name := range names {
+			if len(word) >= min(3, len(name)) && len(word) <= len(name) && strings.EqualFold(string(word), name[:len(word)]) {
+				return i + 1
+			}
+		}
+	}
+	c.rest = before
+	return 0
+}
+
+func (c *cursor) word() []byte {
+	n := 0
+	for n < len(c.rest) && c.rest[n]|0x20-'a' < 26 {
+		n++
+	}
+	word := c.rest[:n]
+	c.rest = c.rest[n:]
+	return word
+}
+
+func (c *cursor) number() (value, width int) {
+	for width < min(len(c.rest), 18) && c.rest[width]-'0' <= 9 {
+		value = 10*value + int(c.rest[width]-'0')
+		width++
+	}
+	c.rest = c.rest[width:]
+	return value, width
+}
+
+func (c *cursor) ordinal() (value, width int) {
+	value, width = c.number()
+	if width <= 2 {
+		c.name(ordinals)
+	}
+	return value, width
+}
+
+func (c *cursor) digits(least, most int) int {
+	value, width := c.number()
+	c.require(width >= least && width <= most)
+	return value
+}
+
+func (c *cursor) next(b byte) bool { return len(c.rest) > 0 && c.rest[0] == b }
+
+// skip consumes up to two bytes of set, and reports whether there was one.
+func (c *cursor) skip(set string) bool {
+	n := 0
+	for n < min(2, len(c.rest)) && strings.IndexByte(set, c.rest[n]) >= 0 {
+		n++
+	}
+	c.rest = c.rest[n:]
+	return n > 0
+}

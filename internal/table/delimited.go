@@ -1,0 +1,213 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// delimited is the source for CSV and its relatives.
+type delimited struct {
+	reader *Reader
+	input  *input
+	layout
+	typed bool // the text was made from a typed format
+}
+
+func (r *Reader) openDelimited(in *input, typed bool) error {
+	var found layout
+	var problem error
+	err := in.sample(func(lines []byte) (sure, content bool) {
+		f := newHeaderFinder(lines, r.options, typed)
+		found, problem = f.find()
+		return problem == nil && found.sure, len(f.starts) >= 2
+	})
+	if err != nil {
+		return err
+	}
+	if problem != nil {
+		return problem
+	}
+	in.skip(found.size)
+	r.names, r.source = found.names, &delimited{r, in, found, typed}
+	return nil
+}
+
+// chunkBytes grows with the width, so that a chunk of a wide table has rows enough.
+func (d *delimited) chunkBytes() int {
+	return min(max(chunkBytes, len(d.names)<<11), 8*chunkBytes)
+}
+
+func (d *delimited) read(c *Chunk) error { return d.input.next(&c.block, d.chunkBytes(), d.cut) }
+
+// cut guesses that an open quote is stray when the next line is a row by itself.
+func (d *delimited) cut(text []byte) (whole, guess int) {
+	if whole = wholeRecords(text, d.separator); whole > 0 {
+		return whole, 0
+	}
+	text = text[:bytes.LastIndexByte(text, '\n')+1]
+	var r record
+	r.split(text, d.separator)
+	guess = r.size
+	for rest := text[guess:]; len(rest) > 0; rest = rest[r.size:] {
+		if r.split(rest[:lineEnd(rest, 0)], d.separator); r.fits(len(d.names)) {
+			return 0, guess
+		}
+	}
+	return 0, 0
+}
+
+func (d *delimited) decode(c *Chunk) {
+	g := &c.grid
+	g.separator, g.typed, g.width, g.stride = d.separator, d.typed, len(d.names), d.stride
+	if !c.splitter.split(g, &c.block) {
+		d.splitByRecord(c)
+	}
+	if c.block.last {
+		d.trimFoot(c)
+	}
+	c.convertGrid()
+}
+
+// splitByRecord builds the grid from any text. A malformed row is split again
+// if it is to be passed on, so here it stays empty and is no evidence of a kind.
+func (d *delimited) splitByRecord(c *Chunk) {
+	g, r, width := &c.grid, &c.splitter.record, len(d.names)
+	g.reset(width)
+	line := 0
+	for text := c.block.text(); len(text) > 0; text = text[r.size:] {
+		r.split(text, d.separator)
+		fits := r.fits(width)
+		// In a table of one column, an empty line is a missing value.
+		if !isComment(text, fits) && (fits || !r.isEmptyLine()) {
+			if !fits {
+				c.reject(len(c.block.lines), d.whyMalformed(r))
+				c.Bad[len(c.Bad)-1].text = text[:r.size]
+			}
+			for j := range width {
+				if fits {
+					g.text = append(g.text, r.cells[j]...)
+				}
+				g.endCell()
+			}
+			c.block.lines = append(c.block.lines, int32(line))
+		}
+		line += bytes.Count(text[:r.size], newline)
+	}
+	g.finish()
+}
+
+func (d *delimited) whyMalformed(r *record) string {
+	last := len(r.cells) - 1
+	if r.stray {
+		column := fmt.Sprint(last + 1)
+		if last < len(d.names) {
+			column = fmt.Sprintf("%q", d.names[last])
+		}
+		return fmt.Sprintf("column %s: %s has a stray quote; close the cell with a quote, and double any quote inside it", column, excerpt(r.cells[last]))
+	}
+	hint := "leave a missing value as an empty field or NA"
+	if len(r.cells) > len(d.names) {
+		hint = "quote any cell that holds the separator, or name every column with --columns"
+	}
+	row := bytes.TrimSpace(bytes.Join(r.cells, []byte{d.separator}))
+	return fmt.Sprintf("%s has %s, but there are names for %d; %s", excerpt(row), count(len(r.cells), "field"), len(d.names), hint)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// trimFoot drops the empty rows that spreadsheets leave below a table, and
+// rejects a last row of totals, which would pass for an extreme observation.
+func (d *delimited) trimFoot(c *Chunk) {
+	g := &c.grid
+	isBad := func(row int) bool { return len(c.Bad) > 0 && c.Bad[len(c.Bad)-1].Row == row }
+	isQuotedEmpty := func(row int) bool { return g.width == 1 && bytes.Contains(g.cell(row, 0), []byte(`"`)) }
+	for g.rows > 0 && g.blank(g.rows-1, 0) && !isBad(g.rows-1) && !isQuotedEmpty(g.rows-1) {
+		g.rows--
+	}
+	if g.rows < 2 {
+		return
+	}
+	for j := range g.width {
+		label := g.column(j).value(g.rows - 1)
+		if len(label) == 0 {
+			continue
+		}
+		word := strings.ToLower(strings.TrimRight(string(label), ":"))
+		isLevel := g.column(j).head(g.rows - 1).any(func(v []byte) bool { return bytes.Equal(v, label) })
+		if slices.Contains([]string{"total", "totals", "grand total"}, word) && !isLevel {
+			c.reject(g.rows-1, excerpt(label)+" marks a row of totals, not an observation; delete the row, or pass over it with --skip-bad")
+		}
+		return
+	}
+}
+
+func (d *delimited) where(c *Chunk, row int) string {
+	return fmt.Sprintf("%s:%d", d.reader.name, c.block.lineOf(row))
+}
+
+func (d *delimited) appendHeader(dst []byte) []byte {
+	if d.header == nil || d.typed {
+		return appendNames(dst, d.names)
+	}
+	return append(dst, d.header...)
+}
+
+func (d *delimited) appendRow(dst []byte, c *Chunk, row int) []byte {
+	if len(c.Bad) > 0 {
+		i, bad := slices.BinarySearchFunc(c.Bad, row, func(e *RowError, row int) int { return e.Row - row })
+		if bad && c.Bad[i].text != nil {
+			var r record
+			r.split(c.Bad[i].text, d.separator)
+			return r.appendTo(dst, len(d.names), d.typed)
+		}
+	}
+	if d.separator != ',' || d.typed {
+		return c.grid.appendRow(dst, row)
+	}
+	return append(dst, bytes.TrimSuffix(c.grid.span(row, 0, len(d.names)), []byte("\r"))...)
+}
+
+// appendTo appends the record as comma-separated text, padded or cut to a width.
+func (r *record) appendTo(dst []byte, width int, typed bool) []byte {
+	for j := range width {
+		if j > 0 {
+			dst = append(dst, ',')
+		}
+		switch {
+		case r.stray && j == len(r.cells)-1:
+			dst = appendQuoted(dst, r.cells[j])
+		case j < len(r.cells):
+			dst = appendCell(dst, r.cells[j], typed)
+		}
+	}
+	return dst
+}
+
+// returnsAsNewlines reads a file whose lines end in a bare carriage return.
+type returnsAsNewlines struct {
+	src         io.Reader
+	afterReturn bool
+}
+
+func (r *returnsAsNewlines) Read(p []byte) (int, error) {
+	n, err := r.src.Read(p)
+	out := p[:0]
+	for _, b := range p[:n] {
+		switch {
+		case b == '\r':
+			out = append(out, '\n')
+		case b != '\n' || !r.afterReturn:
+			out = append(out, b)
+		}
+		r.afterReturn = b == '\r'
+	}
+	return len(out), err
+}

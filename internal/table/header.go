@@ -1,0 +1,281 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// How far the search for the header looks.
+const (
+	maxTitleLines = 100 // not counting comments and empty lines
+	witnessRows   = 20  // below a line, that may confirm it
+)
+
+// separators are in order of preference.
+var separators = []byte{',', '\t', ';', '|', blanks}
+
+// A layout is the shape of a delimited file.
+type layout struct {
+	separator byte
+	names     []string
+	header    []byte // the names as they came, but separated by commas
+	size      int    // of the text before the first row
+	stride    int    // cells in a row, counting trailing empty ones
+	sure      bool   // more lines would not change it
+}
+
+// A headerFinder works out the layout from a file's first lines.
+type headerFinder struct {
+	text       []byte
+	options    Options
+	separators []byte
+	starts     []int // of the lines that are neither empty nor comments
+	comment    int   // the start of the last comment before those, or -1
+	record     record
+}
+
+func newHeaderFinder(text []byte, o Options, typed bool) *headerFinder {
+	f := &headerFinder{text: text, options: o, separators: separators, comment: -1}
+	if typed {
+		f.separators = separators[:1]
+	}
+	for i := 0; i < len(text) && len(f.starts) < maxTitleLines+witnessRows; i = lineEnd(text, i) {
+		switch line := text[i:lineEnd(text, i)]; {
+		case len(bytes.Trim(line, " \t\r\n,;")) == 0:
+		case !isComment(line, len(line) > 1 && bytes.IndexByte(separators[:4], line[1]) >= 0 || bytes.HasPrefix(line, []byte("#N/A"))):
+			f.starts = append(f.starts, i)
+		case len(f.starts) == 0 && line[0] == '#':
+			f.comment = i
+		}
+	}
+	return f
+}
+
+// A candidate is one line, split at one separator.
+type candidate struct {
+	start, end int
+	separator  byte
+	width      int // without trailing empty cells
+	named      int // cells that are not empty
+	numbers    int
+	matches    int // cells that are wanted names
+	witnesses  int // rows below it
+	agreeing   int // those of the same width
+}
+
+func (f *headerFinder) candidate(start int, separator byte) candidate {
+	r := &f.record
+	r.split(f.text[start:], separator)
+	c := candidate{start: start, end: start + r.size, separator: separator, width: r.filled()}
+	if r.stray {
+		return candidate{}
+	}
+	found := map[string]bool{}
+	for _, cell := range r.cells {
+		value := valueOf(cell)
+		if len(value) > 0 {
+			c.named++
+		}
+		if isNumber(value) {
+			c.numbers++
+		}
+		found[strings.ToLower(string(value))] = true
+	}
+	for _, name := range f.options.Wanted {
+		if found[strings.ToLower(name)] {
+			c.matches++
+		}
+	}
+	cells := len(r.cells)
+	f.below(c, func(r *record) {
+		c.witnesses++
+		if r.fits(c.width) || r.fits(cells) {
+			c.agreeing++
+		}
+	})
+	return c
+}
+
+// below visits the first rows under a candidate.
+func (f *headerFinder) below(c candidate, visit func(*record)) {
+	r := &f.record
+	for i, n := c.end, 0; i < len(f.text) && n < witnessRows; i += r.size {
+		if r.split(f.text[i:], c.separator); !r.isEmptyLine() && f.text[i] != '#' && !r.open {
+			visit(r)
+			n++
+		}
+	}
+}
+
+func (c candidate) confirmed() bool { return c.width > 0 && 2*c.agreeing > c.witnesses }
+func (c candidate) isData() bool    { return 2*c.numbers > c.named }
+
+// rank orders candidates for the header. A wanted name counts for most; then
+// rows below that have the same width; then being more than one cell.
+func (c candidate) rank() []int {
+	return []int{
+		min(c.matches, 1), truth(c.confirmed()), c.matches,
+		truth(c.confirmed() && c.width > 1 && c.separator != blanks),
+		truth(c.confirmed() && c.width > 1), truth(2*c.named >= c.width),
+	}
+}
+
+func truth(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// best splits a line at the separator that suits it best.
+func (f *headerFinder) best(start int) candidate {
+	var best candidate
+	var bestRank []int
+	for _, separator := range f.separators {
+		c := f.candidate(start, separator)
+		if rank := append(c.rank(), truth(c.witnesses == 0)*min(c.width, 2), c.agreeing, c.width); slices.Compare(rank, bestRank) > 0 {
+			best, bestRank = c, rank
+		}
+	}
+	return best
+}
+
+func (f *headerFinder) find() (layout, error) {
+	switch {
+	case bytes.IndexByte(f.text[:min(len(f.text), 1024)], 0) >= 0:
+		return layout{}, errors.New("this is not a table in a format that blr reads; save it as CSV in UTF-8")
+	case len(f.options.Columns) > 0:
+		return f.findFirstRow()
+	case len(f.starts) == 0 && f.comment < 0:
+		return layout{}, errEmpty
+	}
+
+	var best candidate
+	for i, start := range f.starts[:min(len(f.starts), maxTitleLines)] {
+		c := f.best(start)
+		isData := c.matches == 0 && f.looksLikeData(start)
+		if i == 0 && c.numbers > 0 {
+			best = f.commentedHeader()
+		}
+		if isData && c.confirmed() {
+			if best.width == 0 || best.matches == 0 && !best.confirmed() && 2*best.width <= c.width {
+				return layout{}, fmt.Errorf("line %d holds numbers where the header should be; name the columns with --columns", f.lineOf(start))
+			}
+			break
+		}
+		if !isData && (best.width == 0 || slices.Compare(c.rank(), best.rank()) > 0) {
+			best = c
+		}
+		if best.confirmed() && best.matches == len(f.options.Wanted) && best.width > 1 && best.separator != blanks {
+			break
+		}
+	}
+	if len(f.starts) == 0 {
+		best = f.commentedHeader()
+	}
+	if best.width == 0 {
+		return layout{}, errors.New("no line is a header; check the first line's quotes, or name the columns with --columns")
+	}
+	return f.layoutUnder(best), nil
+}
+
+// looksLikeData reports whether a line is mostly numbers, at some separator.
+func (f *headerFinder) looksLikeData(start int) bool {
+	return slices.ContainsFunc(f.separators, func(separator byte) bool { return f.candidate(start, separator).isData() })
+}
+
+// commentedHeader reads the last comment above the rows as their header, which
+// is how NumPy writes one.
+func (f *headerFinder) commentedHeader() candidate {
+	if f.comment < 0 {
+		return candidate{}
+	}
+	c := f.best(len(f.text) - len(bytes.TrimLeft(f.text[f.comment:], "# ")))
+	if c.matches == 0 && (len(f.options.Wanted) > 0 || !c.confirmed()) {
+		return candidate{}
+	}
+	return c
+}
+
+func (f *headerFinder) lineOf(offset int) int { return 1 + bytes.Count(f.text[:offset], newline) }
+
+func (f *headerFinder) layoutUnder(c candidate) layout {
+	var header record
+	header.split(f.text[c.start:], c.separator)
+	l := layout{separator: c.separator, size: c.end}
+	l.sure = c.matches > 0 && c.matches == len(f.options.Wanted) && c.separator != blanks && c.width > 1
+
+	// R's write.table quotes its names, and gives none to the quoted row names.
+	width, rowNames := c.width, c.witnesses > 0 && isQuoted(header.cells[0])
+	f.below(c, func(r *record) {
+		width = max(width, min(r.filled(), len(header.cells)))
+		rowNames = rowNames && len(r.cells) == len(header.cells)+1 && isQuoted(r.cells[0]) && !r.fits(c.width)
+		if l.stride == 0 && r.fits(width) {
+			l.stride = len(r.cells)
+		}
+	})
+	if rowNames {
+		header.cells = slices.Insert(header.cells, 0, nil)
+		width = len(header.cells)
+	}
+	for _, cell := range header.cells[:width] {
+		l.names = append(l.names, strings.ToValidUTF8(string(valueOf(cell)), "\ufffd"))
+	}
+	l.header, l.stride = header.appendTo(nil, width, false), max(l.stride, width)
+	return l
+}
+
+// findFirstRow finds the rows of a file whose columns the user has named. It
+// passes over titles, and over a header that the names replace.
+func (f *headerFinder) findFirstRow() (layout, error) {
+	names := f.options.Columns
+	l := layout{separator: ',', names: names, stride: len(names), size: len(f.text)}
+	if len(f.starts) == 0 {
+		return l, nil
+	}
+	fits := func(start int, separator byte) bool {
+		f.record.split(f.text[start:], separator)
+		return f.record.fits(len(names))
+	}
+	most := 0
+	for _, separator := range f.separators {
+		n := 0
+		for _, start := range f.starts {
+			n += truth(fits(start, separator))
+		}
+		if n > most {
+			most, l.separator = n, separator
+		}
+	}
+	if most == 0 {
+		start := f.starts[max(0, slices.IndexFunc(f.starts, f.looksLikeData))]
+		return l, fmt.Errorf("--columns gives %s, but line %d has %s", count(len(names), "name"), f.lineOf(start), count(f.best(start).width, "field"))
+	}
+	// A malformed first row is not a title: it is left for the reader to report.
+	first := slices.IndexFunc(f.starts, func(start int) bool { return fits(start, l.separator) || f.looksLikeData(start) })
+	c := f.candidate(f.starts[first], l.separator)
+	l.size, l.sure = f.starts[first], c.isData()
+	if f.isHeader(c) {
+		l.size = c.end
+	}
+	return l, nil
+}
+
+// isHeader reports whether a line has no number, and a word above a number.
+func (f *headerFinder) isHeader(c candidate) bool {
+	if c.numbers > 0 {
+		return false
+	}
+	var line record
+	line.split(f.text[c.start:], c.separator)
+	header := false
+	f.below(c, func(r *record) {
+		for j, cell := range r.cells[:min(len(r.cells), len(line.cells))] {
+			header = header || isNumber(valueOf(cell)) && !missingMarks(f.options.NA).inNumbers(valueOf(line.cells[j]))
+		}
+	})
+	return header
+}
