@@ -58,6 +58,7 @@ func (l *layout) set(b *Columns, rows, dim int) {
 	optional("Weight", b.Weight)
 	optional("Discount", b.Discount)
 	l.dense, l.index, l.sparse = l.dense[:0], l.index[:0], l.sparse[:0]
+	highest := -1
 	for i := range b.X {
 		c := &b.X[i]
 		optional("Values", c.Values)
@@ -66,6 +67,10 @@ func (l *layout) set(b *Columns, rows, dim int) {
 			if c.Index < 0 || c.Index >= dim {
 				panic(fmt.Sprintf("blr: no column %d among %d", c.Index, dim))
 			}
+			if c.Index <= highest && slices.Contains(l.index, c.Index) {
+				panic(fmt.Sprintf("blr: column %d is given twice", c.Index))
+			}
+			highest = max(highest, c.Index)
 			l.dense, l.index = append(l.dense, i), append(l.index, c.Index)
 			continue
 		}

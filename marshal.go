@@ -88,6 +88,23 @@ var priorCoders = []func(c *codec, code int, p *Prior) bool{
 		c.lists(&p.Mean, &p.SD, &p.Cov)
 		c.floats(&p.Shape, &p.Scale)
 	}),
+	priorCoder(func(c *codec, p *PerWeight) {
+		codeList(c, &p.Weights, func(w *WeightPrior) {
+			c.int((*int)(&w.Kind))
+			c.floats(&w.Mean, &w.SD)
+			c.int(&w.Block)
+			c.int(&w.Polynomial)
+		})
+		c.floats(&p.NoiseSD)
+	}),
+	priorCoder(func(c *codec, p *Auto) {
+		codeList(c, &p.Flat, c.int)
+		c.floats(&p.NoiseSD)
+	}),
+	priorCoder(func(c *codec, p *ARD) {
+		codeList(c, &p.Flat, c.int)
+		c.floats(&p.NoiseSD)
+	}),
 }
 
 func priorCoder[T Prior](fields func(*codec, *T)) func(*codec, int, *Prior) bool {

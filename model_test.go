@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -97,20 +98,99 @@ var awkwardDesigns = map[string]func(r int, rng *rand.Rand) []float64{
 	},
 }
 
+func awkwardRows(name string, seed uint64, rows int) (d dataset) {
+	rng := seeded(seed)
+	for r := range rows {
+		d.append(float64(r%300)/50+rng.NormFloat64(), awkwardDesigns[name](r, rng)...)
+	}
+	return d
+}
+
 func TestOnlineRankFromTheFirstRow(t *testing.T) {
 	onEveryPath(t, func(t *testing.T) {
-		for name, design := range awkwardDesigns {
+		for name := range awkwardDesigns {
 			t.Run(name, func(t *testing.T) {
 				for seed := range uint64(3) {
-					rng := seeded(seed)
-					var d dataset
-					for r := range 300 {
-						d.append(float64(r)/50+rng.NormFloat64(), design(r, rng)...)
-					}
+					d := awkwardRows(name, seed, 300)
 					followsBatch(t, d, Flat{}, 1e-8)
 					followsBatch(t, d, Flat{NoiseSD: 1}, 1e-8)
 				}
 			})
 		}
 	})
+}
+
+// Between rebuilds the factor is on its own, and must neither drift nor change its mind on rank.
+func TestOnlineOverManyRows(t *testing.T) {
+	onEveryPath(t, func(t *testing.T) {
+		for name := range awkwardDesigns {
+			d := awkwardRows(name, 1, 9000)
+			m := ok(New(d.dim, nil))(t)
+			for from := 0; from < len(d.ys); from += 1000 {
+				predictions := d.slice(from, from+1000).teach(t, m)
+				if from > 0 && slices.ContainsFunc(predictions, func(d Dist) bool { return !d.Bounded() }) {
+					t.Fatalf("%s: a row after %d is unbounded", name, from)
+				}
+				sameDist(t, name, m.Predict(d.row(from)), d.slice(0, from+1000).posterior(t, nil).Predict(d.row(from)), 1e-9)
+			}
+		}
+	})
+}
+
+func TestPredictionComesBeforeLearning(t *testing.T) {
+	m := ok(New(1, Normal{SD: []float64{1}, NoiseSD: 1}))(t)
+	for _, want := range []float64{0, 5} {
+		within(t, "prediction", ok(m.Learn([]float64{1}, 10))(t).Loc, want, 1e-15)
+	}
+}
+
+// Timestamps a millisecond apart look constant at first. Once they do not, all their rows count.
+func TestColumnThatCreepsOutOfAliasing(t *testing.T) {
+	var d dataset
+	rng := seeded(1)
+	for r := range 200 {
+		d.append(0.1*float64(r)+rng.NormFloat64(), 1, 1.7e12+float64(r))
+	}
+	m := d.slice(0, 40).model(t, nil)
+	for r := 40; r < 200; r++ {
+		sameDist(t, fmt.Sprint("row ", r), ok(m.Learn(d.row(r), d.ys[r]))(t), d.slice(0, r).posterior(t, nil).Predict(d.row(r)), 1e-6)
+	}
+}
+
+func TestExtremeRows(t *testing.T) {
+	for _, w := range []float64{1e-300, 1e-30, 1e30, 1e200} {
+		d := gaussianRows(seeded(1), 30, 4)
+		d.ws = slices.Repeat([]float64{w}, 30)
+		want := gaussianRows(seeded(1), 30, 4).posterior(t, nil).Linear(d.row(0))
+		if w > leastSquares {
+			sameDist(t, fmt.Sprint("with every weight ", w), d.model(t, nil).Linear(d.row(0)), want, 1e-10)
+		} else if got := d.model(t, nil).Linear(d.row(0)); math.IsNaN(got.Loc + got.Scale) {
+			t.Errorf("with every weight %g: %v", w, got)
+		}
+	}
+	var d dataset
+	for r, x := range []float64{1e-139, 2e-139, 1e139, 3e139, 2e139} {
+		d.append(float64(r*r), 1, x)
+	}
+	sameDist(t, "from tiny to huge", d.model(t, nil).Predict(d.row(4)), d.posterior(t, nil).Predict(d.row(4)), 1e-10)
+}
+
+func TestNoAllocationPerRow(t *testing.T) {
+	for _, name := range []string{"seconds", "levels that come late"} {
+		d, rng := awkwardRows(name, 1, 100), seeded(1)
+		m, s := d.model(t, nil), d.stats(t)
+		check(t, m.SetHalfLife(100))
+		p, draw := d.posterior(t, nil), make([]float64, d.dim)
+		allocations := testing.AllocsPerRun(3000, func() {
+			var onStack [12]float64
+			x := onStack[:copy(onStack[:], d.row(rng.IntN(100)))]
+			_, _ = m.Learn(x, rng.NormFloat64())
+			_, _ = m.Sample(draw, rng)
+			_, _ = p.Sample(draw, rng)
+			_ = s.Add(x, m.Predict(x).Loc+p.Predict(x).Loc)
+		})
+		if allocations > 0 {
+			t.Errorf("%s: %g allocations a row", name, allocations)
+		}
+	}
 }
