@@ -2,6 +2,8 @@
 // bitmap stands for byte i.
 package bitmap
 
+//go:generate go run -C ../gen . -out ../bitmap/vector_amd64.s -stubs ../bitmap/vector_amd64.go -pkg bitmap bitmap
+
 import (
 	"encoding/binary"
 	"math/bits"
@@ -26,7 +28,10 @@ func Offsets(dst []uint32, bitmap []uint64) []uint32 {
 }
 
 // overrun is how many elements past the last offset the vector code may write.
-const overrun = 64
+const overrun = 8
+
+// The routines in use: vector code where the processor has it.
+var match, offsets = matchPortable, offsetsPortable
 
 // Count returns the number of set bits.
 func Count(bitmap []uint64) int {
@@ -61,5 +66,3 @@ func offsetsPortable(dst []uint32, bitmap []uint64) {
 		}
 	}
 }
-
-var match, offsets = matchPortable, offsetsPortable

@@ -1,5 +1,7 @@
 package number
 
+//go:generate go run -C ../gen . -out ../number/vector_amd64.s -stubs ../number/vector_amd64.go -pkg number number
+
 import (
 	"encoding/binary"
 	"math"
@@ -11,16 +13,31 @@ import (
 const Margin = 64
 
 // Column reads one column of a table into dst. Cell i is the text strictly
-// between offsets bounds[i*stride] and bounds[i*stride+1].
+// between the rising offsets bounds[i*stride] and bounds[i*stride+1].
 //
 // It takes the spellings that programs write, with or without quotes, a
-// leading blank or a trailing carriage return. It stops at any other cell and
-// returns how many it has read; Parse has the last word on that cell.
+// leading blank or a trailing carriage return. An empty cell is NaN. It stops at
+// any other cell and returns how many it has read; Parse has the last word on that cell.
 func Column(dst []float64, text []byte, bounds []uint32, stride int, mark byte) int {
+	if len(dst) == 0 {
+		return 0
+	}
+	_ = text[bounds[0]+1-Margin : bounds[(len(dst)-1)*stride+1]+Margin] // vector code checks no bounds
+	return column(dst, text, bounds, stride, mark)
+}
+
+// column is the routine in use: vector code where the processor has it.
+var column = columnPortable
+
+func columnPortable(dst []float64, text []byte, bounds []uint32, stride int, mark byte) int {
 	for i := range dst {
 		start, end := int(bounds[i*stride])+1, int(bounds[i*stride+1])
 		if text[end-1] == '\r' {
 			end--
+		}
+		if end <= start {
+			dst[i] = math.NaN()
+			continue
 		}
 		if text[start] <= '"' {
 			if text[start] == ' ' {
@@ -53,7 +70,7 @@ func Column(dst []float64, text []byte, bounds []uint32, stride int, mark byte) 
 		whole := min(bits.TrailingZeros64(nonDigits(head))/8, end-start)
 		digits := eightDigits(head << (64 - 8*uint(whole)))
 		count := end - start - whole // of the digits still to read
-		if count > 0 && text[start+whole] == mark {
+		if count > 0 && text[start+whole] == mark && mark != NoMark {
 			count--
 			q -= count
 		}

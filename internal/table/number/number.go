@@ -12,9 +12,8 @@ import (
 	"unicode/utf8"
 )
 
-// NoMark stands for a decimal mark that is not yet known. It is a byte that
-// never occurs in UTF-8.
-const NoMark = 0xff
+// NoMark stands for a decimal mark that is not yet known.
+const NoMark = 0
 
 // Parse reads a number as people write it: with a sign or a typographic minus,
 // thousands set apart by blanks, apostrophes or the other mark, an exponent,
