@@ -1,0 +1,168 @@
+package bandit
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/blr-go/blr"
+	"github.com/google/renameio/v2/maybe"
+)
+
+const (
+	formatName    = "blr-bandit"
+	formatVersion = 1
+)
+
+type header struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+}
+
+// saved is the saved form. It holds no random state, so that replicas do not move in step.
+type saved struct {
+	header
+	Features int        `json:"features"`
+	HalfLife float64    `json:"half_life"`
+	Owed     float64    `json:"discount_owed"`
+	Pooled   moments    `json:"pooled"`
+	Units    units      `json:"units"`
+	Arms     []savedArm `json:"arms"`
+}
+
+// savedArm holds the binary form of a blr.Stats, or of a blr.Model if the arm has its own prior.
+type savedArm struct {
+	Name  string `json:"name"`
+	Stats []byte `json:"stats,omitempty"`
+	Model []byte `json:"model,omitempty"`
+}
+
+// Save writes the Bandit to a file. Except on Windows it replaces the file in one step, so
+// that a crash or a full disk leaves the old one whole.
+func (b *Bandit) Save(path string) error {
+	data, err := b.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	if err := maybe.WriteFile(path, append(data, '\n'), 0o666); err != nil {
+		return fmt.Errorf("bandit: saving %s: %w", path, err)
+	}
+	return nil
+}
+
+// Load reads a file that Save wrote. If there is none, the error wraps [io/fs.ErrNotExist].
+func Load(path string) (*Bandit, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	b, err := decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("bandit: loading %s: %w", path, err)
+	}
+	return b, nil
+}
+
+// MarshalJSON returns what Save writes, for keeping somewhere other than a file.
+func (b *Bandit) MarshalJSON() ([]byte, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.row == nil {
+		return nil, errZero
+	}
+	s := saved{
+		header: header{formatName, formatVersion}, Features: len(b.row) - 1, HalfLife: b.halfLife,
+		Owed: b.owed, Pooled: b.pooled, Units: b.units, Arms: make([]savedArm, len(b.arms)),
+	}
+	for i, a := range b.arms {
+		var err error
+		if s.Arms[i].Name = a.name; a.pooled() {
+			s.Arms[i].Stats, err = a.rows.MarshalBinary()
+		} else {
+			s.Arms[i].Model, err = a.model.MarshalBinary()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("bandit: arm %q: %w", a.name, err)
+		}
+	}
+	return json.Marshal(s)
+}
+
+// UnmarshalJSON replaces b, which may be the zero Bandit, with one that MarshalJSON encoded.
+func (b *Bandit) UnmarshalJSON(data []byte) error {
+	from, err := decode(data)
+	if err != nil {
+		return fmt.Errorf("bandit: %w", err)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.arms, b.pooled, b.units, b.halfLife, b.owed, b.row = from.arms, from.pooled, from.units, from.halfLife, from.owed, from.row
+	return nil
+}
+
+func decode(data []byte) (*Bandit, error) {
+	var s saved
+	switch err := json.Unmarshal(data, &s.header); {
+	case err != nil:
+		return nil, fmt.Errorf("not a saved bandit, or cut short: %w", err)
+	case s.Format != formatName:
+		return nil, errors.New("not a saved bandit")
+	case s.Version > formatVersion:
+		return nil, fmt.Errorf("saved in format version %d, but this build reads up to %d; upgrade blr", s.Version, formatVersion)
+	}
+	if err := json.Unmarshal(data, &s); err != nil {
+		return nil, fmt.Errorf("damaged: %w", err)
+	}
+	if !s.valid() {
+		return nil, errors.New("damaged: a setting or a pooled moment is missing or out of range")
+	}
+	b := &Bandit{pooled: s.Pooled, units: s.Units, halfLife: s.HalfLife, owed: s.Owed, row: make([]float64, s.Features+1)}
+	for _, from := range s.Arms {
+		a, err := from.decode(len(b.row))
+		if err == nil {
+			err = b.add(a)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("damaged at arm %q: %w", from.Name, err)
+		}
+	}
+	return b, nil
+}
+
+func (s *saved) valid() bool {
+	for _, v := range [][]float64{s.Pooled.Mean, s.Pooled.Variance, s.Units.Mean, s.Units.SD} {
+		if len(v) != s.Features+1 {
+			return false
+		}
+	}
+	return s.Version >= 1 && s.Features >= 0 && s.Features <= MaxFeatures &&
+		(s.HalfLife == 0 || s.HalfLife >= 1) && s.Owed >= leastOwed && s.Owed <= 1 &&
+		s.Pooled.Deviation >= 0 && s.Units.NoiseRows >= 0 && s.Units.NoiseRows <= maxNoiseRows &&
+		s.Pooled.Count >= 0 && slices.Min(s.Pooled.Variance) >= 0 && slices.Min(s.Units.SD) >= 0 &&
+		blr.CheckRow(slices.Concat(s.Pooled.Mean, s.Pooled.units().SD, s.Units.Mean, s.Units.SD), 0, 1) == nil
+}
+
+func (s *savedArm) decode(dim int) (*arm, error) {
+	a := &arm{name: s.Name}
+	var part interface {
+		UnmarshalBinary([]byte) error
+		Dim() int
+	}
+	data := s.Stats
+	if data != nil {
+		a.rows = new(blr.Stats)
+		part = a.rows
+	} else {
+		a.model = new(blr.Model)
+		part, data = a.model, s.Model
+	}
+	if err := part.UnmarshalBinary(data); err != nil {
+		return nil, err
+	}
+	if part.Dim() != dim {
+		return nil, fmt.Errorf("it has %d weights, not %d", part.Dim(), dim)
+	}
+	return a, nil
+}
