@@ -1,0 +1,94 @@
+package formula
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	// A row more than this many half-lives ahead of the clock is a jump.
+	jumpHalfLives = 5
+	// A jump takes effect when this many rows in succession make it.
+	confirmingRows = 3
+	// Past this many waiting rows, the one furthest ahead is dropped.
+	maxWaitingRows = 64
+)
+
+// A clock is a group's time, which is that of its latest row. It guards
+// against a wrong timestamp, which would age every other row to nothing: a row
+// far ahead waits until later rows confirm the jump or the clock catches up.
+// The first rows wait too, since theirs may be the wrong one.
+type clock struct {
+	now     float64 // -Inf until the first rows have confirmed each other
+	waiting []keptRow
+	streak  int // how many of the last rows to arrive are waiting
+}
+
+func (c *clock) started() bool { return !math.IsInf(c.now, -1) }
+
+// routine reports whether, with the clock at now, a row of time t only moves
+// it on: the row need not wait, and ends no other's wait.
+func (c *clock) routine(now, t, halfLife float64) bool {
+	reach := jumpHalfLives * halfLife
+	for _, row := range c.waiting {
+		if row.Time <= t+reach {
+			return false
+		}
+	}
+	return t <= now+reach
+}
+
+// admit takes a row that is not routine, and returns the time that the clock
+// has now reached at the least.
+func (c *clock) admit(row keptRow, halfLife float64) float64 {
+	c.waiting = append(c.waiting, row)
+	if c.streak++; row.Time <= c.now+jumpHalfLives*halfLife {
+		c.streak = 0
+	}
+	if c.streak < confirmingRows {
+		return c.now
+	}
+	return slices.MinFunc(c.waiting[len(c.waiting)-confirmingRows:], byTime).Time
+}
+
+func byTime(a, b keptRow) int { return cmp.Compare(a.Time, b.Time) }
+
+// release ends the wait of the rows that are within reach of now, or of each
+// other from there. It returns them and the latest time.
+func (c *clock) release(now, halfLife float64) (due []keptRow, latest float64) {
+	for _, row := range slices.SortedStableFunc(slices.Values(c.waiting), byTime) {
+		if row.Time > now+jumpHalfLives*halfLife {
+			break
+		}
+		due, now = append(due, row), max(now, row.Time)
+	}
+	c.remove(func(_ int, row keptRow) bool { return row.Time <= now })
+	return due, now
+}
+
+// trim drops the rows past the limit, and returns how many they were.
+func (c *clock) trim() (dropped int) {
+	for ; len(c.waiting) > maxWaitingRows; dropped++ {
+		furthest := slices.MaxFunc(c.waiting, byTime).Time
+		first := slices.IndexFunc(c.waiting, func(row keptRow) bool { return row.Time == furthest })
+		c.remove(func(i int, _ keptRow) bool { return i == first })
+	}
+	return dropped
+}
+
+func (c *clock) remove(leaves func(i int, row keptRow) bool) {
+	var staying []keptRow
+	streakStart := len(c.waiting) - c.streak
+	for i, row := range c.waiting {
+		if !leaves(i, row) {
+			staying = append(staying, row)
+		} else if i >= streakStart {
+			c.streak--
+		}
+	}
+	c.waiting = staying
+}
+
+// discount is what is left of a row of some age.
+func discount(age, halfLife float64) float64 { return math.Exp2(-age / halfLife) }

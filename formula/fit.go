@@ -1,0 +1,185 @@
+package formula
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/blr-go/blr"
+)
+
+// A Fit is a model's posterior at one moment. It is safe to share, and solves
+// each group when that is first needed.
+type Fit struct {
+	model      *Model
+	predictors sync.Map // from key to func() (*Solution, error)
+}
+
+// Fit returns the posterior given all rows so far. It copies the summaries, so
+// the model may go on learning.
+func (m *Model) Fit() *Fit { return &Fit{model: m.Clone()} }
+
+// Groups returns the key of every group, in order. A model without groups has
+// one, whose key is empty.
+func (f *Fit) Groups() [][]string {
+	var groups [][]string
+	for _, k := range f.model.keys() {
+		groups = append(groups, k.levels(len(f.model.options.By)))
+	}
+	return groups
+}
+
+// A Solution is one group's posterior in the terms of package blr.
+type Solution struct {
+	Names     []string // of the weights
+	Stats     *blr.Stats
+	Prior     blr.Prior
+	Posterior *blr.Posterior
+
+	view *view
+}
+
+// Solve returns the posterior of the group with the given key.
+func (f *Fit) Solve(group ...string) (*Solution, error) {
+	g, err := f.group(group)
+	if err != nil {
+		return nil, err
+	}
+	s, err := f.model.anyShape()
+	if err != nil {
+		return nil, err
+	}
+	return f.model.solve(g, s, noSpare)
+}
+
+func (f *Fit) group(levels []string) (*group, error) {
+	g := f.model.groups[keyOf(levels)]
+	if g == nil || len(levels) != len(f.model.options.By) {
+		return nil, fmt.Errorf("the model has no group %q", levels)
+	}
+	return g, nil
+}
+
+// layOut returns a solution without its posterior.
+func (m *Model) layOut(g *group, s *shape, spare func(int) int) (*Solution, error) {
+	t, err := g.current(s, m.forget)
+	if err != nil {
+		return nil, err
+	}
+	v := newView(t, m.priors, spare)
+	return &Solution{Names: v.names, Stats: t.stats.Select(v.source), Prior: v.prior(m.options.NoiseSD), view: v}, nil
+}
+
+func (m *Model) solve(g *group, s *shape, spare func(int) int) (*Solution, error) {
+	solution, err := m.layOut(g, s, spare)
+	if err != nil {
+		return nil, err
+	}
+	solution.Posterior, err = solution.Stats.Posterior(solution.Prior)
+	return solution, err
+}
+
+// predictor returns a group's solution with room for levels it has not seen.
+// A group that was never seen has only its prior.
+func (f *Fit) predictor(k key, s *shape) (*Solution, error) {
+	g := f.model.groups[k]
+	type slot struct {
+		key  key
+		seen bool
+	}
+	at := slot{k, true}
+	if g == nil {
+		g, at = newGroup(), slot{}
+	}
+	solve := func() (*Solution, error) { return f.model.solve(g, s, func(int) int { return 1 }) }
+	if f.model.shape.Load() == nil {
+		return solve() // the next batch may have other kinds
+	}
+	once, ok := f.predictors.Load(at)
+	if !ok {
+		once, _ = f.predictors.LoadOrStore(at, sync.OnceValues(solve))
+	}
+	return once.(func() (*Solution, error))()
+}
+
+// A Target is what a prediction describes.
+type Target uint8
+
+// The targets of a prediction.
+const (
+	Observation Target = iota // a new response, noise included
+	Mean                      // the mean response
+)
+
+// Predict returns a prediction for each row of a batch, on the scale of the
+// formula's left side. A row that lacks an input gets a Loc of NaN. In a
+// weighted model, an Observation without a weight gets a Scale of NaN, since
+// its noise is unknown. A bad row is a [*blr.RowError].
+func (f *Fit) Predict(b *Batch, target Target) ([]blr.Dist, error) {
+	rows, err := f.model.encodeWhole(b, Predicting)
+	if err != nil {
+		return nil, err
+	}
+	return f.PredictRows(nil, rows, target)
+}
+
+// PredictRows is Predict for rows that were encoded for [Predicting] or
+// [Scoring]. It reuses the memory of dst.
+func (f *Fit) PredictRows(dst []blr.Dist, rows *Rows, target Target) ([]blr.Dist, error) {
+	dst, usable := rows.room(dst)
+	for _, r := range rows.runs {
+		if r.from == r.to {
+			continue
+		}
+		solution, err := f.predictor(r.key, rows.shape)
+		if err != nil {
+			return nil, err
+		}
+		mark := rows.memory.mark()
+		columns := rows.columns(r.from, r.to, solution.view.place)
+		if target == Mean || columns.Weight != nil {
+			columns.Weight = rows.memory.floats.take(r.to - r.from)
+			for i := range columns.Weight {
+				columns.Weight[i] = rows.predictionWeight(r.from+i, target)
+			}
+		}
+		solution.Posterior.PredictColumns(usable[r.from:r.to], columns)
+		rows.memory.release(mark)
+	}
+	rows.deliver(dst, usable, target)
+	return dst, nil
+}
+
+// room returns dst with a place for each row of the batch, and a place for each
+// row of the frame.
+func (r *Rows) room(dst []blr.Dist) (all, usable []blr.Dist) {
+	dst = slices.Grow(dst[:0], r.n+len(r.index))
+	if r.index == nil {
+		return dst[:r.n], dst[:r.n]
+	}
+	return fill(dst[:r.n], missing), dst[r.n : r.n+len(r.index)]
+}
+
+// predictionWeight is the precision weight with which to predict row i. It is
+// infinite, for no noise, if only the mean is wanted or can be had.
+func (r *Rows) predictionWeight(i int, target Target) float64 {
+	if w := at(r.weight, i, 1); w > 0 && target == Observation {
+		return w
+	}
+	return math.Inf(1)
+}
+
+// deliver completes the frame's predictions, and puts each in its row.
+func (r *Rows) deliver(all, usable []blr.Dist, target Target) {
+	for i, d := range usable {
+		d.Loc += at(r.offset, i, 0)
+		if target == Observation && !(at(r.weight, i, 1) > 0) {
+			d.Scale = math.NaN()
+		}
+		all[r.place(i)] = d
+	}
+}
+
+// missing is the prediction for a row that lacks an input.
+var missing = blr.Dist{Loc: math.NaN(), Scale: math.NaN(), DF: math.NaN()}

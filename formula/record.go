@@ -1,0 +1,78 @@
+package formula
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/blr-go/blr"
+)
+
+// A Record scores predictions against what then happened. Set Level and call Add.
+type Record struct {
+	Level float64 // of the intervals whose coverage is counted
+
+	Scored    int64
+	Unbounded int64 // predictions that the data did not determine, which are not scored
+	covered   int64
+
+	squares, logScores float64
+}
+
+// Add scores the prediction d of a new observation. It passes over a row that
+// lacks a prediction or an outcome.
+func (r *Record) Add(d blr.Dist, observed float64) {
+	switch {
+	case !finite(observed) || math.IsNaN(d.Scale):
+	case !d.Bounded():
+		r.Unbounded++
+	default:
+		r.Scored++
+		r.squares += (observed - d.Loc) * (observed - d.Loc)
+		r.logScores += d.LogProb(observed)
+		if lower, upper := d.Interval(r.Level); lower <= observed && observed <= upper {
+			r.covered++
+		}
+	}
+}
+
+// Merge adds another record of the same level.
+func (r *Record) Merge(other Record) {
+	r.Scored += other.Scored
+	r.Unbounded += other.Unbounded
+	r.covered += other.covered
+	r.squares += other.squares
+	r.logScores += other.logScores
+}
+
+// RMSE returns the root of the mean squared error.
+func (r *Record) RMSE() float64 { return math.Sqrt(r.squares / float64(r.Scored)) }
+
+// LogScore returns the mean log density of the outcomes. Higher is better.
+func (r *Record) LogScore() float64 { return r.logScores / float64(r.Scored) }
+
+// Coverage returns the share of outcomes that fell within their interval.
+func (r *Record) Coverage() float64 { return float64(r.covered) / float64(r.Scored) }
+
+// Warning says so if the coverage is far from the level, and is otherwise "".
+// Far is both beyond chance and enough to matter: the odds of a miss are off
+// by a factor of 1.5.
+func (r *Record) Warning() string {
+	const oddsFactor, chance = 1.5, 1e-3
+	n, got := float64(r.Scored), r.Coverage()
+	// Chernoff's bound on so lopsided a count, were the intervals right.
+	divergence := 0.0
+	for _, p := range [][2]float64{{got, r.Level}, {1 - got, 1 - r.Level}} {
+		if p[0] > 0 {
+			divergence += p[0] * math.Log(p[0]/p[1])
+		}
+	}
+	odds := (1 - got) / got * r.Level / (1 - r.Level)
+	if r.Scored == 0 || math.Exp(-n*divergence) > chance || 1/oddsFactor < odds && odds < oddsFactor {
+		return ""
+	}
+	advice := "they are too narrow, so do not trust them: the data may drift (try --half-life), or the formula may miss something"
+	if got > r.Level {
+		advice = "they are wider than they need be: the noise may have fallen, or a few outliers may inflate it"
+	}
+	return fmt.Sprintf("the %.4g%% intervals covered %.1f%% of the outcomes; %s", 100*r.Level, 100*got, advice)
+}
