@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/report"
+	"github.com/blr-go/blr/internal/store"
+	"github.com/spf13/cobra"
+)
+
+// A modelFile is a file that a verb has the sole right to write. With no path
+// it is nowhere, and with "-" it is standard output.
+type modelFile struct {
+	cmd     *cobra.Command
+	path    string
+	release func()
+}
+
+// claimModelFile checks, before any work is done, that writing a model to path
+// will lose nothing.
+func claimModelFile(cmd *cobra.Command, path string, inputs []string) (*modelFile, error) {
+	f := &modelFile{cmd, path, func() {}}
+	if path == "" || path == "-" {
+		return f, nil
+	}
+	if err := store.NotAnInput(path, inputs, cmd.InOrStdin()); err != nil {
+		return nil, usage(err)
+	}
+	if err := store.OnlyAModel(path); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), store.Patience)
+	defer cancel()
+	var err error
+	f.release, err = store.Lock(ctx, path)
+	return f, err
+}
+
+func (f *modelFile) save(m *formula.Model) error {
+	switch f.path {
+	case "":
+		return nil
+	case "-":
+		return m.Save(f.cmd.OutOrStdout())
+	}
+	return store.Write(f.path, m.Save)
+}
+
+// summaryFlags say how to print a summary.
+type summaryFlags struct {
+	cmd    *cobra.Command
+	format report.Format
+	level  float64
+}
+
+func addSummaryFlags(cmd *cobra.Command) *summaryFlags {
+	f := &summaryFlags{cmd: cmd}
+	addLevelFlag(cmd, &f.level)
+	addFormatFlag(cmd, &f.format, report.Text)
+	return f
+}
+
+func (f *summaryFlags) print(m *formula.Model, notes ...string) error {
+	if n := m.Ungrouped(); n > 0 {
+		say(f.cmd, "rows skipped because they are in no group: %d", n)
+	}
+	return report.Summaries(f.cmd.OutOrStdout(), m, f.format, f.level, notes, func(warning string) { say(f.cmd, "warning: %s", warning) })
+}
+
+// saveAndPrint saves a model and prints its summary, unless the model itself
+// went to standard output.
+func (f *summaryFlags) saveAndPrint(file *modelFile, m *formula.Model) error {
+	if err := file.save(m); err != nil || file.path == "-" {
+		return err
+	}
+	return f.print(m)
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"math"
+	"slices"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/internal/report"
+	"github.com/spf13/cobra"
+)
+
+func predictCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "predict MODEL [FILE]",
+		Short: "Predict each row of a table, with an interval",
+		Long: `Predict writes each row of the table, followed by prediction, std_error, lower
+and upper. A row that lacks an input keeps its place with those four empty. A
+prediction that the data do not determine runs from -Inf to Inf.`,
+		Example: `  blr predict wine.blr new.csv
+  blr predict wine.blr new.csv --interval mean --level 0.9`,
+		Args: arguments(1, 2),
+	}
+	model, input, output := addPriorFlags(cmd), addInputFlags(cmd), addPredictionFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		layout, err := output.layout()
+		if err != nil {
+			return err
+		}
+		m, err := model.load(args[0])
+		if err != nil {
+			return err
+		}
+		input.Options.Live, input.Quiet = true, feed.IsTerminal(cmd.OutOrStdout())
+		t, err := input.open(args[1:], m)
+		if err != nil {
+			return err
+		}
+		defer t.Close()
+		sayScale(cmd, m)
+		unweighted, err := t.Predict(cmd.Context(), m, cmd.OutOrStdout(), layout)
+		if unweighted > 0 {
+			say(cmd, "a new observation's noise depends on its weight, so a row without %q has no interval (rows: %d); give the weight, or ask for --interval mean", m.Options().Weights, unweighted)
+		}
+		return err
+	}
+	return cmd
+}
+
+func sayScale(cmd *cobra.Command, m *formula.Model) {
+	if name, transformed := m.Response(); transformed {
+		say(cmd, "predictions are on the scale of %s", name)
+	}
+}
+
+// predictionFlags say what to write beside each row.
+type predictionFlags struct {
+	cmd *cobra.Command
+	report.Layout
+	interval  string
+	threshold float64
+}
+
+// intervals are in the order of the values of formula.Target.
+var intervals = []string{"prediction", "mean"}
+
+func addPredictionFlags(cmd *cobra.Command) *predictionFlags {
+	f := &predictionFlags{cmd: cmd}
+	addLevelFlag(cmd, &f.Level)
+	addFormatFlag(cmd, &f.Format, report.CSV)
+	cmd.Flags().StringVar(&f.interval, "interval", intervals[0], "`KIND` of interval: prediction, for a new observation with its noise, or mean")
+	cmd.Flags().Float64Var(&f.threshold, "threshold", 0, "add p_above, the probability of a value above `T`")
+	choices(cmd, "interval", intervals...)
+	return f
+}
+
+func (f *predictionFlags) layout() (report.Layout, error) {
+	target := slices.Index(intervals, f.interval)
+	switch f.Target = formula.Target(target); {
+	case target < 0:
+		return f.Layout, usagef("--interval is %q, and must be prediction or mean", f.interval)
+	case f.Surprise && f.Target == formula.Mean:
+		return f.Layout, usagef("--surprise is of an observation, and does not go with --interval mean")
+	case math.IsNaN(f.threshold):
+		return f.Layout, usagef("--threshold must be a number")
+	case f.cmd.Flags().Changed("threshold"):
+		f.Threshold = &f.threshold
+	}
+	return f.Layout, nil
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"math/rand/v2"
+
+	"github.com/blr-go/blr/internal/report"
+	"github.com/spf13/cobra"
+)
+
+func sampleCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sample MODEL",
+		Short: "Draw weights from the posterior",
+		Long: `Sample writes joint draws of all weights, one draw a row. An aliased weight is
+left empty, and the others are drawn as if its column were not in the model.`,
+		Example: `  blr sample wine.blr -n 1000 --seed 1`,
+		Args:    arguments(1, 1),
+	}
+	var format report.Format
+	n := cmd.Flags().IntP("draws", "n", 1, "number `N` of draws for each group")
+	seed := addSeedFlag(cmd)
+	model := addPriorFlags(cmd)
+	addFormatFlag(cmd, &format, report.CSV)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *n < 1 {
+			return usagef("-n is %d, and must be at least 1", *n)
+		}
+		m, err := model.load(args[0])
+		if err != nil {
+			return err
+		}
+		return report.Draws(cmd.OutOrStdout(), m, format, *n, rand.New(rand.NewPCG(seed(), 0)), func(warning string) { say(cmd, "warning: %s", warning) })
+	}
+	return cmd
+}
+
+// addSeedFlag returns what gives the seed: the flag's, or else a random one.
+func addSeedFlag(cmd *cobra.Command) func() uint64 {
+	seed := cmd.Flags().Int64("seed", 0, "seed `S`, to make the random draws repeatable")
+	return func() uint64 {
+		if cmd.Flags().Changed("seed") {
+			return uint64(*seed)
+		}
+		return rand.Uint64()
+	}
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/report"
+	"github.com/spf13/cobra"
+)
+
+func scoreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "score MODEL|FORMULA [FILE]",
+		Short: "Say how well a model predicts new rows",
+		Long: `Score predicts each row of the table, and reports the root mean squared error,
+the mean log score (higher is better) and how often the intervals covered.
+
+A saved model is scored as it stands. With --learn, a FORMULA or --half-life, each
+row is learned after it is predicted, as in stream; no file is changed. Several
+half-lives are compared in one pass, on the same rows; "none" never forgets.`,
+		Example: `  blr score wine.blr held-out.csv
+  blr score 'y ~ x' log.csv --half-life 50,500,5000,none`,
+		Args: arguments(1, 2),
+	}
+	learn := cmd.Flags().Bool("learn", false, "learn each row after predicting it")
+	model, input, output := addModelFlags(cmd), addInputFlags(cmd), addSummaryFlags(cmd)
+	cmd.Flags().Lookup("half-life").Usage = "half-lives `N[,N]` to compare, in rows or, with --time, durations such as 7d"
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var halfLives []string
+		if flag := cmd.Flags().Lookup("half-life"); flag.Changed {
+			halfLives, model.HalfLife, flag.Changed = strings.Split(model.HalfLife, ","), "", false
+		}
+		m, err := model.open(args[0])
+		if err != nil {
+			return err
+		}
+		models, err := withHalfLives(m, halfLives)
+		if err != nil {
+			return usage(err)
+		}
+		t, err := input.open(args[1:], models...)
+		if err != nil {
+			return err
+		}
+		defer t.Close()
+		records, err := t.Score(cmd.Context(), models, *learn || halfLives != nil || isFormula(args[0]), output.level)
+		if err != nil {
+			return err
+		}
+		if err := report.Records(cmd.OutOrStdout(), output.format, records, halfLives); err != nil {
+			return err
+		}
+		sayScale(cmd, m)
+		for i, r := range records {
+			if sayForgetting(cmd, models[i]); len(records) > 1 {
+				sayCoverage(cmd, r, "with half-life "+halfLives[i]+", ")
+			} else {
+				sayCoverage(cmd, r, "")
+			}
+		}
+		if len(records) > 1 && records[0].Scored > 0 {
+			best := slices.MaxFunc(records, func(a, b formula.Record) int { return cmp.Compare(a.LogScore(), b.LogScore()) })
+			say(cmd, "half-life %s has the best log score", halfLives[slices.Index(records, best)])
+		}
+		return nil
+	}
+	return cmd
+}
+
+// withHalfLives returns a copy of m for each half-life, or m if there are none.
+func withHalfLives(m *formula.Model, halfLives []string) ([]*formula.Model, error) {
+	if halfLives == nil {
+		return []*formula.Model{m}, nil
+	}
+	models := make([]*formula.Model, len(halfLives))
+	for i, halfLife := range halfLives {
+		if halfLife == "none" {
+			halfLife = ""
+		}
+		models[i] = m.Clone()
+		if err := models[i].SetHalfLife(halfLife); err != nil {
+			return nil, err
+		}
+	}
+	return models, nil
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+)
+
+func updateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "update MODEL [FILE...]",
+		Short: "Teach a saved model more rows",
+		Long: `Update adds the tables' rows to a model file, with the same result as one fit
+over all rows. If anything fails, the file stays as it was. Prior flags change
+the saved prior.`,
+		Example: `  blr update wine.blr this-week.csv`,
+		Args:    arguments(1, -1),
+	}
+	model, input, summary := addModelFlags(cmd), addInputFlags(cmd), addSummaryFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		file, err := claimModelFile(cmd, args[0], args[1:])
+		if err != nil {
+			return err
+		}
+		defer file.release()
+		m, err := model.load(args[0])
+		if err != nil {
+			return err
+		}
+		if err := input.feed().Learn(cmd.Context(), m, args[1:]...); err != nil {
+			return err
+		}
+		return summary.saveAndPrint(file, m)
+	}
+	return cmd
+}

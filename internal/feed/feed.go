@@ -1,0 +1,163 @@
+// Package feed carries the rows of tables to a model, on all cores.
+package feed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/table"
+)
+
+// mostReported is how many bad rows of a table are reported one by one.
+const mostReported = 10
+
+// A Feed reads tables.
+type Feed struct {
+	Options table.Options
+	SkipBad bool // report a bad row and go on, instead of stopping
+	Quiet   bool // draw no progress bar
+
+	Stdin    io.Reader // the table named "-"
+	Messages io.Writer // for bad rows, and for progress if it is a terminal
+}
+
+// A Table is an open input.
+type Table struct {
+	*table.Reader
+	Name string
+
+	feed *Feed
+	file io.Closer
+	bad  int
+}
+
+// Open opens the table at path and reads its header. The models hint at which
+// line that is.
+func (f *Feed) Open(path string, models ...*formula.Model) (*Table, error) {
+	if path == "-" {
+		return f.Read("standard input", f.Stdin, models...)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	t, err := f.Read(path, file, models...)
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	t.file = file
+	return t, nil
+}
+
+// Read is Open for a table that is not a file.
+func (f *Feed) Read(name string, src io.Reader, models ...*formula.Model) (*Table, error) {
+	options := f.Options
+	for _, m := range models {
+		options.Wanted = append(slices.Clip(options.Wanted), m.Columns()...)
+	}
+	r, err := table.Open(name, src, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Table{Reader: r, Name: name, feed: f}, nil
+}
+
+// Close releases the table.
+func (t *Table) Close() {
+	t.Reader.Close()
+	if t.file != nil {
+		t.file.Close()
+	}
+}
+
+// Scan sends the columns that m reads for a use through the stages.
+func Scan[T any](ctx context.Context, t *Table, m *formula.Model, use formula.Use, stages ...table.Stage[T]) error {
+	fields, err := m.Fields(t.Names(), use)
+	if err != nil {
+		return t.Blame(err)
+	}
+	stop := t.showProgress()
+	err = table.Scan(ctx, t.Reader, fields, stages...)
+	stop()
+	if t.bad > 0 && err == nil {
+		fmt.Fprintf(t.feed.Messages, "blr: %s: bad rows skipped: %d\n", t.Name, t.bad)
+	}
+	return err
+}
+
+// Blame puts the table's name before an error, if there is one.
+func (t *Table) Blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", t.Name, err)
+}
+
+// ErrBadRow marks the error for a row that SkipBad would pass over.
+var ErrBadRow = errors.New("--skip-bad would skip such rows")
+
+// Check deals with a chunk's bad rows from the given one on: those that could
+// not be read, and those that the model refused. Call it in order.
+func (t *Table) Check(c *table.Chunk, rows *formula.Rows, from int) error {
+	unread, refused := c.Bad, rows.Bad
+	for len(unread)+len(refused) > 0 {
+		var row int
+		var err error
+		if len(refused) == 0 || len(unread) > 0 && unread[0].Row < refused[0].Row {
+			row, err, unread = unread[0].Row, unread[0], unread[1:]
+		} else {
+			row, err = refused[0].Row, fmt.Errorf("%s: %w", c.Where(refused[0].Row), refused[0].Err)
+			refused = refused[1:]
+		}
+		if row < from {
+			continue
+		}
+		if !t.feed.SkipBad {
+			return fmt.Errorf("%w (%w)", err, ErrBadRow)
+		}
+		// A live stream may never end, so its summary cannot stand in for reports.
+		if t.bad++; t.bad <= mostReported || t.feed.Options.Live {
+			fmt.Fprintf(t.feed.Messages, "blr: skipped %v\n", err)
+		}
+	}
+	return nil
+}
+
+// Learn teaches m the tables at paths, or standard input if there are none.
+// After an error m holds only some of the rows.
+func (f *Feed) Learn(ctx context.Context, m *formula.Model, paths ...string) error {
+	if len(paths) == 0 {
+		paths = []string{"-"}
+	}
+	for _, path := range paths {
+		t, err := f.Open(path, m)
+		if err != nil {
+			return err
+		}
+		err = t.Learn(ctx, m)
+		if t.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Learn teaches m the table's rows. After an error m holds only some of them.
+func (t *Table) Learn(ctx context.Context, m *formula.Model) error {
+	return Scan(ctx, t, m, formula.Learning,
+		table.Parallel(func(c *table.Chunk, rows *formula.Rows) error {
+			return t.Blame(m.Encode(rows, &c.Batch, formula.Learning))
+		}),
+		table.InOrder(func(c *table.Chunk, rows *formula.Rows) error {
+			if err := t.Check(c, rows, 0); err != nil {
+				return err
+			}
+			return t.Blame(m.Commit(rows))
+		}))
+}

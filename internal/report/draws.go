@@ -1,0 +1,54 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/blr-go/blr/formula"
+)
+
+// Draws writes n joint draws of the weights of each of a model's groups. A
+// weight that is aliased, or that a group lacks, is left empty. A whole
+// group that cannot be drawn from is left out with a warning; without groups
+// that is an
+// error.
+func Draws(w io.Writer, m *formula.Model, format Format, n int, rng *rand.Rand, warn func(string)) error {
+	fit, by := m.Fit(), m.Options().By
+	groups := fit.Groups()
+	solutions, names, place := make([]*formula.Solution, len(groups)), slices.Clone(by), map[string]int{}
+	for i, group := range groups {
+		var err error
+		if solutions[i], err = fit.Solve(group...); err != nil {
+			return err
+		}
+		for _, name := range solutions[i].Names {
+			if _, ok := place[name]; !ok {
+				place[name], names = len(names), append(names, name)
+			}
+		}
+	}
+	t := NewTable(w, format, names...)
+	for i, s := range solutions {
+		cells := append(Cells(groups[i]), slices.Repeat([]any{math.NaN()}, len(names)-len(by))...)
+		draw, aliased := make([]float64, len(s.Names)), s.Posterior.Aliased()
+		for k := 0; k < n && t.Err() == nil; k++ {
+			if _, err := s.Posterior.Sample(draw, rng); err != nil && len(by) == 0 {
+				return err
+			} else if err != nil {
+				warn(fmt.Sprintf("%s: %v", groupName(by, groups[i]), err))
+				break
+			}
+			for _, alias := range aliased {
+				draw[alias.Column] = math.NaN()
+			}
+			for j, name := range s.Names {
+				cells[place[name]] = draw[j]
+			}
+			t.Add(cells...)
+		}
+	}
+	return t.Close()
+}

@@ -1,0 +1,101 @@
+package report
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/formula"
+)
+
+// A Layout says what to write beside each predicted row.
+type Layout struct {
+	Format Format // Text is written as CSV
+	Level  float64
+	Target formula.Target
+
+	Surprise  bool     // the chance of an outcome at least so far from the prediction
+	Threshold *float64 // the chance of an outcome above it
+}
+
+// Predictions writes rows of a table with their predictions. It is safe to share.
+type Predictions struct {
+	Layout
+	inputs, added []string
+}
+
+// NewPredictions returns a writer for a table with the given columns.
+func NewPredictions(layout Layout, columns []string) *Predictions {
+	p := &Predictions{layout, columns, []string{"prediction", "std_error", "lower", "upper"}}
+	if layout.Surprise {
+		p.added = append(p.added, "surprise")
+	}
+	if layout.Threshold != nil {
+		p.added = append(p.added, "p_above")
+	}
+	return p
+}
+
+// Header extends the table's header, which is in CSV, to a whole line.
+func (p *Predictions) Header(header []byte) []byte {
+	if p.Format == JSON {
+		return nil
+	}
+	return append(header, ","+strings.Join(p.added, ",")+"\n"...)
+}
+
+// Append adds a line for each of dists. appendRow gives a row's own cells in
+// CSV, and dists[0] is for its row first. observed may be nil.
+func (p *Predictions) Append(dst []byte, appendRow func([]byte, int) []byte, first int, dists []blr.Dist, observed []float64) []byte {
+	var room [6]float64
+	for i, d := range dists {
+		lower, upper := d.Interval(p.Level)
+		if math.IsNaN(d.Scale) {
+			lower, upper = d.Scale, d.Scale
+		}
+		values := append(room[:0], d.Loc, d.Scale, lower, upper)
+		if p.Surprise {
+			values = append(values, above(d, d.Loc+math.Abs(observed[i]-d.Loc))*2)
+		}
+		if p.Threshold != nil {
+			values = append(values, above(d, *p.Threshold))
+		}
+		if p.Format == JSON {
+			dst = p.appendJSON(dst, appendRow(nil, first+i), values)
+			continue
+		}
+		dst = appendRow(dst, first+i)
+		for _, value := range values {
+			dst = appendNumber(append(dst, ','), value)
+		}
+		dst = append(dst, '\n')
+	}
+	return dst
+}
+
+// above is P(outcome > x), or NaN if either is undetermined.
+func above(d blr.Dist, x float64) float64 {
+	if !d.Bounded() || math.IsNaN(d.Scale) || math.IsNaN(x) {
+		return math.NaN()
+	}
+	return d.Survival(x)
+}
+
+func (p *Predictions) appendJSON(dst, row []byte, values []float64) []byte {
+	reader := csv.NewReader(bytes.NewReader(row))
+	reader.LazyQuotes = true
+	texts, _ := reader.Read() // fails only on a row of one empty cell
+	cells := make([]any, len(p.inputs), len(p.inputs)+len(values))
+	for i, text := range texts[:min(len(texts), len(cells))] {
+		if text != "" && strings.ContainsAny(text[:1], "-0123456789") && json.Valid([]byte(text)) {
+			cells[i] = json.RawMessage(text)
+		} else if text != "" {
+			cells[i] = text
+		}
+	}
+	return appendJSON(dst, slices.Concat(p.inputs, p.added), append(cells, Cells(values)...))
+}
