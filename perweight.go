@@ -50,7 +50,7 @@ type Auto struct {
 	NoiseSD float64 // zero means that the noise is learned
 }
 
-// ARD, or automatic relevance determination, is like [Auto] but learns a shrinkage for each
+// ARD (automatic relevance determination) is like [Auto] but learns a shrinkage for each
 // weight. It suits a few weights that matter among many that do not. The prior is the
 // horseshoe, and the posterior is approximated by expectation propagation.
 type ARD struct {

@@ -305,7 +305,7 @@ func TestFaultyLearnedPriors(t *testing.T) {
 func ExampleAuto() {
 	// Four rows cannot determine an intercept and four slopes.
 	s := NewStats(5)
-	s.AddRows([]float64{
+	_ = s.AddRows([]float64{
 		1, 2.0, 31, 0.4, 700,
 		1, 3.5, 48, 0.1, 650,
 		1, 5.1, 55, 0.3, 820,

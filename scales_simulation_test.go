@@ -129,7 +129,7 @@ func BenchmarkLearnedModel(b *testing.B) {
 				m := ok(New(dim, prior))(b)
 				check(b, m.SetHalfLife(halfLife))
 				for r := 0; b.Loop(); r = (r + 1) % len(d.ys) {
-					m.Learn(d.row(r), d.ys[r])
+					_, _ = m.Learn(d.row(r), d.ys[r])
 				}
 			})
 		}

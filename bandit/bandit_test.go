@@ -247,7 +247,9 @@ func BenchmarkBandit(b *testing.B) {
 		})
 		b.Run(fmt.Sprintf("Reward/arms=%d/features=%d", size[0], size[1]), func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
-				player.Reward(w.arms[i%size[0]], x, float64(i%3))
+				if err := player.Reward(w.arms[i%size[0]], x, float64(i%3)); err != nil {
+					b.Fatal(err)
+				}
 			}
 		})
 	}

@@ -35,7 +35,10 @@ func Example() {
 func ExampleBandit_AddArmWithPrior() {
 	b, _ := bandit.New(0)
 	// The old page earns 4.0 ± 0.1 a visit, and visits differ by about 2.
-	b.AddArmWithPrior("old page", blr.Normal{Mean: []float64{4}, SD: []float64{0.1}, NoiseSD: 2})
+	prior := blr.Normal{Mean: []float64{4}, SD: []float64{0.1}, NoiseSD: 2}
+	if err := b.AddArmWithPrior("old page", prior); err != nil {
+		log.Fatal(err)
+	}
 	belief, _ := b.Expect("old page", nil)
 	lo, hi := belief.Interval(0.95)
 	fmt.Printf("%.1f to %.1f\n", lo, hi)
