@@ -1,6 +1,7 @@
 package blr
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -245,6 +246,33 @@ func TestLearnedPriorsOnAwkwardRows(t *testing.T) {
 		baseline := ok(s.Select([]int{0}).Posterior(Flat{}))(t).ResidualSS()
 		if !strings.Contains(letters, "n") && post.ResidualSS() > 1.1*baseline && rows > 1 {
 			t.Fatalf("trial %d, %s: the residual is %g, and about the mean %g", trial, letters, post.ResidualSS(), baseline)
+		}
+	}
+}
+
+// However far the data's scale is from the prior's, the answer is an error or one that can be defended.
+func TestNormalPriorAtExtremeScales(t *testing.T) {
+	for _, letters := range []string{"fnnnnn", "fnaarr"} {
+		for _, xUnit := range []float64{1e-130, 1e-20, 1, 1e20, 1e130} {
+			for _, yUnit := range []float64{1e-130, 1e-20, 1, 1e20, 1e130} {
+				for _, mean := range []float64{0, 0.3} {
+					d, prior := sixColumns(12), spelled(letters)
+					for r := range d.ys {
+						d.row(r)[1], d.ys[r] = d.row(r)[1]*xUnit, d.ys[r]*yUnit
+					}
+					for j, w := range prior.Weights {
+						prior.Weights[j].Mean = min(w.Mean, mean)
+					}
+					post, err := d.stats(t).Posterior(prior)
+					if errors.Is(err, errScalesApart) && (mean != 0 || max(xUnit, 1)/yUnit > 1e100) {
+						continue
+					}
+					check(t, err)
+					if p := post.Predict(d.row(0)); !(math.Abs(p.Loc-d.ys[0]) < 3*p.Scale && p.Scale < 10*yUnit) {
+						t.Errorf("%s, mean %g, units %g and %g: %+v for %g", letters, mean, xUnit, yUnit, p, d.ys[0])
+					}
+				}
+			}
 		}
 	}
 }

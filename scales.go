@@ -20,6 +20,10 @@ func learnScales(s *Stats, given *conjugate, weights []WeightPrior, noiseSD floa
 	r.NoiseSD = noiseSD
 	r.eliminateFlat(s)
 	r.standardize(s.Count())
+	// The responses must not be lost in the rounding of what the prior's mean predicts.
+	if responses := s.cross.at(s.dim, s.dim).Hi; responses > 0 && kernel.Dot(r.Z, r.Z) > 1e28*responses {
+		return nil, errScalesApart
+	}
 	fit := r.fit()
 
 	c := r.conjugate(fit)
@@ -34,11 +38,13 @@ func learnScales(s *Stats, given *conjugate, weights []WeightPrior, noiseSD floa
 	}
 	for j, p := range c.precision {
 		if !finite(p) || !finite(p*c.mean[j]*c.mean[j]) || !finite(fit.Variance) {
-			return nil, errors.New("the prior and the data differ too much in scale to compute with; change the prior, or the units")
+			return nil, errScalesApart
 		}
 	}
 	return c, nil
 }
+
+var errScalesApart = errors.New("the prior and the data differ too much in scale to compute with; change the prior, or the units")
 
 // A reduction is a regression in the form that package shrink takes: without its flat weights,
 // and with each of the others measured from its prior's mean, along its prior's axis, in its unit.

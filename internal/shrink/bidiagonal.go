@@ -98,10 +98,11 @@ func (b *bidiagonal) ridge(tau2 float64) (logDet, squares, fixed float64) {
 		slope = 1 + l*l*slope
 		squares += y * y * inverse
 		fixed += slope * inverse
-		if det *= pivot; det > 1e100 {
+		if det*pivot > 1e300 {
 			logDet += math.Log(det)
 			det = 1
 		}
+		det *= pivot
 		l = tau2 * diag * b.sub[i] * inverse
 		rest = 1 + tau2*b.sub[i]*b.sub[i]*(rest*inverse)
 		b.lower[i], b.rhs[i] = l, y*inverse

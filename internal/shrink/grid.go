@@ -19,6 +19,8 @@ const (
 	negligible = 15
 	// maxSpan keeps the square of exp(at) finite.
 	maxSpan = 300
+	// maxNodes ends the refinement of a density so steep that it is all rounding error.
+	maxNodes = 2000
 )
 
 // A density returns its log at a point, and a bound on its log at every later point.
@@ -36,7 +38,7 @@ func (g *grid) integrate(f density, start float64) float64 {
 			break
 		}
 	}
-	for ; step > 1e-9 && g.coarse(top); step /= 2 {
+	for ; step > 1e-9 && len(g.nodes) < maxNodes && g.coarse(top); step /= 2 {
 		top = g.split(f, step, top)
 	}
 
