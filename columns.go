@@ -90,64 +90,55 @@ func (s *Stats) AddColumns(b Columns) error {
 	t := batches.Get().(*batch)
 	defer batches.Put(t)
 	t.set(&b, len(b.Y), s.dim)
-	width := len(t.dense) + 1
-	t.sums.reset(width)
-	t.scattered.reset(s.dim, width)
-	for from := 0; from < len(b.Y); from += kernel.BlockRows {
-		if err := t.addColumns(&b, from, min(from+kernel.BlockRows, len(b.Y))); err != nil {
-			return err
+	t.columns = t.columns[:0]
+	for _, i := range t.dense {
+		t.columns = append(t.columns, b.X[i].values(0, len(b.Y)))
+	}
+	defer clear(t.columns) // the pool must not keep the caller's batch alive
+	rows := kernel.Rows{Dim: len(t.dense), Columns: t.columns, Y: b.Y, Weights: t.discounted(b.Weight, b.Discount)}
+	if !t.sum(&rows) || !b.restIsGood() {
+		for r := range b.Y {
+			if err := b.checkRow(r); err != nil {
+				return &RowError{r, err}
+			}
 		}
 	}
 
 	t.index = append(t.index, s.dim)
 	s.cross.addAt(&t.sums, t.index)
-	t.scattered.addTo(&s.cross, t.index)
 	for n, i := range t.sparse {
+		t.scattered.sum(&t.cross, &rows, &b.X[i], s.dim)
+		t.scattered.addTo(&s.cross, t.index)
 		for _, j := range t.sparse[n+1:] {
-			s.addCrossing(&b, &b.X[i], &b.X[j])
+			s.addCrossing(&b.X[i], &b.X[j], rows.Weights)
 		}
 	}
 	s.addRows(len(b.Y), b.Weight, b.Discount)
 	return nil
 }
 
-// addColumns takes in one block of b's rows.
-func (t *batch) addColumns(b *Columns, from, to int) error {
-	t.block.Reset(to-from, t.sums.n)
-	for j, i := range t.dense {
-		t.block.SetColumn(j, b.X[i].values(from, to))
-	}
-	t.block.SetColumn(len(t.dense), kernel.Vector{Hi: b.Y[from:to]})
-
-	weights, good := part(b.Weight, from, to), true
-	if b.Discount != nil {
-		weights = t.weights[:to-from]
-		for r, discount := range b.Discount[from:to] {
-			w := oneUnless(b.Weight, from+r)
-			weights[r] = w * discount
-			good = good && w >= 0 && discount >= 0 && discount <= 1
+// restIsGood reports whether all is well with what the products of the dense columns say nothing of.
+func (b *Columns) restIsGood() bool {
+	for r, discount := range b.Discount {
+		if !(discount >= 0 && discount <= 1 && validWeight(oneUnless(b.Weight, r))) {
+			return false
 		}
 	}
-	good = t.weigh(weights) && good
-	for _, c := range b.X {
-		good = good && (c.Low == nil || finite(kernel.Dot(c.Low[from:to], c.Low[from:to])))
-	}
-	for _, i := range t.sparse {
-		for r, v := range part(b.X[i].Values, from, to) {
-			good = good && inRange(v, oneUnless(weights, r))
+	for i := range b.X {
+		c := &b.X[i]
+		if c.Low != nil && !finite(kernel.Dot(c.Low, c.Low)) {
+			return false
+		}
+		for r := 0; c.Where != nil && r < len(c.Values); r++ {
+			if !inRange(c.Values[r], oneUnless(b.Weight, r)) {
+				return false
+			}
+		}
+		if c.Where != nil && len(b.Weight) > 0 && !inRange(1, slices.Max(b.Weight)) {
+			return false
 		}
 	}
-	for r := from; !good && r < to; r++ {
-		if err := b.checkRow(r); err != nil {
-			return &RowError{r, err}
-		}
-	}
-
-	t.block.AddTo(t.sums.Vector)
-	for _, i := range t.sparse {
-		t.scattered.add(&t.block, &b.X[i], weights, from, to)
-	}
-	return nil
+	return true
 }
 
 func (b *Columns) checkRow(r int) error {
@@ -161,78 +152,4 @@ func (b *Columns) checkRow(r int) error {
 		}
 	}
 	return checkDiscount(oneUnless(b.Discount, r))
-}
-
-// addCrossing adds the products of two of b's columns that both have a Where.
-func (s *Stats) addCrossing(b *Columns, c, d *Column) {
-	for r := range b.Y {
-		i, u := c.at(r)
-		j, v := d.at(r)
-		if i >= 0 && j >= 0 {
-			s.cross.add(i, j, u.Scale(oneUnless(b.Weight, r)*oneUnless(b.Discount, r)).Mul(v))
-		}
-	}
-}
-
-// scatteredSums gathers the products of the columns that a Where has named with the block's
-// columns and with themselves. Each such column has a contiguous slot, which a row adds to in one
-// vector operation; in the summary's triangle the same sums lie far apart.
-type scatteredSums struct {
-	width   int
-	slot    []int32 // for each column of the design, 1 + its place in columns, or 0
-	columns []int
-	sums    kernel.Vector // for each slot, width products and then the square
-}
-
-func (s *scatteredSums) reset(dim, width int) {
-	for _, j := range s.columns {
-		s.slot[j] = 0
-	}
-	if len(s.slot) < dim {
-		s.slot = make([]int32, dim)
-	}
-	s.width, s.columns, s.sums = width, s.columns[:0], s.sums.Slice(0, 0)
-}
-
-func (s *scatteredSums) add(block *kernel.Block, c *Column, weights []float64, from, to int) {
-	size := s.width + 1
-	for r := from; r < to; r++ {
-		j, v := c.at(r)
-		if j < 0 {
-			continue
-		}
-		if s.slot[j] == 0 {
-			s.open(j)
-		}
-		wv := v
-		if weights != nil {
-			wv = v.Scale(weights[r-from])
-		}
-		at := int(s.slot[j]-1) * size
-		sums := s.sums.Slice(at, at+size)
-		sums.AddScaled(wv, block.Row(r-from))
-		sums.Set(s.width, sums.At(s.width).AddProduct(wv, v))
-	}
-}
-
-// open gives column j a slot of zeros.
-func (s *scatteredSums) open(j int) {
-	s.columns = append(s.columns, j)
-	s.slot[j] = int32(len(s.columns))
-	for _, half := range [...]*[]float64{&s.sums.Hi, &s.sums.Lo} {
-		n := len(*half)
-		*half = slices.Grow(*half, s.width+1)[:n+s.width+1]
-		clear((*half)[n:])
-	}
-}
-
-// addTo adds the sums to t, in which the block's columns are those of index.
-func (s *scatteredSums) addTo(t *triangle, index []int) {
-	for n, j := range s.columns {
-		at := n * (s.width + 1)
-		for k, i := range index {
-			t.add(i, j, s.sums.At(at+k))
-		}
-		t.add(j, j, s.sums.At(at+s.width))
-	}
 }

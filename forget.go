@@ -40,7 +40,7 @@ func (m *Model) Discount(factor float64) error {
 	m.decay *= factor
 	m.gain = 1 / m.decay
 	if m.gain > m.upkeep.until {
-		m.maintain(false)
+		m.maintain(false, false)
 	}
 	return nil
 }

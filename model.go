@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"github.com/blr-go/blr/internal/kernel"
@@ -50,6 +51,7 @@ func Resume(s *Stats, prior Prior) (*Model, error) {
 	}
 	m := &Model{tracker: newTracker(s.dim), stats: s.Clone(), prior: clonePrior(prior), gain: 1, decay: 1}
 	m.halfLife, m.perRow, m.perRowGain = math.Inf(1), 1, 1
+	m.pending.makeRoom(s.dim, 0)
 	m.refactor(c)
 	return m, nil
 }
@@ -91,7 +93,17 @@ func (m *Model) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
 
 // Learn learns a row, and returns what Predict would have just before.
 // It panics if x has the wrong length, and returns [CheckRow]'s error.
-func (m *Model) Learn(x []float64, y float64) (Dist, error) { return m.learn(x, nil, y, 1, 1) }
+func (m *Model) Learn(x []float64, y float64) (Dist, error) {
+	// Most rows need nothing done beforehand, and the kernel checks them in passing.
+	const limit = maxValue * maxValue / 4
+	t := &m.tracker
+	if len(x) == t.dim() && len(t.aliased) == 0 && y*y <= limit && (!t.intercept || x[0] == 1) && m.perRowGain <= maxGain {
+		if before, taken := m.step(x, y, 1, 1, limit, false); taken {
+			return before, nil
+		}
+	}
+	return m.learn(x, nil, y, 1, 1)
+}
 
 // LearnWeighted is Learn for a row with precision weight w.
 func (m *Model) LearnWeighted(x []float64, y, w float64) (Dist, error) {
@@ -137,31 +149,55 @@ func (m *Model) learn(x, low []float64, y, w, discount float64) (Dist, error) {
 			return m.PredictWeighted(x, w), nil
 		}
 	}
-	if m.perRow*maxGain < 1 || !(w*discount >= 1/maxValue && w <= maxValue) {
+	if m.perRowGain > maxGain || !(w*discount >= 1/maxValue && w <= maxValue) {
 		return m.learnExtreme(x, low, y, w, discount), nil
 	}
-	t := &m.tracker
-	if t.intercept && x[0] != 1 {
+	if t := &m.tracker; t.intercept && x[0] != 1 {
 		t.dropOrigin()
 	}
+	if low != nil {
+		m.pending.setLow(low)
+	}
+	before, _ := m.step(x, y, w, discount, math.Inf(1), true)
+	return before, nil
+}
 
-	noise, gain := m.noise(), m.gain
-	m.gain, m.decay = m.gain*m.perRowGain, m.decay*m.perRow
-	discount *= m.gain
-	mean, leverage := t.learn(x, y, 1/(w*discount))
-	before := noise.dist(mean, leverage*gain+1/w)
+// step learns a row, unless the kernel finds its squares above limit.
+func (m *Model) step(x []float64, y, w, discount, limit float64, mayWake bool) (before Dist, taken bool) {
+	t := &m.tracker
+	gain, decay := m.gain*m.perRowGain, m.decay*m.perRow
+	rowVariance, variance := 1.0, decay
+	if w != 1 || discount != 1 {
+		rowVariance, variance = 1/w, decay/(w*discount)
+		m.pending.weighted = m.pending.weighted || w != 1
+	}
+	var noise noise
+	if pinned := m.conjugate.pinned; pinned != nil {
+		noise = *pinned
+	} else {
+		noise = m.noise()
+	}
+	woke := mayWake && len(t.aliased) > 0 && t.wake(x, variance)
+	offset := t.offset(x)
+	mean, leverage := t.RotateAndKeep(m.pending.next(len(x)), x, y-offset, variance, limit)
+	if leverage < 0 {
+		return Dist{}, false
+	}
+	leverage = t.account(y-offset-mean, leverage, variance, woke)
+	before = noise.dist(mean+offset, leverage*m.gain+rowVariance)
 
+	m.gain, m.decay = gain, decay
+	discount *= gain
+	if discount != 1 {
+		m.pending.discounted = true
+	}
 	m.count += discount
 	m.countSquares += discount * discount
-	if m.pending.add(x, low, y, w, discount) {
-		m.pending.moveTo(m.stats)
-		t.recenter()
-	}
 	m.learned++
-	if m.learned >= m.due || m.gain > m.upkeep.until || !finite(leverage) {
-		m.maintain(!finite(leverage) && !t.healthy())
+	if full := m.pending.add(y, w, discount); full || m.learned >= m.due || gain > m.upkeep.until || !(leverage <= variance) {
+		m.maintain(full, leverage > variance || math.IsNaN(leverage))
 	}
-	return before, nil
+	return before, true
 }
 
 // learnExtreme learns a row whose weight or half-life is past what the tracker can follow.
@@ -169,7 +205,8 @@ func (m *Model) learnExtreme(x, low []float64, y, w, discount float64) Dist {
 	before := m.PredictWeighted(x, w)
 	m.settle()
 	m.stats.discount(m.perRow)
-	m.pending.add(x, low, y, w, discount)
+	row := pendingRows{n: 1, xs: slices.Clone(x), lows: slices.Clone(low), ys: []float64{y}, ws: []float64{w}, discounts: []float64{discount}, weighted: true}
+	row.addTo(m.stats)
 	m.learned++
 	m.rebuild()
 	return before
@@ -188,7 +225,7 @@ func (m *Model) Posterior() (*Posterior, error) { return m.Stats().Posterior(m.p
 
 // settle brings the summary up to date and to its true scale. The tracker is then stale.
 func (m *Model) settle() {
-	m.pending.moveTo(m.stats)
+	m.flush()
 	m.stats.discount(m.decay)
 	m.gain, m.decay = 1, 1
 }

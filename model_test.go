@@ -120,6 +120,38 @@ func TestOnlineRankFromTheFirstRow(t *testing.T) {
 	})
 }
 
+// Sparse rows of small numbers make ranks rise in every order, and relations come and go.
+func TestOnlineRankOnRandomSparseRows(t *testing.T) {
+	onEveryPath(t, func(t *testing.T) {
+		rng := seeded(1)
+		for range 600 {
+			var d dataset
+			x, density, intercept := make([]float64, 1+rng.IntN(11)), rng.Float64(), rng.IntN(2) == 0
+			for range 3 * len(x) {
+				for j := range x {
+					x[j] = indicator(rng.Float64() < density) * []float64{1, 1, -1, 0.1, rng.NormFloat64()}[rng.IntN(5)]
+				}
+				if intercept {
+					x[0] = 1
+				}
+				d.append(rng.NormFloat64(), x...)
+			}
+			followsBatch(t, d, Flat{}, 1e-7)
+		}
+	})
+}
+
+func TestModelRecoversFromOverflow(t *testing.T) {
+	onEveryPath(t, func(t *testing.T) {
+		d := gaussianRows(seeded(1), 60, 5)
+		for r := range 30 {
+			d.row(r)[3] *= 1e-135
+		}
+		d.row(30)[3] = 1e135
+		sameDist(t, "prediction", d.model(t, nil).Predict(d.row(59)), d.posterior(t, nil).Predict(d.row(59)), 1e-10)
+	})
+}
+
 // Between rebuilds the factor is on its own, and must neither drift nor change its mind on rank.
 func TestOnlineOverManyRows(t *testing.T) {
 	onEveryPath(t, func(t *testing.T) {

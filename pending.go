@@ -3,6 +3,7 @@ package blr
 import "github.com/blr-go/blr/internal/kernel"
 
 // pendingRows are the rows on their way to the summary, which takes them faster in blocks.
+// There is always room for one more.
 type pendingRows struct {
 	n                     int
 	xs, ys, ws, discounts []float64
@@ -11,58 +12,64 @@ type pendingRows struct {
 }
 
 // pendingLimit trades the mean time of a step against that of the step that moves the rows.
+// Rows so narrow that the move takes only microseconds wait four times as long.
 const pendingLimit = 64
 
-// add keeps a row, and reports whether p is now full.
-func (p *pendingRows) add(x, low []float64, y, w, discount float64) bool {
-	if p.n == len(p.ys) {
-		p.grow(len(x))
+// makeRoom sizes an empty p. It grows with the rows learned, so that a model that only ever sees
+// a few stays small.
+func (p *pendingRows) makeRoom(dim, learned int) {
+	limit := pendingLimit
+	if dim < 48 {
+		limit *= 4
 	}
-	at := p.n * len(x)
-	copy(p.xs[at:], x)
-	if low != nil {
-		p.lows = append(p.lows, make([]float64, len(p.xs)-len(p.lows))...)
-		copy(p.lows[at:], low)
+	rows := max(len(p.ys), 8)
+	for rows < min(learned/8, limit) {
+		rows *= 2
 	}
-	p.ys[p.n], p.ws[p.n], p.discounts[p.n] = y, w, discount
-	p.weighted, p.discounted = p.weighted || w != 1, p.discounted || discount != 1
-	p.n++
-	return p.n == pendingLimit
+	if rows > len(p.ys) {
+		all := make([]float64, rows*(3+dim)+kernel.Slack)
+		p.ys, p.ws, p.discounts, p.xs = all[:rows], all[rows:2*rows], all[2*rows:3*rows], all[3*rows:]
+	}
 }
 
-// grow makes room in two steps, so that a model that only ever sees a few rows stays small.
-func (p *pendingRows) grow(dim int) {
-	rows := pendingLimit
-	if p.n == 0 {
-		rows /= 8
-	}
-	longer := func(s []float64, n int) []float64 { return append(make([]float64, 0, n), s...)[:n] }
-	p.xs, p.ys, p.ws, p.discounts = longer(p.xs, rows*dim), longer(p.ys, rows), longer(p.ws, rows), longer(p.discounts, rows)
+// next returns the place for the next row's x.
+func (p *pendingRows) next(dim int) []float64 { return p.xs[p.n*dim:] }
+
+// setLow gives the next row its low halves.
+func (p *pendingRows) setLow(low []float64) {
+	p.lows = append(p.lows, make([]float64, len(p.xs)-len(p.lows))...)
+	copy(p.lows[p.n*len(low):], low)
+}
+
+// add completes the next row, and reports whether p is now full.
+func (p *pendingRows) add(y, w, discount float64) bool {
+	p.ys[p.n], p.ws[p.n], p.discounts[p.n] = y, w, discount
+	p.n++
+	return p.n == len(p.ys)
 }
 
 func (p *pendingRows) addTo(s *Stats) {
-	if p.n == 0 {
-		return
-	}
 	b := batches.Get().(*batch)
 	defer batches.Put(b)
-	b.block.Reset(p.n, s.dim+1)
-	b.block.SetRows(p.xs, p.ys)
-	for r := 0; r < p.n && (r+1)*s.dim <= len(p.lows) && len(p.lows) > 0; r++ {
-		b.block.SetLow(r, p.lows[r*s.dim:][:s.dim])
+	var ws, discounts []float64
+	if p.weighted {
+		ws = p.ws[:p.n]
 	}
-	var ws, discounts, weights []float64
 	if p.weighted || p.discounted {
-		ws, discounts, weights = p.ws, p.discounts, b.weights[:p.n]
-		clear(weights)
-		kernel.MulAdd(weights, ws, discounts[:p.n])
+		discounts = p.discounts[:p.n]
 	}
-	b.block.Weigh(weights)
-	b.block.AddTo(s.cross.Vector)
+	rows := kernel.Rows{Dim: s.dim, X: kernel.Vector{Hi: p.xs}, Y: p.ys[:p.n], Weights: b.discounted(ws, discounts)}
+	if len(p.lows) > 0 {
+		rows.X.Lo = p.lows
+	}
+	b.cross.Add(s.cross.Vector, &rows)
 	s.addRows(p.n, ws, discounts)
 }
 
-func (p *pendingRows) moveTo(s *Stats) {
-	p.addTo(s)
+// flush moves the pending rows to the summary.
+func (m *Model) flush() {
+	p := &m.pending
+	p.addTo(m.stats)
 	p.n, p.lows, p.weighted, p.discounted = 0, p.lows[:0], false, false
+	p.makeRoom(m.stats.dim, m.learned)
 }

@@ -1,6 +1,8 @@
 package blr
 
 import (
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/blr-go/blr/internal/dd"
@@ -18,7 +20,7 @@ func (s *Stats) AddWeighted(x []float64, y, w float64) error {
 		return err
 	}
 	s.cross.addOuter(x, dd.From(y), w)
-	s.addRow(w, 1)
+	s.addRows(1, []float64{w}, nil)
 	return nil
 }
 
@@ -34,19 +36,12 @@ func (s *Stats) AddWeightedRows(xs, ys, ws []float64) error {
 	}
 	b := batches.Get().(*batch)
 	defer batches.Put(b)
-	b.sums.reset(s.dim + 1)
-	for from := 0; from < len(ys); from += kernel.BlockRows {
-		to := min(from+kernel.BlockRows, len(ys))
-		b.block.Reset(to-from, s.dim+1)
-		b.block.SetRows(xs[from*s.dim:], ys[from:])
-		if !b.weigh(part(ws, from, to)) {
-			for r := from; r < to; r++ {
-				if err := CheckRow(xs[r*s.dim:][:s.dim], ys[r], oneUnless(ws, r)); err != nil {
-					return &RowError{r, err}
-				}
+	if !b.sum(&kernel.Rows{Dim: s.dim, X: kernel.Vector{Hi: xs}, Y: ys, Weights: ws}) {
+		for r, y := range ys {
+			if err := CheckRow(xs[r*s.dim:][:s.dim], y, oneUnless(ws, r)); err != nil {
+				return &RowError{r, err}
 			}
 		}
-		b.block.AddTo(b.sums.Vector)
 	}
 	s.cross.AddScaled(dd.From(1), b.sums.Vector)
 	s.addRows(len(ys), ws, nil)
@@ -55,22 +50,33 @@ func (s *Stats) AddWeightedRows(xs, ys, ws []float64) error {
 
 // A batch gathers the sums of many rows apart from the summary, until all have proved good.
 type batch struct {
-	block   kernel.Block
-	sums    triangle // of the block's columns
-	weights [kernel.BlockRows]float64
+	cross   kernel.Cross
+	sums    triangle
+	weights []float64
 	layout
+	columns   []kernel.Vector
 	scattered scatteredSums
 }
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
-// weigh gives the block its weights, and reports whether that alone proves every row good.
-func (b *batch) weigh(weights []float64) bool {
-	good := b.block.Weigh(weights) <= maxValue/2
-	for _, w := range weights {
-		good = good && validWeight(w)
+// sum sets b.sums to the rows' cross-products, and reports whether that alone proves every row good.
+func (b *batch) sum(rows *kernel.Rows) bool {
+	b.sums.reset(rows.Dim + 1)
+	return b.cross.Add(b.sums.Vector, rows) <= maxValue/2 && !slices.ContainsFunc(rows.Weights, math.Signbit)
+}
+
+// discounted returns the products of weights and discounts, where nil means ones.
+func (b *batch) discounted(weights, discounts []float64) []float64 {
+	switch {
+	case discounts == nil:
+		return weights
+	case weights == nil:
+		return discounts
 	}
-	return good
+	b.weights = append(b.weights[:0], make([]float64, len(weights))...)
+	kernel.MulAdd(b.weights, weights, discounts)
+	return b.weights
 }
 
 // part returns values[from:to], or nil if values is nil.

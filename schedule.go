@@ -30,14 +30,20 @@ func (s *schedule) doubt(dim int) {
 	s.patience = min(2*s.patience+1, 4*rebuildInterval(dim))
 }
 
-// maintain does whatever has fallen due.
-func (m *Model) maintain(broken bool) {
+// maintain does whatever has fallen due. A jolt is a row that outweighed all before it in some direction.
+func (m *Model) maintain(full, jolt bool) {
+	if full {
+		m.flush()
+	}
+	if full || jolt {
+		m.tracker.recenter()
+	}
 	if m.tracker.doubtful {
 		m.tracker.doubtful = false
 		m.doubt(m.stats.dim)
 	}
 	switch {
-	case broken || m.learned >= m.due || m.gain > maxGain:
+	case jolt && !m.tracker.healthy() || m.learned >= m.due || m.gain > maxGain:
 		m.rebuild()
 	case m.gain > m.upkeep.until:
 		m.restorePrior()

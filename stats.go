@@ -28,26 +28,23 @@ type tally struct {
 	logWeights   dd.Float // Σλ·log w
 }
 
-func (t *tally) addRow(w, discount float64) {
-	if w == 0 {
-		return
-	}
-	t.count = t.count.Add(dd.From(discount))
-	t.countSquares = t.countSquares.Add(dd.Product(discount, discount))
-	if w != 1 {
-		t.logWeights = t.logWeights.Add(dd.Product(discount, math.Log(w)))
-	}
-}
-
 // addRows counts n rows. Nil weights or discounts are ones.
 func (t *tally) addRows(n int, weights, discounts []float64) {
-	if weights == nil && discounts == nil {
-		t.add(tally{count: dd.From(float64(n)), countSquares: dd.From(float64(n))})
-		return
+	count, countSquares, logWeights := float64(n), float64(n), 0.0
+	if weights != nil || discounts != nil {
+		count, countSquares = 0, 0
+		for r := range n {
+			w, discount := oneUnless(weights, r), oneUnless(discounts, r)
+			if w == 0 {
+				continue
+			}
+			count, countSquares = count+discount, countSquares+discount*discount
+			if w != 1 {
+				logWeights += discount * math.Log(w)
+			}
+		}
 	}
-	for r := range n {
-		t.addRow(oneUnless(weights, r), oneUnless(discounts, r))
-	}
+	t.add(tally{dd.From(count), dd.From(countSquares), dd.From(logWeights)})
 }
 
 func (t *tally) add(o tally) {

@@ -35,7 +35,7 @@ func (t *tracker) rank() int { return t.dim() - len(t.aliased) }
 func (t *tracker) load(f *factor) {
 	dim := t.dim()
 	t.aliased, t.squares, t.doubtful, t.originY = t.aliased[:0], f.pivot(dim), false, 0
-	clear(t.Origin)
+	t.Reset()
 	copy(t.Inverse, f.inverse.Hi)
 	copy(t.reach, f.reach)
 	for k := range dim {
@@ -109,15 +109,19 @@ func (t *tracker) learn(x []float64, y, variance float64) (mean, leverage float6
 	offset := t.offset(x)
 	y -= offset
 	mean, leverage = t.Rotate(x, y, variance)
-	if woke {
-		leverage = math.Inf(1)
-	} else {
-		t.squares += (y - mean) / (variance + leverage) * (y - mean)
-	}
-	if leverage > variance {
+	if leverage = t.account(y-mean, leverage, variance, woke); leverage > variance {
 		t.recenter()
 	}
 	return mean + offset, leverage
+}
+
+// account adds a rotated row's residual to the sum of squares, and returns its true leverage.
+func (t *tracker) account(residual, leverage, variance float64, woke bool) float64 {
+	if woke {
+		return math.Inf(1)
+	}
+	t.squares += residual / (variance + leverage) * residual
+	return leverage
 }
 
 // wake prepares the first aliased column that x tells apart, if any, to take the whole row.
@@ -128,6 +132,11 @@ func (t *tracker) wake(x []float64, variance float64) bool {
 	}
 	t.Solve(x)
 	n, leverage := t.firstToWake()
+	for _, k := range t.aliased {
+		if x[k] != 0 { // the column is no longer all zero, even if it stays aliased
+			t.reach[k] = max(t.reach[k], leastProduct)
+		}
+	}
 	if n < 0 {
 		return false
 	}

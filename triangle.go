@@ -1,6 +1,8 @@
 package blr
 
 import (
+	"slices"
+
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/kernel"
 )
@@ -41,11 +43,25 @@ func (t *triangle) add(i, j int, v dd.Float) {
 
 // addAt adds o, whose row and column j go to where[j]. No two may go to one place.
 func (t *triangle) addAt(o *triangle, where []int) {
-	at := 0
-	for i, row := range where {
-		for _, column := range where[i:] {
-			t.add(row, column, o.At(at))
-			at++
+	if o.n == t.n && slices.IsSorted(where) {
+		t.AddScaled(dd.From(1), o.Vector)
+		return
+	}
+	// Columns that go side by side are added as a vector.
+	for start, end := 0, 1; start < o.n; start, end = end, end+1 {
+		for end < o.n && where[end] == where[end-1]+1 {
+			end++
+		}
+		for i, row := range where[:end] {
+			first := max(i, start)
+			from := o.row(i).Slice(first-i, end-i)
+			if row <= where[first] && len(from.Hi) > 1 {
+				t.row(row).Slice(where[first]-row, t.n-row).AddScaled(dd.From(1), from)
+				continue
+			}
+			for k, column := range where[first:end] {
+				t.add(row, column, from.At(k))
+			}
 		}
 	}
 }

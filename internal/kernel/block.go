@@ -2,26 +2,17 @@ package kernel
 
 import (
 	"math"
+	"slices"
 
 	"github.com/blr-go/blr/internal/dd"
 )
 
-// BlockRows is the most rows that a Block holds. The rounding error of a block's sums grows
+// blockRows is the most rows that a block holds. The rounding error of a block's sums grows
 // with its rows, and the cost of adding them to the total shrinks.
-const BlockRows = 128
+const blockRows = 128
 
-// A Block computes the cross-products XᵀWX of a few rows, to double-double accuracy, at four
-// operations a product.
-//
-// Each sum starts from an offset of four times the product of its two columns' norms. No partial
-// sum can then stray from the offset by more than a quarter of it, so that in
-//
-//	t = fma(a, b, s); c += fma(a, b, s − t); s = t
-//
-// s − t is exact, and c collects what each step rounded away.
-//
-// Call Reset, then the setters, then Weigh, then AddTo.
-type Block struct {
+// A block holds some rows one after another, and takes their products a vector of columns at a time.
+type block struct {
 	rows, width int
 	// Rows are padded on the left to whole vectors, where a triangle has least use for the lanes.
 	// What the padding holds never reaches a result.
@@ -37,33 +28,43 @@ type Block struct {
 	total, subtotal Vector
 }
 
-// Reset prepares b for a number of rows, from 1 to BlockRows.
-func (b *Block) Reset(rows, width int) {
+// load fills b from the given rows, at most blockRows of them.
+func (b *block) load(in *Rows, from, to int) {
+	b.reset(to-from, in.Dim+1)
+	if in.Columns != nil {
+		for j, c := range in.Columns {
+			b.setColumn(j, c, from)
+		}
+		b.setColumn(in.Dim, Vector{Hi: in.Y}, from)
+		return
+	}
+	setRows(b, in.X.Hi[from*in.Dim:to*in.Dim], in.Y[from:to])
+	for r := from; r < to && in.X.Lo != nil; r++ {
+		b.useLow()
+		copy(b.row(r-from).Lo, in.X.Lo[r*in.Dim:][:in.Dim])
+	}
+}
+
+func (b *block) reset(rows, width int) {
 	b.rows, b.width, b.padded = rows, width, roundUp(width, line)
 	b.pad = b.padded - width
 	b.stride = b.padded | line // an odd number of lines, so that a column spreads over the cache's sets
-	b.x = aligned(b.x, BlockRows*b.stride)
+	b.x = aligned(b.x, blockRows*b.stride)
 	b.norms = aligned(b.norms, b.padded)
 	b.strip = Vector{aligned(b.strip.Hi, line*b.stride), aligned(b.strip.Lo, line*b.stride)}
 	b.hasLow = false
 }
 
-// SetRows fills the last column from ys and the others from the row-major xs.
-func (b *Block) SetRows(xs, ys []float64) {
-	setRows(b, xs[:b.rows*(b.width-1)], ys[:b.rows])
-}
-
-func setRowsGo(b *Block, xs, ys []float64) {
+func setRowsGo(b *block, xs, ys []float64) {
 	dim := b.width - 1
 	for r, y := range ys {
-		row := b.Row(r).Hi
+		row := b.row(r).Hi
 		copy(row, xs[r*dim:][:dim])
 		row[dim] = y
 	}
 }
 
-// SetColumn fills column j. A nil values.Hi means ones.
-func (b *Block) SetColumn(j int, values Vector) {
+func (b *block) setColumn(j int, values Vector, from int) {
 	column, stride := b.x[b.pad+j:], b.stride
 	if values.Hi == nil {
 		for r := range b.rows {
@@ -71,24 +72,18 @@ func (b *Block) SetColumn(j int, values Vector) {
 		}
 		return
 	}
-	for r, v := range values.Hi[:b.rows] {
+	for r, v := range values.Hi[from:][:b.rows] {
 		column[r*stride] = v
 	}
 	if values.Lo != nil {
 		b.useLow()
-		for r, v := range values.Lo[:b.rows] {
+		for r, v := range values.Lo[from:][:b.rows] {
 			b.xLo[r*stride+b.pad+j] = v
 		}
 	}
 }
 
-// SetLow gives low halves to the first values of row r.
-func (b *Block) SetLow(r int, low []float64) {
-	b.useLow()
-	copy(b.Row(r).Lo, low)
-}
-
-func (b *Block) useLow() {
+func (b *block) useLow() {
 	if !b.hasLow {
 		b.hasLow = true
 		b.xLo = aligned(b.xLo, len(b.x))
@@ -96,8 +91,7 @@ func (b *Block) useLow() {
 	}
 }
 
-// Row returns row r.
-func (b *Block) Row(r int) Vector {
+func (b *block) row(r int) Vector {
 	at := r*b.stride + b.pad
 	if b.hasLow {
 		return Vector{b.x[at : at+b.width], b.xLo[at : at+b.width]}
@@ -105,20 +99,13 @@ func (b *Block) Row(r int) Vector {
 	return Vector{Hi: b.x[at : at+b.width]}
 }
 
-var unitWeights = func() (w [BlockRows]float64) {
-	for r := range w {
-		w[r] = 1
-	}
-	return w
-}()
-
-// Weigh gives the rows their weights, exactly; nil means ones. It returns the largest weighted
+// setWeights gives the rows their weights, exactly; nil means ones. It returns the largest weighted
 // norm of a column, which is not finite if any value is not.
-func (b *Block) Weigh(weights []float64) (largest float64) {
+func (b *block) setWeights(weights []float64) (largest float64) {
 	b.weighted = weights != nil || b.hasLow
 	if b.weighted {
 		if weights == nil {
-			weights = unitWeights[:]
+			weights = ones
 		}
 		b.wx, b.wxLo = aligned(b.wx, len(b.x)), aligned(b.wxLo, len(b.x))
 		weigh(b, weights[:b.rows])
@@ -127,20 +114,13 @@ func (b *Block) Weigh(weights []float64) (largest float64) {
 	}
 	if b.hasLow {
 		for r, w := range weights[:b.rows] {
-			Axpy(b.wxLo[r*b.stride+b.pad:], w, b.Row(r).Lo)
+			Axpy(b.wxLo[r*b.stride+b.pad:], w, b.row(r).Lo)
 		}
 	}
-	for _, n := range b.norms[b.pad:] {
-		if !(n <= largest) {
-			if largest = n; math.IsNaN(n) {
-				break
-			}
-		}
-	}
-	return largest / 2
+	return slices.Max(b.norms[b.pad:]) / 2
 }
 
-func measureGo(b *Block) {
+func measureGo(b *block) {
 	for j := b.pad; j < b.padded; j++ {
 		sum := 0.0
 		for r := range b.rows {
@@ -151,7 +131,7 @@ func measureGo(b *Block) {
 	}
 }
 
-func weighGo(b *Block, weights []float64) {
+func weighGo(b *block, weights []float64) {
 	for j := b.pad; j < b.padded; j++ {
 		sum := 0.0
 		for r, w := range weights {
@@ -164,8 +144,8 @@ func weighGo(b *Block, weights []float64) {
 	}
 }
 
-// AddTo adds the cross-products to sums, which holds an upper triangle row by row.
-func (b *Block) AddTo(sums Vector) {
+// addTo adds the cross-products to sums, which holds an upper triangle row by row.
+func (b *block) addTo(sums Vector) {
 	switch {
 	case b.hasLow:
 		b.addWithLow(sums)
@@ -176,10 +156,10 @@ func (b *Block) AddTo(sums Vector) {
 	}
 }
 
-// addWithLow is AddTo for values with low halves, which are sent where the last bit of the sums
+// addWithLow is addTo for values with low halves, which are sent where the last bit of the sums
 // counts. It takes a few rows at a time, each time with offsets of their own size, and adds small
 // sums to small ones first. That makes the error some twenty times smaller.
-func (b *Block) addWithLow(sums Vector) {
+func (b *block) addWithLow(sums Vector) {
 	const run, group = 4, 16
 	b.total = b.total.Zeros(len(sums.Hi))
 	clear(b.norms) // the products with a low half need only float64, and so no offset
@@ -203,7 +183,7 @@ func (b *Block) addWithLow(sums Vector) {
 }
 
 // addProduct adds the upper triangle of leftᵀ·right to sums.
-func (b *Block) addProduct(sums, left Vector, right []float64, rows int) {
+func (b *block) addProduct(sums, left Vector, right []float64, rows int) {
 	for start := 0; start < b.padded; start += line {
 		first := max(start, b.pad)
 		crossStrip(b, left, right, rows, first, start+line)
@@ -216,7 +196,7 @@ func (b *Block) addProduct(sums, left Vector, right []float64, rows int) {
 }
 
 // crossStripGo puts rows first up to end of the product in the strip, from the diagonal on.
-func crossStripGo(b *Block, left Vector, right []float64, rows, first, end int) {
+func crossStripGo(b *block, left Vector, right []float64, rows, first, end int) {
 	for i := first; i < end; i++ {
 		for j := i; j < b.padded; j++ {
 			offset := float64(b.norms[i] * b.norms[j])

@@ -61,7 +61,7 @@ func mulAdd(dst, a, x []float64) {
 
 func dot(a, x []float64) float64 {
 	switch {
-	case active == Portable || len(x) < smallestVectorDim:
+	case active == Portable || len(x) < int(AVX2):
 		return dotGo(a, x)
 	case active == AVX512:
 		return dotAVX512(data(a), data(x), len(x))
@@ -70,14 +70,14 @@ func dot(a, x []float64) float64 {
 }
 
 // vectorsFrom returns the start of the vector that holds column j of b, and the vectors from there on.
-func vectorsFrom(b *Block, j int) (start, vectors int) {
+func vectorsFrom(b *block, j int) (start, vectors int) {
 	if active == AVX512 {
 		return j &^ 7, (b.padded - j&^7) / 8
 	}
 	return j &^ 3, (b.padded - j&^3) / 4
 }
 
-func setRows(b *Block, xs, ys []float64) {
+func setRows(b *block, xs, ys []float64) {
 	switch j, _ := vectorsFrom(b, b.pad); active {
 	case AVX512:
 		setRowsAVX512(&b.x[j], data(xs), &ys[0], b.rows, b.width-1, b.pad-j, 8*b.stride)
@@ -88,7 +88,7 @@ func setRows(b *Block, xs, ys []float64) {
 	}
 }
 
-func measure(b *Block) {
+func measure(b *block) {
 	switch j, vectors := vectorsFrom(b, b.pad); active {
 	case AVX512:
 		measureAVX512(&b.norms[j], &b.x[j], b.rows, 8*b.stride, vectors)
@@ -99,7 +99,7 @@ func measure(b *Block) {
 	}
 }
 
-func weigh(b *Block, weights []float64) {
+func weigh(b *block, weights []float64) {
 	switch j, vectors := vectorsFrom(b, b.pad); active {
 	case AVX512:
 		weighAVX512(&b.norms[j], &b.x[j], &b.wx[j], &b.wxLo[j], &weights[0], b.rows, 8*b.stride, vectors)
@@ -110,7 +110,7 @@ func weigh(b *Block, weights []float64) {
 	}
 }
 
-func crossStrip(b *Block, left Vector, right []float64, rows, first, end int) {
+func crossStrip(b *block, left Vector, right []float64, rows, first, end int) {
 	if active == Portable {
 		crossStripGo(b, left, right, rows, first, end)
 		return
@@ -143,12 +143,13 @@ func solve(f *Factor, x []float64) (mean, leverage float64) {
 	return solveGo(f, x)
 }
 
-func rotate(f *Factor, x []float64, y, variance float64) (mean, leverage float64) {
+func rotate(f *Factor, keep, x []float64, y, variance, limit float64) (mean, leverage float64) {
+	keep, x = keep[:f.padded], x[:len(f.Origin)]
 	switch f.path {
 	case AVX512:
-		return rotateAVX512(data(f.Origin), data(x), len(x), y, variance)
+		return rotateAVX512(data(f.Origin), data(x), data(keep), len(x), y, variance, limit)
 	case AVX2:
-		return rotateAVX2(data(f.Origin), data(x), len(x), y, variance)
+		return rotateAVX2(data(f.Origin), data(x), data(keep), len(x), y, variance, limit)
 	}
-	return rotateGo(f, x, y, variance)
+	return rotateGo(f, keep, x, y, variance, limit)
 }

@@ -14,16 +14,21 @@ func addScaled(hi, lo, xHi, xLo []float64, a dd.Float) {
 func axpy(dst, x []float64, a float64)   { axpyGo(dst, x, a) }
 func mulAdd(dst, a, x []float64)         { mulAddGo(dst, a, x) }
 func dot(a, x []float64) float64         { return dotGo(a, x) }
-func setRows(b *Block, xs, ys []float64) { setRowsGo(b, xs, ys) }
-func measure(b *Block)                   { measureGo(b) }
-func weigh(b *Block, weights []float64)  { weighGo(b, weights) }
+func setRows(b *block, xs, ys []float64) { setRowsGo(b, xs, ys) }
+func measure(b *block)                   { measureGo(b) }
+func weigh(b *block, weights []float64)  { weighGo(b, weights) }
 
-func crossStrip(b *Block, left Vector, right []float64, rows, first, end int) {
+func crossStrip(b *block, left Vector, right []float64, rows, first, end int) {
 	crossStripGo(b, left, right, rows, first, end)
 }
 
 func solve(f *Factor, x []float64) (mean, leverage float64) { return solveGo(f, x) }
 
-func rotate(f *Factor, x []float64, y, variance float64) (mean, leverage float64) {
-	return rotateGo(f, x, y, variance)
+func rotate(f *Factor, keep, x []float64, y, variance, limit float64) (mean, leverage float64) {
+	return rotateGo(f, keep, x, y, variance, limit)
 }
+
+// narrowBlock gains nothing without vectors.
+type narrowBlock struct{}
+
+func (*narrowBlock) add(Vector, *Rows) (largest float64, done bool) { return 0, false }

@@ -1,6 +1,9 @@
 package kernel
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // A Factor is a regression in the form that takes in a row in O(d²): the precision matrix as
 // UᵀDU, with U unit upper triangular, and the mean as U⁻¹·Target.
@@ -23,9 +26,13 @@ type Factor struct {
 
 // NewFactor returns the factor of no rows.
 func NewFactor(dim int) Factor {
+	// Lanes that hold nothing only lengthen the wait for those that do.
 	path := active
-	if dim < smallestVectorDim {
+	switch {
+	case dim < smallestVectorDim:
 		path = Portable
+	case dim <= int(AVX2):
+		path = min(path, AVX2)
 	}
 	f := Factor{padded: roundUp(dim, int(path)), path: path}
 	f.place(aligned(nil, 4*f.padded+f.padded*(f.padded+int(path))/2), dim)
@@ -39,8 +46,12 @@ func (f *Factor) place(memory []float64, dim int) {
 	f.u = memory
 }
 
-// smallestVectorDim is where vectors begin to repay the latency of moving between their lanes.
-const smallestVectorDim = 4
+const smallestVectorDim = 2
+
+// Reset makes f the factor of no rows.
+func (f *Factor) Reset() {
+	clear(f.Origin[:4*f.padded+len(f.u)])
+}
 
 // U returns the address of U's entry in row k and column j > k.
 func (f *Factor) U(k, j int) *float64 {
@@ -63,19 +74,33 @@ func (f *Factor) Solve(x []float64) (mean, leverage float64) {
 // s = pₖ/(Dₖtₖ). It divides Dₖ by c, and makes row k of U into c·row + s·(what is left of x).
 // That form stays accurate however great the row's leverage, and p never waits for a division.
 func (f *Factor) Rotate(x []float64, y, variance float64) (mean, leverage float64) {
-	return rotate(f, x[:len(f.Origin)], y, variance)
+	return f.RotateAndKeep(f.Residual[:f.padded], x, y, variance, math.Inf(1))
 }
 
-func (f *Factor) shift(x []float64) []float64 {
-	rest, origin := f.Residual[:len(x)], f.Origin[:len(x)]
+// Slack is how far past a row RotateAndKeep may write.
+const Slack = line - 1
+
+// RotateAndKeep is Rotate with what else a new row needs, while it is in the registers: it copies
+// x to keep, and checks it. A row with a NaN, or a square above limit, changes nothing and gets a
+// negative leverage. So may any row whose sum of squares is above limit.
+func (f *Factor) RotateAndKeep(keep, x []float64, y, variance, limit float64) (mean, leverage float64) {
+	return rotate(f, keep, x, y, variance, limit)
+}
+
+// shift copies x to keep, starts Residual, and returns x's sum of squares.
+func (f *Factor) shift(keep, x []float64) (squares float64) {
+	keep, rest, origin := keep[:len(x)], f.Residual[:len(x)], f.Origin[:len(x)]
 	for j, v := range x {
+		keep[j] = v
 		rest[j] = v - x[0]*origin[j]
+		squares += v * v
 	}
-	return rest
+	return squares
 }
 
 func solveGo(f *Factor, x []float64) (mean, leverage float64) {
-	rest, u := f.shift(x), f.u
+	rest, u := f.Residual, f.u
+	f.shift(rest, x)
 	for k, p := range rest {
 		leverage += p * (p * f.Inverse[k])
 		mean += p * f.Target[k]
@@ -88,8 +113,11 @@ func solveGo(f *Factor, x []float64) (mean, leverage float64) {
 	return mean, leverage
 }
 
-func rotateGo(f *Factor, x []float64, y, variance float64) (mean, leverage float64) {
-	rest, u := f.shift(x), f.u
+func rotateGo(f *Factor, keep, x []float64, y, variance, limit float64) (mean, leverage float64) {
+	rest, u := f.Residual, f.u
+	if !(f.shift(keep, x[:len(rest)]) <= limit) {
+		return -1, -1
+	}
 	inverse, target := f.Inverse[:len(rest)], f.Target[:len(rest)]
 	for k, p := range rest {
 		before, v := variance+leverage, p*inverse[k]

@@ -38,14 +38,18 @@ func TestFactor(t *testing.T) {
 			for k := range dim {
 				sums[k*(dim+1)+k] = 1
 			}
-			for range 6 {
-				x, y, variance := b.normals(dim), b.rng.NormFloat64(), math.Exp(b.rng.NormFloat64())
+			for _, variance := range []float64{0.5, 300, 2, 30, 0.1, 1000} { // rotations both steep and gentle
+				x, y, keep := b.normals(dim), b.rng.NormFloat64(), b.normals(dim+Slack)
 				z := append(slices.Clone(x), y)
 				for j, origin := range f.Origin {
 					z[j] -= x[0] * origin
 				}
 				mean, leverage := b.checkSolve(f, x, z)
-				rotatedMean, rotatedLeverage := f.Rotate(x, y, variance)
+				b.checkRefusal(f, x)
+				rotatedMean, rotatedLeverage := f.RotateAndKeep(keep, x, y, variance, 1e4)
+				if !slices.Equal(keep[:dim], x) {
+					b.Fatalf("kept %v, want %v", keep, x)
+				}
 				b.near("Rotate's mean", dd.From(rotatedMean), exact(mean), 1e-12)
 				b.near("Rotate's leverage", dd.From(rotatedLeverage), exact(leverage), 1e-12)
 				for i := range sums {
@@ -61,6 +65,17 @@ func TestFactor(t *testing.T) {
 			b.near("what UᵀDU misses", dd.From(max(slices.Max(sums), -slices.Min(sums))), exact(), 1e-12)
 		}
 	})
+}
+
+// checkRefusal offers spoilt copies of x. Were they to leave a trace, the laws would break.
+func (b bench) checkRefusal(f *Factor, x []float64) {
+	for _, bad := range []float64{math.NaN(), math.Inf(1), -101} {
+		spoilt := slices.Clone(x)
+		spoilt[b.rng.IntN(len(x))] = bad
+		if _, leverage := f.RotateAndKeep(make([]float64, len(x)+Slack), spoilt, 1, 1, 1e4); !(leverage < 0) {
+			b.Fatalf("%v has leverage %g", spoilt, leverage)
+		}
+	}
 }
 
 // checkSolve solves x, which is z after the shift of origin.

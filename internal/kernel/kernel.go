@@ -1,10 +1,10 @@
-// Package kernel holds blr's hot loops: double-double row operations, the cross-product of a
-// [Block] of rows, and the online step on a [Factor].
+// Package kernel holds blr's hot loops: double-double row operations, the [Cross] products of many
+// rows, and the online step on a [Factor].
 //
 // Each has a portable form, and on amd64 forms for AVX2 with FMA and for AVX-512, which the
 // module in ./gen generates. The widest that the processor runs is chosen at start-up; the
-// build tag purego leaves only the portable one. The double-double routines give the same bits
-// on every path, and so a summary does not depend on the machine that made it.
+// build tag purego leaves only the portable one. Paths may add in different
+// orders, and so differ in their rounding errors.
 package kernel
 
 //go:generate go run -C gen . -out ../kernel_amd64.s -stubs ../kernel_amd64.go -pkg kernel

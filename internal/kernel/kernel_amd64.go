@@ -32,10 +32,19 @@ func cross4AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right 
 func crossLow4AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
 
 //go:noescape
+func gatherAVX2(dst *float64, x *float64, w *float64, n int) (sum float64)
+
+//go:noescape
+func triangleAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, vectors int, stride int)
+
+//go:noescape
+func triangleWeightedAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, vectors int, stride int)
+
+//go:noescape
 func solveAVX2(state *float64, x *float64, dim int) (mean float64, leverage float64)
 
 //go:noescape
-func rotateAVX2(state *float64, x *float64, dim int, y float64, variance float64) (mean float64, leverage float64)
+func rotateAVX2(state *float64, x *float64, keep *float64, dim int, y float64, variance float64, limit float64) (mean float64, leverage float64)
 
 //go:noescape
 func addScaledAVX512(hi *float64, lo *float64, xHi *float64, xLo *float64, n int, aHi float64, aLo float64)
@@ -71,7 +80,19 @@ func cross8AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, righ
 func crossLow8AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
 
 //go:noescape
+func gatherAVX512(dst *float64, x *float64, w *float64, n int) (sum float64)
+
+//go:noescape
+func triangleAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, vectors int, stride int)
+
+//go:noescape
+func triangleWeightedAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, vectors int, stride int)
+
+//go:noescape
 func solveAVX512(state *float64, x *float64, dim int) (mean float64, leverage float64)
 
 //go:noescape
-func rotateAVX512(state *float64, x *float64, dim int, y float64, variance float64) (mean float64, leverage float64)
+func rotateAVX512(state *float64, x *float64, keep *float64, dim int, y float64, variance float64, limit float64) (mean float64, leverage float64)
+
+//go:noescape
+func transposeAVX2(dst *float64, xs *float64, groups int, dim int, stride int)

@@ -40,8 +40,18 @@ DATA indices<>+48(SB)/8, $0x0000000000000006
 DATA indices<>+56(SB)/8, $0x0000000000000007
 GLOBL indices<>(SB), RODATA|NOPTR, $64
 
-DATA one<>+0(SB)/8, $(1.0)
-GLOBL one<>(SB), RODATA|NOPTR, $8
+DATA minusOne<>+0(SB)/8, $(-1.0)
+GLOBL minusOne<>(SB), RODATA|NOPTR, $8
+
+DATA laneMasks<>+0(SB)/1, $0xff
+DATA laneMasks<>+1(SB)/1, $0xfe
+DATA laneMasks<>+2(SB)/1, $0xfc
+DATA laneMasks<>+3(SB)/1, $0xf8
+DATA laneMasks<>+4(SB)/1, $0xf0
+DATA laneMasks<>+5(SB)/1, $0xe0
+DATA laneMasks<>+6(SB)/1, $0xc0
+DATA laneMasks<>+7(SB)/1, $0x80
+GLOBL laneMasks<>(SB), RODATA|NOPTR, $8
 
 // func addScaledAVX2(hi *float64, lo *float64, xHi *float64, xLo *float64, n int, aHi float64, aLo float64)
 // Requires: AVX, FMA3
@@ -267,30 +277,30 @@ skip13:
 // Requires: AVX, FMA3
 TEXT ·dotAVX2(SB), $0-32
 	XORQ   AX, AX
-	MOVQ   n+16(FP), CX
-	MOVQ   a+0(FP), DX
-	MOVQ   x+8(FP), BX
+	MOVQ   a+0(FP), CX
+	MOVQ   x+8(FP), DX
+	MOVQ   n+16(FP), BX
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   CX, SI
+	MOVQ   BX, SI
 	ANDQ   $-16, SI
 	CMPQ   AX, SI
 	JGE    end15
 
 while14:
-	VMOVUPD     (DX)(AX*8), Y0
-	VMOVUPD     (BX)(AX*8), Y1
+	VMOVUPD     (CX)(AX*8), Y0
+	VMOVUPD     (DX)(AX*8), Y1
 	VFMADD231PD Y0, Y1, Y2
-	VMOVUPD     32(DX)(AX*8), Y0
-	VMOVUPD     32(BX)(AX*8), Y1
+	VMOVUPD     32(CX)(AX*8), Y0
+	VMOVUPD     32(DX)(AX*8), Y1
 	VFMADD231PD Y0, Y1, Y3
-	VMOVUPD     64(DX)(AX*8), Y0
-	VMOVUPD     64(BX)(AX*8), Y1
+	VMOVUPD     64(CX)(AX*8), Y0
+	VMOVUPD     64(DX)(AX*8), Y1
 	VFMADD231PD Y0, Y1, Y4
-	VMOVUPD     96(DX)(AX*8), Y0
-	VMOVUPD     96(BX)(AX*8), Y1
+	VMOVUPD     96(CX)(AX*8), Y0
+	VMOVUPD     96(DX)(AX*8), Y1
 	VFMADD231PD Y0, Y1, Y5
 	ADDQ        $0x00000010, AX
 	CMPQ        AX, SI
@@ -300,35 +310,35 @@ end15:
 	VADDPD Y3, Y2, Y2
 	VADDPD Y5, Y4, Y4
 	VADDPD Y4, Y2, Y2
-	MOVQ   CX, SI
+	MOVQ   BX, SI
 	ANDQ   $-4, SI
 	CMPQ   AX, SI
 	JGE    end17
 
 while16:
-	VMOVUPD     (DX)(AX*8), Y0
-	VMOVUPD     (BX)(AX*8), Y1
+	VMOVUPD     (CX)(AX*8), Y0
+	VMOVUPD     (DX)(AX*8), Y1
 	VFMADD231PD Y0, Y1, Y2
 	ADDQ        $0x00000004, AX
 	CMPQ        AX, SI
 	JLT         while16
 
 end17:
-	SUBQ        SI, CX
+	SUBQ        SI, BX
 	JZ          skip18
-	MOVQ        CX, SI
-	LEAQ        ramp<>+128(SB), CX
+	MOVQ        BX, SI
+	LEAQ        ramp<>+128(SB), BX
 	NEGQ        SI
-	VMOVUPD     (CX)(SI*8), Y6
-	VMASKMOVPD  (DX)(AX*8), Y6, Y0
-	VMASKMOVPD  (BX)(AX*8), Y6, Y1
+	VMOVUPD     (BX)(SI*8), Y6
+	VMASKMOVPD  (CX)(AX*8), Y6, Y0
+	VMASKMOVPD  (DX)(AX*8), Y6, Y1
 	VFMADD231PD Y0, Y1, Y2
 
 skip18:
-	VEXTRACTF128 $0x01, Y2, X0
-	VADDPD       X0, X2, X2
-	VUNPCKHPD    X2, X2, X0
-	VADDSD       X0, X2, X2
+	VEXTRACTF128 $0x01, Y2, X3
+	VADDPD       X3, X2, X2
+	VUNPCKHPD    X2, X2, X3
+	VADDSD       X3, X2, X2
 	VMOVSD       X2, sum+24(FP)
 	VZEROUPPER
 	RET
@@ -669,8 +679,334 @@ repeat31:
 	VZEROUPPER
 	RET
 
+// func gatherAVX2(dst *float64, x *float64, w *float64, n int) (sum float64)
+// Requires: AVX, FMA3
+TEXT ·gatherAVX2(SB), $0-40
+	XORQ   AX, AX
+	MOVQ   dst+0(FP), CX
+	MOVQ   x+8(FP), DX
+	MOVQ   w+16(FP), BX
+	MOVQ   n+24(FP), SI
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   SI, DI
+	ANDQ   $-16, DI
+	CMPQ   AX, DI
+	JGE    end33
+
+while32:
+	VMOVUPD     (DX)(AX*8), Y0
+	VMOVUPD     (BX)(AX*8), Y1
+	VMOVUPD     Y0, (CX)(AX*8)
+	VMULPD      Y0, Y1, Y1
+	VFMADD231PD Y0, Y1, Y2
+	VMOVUPD     32(DX)(AX*8), Y0
+	VMOVUPD     32(BX)(AX*8), Y1
+	VMOVUPD     Y0, 32(CX)(AX*8)
+	VMULPD      Y0, Y1, Y1
+	VFMADD231PD Y0, Y1, Y3
+	VMOVUPD     64(DX)(AX*8), Y0
+	VMOVUPD     64(BX)(AX*8), Y1
+	VMOVUPD     Y0, 64(CX)(AX*8)
+	VMULPD      Y0, Y1, Y1
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPD     96(DX)(AX*8), Y0
+	VMOVUPD     96(BX)(AX*8), Y1
+	VMOVUPD     Y0, 96(CX)(AX*8)
+	VMULPD      Y0, Y1, Y1
+	VFMADD231PD Y0, Y1, Y5
+	ADDQ        $0x00000010, AX
+	CMPQ        AX, DI
+	JLT         while32
+
+end33:
+	VADDPD Y3, Y2, Y2
+	VADDPD Y5, Y4, Y4
+	VADDPD Y4, Y2, Y2
+	MOVQ   SI, DI
+	ANDQ   $-4, DI
+	CMPQ   AX, DI
+	JGE    end35
+
+while34:
+	VMOVUPD     (DX)(AX*8), Y0
+	VMOVUPD     (BX)(AX*8), Y1
+	VMOVUPD     Y0, (CX)(AX*8)
+	VMULPD      Y0, Y1, Y1
+	VFMADD231PD Y0, Y1, Y2
+	ADDQ        $0x00000004, AX
+	CMPQ        AX, DI
+	JLT         while34
+
+end35:
+	SUBQ        DI, SI
+	JZ          skip36
+	MOVQ        SI, DI
+	LEAQ        ramp<>+128(SB), SI
+	NEGQ        DI
+	VMOVUPD     (SI)(DI*8), Y6
+	VMASKMOVPD  (DX)(AX*8), Y6, Y0
+	VMASKMOVPD  (BX)(AX*8), Y6, Y1
+	VMOVUPD     Y0, (CX)(AX*8)
+	VMULPD      Y0, Y1, Y1
+	VFMADD231PD Y0, Y1, Y2
+
+skip36:
+	VEXTRACTF128 $0x01, Y2, X3
+	VADDPD       X3, X2, X2
+	VUNPCKHPD    X2, X2, X3
+	VADDSD       X3, X2, X2
+	VMOVSD       X2, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func triangleAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, vectors int, stride int)
+// Requires: AVX, FMA3
+TEXT ·triangleAVX2(SB), $0-64
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ norms+32(FP), BX
+	MOVQ width+40(FP), SI
+	MOVQ stride+56(FP), DI
+	LEAQ (DI)(DI*2), R8
+
+repeat37:
+	XORQ R9, R9
+	MOVQ DX, R10
+	CMPQ R9, SI
+	JGE  end39
+
+while38:
+	VBROADCASTSD (BX), Y8
+	VBROADCASTSD (BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VMOVAPD      Y11, Y0
+	VXORPD       Y4, Y4, Y4
+	VBROADCASTSD 8(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VMOVAPD      Y11, Y1
+	VXORPD       Y5, Y5, Y5
+	VBROADCASTSD 16(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VMOVAPD      Y11, Y2
+	VXORPD       Y6, Y6, Y6
+	VBROADCASTSD 24(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VMOVAPD      Y11, Y3
+	VXORPD       Y7, Y7, Y7
+	MOVQ         DX, R11
+	MOVQ         R10, R12
+	MOVQ         vectors+48(FP), R13
+
+repeat40:
+	VMOVUPD      (R11), Y8
+	VMOVUPD      (R12), Y10
+	VMOVAPD      Y0, Y11
+	VFMADD231PD  Y8, Y10, Y0
+	VSUBPD       Y0, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      (R12)(DI*1), Y10
+	VMOVAPD      Y1, Y11
+	VFMADD231PD  Y8, Y10, Y1
+	VSUBPD       Y1, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      (R12)(DI*2), Y10
+	VMOVAPD      Y2, Y11
+	VFMADD231PD  Y8, Y10, Y2
+	VSUBPD       Y2, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y6, Y6
+	VMOVUPD      (R12)(R8*1), Y10
+	VMOVAPD      Y3, Y11
+	VFMADD231PD  Y8, Y10, Y3
+	VSUBPD       Y3, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y7, Y7
+	ADDQ         $0x20, R11
+	ADDQ         $0x20, R12
+	DECQ         R13
+	JNZ          repeat40
+	VBROADCASTSD (BX), Y8
+	VBROADCASTSD (BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VSUBPD       Y11, Y0, Y0
+	VBROADCASTSD 8(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VSUBPD       Y11, Y1, Y1
+	VBROADCASTSD 16(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VSUBPD       Y11, Y2, Y2
+	VBROADCASTSD 24(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VSUBPD       Y11, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y11
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y11, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y11
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y11, Y2, Y2
+	VPERM2F128   $0x20, Y2, Y0, Y11
+	VPERM2F128   $0x31, Y2, Y0, Y0
+	VADDPD       Y11, Y0, Y0
+	VMOVUPD      Y0, (AX)(R9*8)
+	VUNPCKLPD    Y5, Y4, Y11
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y11, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y11
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y11, Y6, Y6
+	VPERM2F128   $0x20, Y6, Y4, Y11
+	VPERM2F128   $0x31, Y6, Y4, Y4
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      Y4, (CX)(R9*8)
+	LEAQ         (R10)(DI*4), R10
+	ADDQ         $0x00000004, R9
+	CMPQ         R9, SI
+	JLT          while38
+
+end39:
+	LEAQ (AX)(SI*8), AX
+	LEAQ (CX)(SI*8), CX
+	ADDQ DI, DX
+	ADDQ $0x08, BX
+	DECQ SI
+	JNZ  repeat37
+	VZEROUPPER
+	RET
+
+// func triangleWeightedAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, vectors int, stride int)
+// Requires: AVX, FMA3
+TEXT ·triangleWeightedAVX2(SB), $0-64
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ norms+32(FP), BX
+	MOVQ width+40(FP), SI
+	MOVQ stride+56(FP), DI
+	LEAQ (DI)(DI*2), R8
+
+repeat41:
+	XORQ R9, R9
+	MOVQ DX, R10
+	CMPQ R9, SI
+	JGE  end43
+
+while42:
+	VBROADCASTSD (BX), Y8
+	VBROADCASTSD (BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VMOVAPD      Y11, Y0
+	VXORPD       Y4, Y4, Y4
+	VBROADCASTSD 8(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VMOVAPD      Y11, Y1
+	VXORPD       Y5, Y5, Y5
+	VBROADCASTSD 16(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VMOVAPD      Y11, Y2
+	VXORPD       Y6, Y6, Y6
+	VBROADCASTSD 24(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VMOVAPD      Y11, Y3
+	VXORPD       Y7, Y7, Y7
+	MOVQ         DX, R11
+	MOVQ         R10, R12
+	MOVQ         weights+24(FP), R13
+	MOVQ         vectors+48(FP), R14
+
+repeat44:
+	VMOVUPD      (R11), Y9
+	VMOVUPD      (R13), Y10
+	VMULPD       Y10, Y9, Y8
+	VFMSUB213PD  Y8, Y10, Y9
+	VMOVUPD      (R12), Y10
+	VMOVAPD      Y0, Y11
+	VFMADD231PD  Y8, Y10, Y0
+	VSUBPD       Y0, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      (R12)(DI*1), Y10
+	VMOVAPD      Y1, Y11
+	VFMADD231PD  Y8, Y10, Y1
+	VSUBPD       Y1, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y5, Y5
+	VMOVUPD      (R12)(DI*2), Y10
+	VMOVAPD      Y2, Y11
+	VFMADD231PD  Y8, Y10, Y2
+	VSUBPD       Y2, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y6, Y6
+	VMOVUPD      (R12)(R8*1), Y10
+	VMOVAPD      Y3, Y11
+	VFMADD231PD  Y8, Y10, Y3
+	VSUBPD       Y3, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y7, Y7
+	ADDQ         $0x20, R11
+	ADDQ         $0x20, R12
+	ADDQ         $0x20, R13
+	DECQ         R14
+	JNZ          repeat44
+	VBROADCASTSD (BX), Y8
+	VBROADCASTSD (BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VSUBPD       Y11, Y0, Y0
+	VBROADCASTSD 8(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VSUBPD       Y11, Y1, Y1
+	VBROADCASTSD 16(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VSUBPD       Y11, Y2, Y2
+	VBROADCASTSD 24(BX)(R9*8), Y11
+	VMULPD       Y11, Y8, Y11
+	VSUBPD       Y11, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y11
+	VUNPCKHPD    Y1, Y0, Y0
+	VADDPD       Y11, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y11
+	VUNPCKHPD    Y3, Y2, Y2
+	VADDPD       Y11, Y2, Y2
+	VPERM2F128   $0x20, Y2, Y0, Y11
+	VPERM2F128   $0x31, Y2, Y0, Y0
+	VADDPD       Y11, Y0, Y0
+	VMOVUPD      Y0, (AX)(R9*8)
+	VUNPCKLPD    Y5, Y4, Y11
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y11, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y11
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y11, Y6, Y6
+	VPERM2F128   $0x20, Y6, Y4, Y11
+	VPERM2F128   $0x31, Y6, Y4, Y4
+	VADDPD       Y11, Y4, Y4
+	VMOVUPD      Y4, (CX)(R9*8)
+	LEAQ         (R10)(DI*4), R10
+	ADDQ         $0x00000004, R9
+	CMPQ         R9, SI
+	JLT          while42
+
+end43:
+	LEAQ (AX)(SI*8), AX
+	LEAQ (CX)(SI*8), CX
+	ADDQ DI, DX
+	ADDQ $0x08, BX
+	DECQ SI
+	JNZ  repeat41
+	VZEROUPPER
+	RET
+
 // func solveAVX2(state *float64, x *float64, dim int) (mean float64, leverage float64)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, FMA3
 TEXT ·solveAVX2(SB), $0-40
 	MOVQ         dim+16(FP), CX
 	MOVQ         state+0(FP), DX
@@ -683,251 +1019,382 @@ TEXT ·solveAVX2(SB), $0-40
 	LEAQ         (R8)(AX*8), R9
 	XORQ         R10, R10
 	VBROADCASTSD (BX), Y1
+	VXORPD       Y2, Y2, Y2
 	MOVQ         CX, R11
 	ANDQ         $-4, R11
 	CMPQ         R10, R11
-	JGE          end33
+	JGE          end46
 
-while32:
+while45:
 	VMOVUPD      (BX)(R10*8), Y0
 	VFNMADD231PD (DX)(R10*8), Y1, Y0
 	VMOVUPD      Y0, (R8)(R10*8)
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, R11
-	JLT          while32
+	JLT          while45
 
-end33:
+end46:
 	SUBQ         R11, CX
-	JZ           skip34
+	JZ           skip47
 	MOVQ         CX, R11
 	LEAQ         ramp<>+128(SB), CX
 	NEGQ         R11
-	VMOVUPD      (CX)(R11*8), Y2
-	VMASKMOVPD   (BX)(R10*8), Y2, Y0
+	VMOVUPD      (CX)(R11*8), Y3
+	VMASKMOVPD   (BX)(R10*8), Y3, Y0
 	VFNMADD231PD (DX)(R10*8), Y1, Y0
 	VMOVUPD      Y0, (R8)(R10*8)
 
-skip34:
+skip47:
 	XORQ   CX, CX
-	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
 	CMPQ   CX, AX
-	JGE    end36
+	JGE    end49
 
-while35:
+while48:
 	VMOVUPD      (R8)(CX*8), Y0
-	VPERMPD      $0x00, Y0, Y2
-	VFNMADD231PD (R9), Y2, Y0
-	VPERMPD      $0x55, Y0, Y3
-	VFNMADD231PD 32(R9), Y3, Y0
-	VPERMPD      $0xaa, Y0, Y4
-	VFNMADD231PD 64(R9), Y4, Y0
-	VPERMPD      $0xff, Y0, Y5
+	VBROADCASTSD (R8)(CX*8), Y3
+	VBROADCASTSD 8(R8)(CX*8), Y4
+	VBROADCASTSD 16(R8)(CX*8), Y5
+	VBROADCASTSD 24(R8)(CX*8), Y6
+	VBROADCASTSD 8(R9), Y1
+	VFNMADD231PD Y1, Y3, Y4
+	VBROADCASTSD 16(R9), Y1
+	VFNMADD231PD Y1, Y3, Y5
+	VBROADCASTSD 24(R9), Y1
+	VFNMADD231PD Y1, Y3, Y6
+	VFNMADD231PD (R9), Y3, Y0
+	VBROADCASTSD 48(R9), Y1
+	VFNMADD231PD Y1, Y4, Y5
+	VBROADCASTSD 56(R9), Y1
+	VFNMADD231PD Y1, Y4, Y6
+	VFNMADD231PD 32(R9), Y4, Y0
+	VBROADCASTSD 88(R9), Y1
+	VFNMADD231PD Y1, Y5, Y6
+	VFNMADD231PD 64(R9), Y5, Y0
 	VMOVUPD      Y0, (R8)(CX*8)
-	VFMADD231PD  (DI)(CX*8), Y0, Y6
-	VMULPD       (SI)(CX*8), Y0, Y1
-	VFMADD231PD  Y1, Y0, Y7
+	VFMADD231PD  (DI), Y0, Y7
+	VMULPD       (SI), Y0, Y1
+	VFMADD231PD  Y1, Y0, Y8
 	ADDQ         $0x00000080, R9
 	LEAQ         4(CX), DX
 	CMPQ         DX, AX
-	JGE          end38
+	JGE          skip50
+	CMPQ         DX, AX
+	JGE          end52
 
-while37:
+while51:
 	VMOVUPD      (R8)(DX*8), Y0
-	VFNMADD231PD (R9), Y2, Y0
-	VFNMADD231PD 32(R9), Y3, Y0
-	VFNMADD231PD 64(R9), Y4, Y0
-	VFNMADD231PD 96(R9), Y5, Y0
+	VFNMADD231PD (R9), Y3, Y0
+	VFNMADD231PD 32(R9), Y4, Y0
+	VFNMADD231PD 64(R9), Y5, Y0
+	VFNMADD231PD 96(R9), Y6, Y0
 	VMOVUPD      Y0, (R8)(DX*8)
 	ADDQ         $0x00000080, R9
 	ADDQ         $0x00000004, DX
 	CMPQ         DX, AX
-	JLT          while37
+	JLT          while51
 
-end38:
+end52:
+skip50:
+	ADDQ $0x20, SI
+	ADDQ $0x20, DI
 	ADDQ $0x00000004, CX
 	CMPQ CX, AX
-	JLT  while35
+	JLT  while48
 
-end36:
-	VEXTRACTF128 $0x01, Y6, X1
-	VADDPD       X1, X6, X6
-	VUNPCKHPD    X6, X6, X1
-	VADDSD       X1, X6, X6
-	VMOVSD       X6, mean+24(FP)
+end49:
 	VEXTRACTF128 $0x01, Y7, X1
 	VADDPD       X1, X7, X7
 	VUNPCKHPD    X7, X7, X1
 	VADDSD       X1, X7, X7
-	VMOVSD       X7, leverage+32(FP)
+	VMOVSD       X7, mean+24(FP)
+	VEXTRACTF128 $0x01, Y8, X1
+	VADDPD       X1, X8, X8
+	VUNPCKHPD    X8, X8, X1
+	VADDSD       X1, X8, X8
+	VMOVSD       X8, leverage+32(FP)
 	VZEROUPPER
 	RET
 
-// func rotateAVX2(state *float64, x *float64, dim int, y float64, variance float64) (mean float64, leverage float64)
+// func rotateAVX2(state *float64, x *float64, keep *float64, dim int, y float64, variance float64, limit float64) (mean float64, leverage float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·rotateAVX2(SB), $256-56
-	MOVQ         dim+16(FP), CX
-	MOVQ         state+0(FP), DX
-	MOVQ         x+8(FP), BX
-	LEAQ         3(CX), AX
-	ANDQ         $-4, AX
-	LEAQ         (DX)(AX*8), SI
-	LEAQ         (SI)(AX*8), DI
-	LEAQ         (DI)(AX*8), R8
-	LEAQ         (R8)(AX*8), R9
-	XORQ         R10, R10
-	VBROADCASTSD (BX), Y1
-	MOVQ         CX, R11
-	ANDQ         $-4, R11
-	CMPQ         R10, R11
-	JGE          end40
+TEXT ·rotateAVX2(SB), $256-72
+	MOVQ         keep+16(FP), AX
+	MOVQ         dim+24(FP), DX
+	MOVQ         state+0(FP), BX
+	MOVQ         x+8(FP), SI
+	LEAQ         3(DX), CX
+	ANDQ         $-4, CX
+	LEAQ         (BX)(CX*8), DI
+	LEAQ         (DI)(CX*8), R8
+	LEAQ         (R8)(CX*8), R9
+	LEAQ         (R9)(CX*8), R10
+	XORQ         R11, R11
+	VBROADCASTSD (SI), Y1
+	VXORPD       Y2, Y2, Y2
+	MOVQ         DX, R12
+	ANDQ         $-4, R12
+	CMPQ         R11, R12
+	JGE          end54
 
-while39:
-	VMOVUPD      (BX)(R10*8), Y0
-	VFNMADD231PD (DX)(R10*8), Y1, Y0
-	VMOVUPD      Y0, (R8)(R10*8)
-	ADDQ         $0x00000004, R10
-	CMPQ         R10, R11
-	JLT          while39
+while53:
+	VMOVUPD      (SI)(R11*8), Y0
+	VMOVUPD      Y0, (AX)(R11*8)
+	VFMADD231PD  Y0, Y0, Y2
+	VFNMADD231PD (BX)(R11*8), Y1, Y0
+	VMOVUPD      Y0, (R9)(R11*8)
+	ADDQ         $0x00000004, R11
+	CMPQ         R11, R12
+	JLT          while53
 
-end40:
-	SUBQ         R11, CX
-	JZ           skip41
-	MOVQ         CX, R11
-	LEAQ         ramp<>+128(SB), CX
-	NEGQ         R11
-	VMOVUPD      (CX)(R11*8), Y2
-	VMASKMOVPD   (BX)(R10*8), Y2, Y0
-	VFNMADD231PD (DX)(R10*8), Y1, Y0
-	VMOVUPD      Y0, (R8)(R10*8)
+end54:
+	SUBQ         R12, DX
+	JZ           skip55
+	MOVQ         DX, R12
+	LEAQ         ramp<>+128(SB), DX
+	NEGQ         R12
+	VMOVUPD      (DX)(R12*8), Y3
+	VMASKMOVPD   (SI)(R11*8), Y3, Y0
+	VMOVUPD      Y0, (AX)(R11*8)
+	VFMADD231PD  Y0, Y0, Y2
+	VFNMADD231PD (BX)(R11*8), Y1, Y0
+	VMOVUPD      Y0, (R9)(R11*8)
 
-skip41:
-	XORQ    CX, CX
-	LEAQ    24(SP), DX
-	ANDQ    $-32, DX
-	VXORPD  Y14, Y14, Y14
-	VMOVUPD Y14, (DX)
-	VMOVUPD Y14, 32(DX)
-	CMPQ    CX, AX
-	JGE     end43
+skip55:
+	XORQ         AX, AX
+	VBROADCASTSD limit+48(FP), Y1
+	VCMPPD       $0x16, Y1, Y2, Y1
+	VTESTPD      Y1, Y1
+	JZ           skip56
+	VMOVSD       minusOne<>+0(SB), X0
+	VMOVSD       X0, mean+56(FP)
+	VMOVSD       X0, leverage+64(FP)
+	VZEROUPPER
+	RET
 
-while42:
-	VMOVUPD      (R8)(CX*8), Y0
-	VPERMPD      $0x00, Y0, Y2
-	VANDPD       ramp<>+56(SB), Y0, Y14
-	VMOVUPD      Y14, 128(DX)
-	VFNMADD231PD (R9), Y2, Y0
-	VPERMPD      $0x55, Y0, Y3
-	VANDPD       ramp<>+48(SB), Y0, Y14
-	VMOVUPD      Y14, 160(DX)
-	VFNMADD231PD 32(R9), Y3, Y0
-	VPERMPD      $0xaa, Y0, Y4
-	VANDPD       ramp<>+40(SB), Y0, Y14
-	VMOVUPD      Y14, 192(DX)
-	VFNMADD231PD 64(R9), Y4, Y0
-	VPERMPD      $0xff, Y0, Y5
-	VMOVUPD      Y0, (R8)(CX*8)
-	VMULPD       (SI)(CX*8), Y0, Y10
-	VMULPD       Y10, Y0, Y11
-	VXORPD       Y14, Y14, Y14
-	VPERMPD      $0x90, Y11, Y6
-	VBLENDPD     $0x01, Y14, Y6, Y6
-	VADDPD       Y6, Y11, Y11
-	VPERMPD      $0x40, Y11, Y6
-	VBLENDPD     $0x03, Y14, Y6, Y6
-	VADDPD       Y6, Y11, Y11
-	VBROADCASTSD 56(DX), Y14
-	VADDPD       Y14, Y11, Y11
-	VMOVUPD      Y11, 32(DX)
-	VPERMPD      $0x90, Y11, Y6
-	VBLENDPD     $0x01, Y14, Y6, Y6
-	VBROADCASTSD variance+32(FP), Y14
-	VADDPD       Y14, Y11, Y11
-	VADDPD       Y14, Y6, Y6
-	VDIVPD       Y11, Y6, Y6
-	VDIVPD       Y11, Y10, Y10
-	VMOVUPD      Y6, 64(DX)
-	VMOVUPD      Y10, 96(DX)
-	VMULPD       (SI)(CX*8), Y6, Y14
-	VMOVUPD      Y14, (SI)(CX*8)
-	VMULPD       (DI)(CX*8), Y0, Y12
-	VXORPD       Y14, Y14, Y14
-	VPERMPD      $0x90, Y12, Y7
-	VBLENDPD     $0x01, Y14, Y7, Y7
-	VADDPD       Y7, Y12, Y12
-	VPERMPD      $0x40, Y12, Y7
-	VBLENDPD     $0x03, Y14, Y7, Y7
-	VADDPD       Y7, Y12, Y12
-	VBROADCASTSD 24(DX), Y14
-	VADDPD       Y14, Y12, Y12
-	VMOVUPD      Y12, (DX)
-	VPERMPD      $0x90, Y12, Y7
-	VBLENDPD     $0x01, Y14, Y7, Y7
-	VBROADCASTSD y+24(FP), Y14
-	VSUBPD       Y7, Y14, Y14
-	VMULPD       (DI)(CX*8), Y6, Y8
-	VFMADD231PD  Y14, Y10, Y8
-	VMOVUPD      Y8, (DI)(CX*8)
-	VBROADCASTSD 64(DX), Y6
-	VBROADCASTSD 96(DX), Y10
-	VMULPD       (R9), Y6, Y14
-	VFMADD231PD  128(DX), Y10, Y14
-	VMOVUPD      Y14, (R9)
-	VBROADCASTSD 72(DX), Y7
-	VBROADCASTSD 104(DX), Y11
-	VMULPD       32(R9), Y7, Y14
-	VFMADD231PD  160(DX), Y11, Y14
-	VMOVUPD      Y14, 32(R9)
-	VBROADCASTSD 80(DX), Y8
-	VBROADCASTSD 112(DX), Y12
-	VMULPD       64(R9), Y8, Y14
-	VFMADD231PD  192(DX), Y12, Y14
-	VMOVUPD      Y14, 64(R9)
-	VBROADCASTSD 88(DX), Y9
-	VBROADCASTSD 120(DX), Y13
-	ADDQ         $0x00000080, R9
-	LEAQ         4(CX), BX
-	CMPQ         BX, AX
-	JGE          end45
+skip56:
+	LEAQ         24(SP), DX
+	ANDQ         $-32, DX
+	VXORPD       Y2, Y2, Y2
+	VMOVUPD      Y2, (DX)
+	VMOVUPD      Y2, 64(DX)
+	VBROADCASTSD variance+40(FP), Y2
+	VMOVUPD      Y2, 32(DX)
+	CMPQ         AX, CX
+	JGE          end58
 
-while44:
-	VMOVUPD      (R8)(BX*8), Y0
-	VMOVUPD      (R9), Y1
-	VMULPD       Y1, Y6, Y14
-	VFMADD231PD  Y0, Y10, Y14
-	VFNMADD231PD Y1, Y2, Y0
-	VMOVUPD      Y14, (R9)
-	VMOVUPD      32(R9), Y1
-	VMULPD       Y1, Y7, Y14
-	VFMADD231PD  Y0, Y11, Y14
+while57:
+	VBROADCASTSD 56(DX), Y8
+	VMOVAPD      Y8, Y7
+	VMOVUPD      (R9)(AX*8), Y0
+	VBROADCASTSD (R9)(AX*8), Y3
+	VBROADCASTSD 8(R9)(AX*8), Y4
+	VBROADCASTSD 16(R9)(AX*8), Y5
+	VBROADCASTSD 24(R9)(AX*8), Y6
+	VBROADCASTSD 8(R10), Y1
+	VFNMADD231PD Y1, Y3, Y4
+	VBROADCASTSD 16(R10), Y1
+	VFNMADD231PD Y1, Y3, Y5
+	VBROADCASTSD 24(R10), Y1
+	VFNMADD231PD Y1, Y3, Y6
+	VBROADCASTSD (DI), Y2
+	VANDPD       ramp<>+64(SB), Y2, Y2
+	VMULPD       Y2, Y3, Y2
+	VFMADD231PD  Y2, Y3, Y7
+	VMOVUPD      Y0, 96(DX)
+	VFNMADD231PD (R10), Y3, Y0
+	VBROADCASTSD 48(R10), Y1
+	VFNMADD231PD Y1, Y4, Y5
+	VBROADCASTSD 56(R10), Y1
+	VFNMADD231PD Y1, Y4, Y6
+	VBROADCASTSD 8(DI), Y2
+	VANDPD       ramp<>+56(SB), Y2, Y2
+	VMULPD       Y2, Y4, Y2
+	VFMADD231PD  Y2, Y4, Y7
+	VMOVUPD      Y0, 128(DX)
+	VFNMADD231PD 32(R10), Y4, Y0
+	VBROADCASTSD 88(R10), Y1
+	VFNMADD231PD Y1, Y5, Y6
+	VBROADCASTSD 16(DI), Y2
+	VANDPD       ramp<>+48(SB), Y2, Y2
+	VMULPD       Y2, Y5, Y2
+	VFMADD231PD  Y2, Y5, Y7
+	VMOVUPD      Y0, 160(DX)
+	VFNMADD231PD 64(R10), Y5, Y0
+	VBROADCASTSD 24(DI), Y2
+	VANDPD       ramp<>+40(SB), Y2, Y2
+	VMULPD       Y2, Y6, Y2
+	VFMADD231PD  Y2, Y6, Y7
+	VMOVUPD      Y0, 192(DX)
+	VMOVUPD      Y0, (R9)(AX*8)
+	VMOVUPD      Y7, 32(DX)
+	VMULPD       (DI), Y0, Y9
+	VMOVUPD      64(DX), Y2
+	VFMADD231PD  Y9, Y0, Y2
+	VMOVUPD      Y2, 64(DX)
+	VDIVPD       Y7, Y9, Y9
+	VPERMPD      $0x90, Y7, Y15
+	VBLENDPD     $0x01, Y8, Y15, Y15
+	VDIVPD       Y7, Y15, Y15
+	VMULPD       (DI), Y15, Y2
+	VMOVUPD      Y2, (DI)
+	VMULPD       (R8), Y0, Y11
+	VXORPD       Y2, Y2, Y2
+	VPERMPD      $0x90, Y11, Y1
+	VBLENDPD     $0x01, Y2, Y1, Y1
+	VADDPD       Y1, Y11, Y11
+	VPERMPD      $0x40, Y11, Y1
+	VBLENDPD     $0x03, Y2, Y1, Y1
+	VADDPD       Y1, Y11, Y11
+	VBROADCASTSD 24(DX), Y12
+	VADDPD       Y12, Y11, Y11
+	VMOVUPD      Y11, (DX)
+	VADDSD       X8, X8, X8
+	VUCOMISD     56(DX), X8
+	JCS          skip60
+	VBROADCASTSD y+32(FP), Y2
+	VSUBPD       Y11, Y2, Y2
+	VFMADD213PD  (R8), Y9, Y2
+	VMOVUPD      Y2, (R8)
+	VPERMPD      $0x00, Y9, Y11
+	VMOVUPD      (R10), Y2
+	VMOVUPD      128(DX), Y1
+	VANDPD       ramp<>+56(SB), Y1, Y1
+	VFMADD231PD  Y1, Y11, Y2
+	VMOVUPD      Y2, (R10)
+	VPERMPD      $0x55, Y9, Y12
+	VMOVUPD      32(R10), Y2
+	VMOVUPD      160(DX), Y1
+	VANDPD       ramp<>+48(SB), Y1, Y1
+	VFMADD231PD  Y1, Y12, Y2
+	VMOVUPD      Y2, 32(R10)
+	VPERMPD      $0xaa, Y9, Y13
+	VMOVUPD      64(R10), Y2
+	VMOVUPD      192(DX), Y1
+	VANDPD       ramp<>+40(SB), Y1, Y1
+	VFMADD231PD  Y1, Y13, Y2
+	VMOVUPD      Y2, 64(R10)
+	ADDQ         $0x00000080, R10
+	LEAQ         4(AX), BX
+	CMPQ         BX, CX
+	JGE          skip61
+	VPERMPD      $0xff, Y9, Y14
+	CMPQ         BX, CX
+	JGE          end63
+
+while62:
+	VMOVUPD      (R9)(BX*8), Y0
+	VMOVUPD      (R10), Y1
 	VFNMADD231PD Y1, Y3, Y0
-	VMOVUPD      Y14, 32(R9)
-	VMOVUPD      64(R9), Y1
-	VMULPD       Y1, Y8, Y14
-	VFMADD231PD  Y0, Y12, Y14
+	VFMADD231PD  Y0, Y11, Y1
+	VMOVUPD      Y1, (R10)
+	VMOVUPD      32(R10), Y1
 	VFNMADD231PD Y1, Y4, Y0
-	VMOVUPD      Y14, 64(R9)
-	VMOVUPD      96(R9), Y1
-	VMULPD       Y1, Y9, Y14
-	VFMADD231PD  Y0, Y13, Y14
+	VFMADD231PD  Y0, Y12, Y1
+	VMOVUPD      Y1, 32(R10)
+	VMOVUPD      64(R10), Y1
 	VFNMADD231PD Y1, Y5, Y0
-	VMOVUPD      Y14, 96(R9)
-	VMOVUPD      Y0, (R8)(BX*8)
-	ADDQ         $0x00000080, R9
+	VFMADD231PD  Y0, Y13, Y1
+	VMOVUPD      Y1, 64(R10)
+	VMOVUPD      96(R10), Y1
+	VFNMADD231PD Y1, Y6, Y0
+	VFMADD231PD  Y0, Y14, Y1
+	VMOVUPD      Y1, 96(R10)
+	VMOVUPD      Y0, (R9)(BX*8)
+	ADDQ         $0x00000080, R10
 	ADDQ         $0x00000004, BX
-	CMPQ         BX, AX
-	JLT          while44
+	CMPQ         BX, CX
+	JLT          while62
 
-end45:
-	ADDQ $0x00000004, CX
-	CMPQ CX, AX
-	JLT  while42
+end63:
+skip61:
+	JMP end59
 
-end43:
-	VMOVSD 24(DX), X0
-	VMOVSD X0, mean+40(FP)
-	VMOVSD 56(DX), X0
-	VMOVSD X0, leverage+48(FP)
+skip60:
+	VPERMPD      $0x90, Y11, Y1
+	VBLENDPD     $0x01, Y12, Y1, Y1
+	VBROADCASTSD y+32(FP), Y2
+	VSUBPD       Y1, Y2, Y2
+	VMULPD       (R8), Y15, Y1
+	VFMADD231PD  Y2, Y9, Y1
+	VMOVUPD      Y1, (R8)
+	VPERMPD      $0x00, Y9, Y11
+	VPERMPD      $0x55, Y9, Y12
+	VPERMPD      $0xaa, Y9, Y13
+	VPERMPD      $0xff, Y9, Y14
+	VPERMPD      $0x00, Y15, Y7
+	VMULPD       (R10), Y7, Y2
+	VMOVUPD      96(DX), Y1
+	VANDPD       ramp<>+56(SB), Y1, Y1
+	VFMADD231PD  Y1, Y11, Y2
+	VMOVUPD      Y2, (R10)
+	VPERMPD      $0x55, Y15, Y8
+	VMULPD       32(R10), Y8, Y2
+	VMOVUPD      128(DX), Y1
+	VANDPD       ramp<>+48(SB), Y1, Y1
+	VFMADD231PD  Y1, Y12, Y2
+	VMOVUPD      Y2, 32(R10)
+	VPERMPD      $0xaa, Y15, Y9
+	VMULPD       64(R10), Y9, Y2
+	VMOVUPD      160(DX), Y1
+	VANDPD       ramp<>+40(SB), Y1, Y1
+	VFMADD231PD  Y1, Y13, Y2
+	VMOVUPD      Y2, 64(R10)
+	VPERMPD      $0xff, Y15, Y10
+	ADDQ         $0x00000080, R10
+	LEAQ         4(AX), BX
+	CMPQ         BX, CX
+	JGE          skip64
+	CMPQ         BX, CX
+	JGE          end66
+
+while65:
+	VMOVUPD      (R9)(BX*8), Y0
+	VMOVUPD      (R10), Y1
+	VMULPD       Y1, Y7, Y2
+	VFMADD231PD  Y0, Y11, Y2
+	VFNMADD231PD Y1, Y3, Y0
+	VMOVUPD      Y2, (R10)
+	VMOVUPD      32(R10), Y1
+	VMULPD       Y1, Y8, Y2
+	VFMADD231PD  Y0, Y12, Y2
+	VFNMADD231PD Y1, Y4, Y0
+	VMOVUPD      Y2, 32(R10)
+	VMOVUPD      64(R10), Y1
+	VMULPD       Y1, Y9, Y2
+	VFMADD231PD  Y0, Y13, Y2
+	VFNMADD231PD Y1, Y5, Y0
+	VMOVUPD      Y2, 64(R10)
+	VMOVUPD      96(R10), Y1
+	VMULPD       Y1, Y10, Y2
+	VFMADD231PD  Y0, Y14, Y2
+	VFNMADD231PD Y1, Y6, Y0
+	VMOVUPD      Y2, 96(R10)
+	VMOVUPD      Y0, (R9)(BX*8)
+	ADDQ         $0x00000080, R10
+	ADDQ         $0x00000004, BX
+	CMPQ         BX, CX
+	JLT          while65
+
+end66:
+skip64:
+end59:
+	ADDQ $0x20, DI
+	ADDQ $0x20, R8
+	ADDQ $0x00000004, AX
+	CMPQ AX, CX
+	JLT  while57
+
+end58:
+	VMOVSD       24(DX), X0
+	VMOVSD       X0, mean+56(FP)
+	VMOVUPD      64(DX), Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDSD       X1, X0, X0
+	VMOVSD       X0, leverage+64(FP)
 	VZEROUPPER
 	RET
 
@@ -943,13 +1410,13 @@ TEXT ·addScaledAVX512(SB), $0-56
 	VBROADCASTSD aHi+40(FP), Z0
 	VBROADCASTSD aLo+48(FP), Z1
 	TESTQ        DI, DI
-	JZ           skip46
+	JZ           skip67
 	MOVQ         CX, R8
 	ANDQ         $-8, R8
 	CMPQ         AX, R8
-	JGE          end48
+	JGE          end69
 
-while47:
+while68:
 	VMOVUPD     (SI)(AX*8), Z2
 	VMULPD      Z2, Z0, Z3
 	VMOVAPD     Z3, Z4
@@ -974,11 +1441,11 @@ while47:
 	VMOVUPD     Z4, (BX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, R8
-	JLT         while47
+	JLT         while68
 
-end48:
+end69:
 	SUBQ        R8, CX
-	JZ          skip49
+	JZ          skip70
 	MOVQ        CX, R8
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        R8
@@ -1007,17 +1474,17 @@ end48:
 	VMOVUPD     Z5, K1, (DX)(AX*8)
 	VMOVUPD     Z4, K1, (BX)(AX*8)
 
-skip49:
+skip70:
 	VZEROUPPER
 	RET
 
-skip46:
+skip67:
 	MOVQ CX, DI
 	ANDQ $-8, DI
 	CMPQ AX, DI
-	JGE  end51
+	JGE  end72
 
-while50:
+while71:
 	VMOVUPD     (SI)(AX*8), Z2
 	VMULPD      Z2, Z0, Z3
 	VMOVAPD     Z3, Z4
@@ -1040,11 +1507,11 @@ while50:
 	VMOVUPD     Z4, (BX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, DI
-	JLT         while50
+	JLT         while71
 
-end51:
+end72:
 	SUBQ        DI, CX
-	JZ          skip52
+	JZ          skip73
 	MOVQ        CX, DI
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        DI
@@ -1071,7 +1538,7 @@ end51:
 	VMOVUPD     Z5, K1, (DX)(AX*8)
 	VMOVUPD     Z4, K1, (BX)(AX*8)
 
-skip52:
+skip73:
 	VZEROUPPER
 	RET
 
@@ -1086,20 +1553,20 @@ TEXT ·axpyAVX512(SB), $0-32
 	MOVQ         BX, SI
 	ANDQ         $-8, SI
 	CMPQ         AX, SI
-	JGE          end54
+	JGE          end75
 
-while53:
+while74:
 	VMOVUPD     (CX)(AX*8), Z1
 	VMOVUPD     (DX)(AX*8), Z2
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, (CX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, SI
-	JLT         while53
+	JLT         while74
 
-end54:
+end75:
 	SUBQ        SI, BX
-	JZ          skip55
+	JZ          skip76
 	MOVQ        BX, SI
 	LEAQ        ramp<>+128(SB), BX
 	NEGQ        SI
@@ -1110,7 +1577,7 @@ end54:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (CX)(AX*8)
 
-skip55:
+skip76:
 	VZEROUPPER
 	RET
 
@@ -1125,9 +1592,9 @@ TEXT ·mulAddAVX512(SB), $0-32
 	MOVQ SI, DI
 	ANDQ $-8, DI
 	CMPQ CX, DI
-	JGE  end57
+	JGE  end78
 
-while56:
+while77:
 	VMOVUPD     (DX)(CX*8), Z1
 	VMOVUPD     (BX)(CX*8), Z2
 	VMOVUPD     (AX)(CX*8), Z0
@@ -1135,11 +1602,11 @@ while56:
 	VMOVUPD     Z1, (DX)(CX*8)
 	ADDQ        $0x00000008, CX
 	CMPQ        CX, DI
-	JLT         while56
+	JLT         while77
 
-end57:
+end78:
 	SUBQ        DI, SI
-	JZ          skip58
+	JZ          skip79
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -1151,7 +1618,7 @@ end57:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)(CX*8)
 
-skip58:
+skip79:
 	VZEROUPPER
 	RET
 
@@ -1159,71 +1626,71 @@ skip58:
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·dotAVX512(SB), $0-32
 	XORQ   AX, AX
-	MOVQ   n+16(FP), CX
-	MOVQ   a+0(FP), DX
-	MOVQ   x+8(FP), BX
+	MOVQ   a+0(FP), CX
+	MOVQ   x+8(FP), DX
+	MOVQ   n+16(FP), BX
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	MOVQ   CX, SI
+	MOVQ   BX, SI
 	ANDQ   $-32, SI
 	CMPQ   AX, SI
-	JGE    end60
+	JGE    end81
 
-while59:
-	VMOVUPD     (DX)(AX*8), Z0
-	VMOVUPD     (BX)(AX*8), Z1
+while80:
+	VMOVUPD     (CX)(AX*8), Z0
+	VMOVUPD     (DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z2
-	VMOVUPD     64(DX)(AX*8), Z0
-	VMOVUPD     64(BX)(AX*8), Z1
+	VMOVUPD     64(CX)(AX*8), Z0
+	VMOVUPD     64(DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z3
-	VMOVUPD     128(DX)(AX*8), Z0
-	VMOVUPD     128(BX)(AX*8), Z1
+	VMOVUPD     128(CX)(AX*8), Z0
+	VMOVUPD     128(DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z4
-	VMOVUPD     192(DX)(AX*8), Z0
-	VMOVUPD     192(BX)(AX*8), Z1
+	VMOVUPD     192(CX)(AX*8), Z0
+	VMOVUPD     192(DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z5
 	ADDQ        $0x00000020, AX
 	CMPQ        AX, SI
-	JLT         while59
+	JLT         while80
 
-end60:
+end81:
 	VADDPD Z3, Z2, Z2
 	VADDPD Z5, Z4, Z4
 	VADDPD Z4, Z2, Z2
-	MOVQ   CX, SI
+	MOVQ   BX, SI
 	ANDQ   $-8, SI
 	CMPQ   AX, SI
-	JGE    end62
+	JGE    end83
 
-while61:
-	VMOVUPD     (DX)(AX*8), Z0
-	VMOVUPD     (BX)(AX*8), Z1
+while82:
+	VMOVUPD     (CX)(AX*8), Z0
+	VMOVUPD     (DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z2
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, SI
-	JLT         while61
+	JLT         while82
 
-end62:
-	SUBQ        SI, CX
-	JZ          skip63
-	MOVQ        CX, SI
-	LEAQ        ramp<>+128(SB), CX
+end83:
+	SUBQ        SI, BX
+	JZ          skip84
+	MOVQ        BX, SI
+	LEAQ        ramp<>+128(SB), BX
 	NEGQ        SI
-	VMOVUPD     (CX)(SI*8), Z6
+	VMOVUPD     (BX)(SI*8), Z6
 	VPMOVQ2M    Z6, K1
-	VMOVUPD.Z   (DX)(AX*8), K1, Z0
-	VMOVUPD.Z   (BX)(AX*8), K1, Z1
+	VMOVUPD.Z   (CX)(AX*8), K1, Z0
+	VMOVUPD.Z   (DX)(AX*8), K1, Z1
 	VFMADD231PD Z0, Z1, Z2
 
-skip63:
-	VEXTRACTF64X4 $0x01, Z2, Y0
-	VADDPD        Y0, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X0
-	VADDPD        X0, X2, X2
-	VUNPCKHPD     X2, X2, X0
-	VADDSD        X0, X2, X2
+skip84:
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VADDPD        Y3, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X3
+	VADDPD        X3, X2, X2
+	VUNPCKHPD     X2, X2, X3
+	VADDSD        X3, X2, X2
 	VMOVSD        X2, sum+24(FP)
 	VZEROUPPER
 	RET
@@ -1259,23 +1726,23 @@ TEXT ·setRowsAVX512(SB), $0-56
 	SHLQ     $0x03, DI
 	SUBQ     DI, CX
 	TESTQ    R9, R9
-	JZ       skip64
+	JZ       skip85
 
-repeat65:
+repeat86:
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD   Z0, (AX)
 	MOVQ      $0x00000008, DI
 	CMPQ      DI, R9
-	JGE       end67
+	JGE       end88
 
-while66:
+while87:
 	VMOVUPD (CX)(DI*8), Z0
 	VMOVUPD Z0, (AX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, R9
-	JLT     while66
+	JLT     while87
 
-end67:
+end88:
 	VMOVUPD.Z    (CX)(R9*8), K2, Z0
 	VBROADCASTSD (DX), K3, Z0
 	VMOVUPD      Z0, (AX)(R9*8)
@@ -1283,14 +1750,14 @@ end67:
 	ADDQ         $0x08, DX
 	ADDQ         R8, AX
 	DECQ         BX
-	JNZ          repeat65
+	JNZ          repeat86
 	VZEROUPPER
 	RET
 
-skip64:
+skip85:
 	KANDB K1, K2, K2
 
-repeat68:
+repeat89:
 	VMOVUPD.Z    (CX)(R9*8), K2, Z0
 	VBROADCASTSD (DX), K3, Z0
 	VMOVUPD      Z0, (AX)(R9*8)
@@ -1298,7 +1765,7 @@ repeat68:
 	ADDQ         $0x08, DX
 	ADDQ         R8, AX
 	DECQ         BX
-	JNZ          repeat68
+	JNZ          repeat89
 	VZEROUPPER
 	RET
 
@@ -1309,26 +1776,26 @@ TEXT ·measureAVX512(SB), $0-40
 	MOVQ norms+0(FP), CX
 	MOVQ vectors+32(FP), DX
 
-repeat69:
+repeat90:
 	VXORPD Z1, Z1, Z1
 	XORQ   BX, BX
 	MOVQ   stride+24(FP), SI
 	MOVQ   rows+16(FP), DI
 
-repeat70:
+repeat91:
 	VMOVUPD (AX)(BX*1), Z0
 	VMULPD  Z0, Z0, Z0
 	VADDPD  Z0, Z1, Z1
 	ADDQ    SI, BX
 	DECQ    DI
-	JNZ     repeat70
+	JNZ     repeat91
 	VSQRTPD Z1, Z1
 	VADDPD  Z1, Z1, Z1
 	VMOVUPD Z1, (CX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, CX
 	DECQ    DX
-	JNZ     repeat69
+	JNZ     repeat90
 	VZEROUPPER
 	RET
 
@@ -1341,14 +1808,14 @@ TEXT ·weighAVX512(SB), $0-64
 	MOVQ norms+0(FP), BX
 	MOVQ vectors+56(FP), SI
 
-repeat71:
+repeat92:
 	VXORPD Z3, Z3, Z3
 	MOVQ   weights+32(FP), DI
 	XORQ   R8, R8
 	MOVQ   stride+48(FP), R9
 	MOVQ   rows+40(FP), R10
 
-repeat72:
+repeat93:
 	VMOVUPD      (AX)(R8*1), Z0
 	VBROADCASTSD (DI), Z1
 	VMULPD       Z0, Z1, Z2
@@ -1360,7 +1827,7 @@ repeat72:
 	ADDQ         $0x08, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNZ          repeat72
+	JNZ          repeat93
 	VSQRTPD      Z3, Z3
 	VADDPD       Z3, Z3, Z3
 	VMOVUPD      Z3, (BX)
@@ -1369,7 +1836,7 @@ repeat72:
 	ADDQ         $0x40, DX
 	ADDQ         $0x40, BX
 	DECQ         SI
-	JNZ          repeat71
+	JNZ          repeat92
 	VZEROUPPER
 	RET
 
@@ -1385,7 +1852,7 @@ TEXT ·cross4AVX512(SB), $0-80
 	MOVQ leftNorms+40(FP), DI
 	MOVQ vectors+72(FP), R8
 
-repeat73:
+repeat94:
 	VBROADCASTSD (DI), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -1402,7 +1869,7 @@ repeat73:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat74:
+repeat95:
 	VMOVUPD      (DX)(R9*1), Z9
 	VBROADCASTSD (SI)(R9*1), Z8
 	VMOVAPD      Z0, Z10
@@ -1430,7 +1897,7 @@ repeat74:
 	VADDPD       Z10, Z7, Z7
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat74
+	JNZ          repeat95
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Z10
 	VMULPD       (BX), Z10, Z10
@@ -1461,7 +1928,7 @@ repeat74:
 	ADDQ         $0x40, DX
 	ADDQ         $0x40, BX
 	DECQ         R8
-	JNZ          repeat73
+	JNZ          repeat94
 	VZEROUPPER
 	RET
 
@@ -1477,7 +1944,7 @@ TEXT ·crossLow4AVX512(SB), $0-80
 	MOVQ leftNorms+40(FP), R8
 	MOVQ vectors+72(FP), R9
 
-repeat75:
+repeat96:
 	VBROADCASTSD (R8), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -1494,7 +1961,7 @@ repeat75:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat76:
+repeat97:
 	VMOVUPD          (DX)(R10*1), Z9
 	VBROADCASTSD     (SI)(R10*1), Z8
 	VMOVAPD          Z0, Z10
@@ -1526,7 +1993,7 @@ repeat76:
 	VADDPD           Z10, Z7, Z7
 	ADDQ             R11, R10
 	DECQ             R12
-	JNZ              repeat76
+	JNZ              repeat97
 	XORQ             R10, R10
 	VBROADCASTSD     (R8), Z10
 	VMULPD           (BX), Z10, Z10
@@ -1557,7 +2024,7 @@ repeat76:
 	ADDQ             $0x40, DX
 	ADDQ             $0x40, BX
 	DECQ             R9
-	JNZ              repeat75
+	JNZ              repeat96
 	VZEROUPPER
 	RET
 
@@ -1573,7 +2040,7 @@ TEXT ·cross8AVX512(SB), $0-80
 	MOVQ leftNorms+40(FP), DI
 	MOVQ vectors+72(FP), R8
 
-repeat77:
+repeat98:
 	VBROADCASTSD (DI), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z8, Z8, Z8
@@ -1602,7 +2069,7 @@ repeat77:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat78:
+repeat99:
 	VMOVUPD      (DX)(R9*1), Z17
 	VBROADCASTSD (SI)(R9*1), Z16
 	VMOVAPD      Z0, Z18
@@ -1654,7 +2121,7 @@ repeat78:
 	VADDPD       Z18, Z15, Z15
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat78
+	JNZ          repeat99
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Z18
 	VMULPD       (BX), Z18, Z18
@@ -1709,7 +2176,7 @@ repeat78:
 	ADDQ         $0x40, DX
 	ADDQ         $0x40, BX
 	DECQ         R8
-	JNZ          repeat77
+	JNZ          repeat98
 	VZEROUPPER
 	RET
 
@@ -1725,7 +2192,7 @@ TEXT ·crossLow8AVX512(SB), $0-80
 	MOVQ leftNorms+40(FP), R8
 	MOVQ vectors+72(FP), R9
 
-repeat79:
+repeat100:
 	VBROADCASTSD (R8), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z8, Z8, Z8
@@ -1754,7 +2221,7 @@ repeat79:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat80:
+repeat101:
 	VMOVUPD          (DX)(R10*1), Z17
 	VBROADCASTSD     (SI)(R10*1), Z16
 	VMOVAPD          Z0, Z18
@@ -1814,7 +2281,7 @@ repeat80:
 	VADDPD           Z18, Z15, Z15
 	ADDQ             R11, R10
 	DECQ             R12
-	JNZ              repeat80
+	JNZ              repeat101
 	XORQ             R10, R10
 	VBROADCASTSD     (R8), Z18
 	VMULPD           (BX), Z18, Z18
@@ -1869,7 +2336,336 @@ repeat80:
 	ADDQ             $0x40, DX
 	ADDQ             $0x40, BX
 	DECQ             R9
-	JNZ              repeat79
+	JNZ              repeat100
+	VZEROUPPER
+	RET
+
+// func gatherAVX512(dst *float64, x *float64, w *float64, n int) (sum float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gatherAVX512(SB), $0-40
+	XORQ   AX, AX
+	MOVQ   dst+0(FP), CX
+	MOVQ   x+8(FP), DX
+	MOVQ   w+16(FP), BX
+	MOVQ   n+24(FP), SI
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   SI, DI
+	ANDQ   $-32, DI
+	CMPQ   AX, DI
+	JGE    end103
+
+while102:
+	VMOVUPD     (DX)(AX*8), Z0
+	VMOVUPD     (BX)(AX*8), Z1
+	VMOVUPD     Z0, (CX)(AX*8)
+	VMULPD      Z0, Z1, Z1
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPD     64(DX)(AX*8), Z0
+	VMOVUPD     64(BX)(AX*8), Z1
+	VMOVUPD     Z0, 64(CX)(AX*8)
+	VMULPD      Z0, Z1, Z1
+	VFMADD231PD Z0, Z1, Z3
+	VMOVUPD     128(DX)(AX*8), Z0
+	VMOVUPD     128(BX)(AX*8), Z1
+	VMOVUPD     Z0, 128(CX)(AX*8)
+	VMULPD      Z0, Z1, Z1
+	VFMADD231PD Z0, Z1, Z4
+	VMOVUPD     192(DX)(AX*8), Z0
+	VMOVUPD     192(BX)(AX*8), Z1
+	VMOVUPD     Z0, 192(CX)(AX*8)
+	VMULPD      Z0, Z1, Z1
+	VFMADD231PD Z0, Z1, Z5
+	ADDQ        $0x00000020, AX
+	CMPQ        AX, DI
+	JLT         while102
+
+end103:
+	VADDPD Z3, Z2, Z2
+	VADDPD Z5, Z4, Z4
+	VADDPD Z4, Z2, Z2
+	MOVQ   SI, DI
+	ANDQ   $-8, DI
+	CMPQ   AX, DI
+	JGE    end105
+
+while104:
+	VMOVUPD     (DX)(AX*8), Z0
+	VMOVUPD     (BX)(AX*8), Z1
+	VMOVUPD     Z0, (CX)(AX*8)
+	VMULPD      Z0, Z1, Z1
+	VFMADD231PD Z0, Z1, Z2
+	ADDQ        $0x00000008, AX
+	CMPQ        AX, DI
+	JLT         while104
+
+end105:
+	SUBQ        DI, SI
+	JZ          skip106
+	MOVQ        SI, DI
+	LEAQ        ramp<>+128(SB), SI
+	NEGQ        DI
+	VMOVUPD     (SI)(DI*8), Z6
+	VPMOVQ2M    Z6, K1
+	VMOVUPD.Z   (DX)(AX*8), K1, Z0
+	VMOVUPD.Z   (BX)(AX*8), K1, Z1
+	VMOVUPD     Z0, (CX)(AX*8)
+	VMULPD      Z0, Z1, Z1
+	VFMADD231PD Z0, Z1, Z2
+
+skip106:
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VADDPD        Y3, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X3
+	VADDPD        X3, X2, X2
+	VUNPCKHPD     X2, X2, X3
+	VADDSD        X3, X2, X2
+	VMOVSD        X2, sum+32(FP)
+	VZEROUPPER
+	RET
+
+// func triangleAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, vectors int, stride int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·triangleAVX512(SB), $0-64
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ norms+32(FP), BX
+	MOVQ width+40(FP), SI
+	MOVQ stride+56(FP), DI
+	LEAQ (DI)(DI*2), R8
+
+repeat107:
+	XORQ R9, R9
+	MOVQ DX, R10
+	CMPQ R9, SI
+	JGE  end109
+
+while108:
+	VBROADCASTSD (BX), Z8
+	VMULPD.BCST  (BX)(R9*8), Z8, Z11
+	VMOVAPD      Z11, Z0
+	VXORPD       Z4, Z4, Z4
+	VMULPD.BCST  8(BX)(R9*8), Z8, Z11
+	VMOVAPD      Z11, Z1
+	VXORPD       Z5, Z5, Z5
+	VMULPD.BCST  16(BX)(R9*8), Z8, Z11
+	VMOVAPD      Z11, Z2
+	VXORPD       Z6, Z6, Z6
+	VMULPD.BCST  24(BX)(R9*8), Z8, Z11
+	VMOVAPD      Z11, Z3
+	VXORPD       Z7, Z7, Z7
+	MOVQ         DX, R11
+	MOVQ         R10, R12
+	MOVQ         vectors+48(FP), R13
+
+repeat110:
+	VMOVUPD       (R11), Z8
+	VMOVUPD       (R12), Z10
+	VMOVAPD       Z0, Z11
+	VFMADD231PD   Z8, Z10, Z0
+	VSUBPD        Z0, Z11, Z11
+	VFMADD231PD   Z8, Z10, Z11
+	VADDPD        Z11, Z4, Z4
+	VMOVUPD       (R12)(DI*1), Z10
+	VMOVAPD       Z1, Z11
+	VFMADD231PD   Z8, Z10, Z1
+	VSUBPD        Z1, Z11, Z11
+	VFMADD231PD   Z8, Z10, Z11
+	VADDPD        Z11, Z5, Z5
+	VMOVUPD       (R12)(DI*2), Z10
+	VMOVAPD       Z2, Z11
+	VFMADD231PD   Z8, Z10, Z2
+	VSUBPD        Z2, Z11, Z11
+	VFMADD231PD   Z8, Z10, Z11
+	VADDPD        Z11, Z6, Z6
+	VMOVUPD       (R12)(R8*1), Z10
+	VMOVAPD       Z3, Z11
+	VFMADD231PD   Z8, Z10, Z3
+	VSUBPD        Z3, Z11, Z11
+	VFMADD231PD   Z8, Z10, Z11
+	VADDPD        Z11, Z7, Z7
+	ADDQ          $0x40, R11
+	ADDQ          $0x40, R12
+	DECQ          R13
+	JNZ           repeat110
+	VBROADCASTSD  (BX), Z8
+	VMULPD.BCST   (BX)(R9*8), Z8, Z11
+	VSUBPD        Z11, Z0, Z0
+	VMULPD.BCST   8(BX)(R9*8), Z8, Z11
+	VSUBPD        Z11, Z1, Z1
+	VMULPD.BCST   16(BX)(R9*8), Z8, Z11
+	VSUBPD        Z11, Z2, Z2
+	VMULPD.BCST   24(BX)(R9*8), Z8, Z11
+	VSUBPD        Z11, Z3, Z3
+	VUNPCKLPD     Z1, Z0, Z11
+	VUNPCKHPD     Z1, Z0, Z0
+	VADDPD        Z11, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y11
+	VADDPD        Y11, Y0, Y0
+	VUNPCKLPD     Z3, Z2, Z11
+	VUNPCKHPD     Z3, Z2, Z2
+	VADDPD        Z11, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y11
+	VADDPD        Y11, Y2, Y2
+	VPERM2F128    $0x20, Y2, Y0, Y11
+	VPERM2F128    $0x31, Y2, Y0, Y0
+	VADDPD        Y11, Y0, Y0
+	VMOVUPD       Y0, (AX)(R9*8)
+	VUNPCKLPD     Z5, Z4, Z11
+	VUNPCKHPD     Z5, Z4, Z4
+	VADDPD        Z11, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y11
+	VADDPD        Y11, Y4, Y4
+	VUNPCKLPD     Z7, Z6, Z11
+	VUNPCKHPD     Z7, Z6, Z6
+	VADDPD        Z11, Z6, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y11
+	VADDPD        Y11, Y6, Y6
+	VPERM2F128    $0x20, Y6, Y4, Y11
+	VPERM2F128    $0x31, Y6, Y4, Y4
+	VADDPD        Y11, Y4, Y4
+	VMOVUPD       Y4, (CX)(R9*8)
+	LEAQ          (R10)(DI*4), R10
+	ADDQ          $0x00000004, R9
+	CMPQ          R9, SI
+	JLT           while108
+
+end109:
+	LEAQ (AX)(SI*8), AX
+	LEAQ (CX)(SI*8), CX
+	ADDQ DI, DX
+	ADDQ $0x08, BX
+	DECQ SI
+	JNZ  repeat107
+	VZEROUPPER
+	RET
+
+// func triangleWeightedAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, vectors int, stride int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·triangleWeightedAVX512(SB), $0-64
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ norms+32(FP), BX
+	MOVQ width+40(FP), SI
+	MOVQ stride+56(FP), DI
+	LEAQ (DI)(DI*2), R8
+
+repeat111:
+	XORQ R9, R9
+	MOVQ DX, R10
+	CMPQ R9, SI
+	JGE  end113
+
+while112:
+	VBROADCASTSD (BX), Z8
+	VMULPD.BCST  (BX)(R9*8), Z8, Z11
+	VMOVAPD      Z11, Z0
+	VXORPD       Z4, Z4, Z4
+	VMULPD.BCST  8(BX)(R9*8), Z8, Z11
+	VMOVAPD      Z11, Z1
+	VXORPD       Z5, Z5, Z5
+	VMULPD.BCST  16(BX)(R9*8), Z8, Z11
+	VMOVAPD      Z11, Z2
+	VXORPD       Z6, Z6, Z6
+	VMULPD.BCST  24(BX)(R9*8), Z8, Z11
+	VMOVAPD      Z11, Z3
+	VXORPD       Z7, Z7, Z7
+	MOVQ         DX, R11
+	MOVQ         R10, R12
+	MOVQ         weights+24(FP), R13
+	MOVQ         vectors+48(FP), R14
+
+repeat114:
+	VMOVUPD       (R11), Z9
+	VMOVUPD       (R13), Z10
+	VMULPD        Z10, Z9, Z8
+	VFMSUB213PD   Z8, Z10, Z9
+	VMOVUPD       (R12), Z10
+	VMOVAPD       Z0, Z11
+	VFMADD231PD   Z8, Z10, Z0
+	VSUBPD        Z0, Z11, Z11
+	VFMADD231PD   Z8, Z10, Z11
+	VFMADD231PD   Z9, Z10, Z11
+	VADDPD        Z11, Z4, Z4
+	VMOVUPD       (R12)(DI*1), Z10
+	VMOVAPD       Z1, Z11
+	VFMADD231PD   Z8, Z10, Z1
+	VSUBPD        Z1, Z11, Z11
+	VFMADD231PD   Z8, Z10, Z11
+	VFMADD231PD   Z9, Z10, Z11
+	VADDPD        Z11, Z5, Z5
+	VMOVUPD       (R12)(DI*2), Z10
+	VMOVAPD       Z2, Z11
+	VFMADD231PD   Z8, Z10, Z2
+	VSUBPD        Z2, Z11, Z11
+	VFMADD231PD   Z8, Z10, Z11
+	VFMADD231PD   Z9, Z10, Z11
+	VADDPD        Z11, Z6, Z6
+	VMOVUPD       (R12)(R8*1), Z10
+	VMOVAPD       Z3, Z11
+	VFMADD231PD   Z8, Z10, Z3
+	VSUBPD        Z3, Z11, Z11
+	VFMADD231PD   Z8, Z10, Z11
+	VFMADD231PD   Z9, Z10, Z11
+	VADDPD        Z11, Z7, Z7
+	ADDQ          $0x40, R11
+	ADDQ          $0x40, R12
+	ADDQ          $0x40, R13
+	DECQ          R14
+	JNZ           repeat114
+	VBROADCASTSD  (BX), Z8
+	VMULPD.BCST   (BX)(R9*8), Z8, Z11
+	VSUBPD        Z11, Z0, Z0
+	VMULPD.BCST   8(BX)(R9*8), Z8, Z11
+	VSUBPD        Z11, Z1, Z1
+	VMULPD.BCST   16(BX)(R9*8), Z8, Z11
+	VSUBPD        Z11, Z2, Z2
+	VMULPD.BCST   24(BX)(R9*8), Z8, Z11
+	VSUBPD        Z11, Z3, Z3
+	VUNPCKLPD     Z1, Z0, Z11
+	VUNPCKHPD     Z1, Z0, Z0
+	VADDPD        Z11, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y11
+	VADDPD        Y11, Y0, Y0
+	VUNPCKLPD     Z3, Z2, Z11
+	VUNPCKHPD     Z3, Z2, Z2
+	VADDPD        Z11, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y11
+	VADDPD        Y11, Y2, Y2
+	VPERM2F128    $0x20, Y2, Y0, Y11
+	VPERM2F128    $0x31, Y2, Y0, Y0
+	VADDPD        Y11, Y0, Y0
+	VMOVUPD       Y0, (AX)(R9*8)
+	VUNPCKLPD     Z5, Z4, Z11
+	VUNPCKHPD     Z5, Z4, Z4
+	VADDPD        Z11, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y11
+	VADDPD        Y11, Y4, Y4
+	VUNPCKLPD     Z7, Z6, Z11
+	VUNPCKHPD     Z7, Z6, Z6
+	VADDPD        Z11, Z6, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y11
+	VADDPD        Y11, Y6, Y6
+	VPERM2F128    $0x20, Y6, Y4, Y11
+	VPERM2F128    $0x31, Y6, Y4, Y4
+	VADDPD        Y11, Y4, Y4
+	VMOVUPD       Y4, (CX)(R9*8)
+	LEAQ          (R10)(DI*4), R10
+	ADDQ          $0x00000004, R9
+	CMPQ          R9, SI
+	JLT           while112
+
+end113:
+	LEAQ (AX)(SI*8), AX
+	LEAQ (CX)(SI*8), CX
+	ADDQ DI, DX
+	ADDQ $0x08, BX
+	DECQ SI
+	JNZ  repeat111
 	VZEROUPPER
 	RET
 
@@ -1887,338 +2683,588 @@ TEXT ·solveAVX512(SB), $0-40
 	LEAQ         (R8)(AX*8), R9
 	XORQ         R10, R10
 	VBROADCASTSD (BX), Z1
+	VXORPD       Z2, Z2, Z2
 	MOVQ         CX, R11
 	ANDQ         $-8, R11
 	CMPQ         R10, R11
-	JGE          end82
+	JGE          end116
 
-while81:
+while115:
 	VMOVUPD      (BX)(R10*8), Z0
 	VFNMADD231PD (DX)(R10*8), Z1, Z0
 	VMOVUPD      Z0, (R8)(R10*8)
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          while81
+	JLT          while115
 
-end82:
+end116:
 	SUBQ         R11, CX
-	JZ           skip83
+	JZ           skip117
 	MOVQ         CX, R11
 	LEAQ         ramp<>+128(SB), CX
 	NEGQ         R11
-	VMOVUPD      (CX)(R11*8), Z2
-	VPMOVQ2M     Z2, K1
+	VMOVUPD      (CX)(R11*8), Z3
+	VPMOVQ2M     Z3, K1
 	VMOVUPD.Z    (BX)(R10*8), K1, Z0
 	VFNMADD231PD (DX)(R10*8), Z1, Z0
 	VMOVUPD      Z0, (R8)(R10*8)
 
-skip83:
+skip117:
 	XORQ   CX, CX
-	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
 	CMPQ   CX, AX
-	JGE    end85
+	JGE    end119
 
-while84:
-	VMOVUPD      (R8)(CX*8), Z0
-	VPBROADCASTQ indices<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z2
-	VFNMADD231PD (R9), Z2, Z0
-	VPBROADCASTQ indices<>+8(SB), Z3
-	VPERMPD      Z0, Z3, Z3
-	VFNMADD231PD 64(R9), Z3, Z0
-	VPBROADCASTQ indices<>+16(SB), Z4
-	VPERMPD      Z0, Z4, Z4
-	VFNMADD231PD 128(R9), Z4, Z0
-	VPBROADCASTQ indices<>+24(SB), Z5
-	VPERMPD      Z0, Z5, Z5
-	VFNMADD231PD 192(R9), Z5, Z0
-	VPBROADCASTQ indices<>+32(SB), Z6
-	VPERMPD      Z0, Z6, Z6
-	VFNMADD231PD 256(R9), Z6, Z0
-	VPBROADCASTQ indices<>+40(SB), Z7
-	VPERMPD      Z0, Z7, Z7
-	VFNMADD231PD 320(R9), Z7, Z0
-	VPBROADCASTQ indices<>+48(SB), Z8
-	VPERMPD      Z0, Z8, Z8
-	VFNMADD231PD 384(R9), Z8, Z0
-	VPBROADCASTQ indices<>+56(SB), Z9
-	VPERMPD      Z0, Z9, Z9
-	VMOVUPD      Z0, (R8)(CX*8)
-	VFMADD231PD  (DI)(CX*8), Z0, Z10
-	VMULPD       (SI)(CX*8), Z0, Z1
-	VFMADD231PD  Z1, Z0, Z11
-	ADDQ         $0x00000200, R9
-	LEAQ         8(CX), DX
-	CMPQ         DX, AX
-	JGE          end87
+while118:
+	VMOVUPD           (R8)(CX*8), Z0
+	VBROADCASTSD      (R8)(CX*8), Z3
+	VBROADCASTSD      8(R8)(CX*8), Z4
+	VBROADCASTSD      16(R8)(CX*8), Z5
+	VBROADCASTSD      24(R8)(CX*8), Z6
+	VBROADCASTSD      32(R8)(CX*8), Z7
+	VBROADCASTSD      40(R8)(CX*8), Z8
+	VBROADCASTSD      48(R8)(CX*8), Z9
+	VBROADCASTSD      56(R8)(CX*8), Z10
+	VFNMADD231PD.BCST 8(R9), Z3, Z4
+	VFNMADD231PD.BCST 16(R9), Z3, Z5
+	VFNMADD231PD.BCST 24(R9), Z3, Z6
+	VFNMADD231PD.BCST 32(R9), Z3, Z7
+	VFNMADD231PD.BCST 40(R9), Z3, Z8
+	VFNMADD231PD.BCST 48(R9), Z3, Z9
+	VFNMADD231PD.BCST 56(R9), Z3, Z10
+	VFNMADD231PD      (R9), Z3, Z0
+	VFNMADD231PD.BCST 80(R9), Z4, Z5
+	VFNMADD231PD.BCST 88(R9), Z4, Z6
+	VFNMADD231PD.BCST 96(R9), Z4, Z7
+	VFNMADD231PD.BCST 104(R9), Z4, Z8
+	VFNMADD231PD.BCST 112(R9), Z4, Z9
+	VFNMADD231PD.BCST 120(R9), Z4, Z10
+	VFNMADD231PD      64(R9), Z4, Z0
+	VFNMADD231PD.BCST 152(R9), Z5, Z6
+	VFNMADD231PD.BCST 160(R9), Z5, Z7
+	VFNMADD231PD.BCST 168(R9), Z5, Z8
+	VFNMADD231PD.BCST 176(R9), Z5, Z9
+	VFNMADD231PD.BCST 184(R9), Z5, Z10
+	VFNMADD231PD      128(R9), Z5, Z0
+	VFNMADD231PD.BCST 224(R9), Z6, Z7
+	VFNMADD231PD.BCST 232(R9), Z6, Z8
+	VFNMADD231PD.BCST 240(R9), Z6, Z9
+	VFNMADD231PD.BCST 248(R9), Z6, Z10
+	VFNMADD231PD      192(R9), Z6, Z0
+	VFNMADD231PD.BCST 296(R9), Z7, Z8
+	VFNMADD231PD.BCST 304(R9), Z7, Z9
+	VFNMADD231PD.BCST 312(R9), Z7, Z10
+	VFNMADD231PD      256(R9), Z7, Z0
+	VFNMADD231PD.BCST 368(R9), Z8, Z9
+	VFNMADD231PD.BCST 376(R9), Z8, Z10
+	VFNMADD231PD      320(R9), Z8, Z0
+	VFNMADD231PD.BCST 440(R9), Z9, Z10
+	VFNMADD231PD      384(R9), Z9, Z0
+	VMOVUPD           Z0, (R8)(CX*8)
+	VFMADD231PD       (DI), Z0, Z11
+	VMULPD            (SI), Z0, Z1
+	VFMADD231PD       Z1, Z0, Z12
+	ADDQ              $0x00000200, R9
+	LEAQ              8(CX), DX
+	CMPQ              DX, AX
+	JGE               skip120
+	CMPQ              DX, AX
+	JGE               end122
 
-while86:
+while121:
 	VMOVUPD      (R8)(DX*8), Z0
-	VFNMADD231PD (R9), Z2, Z0
-	VFNMADD231PD 64(R9), Z3, Z0
-	VFNMADD231PD 128(R9), Z4, Z0
-	VFNMADD231PD 192(R9), Z5, Z0
-	VFNMADD231PD 256(R9), Z6, Z0
-	VFNMADD231PD 320(R9), Z7, Z0
-	VFNMADD231PD 384(R9), Z8, Z0
-	VFNMADD231PD 448(R9), Z9, Z0
+	VFNMADD231PD (R9), Z3, Z0
+	VFNMADD231PD 64(R9), Z4, Z0
+	VFNMADD231PD 128(R9), Z5, Z0
+	VFNMADD231PD 192(R9), Z6, Z0
+	VFNMADD231PD 256(R9), Z7, Z0
+	VFNMADD231PD 320(R9), Z8, Z0
+	VFNMADD231PD 384(R9), Z9, Z0
+	VFNMADD231PD 448(R9), Z10, Z0
 	VMOVUPD      Z0, (R8)(DX*8)
 	ADDQ         $0x00000200, R9
 	ADDQ         $0x00000008, DX
 	CMPQ         DX, AX
-	JLT          while86
+	JLT          while121
 
-end87:
+end122:
+skip120:
+	ADDQ $0x40, SI
+	ADDQ $0x40, DI
 	ADDQ $0x00000008, CX
 	CMPQ CX, AX
-	JLT  while84
+	JLT  while118
 
-end85:
-	VEXTRACTF64X4 $0x01, Z10, Y1
-	VADDPD        Y1, Y10, Y10
-	VEXTRACTF128  $0x01, Y10, X1
-	VADDPD        X1, X10, X10
-	VUNPCKHPD     X10, X10, X1
-	VADDSD        X1, X10, X10
-	VMOVSD        X10, mean+24(FP)
+end119:
 	VEXTRACTF64X4 $0x01, Z11, Y1
 	VADDPD        Y1, Y11, Y11
 	VEXTRACTF128  $0x01, Y11, X1
 	VADDPD        X1, X11, X11
 	VUNPCKHPD     X11, X11, X1
 	VADDSD        X1, X11, X11
-	VMOVSD        X11, leverage+32(FP)
+	VMOVSD        X11, mean+24(FP)
+	VEXTRACTF64X4 $0x01, Z12, Y1
+	VADDPD        Y1, Y12, Y12
+	VEXTRACTF128  $0x01, Y12, X1
+	VADDPD        X1, X12, X12
+	VUNPCKHPD     X12, X12, X1
+	VADDSD        X1, X12, X12
+	VMOVSD        X12, leverage+32(FP)
 	VZEROUPPER
 	RET
 
-// func rotateAVX512(state *float64, x *float64, dim int, y float64, variance float64) (mean float64, leverage float64)
+// func rotateAVX512(state *float64, x *float64, keep *float64, dim int, y float64, variance float64, limit float64) (mean float64, leverage float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·rotateAVX512(SB), $768-56
-	MOVQ         dim+16(FP), CX
-	MOVQ         state+0(FP), DX
-	MOVQ         x+8(FP), BX
-	LEAQ         7(CX), AX
-	ANDQ         $-8, AX
-	LEAQ         (DX)(AX*8), SI
-	LEAQ         (SI)(AX*8), DI
-	LEAQ         (DI)(AX*8), R8
-	LEAQ         (R8)(AX*8), R9
-	XORQ         R10, R10
-	VBROADCASTSD (BX), Z1
-	MOVQ         CX, R11
-	ANDQ         $-8, R11
-	CMPQ         R10, R11
-	JGE          end89
+TEXT ·rotateAVX512(SB), $768-72
+	MOVQ         keep+16(FP), AX
+	MOVQ         dim+24(FP), DX
+	MOVQ         state+0(FP), BX
+	MOVQ         x+8(FP), SI
+	LEAQ         7(DX), CX
+	ANDQ         $-8, CX
+	LEAQ         (BX)(CX*8), DI
+	LEAQ         (DI)(CX*8), R8
+	LEAQ         (R8)(CX*8), R9
+	LEAQ         (R9)(CX*8), R10
+	XORQ         R11, R11
+	VBROADCASTSD (SI), Z1
+	VXORPD       Z2, Z2, Z2
+	MOVQ         DX, R12
+	ANDQ         $-8, R12
+	CMPQ         R11, R12
+	JGE          end124
 
-while88:
-	VMOVUPD      (BX)(R10*8), Z0
-	VFNMADD231PD (DX)(R10*8), Z1, Z0
-	VMOVUPD      Z0, (R8)(R10*8)
-	ADDQ         $0x00000008, R10
-	CMPQ         R10, R11
-	JLT          while88
+while123:
+	VMOVUPD      (SI)(R11*8), Z0
+	VMOVUPD      Z0, (AX)(R11*8)
+	VFMADD231PD  Z0, Z0, Z2
+	VFNMADD231PD (BX)(R11*8), Z1, Z0
+	VMOVUPD      Z0, (R9)(R11*8)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, R12
+	JLT          while123
 
-end89:
-	SUBQ         R11, CX
-	JZ           skip90
-	MOVQ         CX, R11
-	LEAQ         ramp<>+128(SB), CX
-	NEGQ         R11
-	VMOVUPD      (CX)(R11*8), Z2
-	VPMOVQ2M     Z2, K1
-	VMOVUPD.Z    (BX)(R10*8), K1, Z0
-	VFNMADD231PD (DX)(R10*8), Z1, Z0
-	VMOVUPD      Z0, (R8)(R10*8)
+end124:
+	SUBQ         R12, DX
+	JZ           skip125
+	MOVQ         DX, R12
+	LEAQ         ramp<>+128(SB), DX
+	NEGQ         R12
+	VMOVUPD      (DX)(R12*8), Z3
+	VPMOVQ2M     Z3, K1
+	VMOVUPD.Z    (SI)(R11*8), K1, Z0
+	VMOVUPD      Z0, (AX)(R11*8)
+	VFMADD231PD  Z0, Z0, Z2
+	VFNMADD231PD (BX)(R11*8), Z1, Z0
+	VMOVUPD      Z0, (R9)(R11*8)
 
-skip90:
-	XORQ    CX, CX
-	LEAQ    56(SP), DX
-	ANDQ    $-64, DX
-	VXORPD  Z26, Z26, Z26
-	VMOVUPD Z26, (DX)
-	VMOVUPD Z26, 64(DX)
-	CMPQ    CX, AX
-	JGE     end92
+skip125:
+	XORQ         AX, AX
+	VBROADCASTSD limit+48(FP), Z1
+	VCMPPD       $0x16, Z1, Z2, K1
+	KORTESTB     K1, K1
+	JZ           skip126
+	VMOVSD       minusOne<>+0(SB), X0
+	VMOVSD       X0, mean+56(FP)
+	VMOVSD       X0, leverage+64(FP)
+	VZEROUPPER
+	RET
 
-while91:
-	VMOVUPD      (R8)(CX*8), Z0
-	VPBROADCASTQ indices<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z2
-	VANDPD       ramp<>+56(SB), Z0, Z26
-	VMOVUPD      Z26, 256(DX)
-	VFNMADD231PD (R9), Z2, Z0
-	VPBROADCASTQ indices<>+8(SB), Z3
-	VPERMPD      Z0, Z3, Z3
-	VANDPD       ramp<>+48(SB), Z0, Z26
-	VMOVUPD      Z26, 320(DX)
-	VFNMADD231PD 64(R9), Z3, Z0
-	VPBROADCASTQ indices<>+16(SB), Z4
-	VPERMPD      Z0, Z4, Z4
-	VANDPD       ramp<>+40(SB), Z0, Z26
-	VMOVUPD      Z26, 384(DX)
-	VFNMADD231PD 128(R9), Z4, Z0
-	VPBROADCASTQ indices<>+24(SB), Z5
-	VPERMPD      Z0, Z5, Z5
-	VANDPD       ramp<>+32(SB), Z0, Z26
-	VMOVUPD      Z26, 448(DX)
-	VFNMADD231PD 192(R9), Z5, Z0
-	VPBROADCASTQ indices<>+32(SB), Z6
-	VPERMPD      Z0, Z6, Z6
-	VANDPD       ramp<>+24(SB), Z0, Z26
-	VMOVUPD      Z26, 512(DX)
-	VFNMADD231PD 256(R9), Z6, Z0
-	VPBROADCASTQ indices<>+40(SB), Z7
-	VPERMPD      Z0, Z7, Z7
-	VANDPD       ramp<>+16(SB), Z0, Z26
-	VMOVUPD      Z26, 576(DX)
-	VFNMADD231PD 320(R9), Z7, Z0
-	VPBROADCASTQ indices<>+48(SB), Z8
-	VPERMPD      Z0, Z8, Z8
-	VANDPD       ramp<>+8(SB), Z0, Z26
-	VMOVUPD      Z26, 640(DX)
-	VFNMADD231PD 384(R9), Z8, Z0
-	VPBROADCASTQ indices<>+56(SB), Z9
-	VPERMPD      Z0, Z9, Z9
-	VMOVUPD      Z0, (R8)(CX*8)
-	VMULPD       (SI)(CX*8), Z0, Z18
-	VMULPD       Z18, Z0, Z19
-	VXORPD       Z26, Z26, Z26
-	VALIGNQ      $0x07, Z26, Z19, Z10
-	VADDPD       Z10, Z19, Z19
-	VALIGNQ      $0x06, Z26, Z19, Z10
-	VADDPD       Z10, Z19, Z19
-	VALIGNQ      $0x04, Z26, Z19, Z10
-	VADDPD       Z10, Z19, Z19
-	VBROADCASTSD 120(DX), Z26
-	VADDPD       Z26, Z19, Z19
-	VMOVUPD      Z19, 64(DX)
-	VALIGNQ      $0x07, Z26, Z19, Z10
-	VBROADCASTSD variance+32(FP), Z26
-	VADDPD       Z26, Z19, Z19
-	VADDPD       Z26, Z10, Z10
-	VDIVPD       Z19, Z10, Z10
-	VDIVPD       Z19, Z18, Z18
-	VMOVUPD      Z10, 128(DX)
-	VMOVUPD      Z18, 192(DX)
-	VMULPD       (SI)(CX*8), Z10, Z26
-	VMOVUPD      Z26, (SI)(CX*8)
-	VMULPD       (DI)(CX*8), Z0, Z20
-	VXORPD       Z26, Z26, Z26
-	VALIGNQ      $0x07, Z26, Z20, Z11
-	VADDPD       Z11, Z20, Z20
-	VALIGNQ      $0x06, Z26, Z20, Z11
-	VADDPD       Z11, Z20, Z20
-	VALIGNQ      $0x04, Z26, Z20, Z11
-	VADDPD       Z11, Z20, Z20
-	VBROADCASTSD 56(DX), Z26
-	VADDPD       Z26, Z20, Z20
-	VMOVUPD      Z20, (DX)
-	VALIGNQ      $0x07, Z26, Z20, Z11
-	VBROADCASTSD y+24(FP), Z26
-	VSUBPD       Z11, Z26, Z26
-	VMULPD       (DI)(CX*8), Z10, Z12
-	VFMADD231PD  Z26, Z18, Z12
-	VMOVUPD      Z12, (DI)(CX*8)
-	VBROADCASTSD 128(DX), Z10
-	VBROADCASTSD 192(DX), Z18
-	VMULPD       (R9), Z10, Z26
-	VFMADD231PD  256(DX), Z18, Z26
-	VMOVUPD      Z26, (R9)
-	VBROADCASTSD 136(DX), Z11
-	VBROADCASTSD 200(DX), Z19
-	VMULPD       64(R9), Z11, Z26
-	VFMADD231PD  320(DX), Z19, Z26
-	VMOVUPD      Z26, 64(R9)
-	VBROADCASTSD 144(DX), Z12
-	VBROADCASTSD 208(DX), Z20
-	VMULPD       128(R9), Z12, Z26
-	VFMADD231PD  384(DX), Z20, Z26
-	VMOVUPD      Z26, 128(R9)
-	VBROADCASTSD 152(DX), Z13
-	VBROADCASTSD 216(DX), Z21
-	VMULPD       192(R9), Z13, Z26
-	VFMADD231PD  448(DX), Z21, Z26
-	VMOVUPD      Z26, 192(R9)
-	VBROADCASTSD 160(DX), Z14
-	VBROADCASTSD 224(DX), Z22
-	VMULPD       256(R9), Z14, Z26
-	VFMADD231PD  512(DX), Z22, Z26
-	VMOVUPD      Z26, 256(R9)
-	VBROADCASTSD 168(DX), Z15
-	VBROADCASTSD 232(DX), Z23
-	VMULPD       320(R9), Z15, Z26
-	VFMADD231PD  576(DX), Z23, Z26
-	VMOVUPD      Z26, 320(R9)
-	VBROADCASTSD 176(DX), Z16
-	VBROADCASTSD 240(DX), Z24
-	VMULPD       384(R9), Z16, Z26
-	VFMADD231PD  640(DX), Z24, Z26
-	VMOVUPD      Z26, 384(R9)
-	VBROADCASTSD 184(DX), Z17
-	VBROADCASTSD 248(DX), Z25
-	ADDQ         $0x00000200, R9
-	LEAQ         8(CX), BX
-	CMPQ         BX, AX
-	JGE          end94
+skip126:
+	LEAQ         56(SP), DX
+	ANDQ         $-64, DX
+	VXORPD       Z2, Z2, Z2
+	VMOVUPD      Z2, (DX)
+	VMOVUPD      Z2, 128(DX)
+	VBROADCASTSD variance+40(FP), Z2
+	VMOVUPD      Z2, 64(DX)
+	KMOVB        laneMasks<>+1(SB), K1
+	KMOVB        laneMasks<>+2(SB), K2
+	KMOVB        laneMasks<>+3(SB), K3
+	KMOVB        laneMasks<>+4(SB), K4
+	KMOVB        laneMasks<>+5(SB), K5
+	KMOVB        laneMasks<>+6(SB), K6
+	KMOVB        laneMasks<>+7(SB), K7
+	CMPQ         AX, CX
+	JGE          end128
 
-while93:
-	VMOVUPD      (R8)(BX*8), Z0
-	VMOVUPD      (R9), Z1
-	VMULPD       Z1, Z10, Z26
-	VFMADD231PD  Z0, Z18, Z26
-	VFNMADD231PD Z1, Z2, Z0
-	VMOVUPD      Z26, (R9)
-	VMOVUPD      64(R9), Z1
-	VMULPD       Z1, Z11, Z26
-	VFMADD231PD  Z0, Z19, Z26
+while127:
+	VBROADCASTSD      120(DX), Z12
+	VMOVAPD           Z12, Z11
+	VMOVUPD           (R9)(AX*8), Z0
+	VBROADCASTSD      (R9)(AX*8), Z3
+	VBROADCASTSD      8(R9)(AX*8), Z4
+	VBROADCASTSD      16(R9)(AX*8), Z5
+	VBROADCASTSD      24(R9)(AX*8), Z6
+	VBROADCASTSD      32(R9)(AX*8), Z7
+	VBROADCASTSD      40(R9)(AX*8), Z8
+	VBROADCASTSD      48(R9)(AX*8), Z9
+	VBROADCASTSD      56(R9)(AX*8), Z10
+	VFNMADD231PD.BCST 8(R10), Z3, Z4
+	VFNMADD231PD.BCST 16(R10), Z3, Z5
+	VFNMADD231PD.BCST 24(R10), Z3, Z6
+	VFNMADD231PD.BCST 32(R10), Z3, Z7
+	VFNMADD231PD.BCST 40(R10), Z3, Z8
+	VFNMADD231PD.BCST 48(R10), Z3, Z9
+	VFNMADD231PD.BCST 56(R10), Z3, Z10
+	VMULPD.BCST       (DI), Z3, Z2
+	VFMADD231PD       Z2, Z3, Z11
+	VMOVUPD           Z0, 192(DX)
+	VFNMADD231PD      (R10), Z3, Z0
+	VFNMADD231PD.BCST 80(R10), Z4, Z5
+	VFNMADD231PD.BCST 88(R10), Z4, Z6
+	VFNMADD231PD.BCST 96(R10), Z4, Z7
+	VFNMADD231PD.BCST 104(R10), Z4, Z8
+	VFNMADD231PD.BCST 112(R10), Z4, Z9
+	VFNMADD231PD.BCST 120(R10), Z4, Z10
+	VMULPD.BCST       8(DI), Z4, Z2
+	VFMADD231PD       Z2, Z4, K1, Z11
+	VMOVUPD           Z0, 256(DX)
+	VFNMADD231PD      64(R10), Z4, Z0
+	VFNMADD231PD.BCST 152(R10), Z5, Z6
+	VFNMADD231PD.BCST 160(R10), Z5, Z7
+	VFNMADD231PD.BCST 168(R10), Z5, Z8
+	VFNMADD231PD.BCST 176(R10), Z5, Z9
+	VFNMADD231PD.BCST 184(R10), Z5, Z10
+	VMULPD.BCST       16(DI), Z5, Z2
+	VFMADD231PD       Z2, Z5, K2, Z11
+	VMOVUPD           Z0, 320(DX)
+	VFNMADD231PD      128(R10), Z5, Z0
+	VFNMADD231PD.BCST 224(R10), Z6, Z7
+	VFNMADD231PD.BCST 232(R10), Z6, Z8
+	VFNMADD231PD.BCST 240(R10), Z6, Z9
+	VFNMADD231PD.BCST 248(R10), Z6, Z10
+	VMULPD.BCST       24(DI), Z6, Z2
+	VFMADD231PD       Z2, Z6, K3, Z11
+	VMOVUPD           Z0, 384(DX)
+	VFNMADD231PD      192(R10), Z6, Z0
+	VFNMADD231PD.BCST 296(R10), Z7, Z8
+	VFNMADD231PD.BCST 304(R10), Z7, Z9
+	VFNMADD231PD.BCST 312(R10), Z7, Z10
+	VMULPD.BCST       32(DI), Z7, Z2
+	VFMADD231PD       Z2, Z7, K4, Z11
+	VMOVUPD           Z0, 448(DX)
+	VFNMADD231PD      256(R10), Z7, Z0
+	VFNMADD231PD.BCST 368(R10), Z8, Z9
+	VFNMADD231PD.BCST 376(R10), Z8, Z10
+	VMULPD.BCST       40(DI), Z8, Z2
+	VFMADD231PD       Z2, Z8, K5, Z11
+	VMOVUPD           Z0, 512(DX)
+	VFNMADD231PD      320(R10), Z8, Z0
+	VFNMADD231PD.BCST 440(R10), Z9, Z10
+	VMULPD.BCST       48(DI), Z9, Z2
+	VFMADD231PD       Z2, Z9, K6, Z11
+	VMOVUPD           Z0, 576(DX)
+	VFNMADD231PD      384(R10), Z9, Z0
+	VMULPD.BCST       56(DI), Z10, Z2
+	VFMADD231PD       Z2, Z10, K7, Z11
+	VMOVUPD           Z0, 640(DX)
+	VMOVUPD           Z0, (R9)(AX*8)
+	VMOVUPD           Z11, 64(DX)
+	VMULPD            (DI), Z0, Z13
+	VMOVUPD           128(DX), Z2
+	VFMADD231PD       Z13, Z0, Z2
+	VMOVUPD           Z2, 128(DX)
+	VDIVPD            Z11, Z13, Z13
+	VALIGNQ           $0x07, Z12, Z11, Z27
+	VDIVPD            Z11, Z27, Z27
+	VMULPD            (DI), Z27, Z2
+	VMOVUPD           Z2, (DI)
+	VMULPD            (R8), Z0, Z19
+	VXORPD            Z2, Z2, Z2
+	VALIGNQ           $0x07, Z2, Z19, Z1
+	VADDPD            Z1, Z19, Z19
+	VALIGNQ           $0x06, Z2, Z19, Z1
+	VADDPD            Z1, Z19, Z19
+	VALIGNQ           $0x04, Z2, Z19, Z1
+	VADDPD            Z1, Z19, Z19
+	VBROADCASTSD      56(DX), Z20
+	VADDPD            Z20, Z19, Z19
+	VMOVUPD           Z19, (DX)
+	VADDSD            X12, X12, X12
+	VUCOMISD          120(DX), X12
+	JCS               skip130
+	VBROADCASTSD      y+32(FP), Z2
+	VSUBPD            Z19, Z2, Z2
+	VFMADD213PD       (R8), Z13, Z2
+	VMOVUPD           Z2, (R8)
+	VPBROADCASTQ      indices<>+0(SB), Z19
+	VPERMPD           Z13, Z19, Z19
+	VMOVUPD           (R10), Z2
+	VFMADD231PD       256(DX), Z19, K1, Z2
+	VMOVUPD           Z2, (R10)
+	VPBROADCASTQ      indices<>+8(SB), Z20
+	VPERMPD           Z13, Z20, Z20
+	VMOVUPD           64(R10), Z2
+	VFMADD231PD       320(DX), Z20, K2, Z2
+	VMOVUPD           Z2, 64(R10)
+	VPBROADCASTQ      indices<>+16(SB), Z21
+	VPERMPD           Z13, Z21, Z21
+	VMOVUPD           128(R10), Z2
+	VFMADD231PD       384(DX), Z21, K3, Z2
+	VMOVUPD           Z2, 128(R10)
+	VPBROADCASTQ      indices<>+24(SB), Z22
+	VPERMPD           Z13, Z22, Z22
+	VMOVUPD           192(R10), Z2
+	VFMADD231PD       448(DX), Z22, K4, Z2
+	VMOVUPD           Z2, 192(R10)
+	VPBROADCASTQ      indices<>+32(SB), Z23
+	VPERMPD           Z13, Z23, Z23
+	VMOVUPD           256(R10), Z2
+	VFMADD231PD       512(DX), Z23, K5, Z2
+	VMOVUPD           Z2, 256(R10)
+	VPBROADCASTQ      indices<>+40(SB), Z24
+	VPERMPD           Z13, Z24, Z24
+	VMOVUPD           320(R10), Z2
+	VFMADD231PD       576(DX), Z24, K6, Z2
+	VMOVUPD           Z2, 320(R10)
+	VPBROADCASTQ      indices<>+48(SB), Z25
+	VPERMPD           Z13, Z25, Z25
+	VMOVUPD           384(R10), Z2
+	VFMADD231PD       640(DX), Z25, K7, Z2
+	VMOVUPD           Z2, 384(R10)
+	ADDQ              $0x00000200, R10
+	LEAQ              8(AX), BX
+	CMPQ              BX, CX
+	JGE               skip131
+	VPBROADCASTQ      indices<>+56(SB), Z26
+	VPERMPD           Z13, Z26, Z26
+	CMPQ              BX, CX
+	JGE               end133
+
+while132:
+	VMOVUPD      (R9)(BX*8), Z0
+	VMOVUPD      (R10), Z1
 	VFNMADD231PD Z1, Z3, Z0
-	VMOVUPD      Z26, 64(R9)
-	VMOVUPD      128(R9), Z1
-	VMULPD       Z1, Z12, Z26
-	VFMADD231PD  Z0, Z20, Z26
+	VFMADD231PD  Z0, Z19, Z1
+	VMOVUPD      Z1, (R10)
+	VMOVUPD      64(R10), Z1
 	VFNMADD231PD Z1, Z4, Z0
-	VMOVUPD      Z26, 128(R9)
-	VMOVUPD      192(R9), Z1
-	VMULPD       Z1, Z13, Z26
-	VFMADD231PD  Z0, Z21, Z26
+	VFMADD231PD  Z0, Z20, Z1
+	VMOVUPD      Z1, 64(R10)
+	VMOVUPD      128(R10), Z1
 	VFNMADD231PD Z1, Z5, Z0
-	VMOVUPD      Z26, 192(R9)
-	VMOVUPD      256(R9), Z1
-	VMULPD       Z1, Z14, Z26
-	VFMADD231PD  Z0, Z22, Z26
+	VFMADD231PD  Z0, Z21, Z1
+	VMOVUPD      Z1, 128(R10)
+	VMOVUPD      192(R10), Z1
 	VFNMADD231PD Z1, Z6, Z0
-	VMOVUPD      Z26, 256(R9)
-	VMOVUPD      320(R9), Z1
-	VMULPD       Z1, Z15, Z26
-	VFMADD231PD  Z0, Z23, Z26
+	VFMADD231PD  Z0, Z22, Z1
+	VMOVUPD      Z1, 192(R10)
+	VMOVUPD      256(R10), Z1
 	VFNMADD231PD Z1, Z7, Z0
-	VMOVUPD      Z26, 320(R9)
-	VMOVUPD      384(R9), Z1
-	VMULPD       Z1, Z16, Z26
-	VFMADD231PD  Z0, Z24, Z26
+	VFMADD231PD  Z0, Z23, Z1
+	VMOVUPD      Z1, 256(R10)
+	VMOVUPD      320(R10), Z1
 	VFNMADD231PD Z1, Z8, Z0
-	VMOVUPD      Z26, 384(R9)
-	VMOVUPD      448(R9), Z1
-	VMULPD       Z1, Z17, Z26
-	VFMADD231PD  Z0, Z25, Z26
+	VFMADD231PD  Z0, Z24, Z1
+	VMOVUPD      Z1, 320(R10)
+	VMOVUPD      384(R10), Z1
 	VFNMADD231PD Z1, Z9, Z0
-	VMOVUPD      Z26, 448(R9)
-	VMOVUPD      Z0, (R8)(BX*8)
-	ADDQ         $0x00000200, R9
+	VFMADD231PD  Z0, Z25, Z1
+	VMOVUPD      Z1, 384(R10)
+	VMOVUPD      448(R10), Z1
+	VFNMADD231PD Z1, Z10, Z0
+	VFMADD231PD  Z0, Z26, Z1
+	VMOVUPD      Z1, 448(R10)
+	VMOVUPD      Z0, (R9)(BX*8)
+	ADDQ         $0x00000200, R10
 	ADDQ         $0x00000008, BX
-	CMPQ         BX, AX
-	JLT          while93
+	CMPQ         BX, CX
+	JLT          while132
 
-end94:
-	ADDQ $0x00000008, CX
-	CMPQ CX, AX
-	JLT  while91
+end133:
+skip131:
+	JMP end129
 
-end92:
-	VMOVSD 56(DX), X0
-	VMOVSD X0, mean+40(FP)
-	VMOVSD 120(DX), X0
-	VMOVSD X0, leverage+48(FP)
+skip130:
+	VALIGNQ      $0x07, Z20, Z19, Z1
+	VBROADCASTSD y+32(FP), Z2
+	VSUBPD       Z1, Z2, Z2
+	VMULPD       (R8), Z27, Z1
+	VFMADD231PD  Z2, Z13, Z1
+	VMOVUPD      Z1, (R8)
+	VPBROADCASTQ indices<>+0(SB), Z19
+	VPERMPD      Z13, Z19, Z19
+	VPBROADCASTQ indices<>+8(SB), Z20
+	VPERMPD      Z13, Z20, Z20
+	VPBROADCASTQ indices<>+16(SB), Z21
+	VPERMPD      Z13, Z21, Z21
+	VPBROADCASTQ indices<>+24(SB), Z22
+	VPERMPD      Z13, Z22, Z22
+	VPBROADCASTQ indices<>+32(SB), Z23
+	VPERMPD      Z13, Z23, Z23
+	VPBROADCASTQ indices<>+40(SB), Z24
+	VPERMPD      Z13, Z24, Z24
+	VPBROADCASTQ indices<>+48(SB), Z25
+	VPERMPD      Z13, Z25, Z25
+	VPBROADCASTQ indices<>+56(SB), Z26
+	VPERMPD      Z13, Z26, Z26
+	VPBROADCASTQ indices<>+0(SB), Z11
+	VPERMPD      Z27, Z11, Z11
+	VMULPD       (R10), Z11, Z2
+	VFMADD231PD  192(DX), Z19, K1, Z2
+	VMOVUPD      Z2, (R10)
+	VPBROADCASTQ indices<>+8(SB), Z12
+	VPERMPD      Z27, Z12, Z12
+	VMULPD       64(R10), Z12, Z2
+	VFMADD231PD  256(DX), Z20, K2, Z2
+	VMOVUPD      Z2, 64(R10)
+	VPBROADCASTQ indices<>+16(SB), Z13
+	VPERMPD      Z27, Z13, Z13
+	VMULPD       128(R10), Z13, Z2
+	VFMADD231PD  320(DX), Z21, K3, Z2
+	VMOVUPD      Z2, 128(R10)
+	VPBROADCASTQ indices<>+24(SB), Z14
+	VPERMPD      Z27, Z14, Z14
+	VMULPD       192(R10), Z14, Z2
+	VFMADD231PD  384(DX), Z22, K4, Z2
+	VMOVUPD      Z2, 192(R10)
+	VPBROADCASTQ indices<>+32(SB), Z15
+	VPERMPD      Z27, Z15, Z15
+	VMULPD       256(R10), Z15, Z2
+	VFMADD231PD  448(DX), Z23, K5, Z2
+	VMOVUPD      Z2, 256(R10)
+	VPBROADCASTQ indices<>+40(SB), Z16
+	VPERMPD      Z27, Z16, Z16
+	VMULPD       320(R10), Z16, Z2
+	VFMADD231PD  512(DX), Z24, K6, Z2
+	VMOVUPD      Z2, 320(R10)
+	VPBROADCASTQ indices<>+48(SB), Z17
+	VPERMPD      Z27, Z17, Z17
+	VMULPD       384(R10), Z17, Z2
+	VFMADD231PD  576(DX), Z25, K7, Z2
+	VMOVUPD      Z2, 384(R10)
+	VPBROADCASTQ indices<>+56(SB), Z18
+	VPERMPD      Z27, Z18, Z18
+	ADDQ         $0x00000200, R10
+	LEAQ         8(AX), BX
+	CMPQ         BX, CX
+	JGE          skip134
+	CMPQ         BX, CX
+	JGE          end136
+
+while135:
+	VMOVUPD      (R9)(BX*8), Z0
+	VMOVUPD      (R10), Z1
+	VMULPD       Z1, Z11, Z2
+	VFMADD231PD  Z0, Z19, Z2
+	VFNMADD231PD Z1, Z3, Z0
+	VMOVUPD      Z2, (R10)
+	VMOVUPD      64(R10), Z1
+	VMULPD       Z1, Z12, Z2
+	VFMADD231PD  Z0, Z20, Z2
+	VFNMADD231PD Z1, Z4, Z0
+	VMOVUPD      Z2, 64(R10)
+	VMOVUPD      128(R10), Z1
+	VMULPD       Z1, Z13, Z2
+	VFMADD231PD  Z0, Z21, Z2
+	VFNMADD231PD Z1, Z5, Z0
+	VMOVUPD      Z2, 128(R10)
+	VMOVUPD      192(R10), Z1
+	VMULPD       Z1, Z14, Z2
+	VFMADD231PD  Z0, Z22, Z2
+	VFNMADD231PD Z1, Z6, Z0
+	VMOVUPD      Z2, 192(R10)
+	VMOVUPD      256(R10), Z1
+	VMULPD       Z1, Z15, Z2
+	VFMADD231PD  Z0, Z23, Z2
+	VFNMADD231PD Z1, Z7, Z0
+	VMOVUPD      Z2, 256(R10)
+	VMOVUPD      320(R10), Z1
+	VMULPD       Z1, Z16, Z2
+	VFMADD231PD  Z0, Z24, Z2
+	VFNMADD231PD Z1, Z8, Z0
+	VMOVUPD      Z2, 320(R10)
+	VMOVUPD      384(R10), Z1
+	VMULPD       Z1, Z17, Z2
+	VFMADD231PD  Z0, Z25, Z2
+	VFNMADD231PD Z1, Z9, Z0
+	VMOVUPD      Z2, 384(R10)
+	VMOVUPD      448(R10), Z1
+	VMULPD       Z1, Z18, Z2
+	VFMADD231PD  Z0, Z26, Z2
+	VFNMADD231PD Z1, Z10, Z0
+	VMOVUPD      Z2, 448(R10)
+	VMOVUPD      Z0, (R9)(BX*8)
+	ADDQ         $0x00000200, R10
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, CX
+	JLT          while135
+
+end136:
+skip134:
+end129:
+	ADDQ $0x40, DI
+	ADDQ $0x40, R8
+	ADDQ $0x00000008, AX
+	CMPQ AX, CX
+	JLT  while127
+
+end128:
+	VMOVSD        56(DX), X0
+	VMOVSD        X0, mean+56(FP)
+	VMOVUPD       128(DX), Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDSD        X1, X0, X0
+	VMOVSD        X0, leverage+64(FP)
+	VZEROUPPER
+	RET
+
+// func transposeAVX2(dst *float64, xs *float64, groups int, dim int, stride int)
+// Requires: AVX
+TEXT ·transposeAVX2(SB), $0-40
+	MOVQ  dst+0(FP), AX
+	MOVQ  xs+8(FP), CX
+	MOVQ  dim+24(FP), DX
+	MOVQ  stride+32(FP), BX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	SHLQ  $0x03, SI
+	LEAQ  (SI)(SI*2), DX
+	SUBQ  $0x02, DI
+	MOVQ  DI, R8
+	IMULQ BX, R8
+	MOVQ  groups+16(FP), R9
+
+repeat137:
+	MOVQ CX, R10
+	MOVQ AX, R11
+	LEAQ (CX)(DI*8), R12
+	CMPQ R10, R12
+	JGE  end139
+
+while138:
+	VMOVUPD     (R10), X0
+	VINSERTF128 $0x01, (R10)(SI*2), Y0, Y0
+	VMOVUPD     (R10)(SI*1), X1
+	VINSERTF128 $0x01, (R10)(DX*1), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R11)
+	VUNPCKHPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R11)(BX*1)
+	LEAQ        (R11)(BX*2), R11
+	ADDQ        $0x00000010, R10
+	CMPQ        R10, R12
+	JLT         while138
+
+end139:
+	LEAQ        (AX)(R8*1), R11
+	VMOVUPD     (R12), X0
+	VINSERTF128 $0x01, (R12)(SI*2), Y0, Y0
+	VMOVUPD     (R12)(SI*1), X1
+	VINSERTF128 $0x01, (R12)(DX*1), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R11)
+	VUNPCKHPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R11)(BX*1)
+	LEAQ        (CX)(SI*4), CX
+	ADDQ        $0x20, AX
+	DECQ        R9
+	JNZ         repeat137
 	VZEROUPPER
 	RET

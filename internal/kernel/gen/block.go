@@ -145,12 +145,9 @@ func (a isa) cross(height int, hasLow bool) {
 			VMOVUPD(right.Idx(row, 1), y)
 			for i := range height {
 				VBROADCASTSD(left.Idx(row, 1).Offset(8*i), x)
-				VMOVAPD(s[i], t)
-				VFMADD231PD(x, y, s[i])
-				VSUBPD(s[i], t, t)
-				VFMADD231PD(x, y, t)
+				offsetStep(x, y, s[i], t)
 				if hasLow {
-					a.addProduct(leftLo.Idx(row, 1).Offset(8*i), y, t, x)
+					a.withBroadcast(VFMADD231PD, VFMADD231PD_BCST, leftLo.Idx(row, 1).Offset(8*i), y, t, x)
 				}
 				VADDPD(t, c[i], c[i])
 			}
@@ -168,12 +165,10 @@ func (a isa) cross(height int, hasLow bool) {
 	finish()
 }
 
-// addProduct adds v times the number at m to sum. It may use temp.
-func (a isa) addProduct(m Mem, v, sum, temp reg.Register) {
-	if a == avx512 {
-		VFMADD231PD_BCST(m, v, sum)
-		return
-	}
-	VBROADCASTSD(m, temp)
-	VFMADD231PD(temp, v, sum)
+// offsetStep adds x·y to s, and leaves in lost what that rounded away.
+func offsetStep(x, y, s, lost reg.Register) {
+	VMOVAPD(s, lost)
+	VFMADD231PD(x, y, s)
+	VSUBPD(s, lost, lost)
+	VFMADD231PD(x, y, lost)
 }

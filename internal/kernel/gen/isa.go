@@ -21,9 +21,10 @@ var (
 func (a isa) size() int { return 8 * a.lanes }
 
 var (
-	ramp    Mem // 8 lanes of zeros, 8 of set bits, and 8 of zeros
-	indices Mem // 0 to 7
-	one     Mem
+	ramp      Mem // 8 lanes of zeros, 8 of set bits, and 8 of zeros
+	indices   Mem // 0 to 7
+	minusOne  Mem
+	laneMasks Mem // byte i has the bits from i on
 )
 
 func declareTables() {
@@ -35,7 +36,11 @@ func declareTables() {
 	for i := range 8 {
 		DATA(8*i, U64(i))
 	}
-	one = ConstData("one", F64(1))
+	minusOne = ConstData("minusOne", F64(-1))
+	laneMasks = GLOBL("laneMasks", RODATA|NOPTR)
+	for i := range 8 {
+		DATA(i, U8(0xFF<<i&0xFF))
+	}
 }
 
 // registers hands out vector registers by number. avo's allocator is not used for them, because
@@ -134,6 +139,16 @@ func (r *registers) each(i, n reg.Register, body func(mask reg.Register)) {
 	rest := copyOf(n)
 	SUBQ(whole, rest)
 	unless(JZ, func() { body(r.firstLanes(rest)) })
+}
+
+// withBroadcast applies an instruction to the number at m, v and dst. It may use temp.
+func (a isa) withBroadcast(plain, embedded func(...Op), m Mem, v, dst, temp reg.Register) {
+	if a == avx512 {
+		embedded(m, v, dst)
+		return
+	}
+	VBROADCASTSD(m, temp)
+	plain(temp, v, dst)
 }
 
 // spread copies one lane of v to every lane of dst.

@@ -25,9 +25,13 @@ func main() {
 			a.cross(height, false)
 			a.cross(height, true)
 		}
+		a.gather()
+		a.triangle(false)
+		a.triangle(true)
 		a.solve()
 		a.rotate()
 	}
+	transpose()
 	Generate()
 }
 

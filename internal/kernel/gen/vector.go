@@ -83,28 +83,31 @@ func (r *registers) accumulate(factor func(i, mask reg.Register) reg.Register) {
 
 func (a isa) dot() {
 	a.function("dot", "func(a, x *float64, n int) (sum float64)")
-	i, n, r := zeroed(), integer("n"), a.registers()
+	i, r := zeroed(), a.registers()
 	left, right := pointer("a").Idx(i, 8), pointer("x").Idx(i, 8)
 	u, v := r.next(), r.next()
-	step := func(offset int, mask, sum reg.Register) {
+	r.sum(i, func(offset int, mask, sum reg.Register) {
 		a.load(left.Offset(offset), mask, u)
 		a.load(right.Offset(offset), mask, v)
 		VFMADD231PD(u, v, sum)
-	}
+	})
+}
 
-	sums := []reg.Register{r.zero(), r.zero(), r.zero(), r.zero()}
+// sum returns the total over n elements, where step adds the vector at an offset from element i.
+func (r *registers) sum(i reg.Register, step func(offset int, mask, sum reg.Register)) {
+	n, sums := integer("n"), []reg.Register{r.zero(), r.zero(), r.zero(), r.zero()}
 	unrolled := copyOf(n)
-	ANDQ(I8(-len(sums)*a.lanes), unrolled)
-	whileBelow(i, unrolled, len(sums)*a.lanes, func() {
+	ANDQ(I8(-len(sums)*r.lanes), unrolled)
+	whileBelow(i, unrolled, len(sums)*r.lanes, func() {
 		for k, sum := range sums {
-			step(k*a.size(), nil, sum)
+			step(k*r.size(), nil, sum)
 		}
 	})
 	VADDPD(sums[1], sums[0], sums[0])
 	VADDPD(sums[3], sums[2], sums[2])
 	VADDPD(sums[2], sums[0], sums[0])
 	r.each(i, n, func(mask reg.Register) { step(0, mask, sums[0]) })
-	result(a.total(sums[0], u), "sum")
+	result(r.total(sums[0], sums[1]), "sum")
 	finish()
 }
 
