@@ -63,7 +63,7 @@ func (m *Model) Encode(dst *Rows, b *Batch, use Use) error {
 	*dst = Rows{n: b.Len, use: use, runs: dst.runs[:0], sum: dst.sum,
 		frame: frame{memory: dst.memory, scratch: dst.scratch, blocks: dst.blocks[:0]}}
 	e := &encoder{spec: m.spec, rows: dst, scope: scope{n: b.Len, memory: &dst.memory}}
-	e.scope.column = e.numbers
+	e.column = e.numbers
 	if err := e.findColumns(b); err != nil {
 		return err
 	}

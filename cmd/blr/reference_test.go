@@ -21,7 +21,7 @@ func TestAgreesWithR(t *testing.T) {
 		Coefficients []struct {
 			Name string `json:"r_name"`
 			formula.Coefficient
-		}
+		} `json:"coefficients"`
 	}
 	readJSON(t, refdata.Path(t, "real/expected.json"), &fits)
 	bare := strings.NewReplacer("`", "", "[", "", "]", "")

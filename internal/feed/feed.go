@@ -82,8 +82,13 @@ func Scan[T any](ctx context.Context, t *Table, m *formula.Model, use formula.Us
 	if err != nil {
 		return t.Blame(err)
 	}
+	return ScanFields(ctx, t, fields, stages...)
+}
+
+// ScanFields sends the given columns through the stages.
+func ScanFields[T any](ctx context.Context, t *Table, fields []formula.Field, stages ...table.Stage[T]) error {
 	stop := t.showProgress()
-	err = table.Scan(ctx, t.Reader, fields, stages...)
+	err := table.Scan(ctx, t.Reader, fields, stages...)
 	stop()
 	if t.bad > 0 && err == nil {
 		fmt.Fprintf(t.feed.Messages, "blr: %s: bad rows skipped: %d\n", t.Name, t.bad)
