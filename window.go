@@ -143,9 +143,8 @@ func followable(r Row) bool { return r.Weight*r.Discount >= 1/maxValue && r.Weig
 func (w *Window) current() *Model {
 	m := w.model
 	if w.unused = 0; w.stale {
-		m.tracker = newTracker(w.Dim())
 		w.ring.sum(m.stats)
-		m.tracker.intercept = m.tracker.intercept && w.lastNoIntercept < w.ring.start
+		m.tracker.intercept = w.Dim() > 0 && w.lastNoIntercept < w.ring.start
 		m.learned = 0 // a learned prior is refitted as often as the count of rows held calls for
 		m.rebuild()
 		copy(w.leastInverse, m.tracker.Inverse)
@@ -204,7 +203,7 @@ func (w *Window) dropOldest() bool {
 			w.leastInverse[j] = inverse
 		}
 		if w.lastNonzero[j] == w.ring.start && r.X[j] != 0 && m.conjugate.flat(j) {
-			if emptied >= 0 || inverse == 0 || j == 0 {
+			if emptied >= 0 || inverse == 0 || j == 0 || t.hidesOutlier(j) {
 				return false
 			}
 			emptied = j
@@ -248,6 +247,18 @@ func (w *Window) squaresKept() bool {
 
 // flat reports whether the prior says nothing of weight j.
 func (c *conjugate) flat(j int) bool { return c.precision == nil || c.precision[j] == 0 }
+
+// hidesOutlier reports whether column k explains far more of a later column, or of y, than is
+// left of it. The earlier rows of U then hold that much too, and no pivot shows it leaving.
+func (t *tracker) hidesOutlier(k int) bool {
+	most := maxLoss * maxLoss * t.Inverse[k]
+	for j := k + 1; j < t.dim(); j++ {
+		if u := *t.entry(k, j); u*u*t.Inverse[j] > most || u != 0 && t.Inverse[j] == 0 {
+			return true
+		}
+	}
+	return t.Target[k]*t.Target[k] > most*t.squares
+}
 
 // clearColumn makes column k one that has only ever been zero. Its Inverse must be zero already.
 func (t *tracker) clearColumn(k int) {
