@@ -27,6 +27,9 @@ type Chunk struct {
 	grid         grid         // their cells
 	splitter     splitter     // scratch for finding the cells
 	dictionaries []dictionary // by field
+
+	vectors  []vector // by column of the file, in a format with typed columns
+	firstRow int64
 }
 
 // Where names a row for a message, as in "wine.csv:17".

@@ -79,7 +79,7 @@ func (d *delimited) splitByRecord(c *Chunk) {
 	line := 0
 	for text := c.block.text(); len(text) > 0; text = text[r.size:] {
 		r.split(text, d.separator)
-		fits := r.fits(width)
+		fits := r.fits(width) || d.typed && len(r.cells) > width // a sheet may have notes beside its table
 		// In a table of one column, an empty line is a missing value.
 		if !isComment(text, fits) && (fits || !r.isEmptyLine()) {
 			if !fits {

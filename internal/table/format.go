@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -16,13 +17,15 @@ import (
 )
 
 const (
-	maxWrappings  = 4         // of compression and encoding, one inside another
+	maxWrappings  = 4 // of compression and encoding, one inside another
+	maxSpoolBytes = 4 << 30
 	maxZstdWindow = 128 << 20 // that of zstd --long
 )
 
 // open unwraps the input and hands it to the source for its format.
 func (r *Reader) open(src io.Reader) error {
-	if file := regularFile(src); file != nil {
+	file := regularFile(src)
+	if file != nil {
 		r.total = file.Size()
 	}
 	src = &countingReader{src: src, count: &r.done}
@@ -37,13 +40,44 @@ func (r *Reader) open(src io.Reader) error {
 		case startsWith(in, "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"):
 			src = transform.NewReader(in, unicode.BOMOverride(transform.Nop))
 		default:
-			return r.openText(in)
+			return r.openFormat(in, file)
 		}
 		if err != nil {
 			return err
 		}
+		file = nil
 	}
 	return errors.New("the input is compressed too many times over")
+}
+
+// openFormat opens the unwrapped input. If file is not nil it has the same bytes.
+func (r *Reader) openFormat(in *bufio.Reader, file *io.SectionReader) error {
+	var open func(*io.SectionReader) error
+	switch {
+	case startsWith(in, "PK\x03\x04"):
+		open = r.openWorkbook
+	case r.options.Sheet != "":
+		return errors.New("--sheet is for xlsx workbooks, and this is not one")
+	case startsWith(in, "PAR1\x15", "PAR1\x00"): // and the first byte of a page or the footer, since a column may be named PAR1
+		open = r.openParquet
+	case startsWith(in, "ARROW1\x00"):
+		open = r.openArrowFile
+	case startsWith(in, "\xff\xff\xff\xff"):
+		return r.openArrowStream(in)
+	case startsWith(in, "\xd0\xcf\x11\xe0"):
+		return errors.New("this is an xls workbook or one with a password; save it as xlsx with no password, or as CSV")
+	case startsWith(in, "\xfd7zXZ", "BZh91AY"):
+		return errors.New("blr unpacks only gzip and zstd; unpack this file into a pipe")
+	default:
+		return r.openText(in)
+	}
+	if file == nil {
+		var err error
+		if file, err = r.spool(in); err != nil {
+			return err
+		}
+	}
+	return open(file)
 }
 
 func (r *Reader) openText(in *bufio.Reader) error {
@@ -51,7 +85,45 @@ func (r *Reader) openText(in *bufio.Reader) error {
 	if endsLinesWithReturn(in) {
 		src = &returnsAsNewlines{src: in}
 	}
+	switch jsonShape(in) {
+	case objectPerLine:
+		return r.openJSON(r.newInput(src), "%s:%d")
+	case freeForm:
+		return r.openJSON(r.newInput(newObjectLines(src)), "%s, object %d")
+	}
 	return r.openDelimited(r.newInput(src), false)
+}
+
+// spool copies a stream to a temporary file, for a format whose index is at its end.
+func (r *Reader) spool(src io.Reader) (*io.SectionReader, error) {
+	file, err := os.CreateTemp("", "blr-")
+	if err != nil {
+		return nil, err
+	}
+	r.closers = append(r.closers, file.Close)
+	// Where an open file can be removed, it then goes even if blr is killed.
+	if os.Remove(file.Name()) != nil {
+		r.closers = append(r.closers, func() error { return os.Remove(file.Name()) })
+	}
+	size, err := io.Copy(file, io.LimitReader(src, maxSpoolBytes+1))
+	if err == nil && size > maxSpoolBytes {
+		err = fmt.Errorf("from a pipe or a compressed file, this format is limited to %d GiB; name the plain file", maxSpoolBytes>>30)
+	}
+	return io.NewSectionReader(file, 0, size), err
+}
+
+// guard runs a step in reading a binary format. Such code follows the offsets
+// that a file states, so a panic in it means that the file is damaged.
+func guard(format string, step func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%v", p)
+		}
+		if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
+			err = fmt.Errorf("cannot read this %s file, which may be damaged or incomplete: %w", format, err)
+		}
+	}()
+	return step()
 }
 
 // startsWith reports whether the input starts with one of the signatures. It

@@ -39,13 +39,14 @@ func Scan[T any](ctx context.Context, r *Reader, fields []formula.Field, stages 
 		return err
 	}
 	s := &scan{
-		ctx:    ctx,
-		reader: r,
-		fields: fields,
-		styles: newStyles(r.style, fields),
-		turns:  make([]int, 1+len(stages)),
-		end:    math.MaxInt,
-		spare:  min(runtime.GOMAXPROCS(0)+1, max(2, bytesInFlight/r.source.chunkBytes())) - 1,
+		ctx:     ctx,
+		reader:  r,
+		fields:  fields,
+		reading: make(chan struct{}, 1),
+		styles:  newStyles(r.style, fields),
+		turns:   make([]int, 1+len(stages)),
+		end:     math.MaxInt,
+		spare:   min(runtime.GOMAXPROCS(0)+1, max(2, bytesInFlight/r.source.chunkBytes())) - 1,
 	}
 	s.changed.L = &s.mu
 	s.worker = func() {
@@ -78,7 +79,7 @@ type scan struct {
 	fields []formula.Field
 	worker func()
 
-	reading sync.Mutex // held for a read
+	reading chan struct{} // holds a token during a read
 
 	mu       sync.Mutex
 	changed  sync.Cond
@@ -119,8 +120,8 @@ func (s *scan) stop(serial int, err error) {
 
 // admit reads the next rows into c, and reports whether there are any to work on.
 func (s *scan) admit(c *Chunk) (ok bool) {
-	s.reading.Lock()
-	defer s.reading.Unlock()
+	s.reading <- struct{}{}
+	defer func() { <-s.reading }()
 	s.update(func() { ok = s.admitted < s.end })
 	if !ok {
 		return false

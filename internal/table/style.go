@@ -15,9 +15,10 @@ import (
 // A style is how to read a column's cells. Each part is open until an option
 // or the first chunk with evidence settles it, and then never changes.
 type style struct {
-	kind  formula.Kind
-	mark  byte // the decimal mark
-	order date.Order
+	kind     formula.Kind
+	declared bool // the kind was asked for, not told from the data
+	mark     byte // the decimal mark
+	order    date.Order
 }
 
 func optionStyle(o Options) (style, error) {
@@ -44,7 +45,7 @@ func optionStyle(o Options) (style, error) {
 func newStyles(base style, fields []formula.Field) []style {
 	styles := make([]style, len(fields))
 	for i, f := range fields {
-		base.kind = f.Kind
+		base.kind, base.declared = f.Kind, f.Kind != formula.Unknown
 		styles[i] = base
 	}
 	return styles

@@ -87,8 +87,8 @@ func Open(name string, src io.Reader, o Options) (*Reader, error) {
 
 // wrap names the input in an error that concerns all of it.
 func (r *Reader) wrap(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return fmt.Errorf("%s: the file is cut short: %w", r.name, err)
+	if err == io.ErrUnexpectedEOF { //nolint:errorlint // a wrapped one is already explained
+		return fmt.Errorf("%s: the file is cut short", r.name)
 	}
 	return fmt.Errorf("%s: %w", r.name, err)
 }

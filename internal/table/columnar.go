@@ -1,0 +1,176 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/blr-go/blr/formula"
+)
+
+// A columnStore is a format that holds typed columns.
+type columnStore interface {
+	// advance moves on to the next rows, and returns how many there are, up to most.
+	advance(most int) (int, error)
+	// load appends a column's values in those rows to v. Calls for
+	// different columns may run at once.
+	load(v *vector, column, rows int) error
+}
+
+// columnar is the source for Parquet and Arrow.
+type columnar struct {
+	reader *Reader
+	format string
+	store  columnStore
+	types  []columnType
+
+	needed []int // columns
+	rows   int64 // read so far
+}
+
+func (r *Reader) useColumns(format string, store columnStore, names []string, types []columnType) error {
+	for j, name := range names {
+		// Row labels that pandas saves are no more a variable here than in its CSV files.
+		if pandasIndex().MatchString(name) {
+			names[j] = ""
+		}
+	}
+	if given := r.options.Columns; len(given) > 0 {
+		if len(given) != len(names) {
+			return fmt.Errorf("--columns gives %s, but the file has %s", count(len(given), "name"), count(len(names), "column"))
+		}
+		names = given
+	}
+	r.names, r.source = names, &columnar{reader: r, format: format, store: store, types: types}
+	return nil
+}
+
+var pandasIndex = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^__index_level_\d+__$`) })
+
+func (s *columnar) chunkBytes() int { return 2 * chunkBytes }
+
+// plan lists the columns to load.
+func (s *columnar) plan(fields []formula.Field) error {
+	needed := make([]bool, len(s.types))
+	for _, f := range fields {
+		if s.types[f.Index].storage == unreadable {
+			return fmt.Errorf("column %q holds nested or binary data, not numbers, text or times; leave it out of the formula", f.Name)
+		}
+		needed[f.Index] = true
+	}
+	for j, t := range s.types {
+		if needed[j] || s.reader.keepRows && t.storage != unreadable {
+			s.needed = append(s.needed, j)
+		}
+	}
+	return nil
+}
+
+func (s *columnar) read(c *Chunk) error {
+	if s.needed == nil {
+		if err := s.plan(c.scan.fields); err != nil {
+			return err
+		}
+	}
+	most := min(max(s.chunkBytes()/8/max(len(s.needed), 1), 256), 16<<10)
+	err := guard(s.format, func() (err error) {
+		c.Len, err = s.store.advance(most)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	c.firstRow, s.rows = s.rows, s.rows+int64(c.Len)
+	if c.vectors == nil {
+		c.vectors = make([]vector, len(s.types))
+	}
+
+	// Unpacking is most of the work, and a column can only be unpacked in order.
+	errs := make([]error, len(s.needed))
+	var next atomic.Int64
+	load := func() {
+		for i := next.Add(1) - 1; i < int64(len(s.needed)); i = next.Add(1) - 1 {
+			errs[i] = guard(s.format, func() error { return s.load(c, s.needed[i]) })
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(s.needed)) - 1 {
+		helpers.Go(load)
+	}
+	load()
+	helpers.Wait()
+	return cmp.Or(append(errs, nil)...)
+}
+
+func (s *columnar) load(c *Chunk, column int) error {
+	v := &c.vectors[column]
+	v.reset(s.types[column])
+	if err := s.store.load(v, column, c.Len); err != nil {
+		return err
+	}
+	if v.len() != c.Len || len(v.null) > c.Len {
+		return errors.New("its columns differ in length")
+	}
+	return nil
+}
+
+func (s *columnar) decode(c *Chunk) {
+	for i, f := range c.scan.fields {
+		v := &c.vectors[f.Index]
+		if kind := v.kind(); kind != formula.Text && kind != formula.Unknown && (f.Kind == kind || f.Kind == formula.Unknown) {
+			numbers := c.column(i, kind).Numbers
+			v.numbers(numbers)
+			c.blankMarkedNumbers(numbers, '.')
+			continue
+		}
+		g := &c.grid
+		g.reset(1)
+		g.typed = true
+		for row := range c.Len {
+			g.text = v.appendCell(g.text, row)
+			g.endCell()
+		}
+		g.finish()
+		if c.style(i).kind == formula.Unknown {
+			c.settle(i, func(s *style) {
+				if s.kind == formula.Unknown && (v.kind() == formula.Text || areCodes(g.column(0))) {
+					s.kind, s.declared = formula.Text, true
+				}
+			})
+		}
+		c.convert(i, g.column(0))
+	}
+}
+
+// areCodes reports whether a column that its file declares as text holds only
+// digits, as postal codes do. Any other is judged like a column of a CSV file.
+func areCodes(cells cells) bool {
+	return cells.any(func(value []byte) bool { return len(value) > 0 }) &&
+		!cells.any(func(value []byte) bool { return len(bytes.Trim(value, "0123456789")) > 0 })
+}
+
+func (s *columnar) where(c *Chunk, row int) string {
+	return fmt.Sprintf("%s, row %d", s.reader.name, c.firstRow+int64(row)+1)
+}
+
+func (s *columnar) appendHeader(dst []byte) []byte { return appendNames(dst, s.reader.names) }
+
+func (s *columnar) appendRow(dst []byte, c *Chunk, row int) []byte {
+	for j := range c.vectors {
+		if j > 0 {
+			dst = append(dst, ',')
+		}
+		if v := &c.vectors[j]; slices.Contains([]storage{texts, labels}, v.storage) && !v.isNull(row) {
+			dst = AppendText(dst, string(v.bytes(row)))
+		} else {
+			dst = v.appendCell(dst, row)
+		}
+	}
+	return dst
+}

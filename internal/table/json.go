@@ -1,0 +1,260 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// jsonLines is the source for JSON Lines: one object a row, one key a column.
+type jsonLines struct {
+	reader *Reader
+	input  *input
+	place  string         // formats the file's name and a line
+	keys   [][]byte       // by column, as JSON spells them
+	index  map[string]int // by name, and by name in lower case
+}
+
+// openJSON takes the columns from the keys of the first objects.
+func (r *Reader) openJSON(in *input, place string) error {
+	s := &jsonLines{reader: r, input: in, place: place, index: map[string]int{}}
+	seen := 0
+	err := in.sample(func(lines []byte) (sure, content bool) {
+		for line := range bytes.Lines(lines[seen:]) {
+			s.addKeys(line)
+		}
+		seen = len(lines)
+		sure = in.live != nil && len(r.names) > 0
+		for _, name := range r.options.Wanted {
+			sure = sure && s.column([]byte(name)) >= 0
+		}
+		return sure, len(r.names) > 0
+	})
+	if err != nil {
+		return err
+	}
+	if len(r.options.Columns) > 0 {
+		// The user's list may have keys that first appear later.
+		r.names, s.keys, s.index = nil, nil, map[string]int{}
+		for _, name := range r.options.Columns {
+			s.addColumn(name)
+		}
+	}
+	if len(r.names) == 0 {
+		return errors.New(`there is no JSON object with keys, such as {"x": 1, "y": 2}`)
+	}
+	r.source = s
+	return nil
+}
+
+func (s *jsonLines) addKeys(line []byte) {
+	if !isWellFormed(line) {
+		return
+	}
+	for o := newObject(line); o.next(); {
+		name := jsonString(o.key)
+		if j, ok := s.index[string(name)]; (!ok || s.reader.names[j] != string(name)) && len(s.keys) <= maxColumns {
+			s.addColumn(string(name))
+		}
+	}
+}
+
+func (s *jsonLines) addColumn(name string) {
+	if _, taken := s.index[strings.ToLower(name)]; !taken {
+		s.index[strings.ToLower(name)] = len(s.keys)
+	}
+	s.index[name] = len(s.keys)
+	key, _ := json.Marshal(name) // cannot fail for a string
+	s.keys, s.reader.names = append(s.keys, key), append(s.reader.names, name)
+}
+
+// column returns the place of the column with a name, in any case, or -1.
+func (s *jsonLines) column(name []byte) int {
+	if j, ok := s.index[string(name)]; ok {
+		return j
+	}
+	if j, ok := s.index[string(bytes.ToLower(name))]; ok {
+		return j
+	}
+	return -1
+}
+
+// chunkBytes shrinks for a very wide table, whose rows may name few of its columns.
+func (s *jsonLines) chunkBytes() int { return max(min(chunkBytes, 256*chunkBytes/len(s.keys)), 1<<10) }
+
+func (s *jsonLines) read(c *Chunk) error {
+	return s.input.next(&c.block, s.chunkBytes(), func(text []byte) (whole, guess int) {
+		return bytes.LastIndexByte(text, '\n') + 1, 0
+	})
+}
+
+func (s *jsonLines) decode(c *Chunk) {
+	g := &c.grid
+	g.reset(len(s.keys))
+	g.typed = true
+	values := make([][]byte, len(s.keys))
+	n := int32(-1)
+	for line := range bytes.Lines(c.block.text()) {
+		if n++; len(bytes.TrimSpace(line)) == 0 || isComment(line, false) {
+			continue
+		}
+		clear(values)
+		if problem := s.sortValues(values, line); problem != "" {
+			c.reject(len(c.block.lines), problem)
+			clear(values)
+		}
+		for _, value := range values {
+			g.text = appendJSONCell(g.text, value)
+			g.endCell()
+		}
+		c.block.lines = append(c.block.lines, n)
+	}
+	g.finish()
+	c.convertGrid()
+}
+
+// sortValues puts an object's values in the order of the columns.
+func (s *jsonLines) sortValues(values [][]byte, line []byte) (problem string) {
+	o := newObject(line)
+	for expected := 0; ; {
+		var key []byte // objects mostly keep one order
+		if expected < len(s.keys) {
+			key = s.keys[expected]
+		}
+		if !o.nextExpecting(key) {
+			break
+		}
+		j := expected
+		if !o.asExpected {
+			if j = s.column(jsonString(o.key)); j < 0 {
+				continue
+			}
+		}
+		if values[j] != nil {
+			return fmt.Sprintf("the key %s appears twice; keep one of its values", o.key)
+		}
+		values[j], expected = o.value, j+1
+	}
+	if o.malformed {
+		return fmt.Sprintf("%s is not one JSON object: it goes wrong at character %d; write each row as a whole object on a line of its own",
+			excerpt(bytes.TrimSpace(line)), o.at+1)
+	}
+	return ""
+}
+
+// appendJSONCell spells a JSON value as a cell of a typed grid. An array or
+// an object becomes text.
+func appendJSONCell(dst, value []byte) []byte {
+	switch {
+	case len(value) == 0 || value[0] == 'n':
+		return dst
+	case value[0] == '"' && bytes.IndexByte(value, '\\') >= 0:
+		return appendQuoted(dst, jsonString(value))
+	case value[0] == '[' || value[0] == '{':
+		return appendQuoted(dst, value)
+	}
+	return append(dst, value...)
+}
+
+func (s *jsonLines) where(c *Chunk, row int) string {
+	return fmt.Sprintf(s.place, s.reader.name, c.block.lineOf(row))
+}
+
+func (s *jsonLines) appendHeader(dst []byte) []byte { return appendNames(dst, s.reader.names) }
+
+func (s *jsonLines) appendRow(dst []byte, c *Chunk, row int) []byte {
+	return c.grid.appendRow(dst, row)
+}
+
+// The shapes of JSON input.
+const (
+	notJSON       = iota
+	objectPerLine // JSON Lines
+	freeForm      // an array of objects, or objects spread over lines
+)
+
+func jsonShape(in *bufio.Reader) int {
+	var opening []byte
+	shape := objectPerLine
+	for n := 1; ; n++ {
+		head, _ := in.Peek(n)
+		if len(head) < n {
+			return notJSON
+		}
+		if b := head[n-1]; b == '\n' && len(opening) > 0 {
+			shape = freeForm
+		} else if !isJSONSpace(b) {
+			opening = append(opening, b)
+		}
+		switch string(opening) {
+		case "", "[", "{":
+		case `{"`, "{}":
+			return shape
+		case "[{", "[]":
+			return freeForm
+		default:
+			return notJSON
+		}
+	}
+}
+
+// objectLines rewrites free-form JSON with one object on each line.
+type objectLines struct {
+	limit   io.LimitedReader
+	decoder *json.Decoder
+	depth   int // 1 inside the outer array
+	objects int
+	lines   bytes.Buffer
+}
+
+func newObjectLines(src io.Reader) *objectLines {
+	o := &objectLines{limit: io.LimitedReader{R: src}}
+	o.decoder = json.NewDecoder(&o.limit)
+	return o
+}
+
+func (o *objectLines) Read(p []byte) (int, error) {
+	for o.lines.Len() == 0 {
+		o.limit.N = maxRowBytes
+		switch err := o.advance(); {
+		case err == nil:
+		case o.limit.N == 0:
+			return 0, errLongRow
+		case errors.Is(err, io.EOF) && o.depth == 0:
+			return 0, io.EOF
+		case errors.Is(err, io.EOF):
+			return 0, io.ErrUnexpectedEOF
+		default:
+			return 0, fmt.Errorf("object %d is not valid JSON: %w", o.objects+1, err)
+		}
+	}
+	return o.lines.Read(p)
+}
+
+// advance takes a bracket of the outer array, or one object.
+func (o *objectLines) advance() error {
+	if more := o.decoder.More(); !more || o.depth == 0 && o.atArray() {
+		_, err := o.decoder.Token()
+		if err == nil {
+			o.depth = truth(more)
+		}
+		return err
+	}
+	var object json.RawMessage
+	if err := o.decoder.Decode(&object); err != nil {
+		return err
+	}
+	o.objects++
+	// A valid object has line ends only between its tokens.
+	o.lines.Write(bytes.ReplaceAll(object, newline, []byte(" ")))
+	return o.lines.WriteByte('\n')
+}
+
+func (o *objectLines) atArray() bool {
+	ahead, _ := io.ReadAll(o.decoder.Buffered()) // cannot fail: the bytes are in memory
+	return bytes.HasPrefix(bytes.TrimSpace(ahead), []byte("["))
+}

@@ -1,0 +1,162 @@
+package table
+
+import (
+	"archive/zip"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Limits on the unpacked parts of a workbook. A sheet is streamed; the others are held in memory.
+const (
+	maxSheetBytes = 4 << 30
+	maxPartBytes  = 256 << 20
+)
+
+// A workbook is what the cells of an xlsx file refer to.
+type workbook struct {
+	archive *zip.Reader
+
+	Properties struct {
+		Date1904 bool `xml:"date1904,attr"`
+	} `xml:"workbookPr"`
+	Sheets []sheetEntry `xml:"sheets>sheet"`
+
+	Parts []struct {
+		ID     string `xml:"Id,attr"`
+		Type   string `xml:"Type,attr"`
+		Target string `xml:"Target,attr"`
+	} `xml:"Relationship"`
+
+	Strings []richText `xml:"si"`
+
+	Formats []struct {
+		ID   int    `xml:"numFmtId,attr"`
+		Code string `xml:"formatCode,attr"`
+	} `xml:"numFmts>numFmt"`
+	Styles []struct {
+		Format int `xml:"numFmtId,attr"`
+	} `xml:"cellXfs>xf"`
+}
+
+type sheetEntry struct {
+	Name  string `xml:"name,attr"`
+	State string `xml:"state,attr"`
+	Part  string `xml:"id,attr"`
+}
+
+// richText is a string, whole or in runs of different fonts.
+type richText struct {
+	Text string   `xml:"t"`
+	Runs []string `xml:"r>t"`
+}
+
+func (t richText) String() string { return t.Text + strings.Join(t.Runs, "") }
+
+// openWorkbook reads a sheet as CSV text, so that titles, blank rows and
+// missing marks mean what they do there, and a line's number is the row's.
+func (r *Reader) openWorkbook(file *io.SectionReader) error {
+	w := new(workbook)
+	if err := guard("xlsx", func() error { return w.load(file) }); err != nil {
+		return err
+	}
+	entry, err := w.chooseSheet(r.options.Sheet)
+	if err != nil {
+		return err
+	}
+	for _, part := range w.Parts {
+		if part.ID == entry.Part {
+			text, size, err := w.open(part.Target, maxSheetBytes)
+			if err != nil {
+				return err
+			}
+			r.total = size
+			r.done.Store(0)
+			return r.openDelimited(r.newInput(newSheetReader(w, &countingReader{src: text, count: &r.done})), true)
+		}
+	}
+	return fmt.Errorf("the workbook is damaged: sheet %q is absent", entry.Name)
+}
+
+// load decodes each part into the fields of w that bear its elements' names.
+func (w *workbook) load(file *io.SectionReader) (err error) {
+	if w.archive, err = zip.NewReader(file, file.Size()); err != nil {
+		return err
+	}
+	if err := w.decode("workbook.xml"); err != nil {
+		return fmt.Errorf("%w; if this is some other zip archive, unpack it first", err)
+	}
+	err = w.decode("_rels/workbook.xml.rels")
+	for _, part := range w.Parts {
+		if kind := path.Base(part.Type); err == nil && (kind == "sharedStrings" || kind == "styles") {
+			err = w.decode(part.Target)
+		}
+	}
+	return err
+}
+
+func (w *workbook) decode(target string) error {
+	text, _, err := w.open(target, maxPartBytes)
+	if err != nil {
+		return err
+	}
+	if err := xml.NewDecoder(text).Decode(w); err != nil {
+		return fmt.Errorf("%s: %w", target, err)
+	}
+	return nil
+}
+
+// open opens a part. Package zip fails if it unpacks to more than its stated size.
+func (w *workbook) open(target string, limit uint64) (io.Reader, int64, error) {
+	name, absolute := strings.CutPrefix(target, "/")
+	if !absolute {
+		name = path.Join("xl", target)
+	}
+	i := slices.IndexFunc(w.archive.File, func(f *zip.File) bool { return strings.EqualFold(f.Name, name) })
+	if i < 0 {
+		return nil, 0, fmt.Errorf("it has no %s", name)
+	}
+	part := w.archive.File[i]
+	if part.UncompressedSize64 > limit {
+		return nil, 0, fmt.Errorf("%s unpacks to more than the limit of %d MiB; save the sheet as CSV", name, limit>>20)
+	}
+	text, err := part.Open()
+	return text, int64(part.UncompressedSize64), err
+}
+
+func (w *workbook) chooseSheet(name string) (sheetEntry, error) {
+	var names []string
+	for _, sheet := range w.Sheets {
+		if strings.EqualFold(sheet.Name, name) || name == "" && !strings.HasSuffix(strings.ToLower(sheet.State), "hidden") {
+			return sheet, nil
+		}
+		names = append(names, sheet.Name)
+	}
+	if name == "" {
+		return sheetEntry{}, errors.New("the workbook has no visible sheet; name one with --sheet")
+	}
+	return sheetEntry{}, fmt.Errorf("the workbook has no sheet %q; it has %q", name, names)
+}
+
+// dateStyles reports which styles show a number as a date. One that shows only
+// a time of day leaves it a number.
+func (w *workbook) dateStyles() []bool {
+	literal := regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`)
+	custom := map[int]bool{}
+	for _, f := range w.Formats {
+		custom[f.ID] = strings.ContainsAny(literal.ReplaceAllString(f.Code, ""), "dDyY")
+	}
+	dates := make([]bool, len(w.Styles))
+	for i, style := range w.Styles {
+		id := style.Format
+		isDate, ok := custom[id]
+		// The built-in formats of dates, Western and East Asian.
+		dates[i] = isDate || !ok && (id >= 14 && id <= 17 || id == 22 || id >= 27 && id <= 31 || id == 36 || id >= 50 && id <= 58)
+	}
+	return dates
+}
