@@ -15,20 +15,30 @@ func reportPerRow(b *testing.B, rows int) {
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
 }
 
+func learnAll(m *Model, d dataset) error {
+	for r, y := range d.ys {
+		if _, err := m.Learn(d.xs[r*d.dim:][:d.dim], y); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func benchmarkLearn(b *testing.B, prior Prior, halfLife float64) {
 	forEachWidth(b, func(b *testing.B, d dataset) {
 		m := ok(Resume(d.stats(b), prior))(b)
 		if halfLife > 0 {
 			check(b, m.SetHalfLife(halfLife))
 		}
-		for r := 0; b.Loop(); r = (r + 1) % 4096 {
-			_, err := m.Learn(d.row(r), d.ys[r])
-			check(b, err)
+		for b.Loop() {
+			check(b, learnAll(m, d))
 		}
+		reportPerRow(b, len(d.ys))
 	})
 }
 
 func BenchmarkLearn(b *testing.B)           { benchmarkLearn(b, Flat{}, 0) }
+func BenchmarkLearnKnownNoise(b *testing.B) { benchmarkLearn(b, Flat{NoiseSD: 1}, 0) }
 func BenchmarkLearnForgetting(b *testing.B) { benchmarkLearn(b, Flat{}, 5000) }
 func BenchmarkLearnForgettingWithPrior(b *testing.B) {
 	benchmarkLearn(b, Normal{SD: []float64{1}, NoiseSD: 1}, 5000)

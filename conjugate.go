@@ -21,6 +21,9 @@ type conjugate struct {
 	// scale of zero give the prior 1/σ.
 	pinned       *noise
 	shape, scale float64
+	// noiseUnknown says that pinned only sets the units of the precision, as nothing is known of
+	// the noise yet. The weights are then bounded, but a new observation is not.
+	noiseUnknown bool
 
 	// An adaptive conjugate was fitted to one summary, to stand for a prior that is not conjugate.
 	// It brings its own evidence, and a Model resolves the prior again as rows arrive.
@@ -61,7 +64,15 @@ func (c *conjugate) noise(squares, count, countSquares float64, spent int) noise
 	if !(df > 1e-9*count) {
 		return noise{variance: math.Inf(1)}
 	}
-	return noise{(2*c.scale + squares) / df, df}
+	return noise{variance: (2*c.scale + squares) / df, df: df}
+}
+
+// rowVariance returns the variance, in units of the noise, of a row with precision weight w.
+func (c *conjugate) rowVariance(w float64) float64 {
+	if w > 0 && (!c.noiseUnknown || w > math.MaxFloat64) {
+		return 1 / w
+	}
+	return math.Inf(1)
 }
 
 // proper returns the number of axes that are not flat.

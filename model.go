@@ -51,7 +51,7 @@ func Resume(s *Stats, prior Prior) (*Model, error) {
 	}
 	m := &Model{tracker: newTracker(s.dim), stats: s.Clone(), prior: clonePrior(prior), gain: 1, decay: 1}
 	m.halfLife, m.perRow, m.perRowGain = math.Inf(1), 1, 1
-	m.pending.makeRoom(s.dim, 0)
+	m.pending.reset(s.dim, 0)
 	m.refactor(c)
 	return m, nil
 }
@@ -73,7 +73,7 @@ func (m *Model) Linear(x []float64) Dist { return m.PredictWeighted(x, math.Inf(
 func (m *Model) PredictWeighted(x []float64, w float64) Dist {
 	mustHave("x", len(x), m.stats.dim)
 	mean, leverage := m.tracker.predict(x)
-	return m.noise().dist(mean, leverage*m.gain+rowVariance(w))
+	return m.noise().dist(mean, leverage*m.gain+m.conjugate.rowVariance(w))
 }
 
 func (m *Model) noise() noise {
@@ -94,15 +94,29 @@ func (m *Model) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
 // Learn learns a row, and returns what Predict would have just before.
 // It panics if x has the wrong length, and returns [CheckRow]'s error.
 func (m *Model) Learn(x []float64, y float64) (Dist, error) {
-	// Most rows need nothing done beforehand, and the kernel checks them in passing.
+	// This is learn, for the usual row: one that needs nothing done first, so that the kernel can
+	// check it in passing.
 	const limit = maxValue * maxValue / 4
 	t := &m.tracker
-	if len(x) == t.dim() && len(t.aliased) == 0 && y*y <= limit && (!t.intercept || x[0] == 1) && m.perRowGain <= maxGain {
-		if before, taken := m.step(x, y, 1, 1, limit, false); taken {
-			return before, nil
-		}
+	if len(x) != t.dim() || len(t.aliased) > 0 || !(y*y <= limit) || t.intercept && x[0] != 1 || m.perRowGain > maxGain {
+		return m.learn(x, nil, y, 1, 1)
 	}
-	return m.learn(x, nil, y, 1, 1)
+	mean, leverage := t.RotateAndKeep(m.pending.next(len(x)), x, y-t.originY, m.decay*m.perRow, limit)
+	if leverage < 0 {
+		return m.learn(x, nil, y, 1, 1)
+	}
+	var before Dist
+	if known := m.conjugate.pinned; known != nil && !m.conjugate.noiseUnknown {
+		before = known.dist(mean+t.originY, leverage*m.gain+1)
+	} else {
+		before = m.noise().dist(mean+t.originY, leverage*m.gain+m.conjugate.rowVariance(1))
+		t.addResidual(y-t.originY-mean, m.decay*m.perRow+leverage)
+	}
+	m.age()
+	if full, jolt := m.pending.add(y, m.gain), !(leverage <= m.decay); m.tick(m.gain) || full || jolt {
+		m.maintain(full, jolt)
+	}
+	return before, nil
 }
 
 // LearnWeighted is Learn for a row with precision weight w.
@@ -152,52 +166,30 @@ func (m *Model) learn(x, low []float64, y, w, discount float64) (Dist, error) {
 	if m.perRowGain > maxGain || !(w*discount >= 1/maxValue && w <= maxValue) {
 		return m.learnExtreme(x, low, y, w, discount), nil
 	}
-	if t := &m.tracker; t.intercept && x[0] != 1 {
+	t := &m.tracker
+	if t.intercept && x[0] != 1 {
 		t.dropOrigin()
 	}
-	if low != nil {
-		m.pending.setLow(low)
+	noise, gain, rowVariance := m.noise(), m.gain, m.conjugate.rowVariance(w)
+	m.age()
+	mean, leverage := t.learn(x, y, m.decay/(w*discount))
+	m.pending.set(x, low, w)
+	discount *= m.gain
+	if full, jolt := m.pending.add(y, discount), !finite(leverage); m.tick(discount) || full || jolt {
+		m.maintain(full, jolt)
 	}
-	before, _ := m.step(x, y, w, discount, math.Inf(1), true)
-	return before, nil
+	return noise.dist(mean, leverage*gain+rowVariance), nil
 }
 
-// step learns a row, unless the kernel finds its squares above limit.
-func (m *Model) step(x []float64, y, w, discount, limit float64, mayWake bool) (before Dist, taken bool) {
-	t := &m.tracker
-	gain, decay := m.gain*m.perRowGain, m.decay*m.perRow
-	rowVariance, variance := 1.0, decay
-	if w != 1 || discount != 1 {
-		rowVariance, variance = 1/w, decay/(w*discount)
-		m.pending.weighted = m.pending.weighted || w != 1
-	}
-	var noise noise
-	if pinned := m.conjugate.pinned; pinned != nil {
-		noise = *pinned
-	} else {
-		noise = m.noise()
-	}
-	woke := mayWake && len(t.aliased) > 0 && t.wake(x, variance)
-	offset := t.offset(x)
-	mean, leverage := t.RotateAndKeep(m.pending.next(len(x)), x, y-offset, variance, limit)
-	if leverage < 0 {
-		return Dist{}, false
-	}
-	leverage = t.account(y-offset-mean, leverage, variance, woke)
-	before = noise.dist(mean+offset, leverage*m.gain+rowVariance)
+// age forgets one row's worth.
+func (m *Model) age() { m.gain, m.decay = m.gain*m.perRowGain, m.decay*m.perRow }
 
-	m.gain, m.decay = gain, decay
-	discount *= gain
-	if discount != 1 {
-		m.pending.discounted = true
-	}
+// tick counts a row, and reports whether any maintenance has fallen due.
+func (m *Model) tick(discount float64) bool {
 	m.count += discount
 	m.countSquares += discount * discount
 	m.learned++
-	if full := m.pending.add(y, w, discount); full || m.learned >= m.due || gain > m.upkeep.until || !(leverage <= variance) {
-		m.maintain(full, leverage > variance || math.IsNaN(leverage))
-	}
-	return before, true
+	return m.learned >= m.due || m.gain > m.upkeep.until
 }
 
 // learnExtreme learns a row whose weight or half-life is past what the tracker can follow.

@@ -15,9 +15,8 @@ type pendingRows struct {
 // Rows so narrow that the move takes only microseconds wait four times as long.
 const pendingLimit = 64
 
-// makeRoom sizes an empty p. It grows with the rows learned, so that a model that only ever sees
-// a few stays small.
-func (p *pendingRows) makeRoom(dim, learned int) {
+// reset empties p. It grows with the rows learned, so that a model that only ever sees a few stays small.
+func (p *pendingRows) reset(dim, learned int) {
 	limit := pendingLimit
 	if dim < 48 {
 		limit *= 4
@@ -30,20 +29,32 @@ func (p *pendingRows) makeRoom(dim, learned int) {
 		all := make([]float64, rows*(3+dim)+kernel.Slack)
 		p.ys, p.ws, p.discounts, p.xs = all[:rows], all[rows:2*rows], all[2*rows:3*rows], all[3*rows:]
 	}
+	copy(p.ws, ones)
+	copy(p.discounts, ones)
+	p.n, p.lows, p.weighted, p.discounted = 0, p.lows[:0], false, false
 }
 
 // next returns the place for the next row's x.
 func (p *pendingRows) next(dim int) []float64 { return p.xs[p.n*dim:] }
 
-// setLow gives the next row its low halves.
-func (p *pendingRows) setLow(low []float64) {
-	p.lows = append(p.lows, make([]float64, len(p.xs)-len(p.lows))...)
-	copy(p.lows[p.n*len(low):], low)
+// set starts the next row. Filling next does the same for one with no low halves and a weight of 1.
+func (p *pendingRows) set(x, low []float64, w float64) {
+	copy(p.next(len(x)), x)
+	if low != nil {
+		p.lows = append(p.lows, make([]float64, len(p.xs)-len(p.lows))...)
+		copy(p.lows[p.n*len(x):], low)
+	}
+	if w != 1 {
+		p.ws[p.n], p.weighted = w, true
+	}
 }
 
 // add completes the next row, and reports whether p is now full.
-func (p *pendingRows) add(y, w, discount float64) bool {
-	p.ys[p.n], p.ws[p.n], p.discounts[p.n] = y, w, discount
+func (p *pendingRows) add(y, discount float64) bool {
+	p.ys[p.n] = y
+	if discount != 1 {
+		p.discounts[p.n], p.discounted = discount, true
+	}
 	p.n++
 	return p.n == len(p.ys)
 }
@@ -70,6 +81,5 @@ func (p *pendingRows) addTo(s *Stats) {
 func (m *Model) flush() {
 	p := &m.pending
 	p.addTo(m.stats)
-	p.n, p.lows, p.weighted, p.discounted = 0, p.lows[:0], false, false
-	p.makeRoom(m.stats.dim, m.learned)
+	p.reset(m.stats.dim, m.learned)
 }

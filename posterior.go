@@ -18,6 +18,7 @@ import (
 // earlier ones. Its weight is taken as zero, and whatever depends on that choice is unbounded.
 type Posterior struct {
 	dim, rank   int
+	conjugate   *conjugate
 	factor      factor
 	mean        kernel.Vector
 	spread      []float64 // the diagonal of C = TᵀD⁻¹T, the covariance in units of the noise
@@ -43,7 +44,7 @@ func (s *Stats) Posterior(prior Prior) (*Posterior, error) {
 }
 
 func (c *conjugate) posterior(s *Stats) *Posterior {
-	p := &Posterior{dim: s.dim, mean: kernel.NewVector(s.dim), spread: make([]float64, s.dim)}
+	p := &Posterior{dim: s.dim, conjugate: c, mean: kernel.NewVector(s.dim), spread: make([]float64, s.dim)}
 	f := &p.factor
 	c.solve(f, s)
 	p.rank = f.rank(s.dim)
@@ -73,7 +74,7 @@ func (p *Posterior) DF() float64 { return p.noise.df }
 
 // NoiseSD returns the noise as given or learned, or NaN while there are too few rows to learn it.
 func (p *Posterior) NoiseSD() float64 {
-	if !p.noise.determined() {
+	if !p.noise.determined() || p.conjugate.noiseUnknown {
 		return math.NaN()
 	}
 	return math.Sqrt(p.noise.variance)
@@ -219,7 +220,7 @@ func (p *Posterior) Prior() (Prior, error) {
 	switch {
 	case p.rank < p.dim:
 		return nil, fmt.Errorf("column %d is aliased, so the posterior is not a proper distribution", p.Aliased()[0].Column)
-	case !p.noise.determined():
+	case math.IsNaN(p.NoiseSD()):
 		return nil, errNoiseUndetermined
 	case math.IsInf(p.noise.df, 1):
 		return Normal{Mean: p.Mean(), Cov: p.Cov(), NoiseSD: p.NoiseSD()}, nil

@@ -37,15 +37,7 @@ func (p *Posterior) PredictWeighted(x []float64, w float64) Dist {
 		}
 		leverage = p.refine(t.terms, leverage, bound)
 	}
-	return p.noise.dist(p.mean.Dot(kernel.Vector{Hi: x}).Hi, leverage+rowVariance(w))
-}
-
-// rowVariance returns the variance, in units of the noise, of a row with precision weight w.
-func rowVariance(w float64) float64 {
-	if w > 0 {
-		return 1 / w
-	}
-	return math.Inf(1)
+	return p.noise.dist(p.mean.Dot(kernel.Vector{Hi: x}).Hi, leverage+p.conjugate.rowVariance(w))
 }
 
 // trusted reports whether a leverage xᵀCx that was summed in float64 has about 12 digits.
@@ -103,7 +95,7 @@ type predictor struct {
 
 var predictors = sync.Pool{New: func() any { return new(predictor) }}
 
-var ones = slices.Repeat([]float64{1}, predictRows)
+var ones = slices.Repeat([]float64{1}, max(predictRows, 4*pendingLimit))
 
 func (t *predictor) addTerm(column int, value dd.Float) {
 	if column >= 0 && value.Hi != 0 {
@@ -135,7 +127,7 @@ func (p *Posterior) PredictColumns(dst []Dist, b Columns) {
 				}
 				leverage = p.refine(t.terms, leverage, bound)
 			}
-			dst[from+r] = p.noise.dist(t.meanHi[r], leverage+rowVariance(oneUnless(b.Weight, from+r)))
+			dst[from+r] = p.noise.dist(t.meanHi[r], leverage+p.conjugate.rowVariance(oneUnless(b.Weight, from+r)))
 		}
 	}
 	clear(t.values) // the pool must not keep the caller's batch alive

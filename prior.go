@@ -86,7 +86,7 @@ func knownNoise(sd float64) (*noise, error) {
 	case !(sd >= 1/maxValue && sd <= maxValue):
 		return nil, fmt.Errorf("the noise sd is %g; it must be from %g to %g, or 0 to learn it", sd, 1/maxValue, maxValue)
 	}
-	return &noise{sd * sd, math.Inf(1)}, nil
+	return &noise{variance: sd * sd, df: math.Inf(1)}, nil
 }
 
 // normalWeights returns the conjugate form of a normal belief about the weights, given the noise.

@@ -12,7 +12,7 @@ import (
 type tracker struct {
 	kernel.Factor
 	originY float64 // as Origin, for y
-	squares float64 // the sum of squares of the fit
+	squares float64 // the sum of squares of the fit; it may fall behind if the noise is not learned from it
 	aliased []int
 	reach   []float64 // of each aliased column, as last computed; it only grows
 	scratch []float64 // two numbers a column
@@ -109,19 +109,19 @@ func (t *tracker) learn(x []float64, y, variance float64) (mean, leverage float6
 	offset := t.offset(x)
 	y -= offset
 	mean, leverage = t.Rotate(x, y, variance)
-	if leverage = t.account(y-mean, leverage, variance, woke); leverage > variance {
+	if woke {
+		leverage = math.Inf(1)
+	} else {
+		t.addResidual(y-mean, variance+leverage)
+	}
+	if leverage > variance {
 		t.recenter()
 	}
 	return mean + offset, leverage
 }
 
-// account adds a rotated row's residual to the sum of squares, and returns its true leverage.
-func (t *tracker) account(residual, leverage, variance float64, woke bool) float64 {
-	if woke {
-		return math.Inf(1)
-	}
-	t.squares += residual / (variance + leverage) * residual
-	return leverage
+func (t *tracker) addResidual(residual, variance float64) {
+	t.squares += residual / variance * residual
 }
 
 // wake prepares the first aliased column that x tells apart, if any, to take the whole row.

@@ -46,7 +46,7 @@ func (f *Factor) place(memory []float64, dim int) {
 	f.u = memory
 }
 
-const smallestVectorDim = 2
+const smallestVectorDim = 3
 
 // Reset makes f the factor of no rows.
 func (f *Factor) Reset() {

@@ -1119,7 +1119,7 @@ end49:
 
 // func rotateAVX2(state *float64, x *float64, keep *float64, dim int, y float64, variance float64, limit float64) (mean float64, leverage float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·rotateAVX2(SB), $256-72
+TEXT ·rotateAVX2(SB), $224-72
 	MOVQ         keep+16(FP), AX
 	MOVQ         dim+24(FP), DX
 	MOVQ         state+0(FP), BX
@@ -1174,19 +1174,19 @@ skip55:
 	RET
 
 skip56:
-	LEAQ         24(SP), DX
-	ANDQ         $-32, DX
-	VXORPD       Y2, Y2, Y2
-	VMOVUPD      Y2, (DX)
-	VMOVUPD      Y2, 64(DX)
-	VBROADCASTSD variance+40(FP), Y2
-	VMOVUPD      Y2, 32(DX)
-	CMPQ         AX, CX
-	JGE          end58
+	LEAQ    24(SP), DX
+	ANDQ    $-32, DX
+	VXORPD  Y2, Y2, Y2
+	VMOVUPD Y2, (DX)
+	VMOVUPD Y2, 32(DX)
+	CMPQ    AX, CX
+	JGE     end58
 
 while57:
 	VBROADCASTSD 56(DX), Y8
 	VMOVAPD      Y8, Y7
+	VBROADCASTSD 24(DX), Y12
+	VMOVAPD      Y12, Y11
 	VMOVUPD      (R9)(AX*8), Y0
 	VBROADCASTSD (R9)(AX*8), Y3
 	VBROADCASTSD 8(R9)(AX*8), Y4
@@ -1199,10 +1199,11 @@ while57:
 	VBROADCASTSD 24(R10), Y1
 	VFNMADD231PD Y1, Y3, Y6
 	VBROADCASTSD (DI), Y2
-	VANDPD       ramp<>+64(SB), Y2, Y2
 	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD (R8), Y1
 	VFMADD231PD  Y2, Y3, Y7
-	VMOVUPD      Y0, 96(DX)
+	VFMADD231PD  Y1, Y3, Y11
+	VMOVUPD      Y0, 64(DX)
 	VFNMADD231PD (R10), Y3, Y0
 	VBROADCASTSD 48(R10), Y1
 	VFNMADD231PD Y1, Y4, Y5
@@ -1211,67 +1212,67 @@ while57:
 	VBROADCASTSD 8(DI), Y2
 	VANDPD       ramp<>+56(SB), Y2, Y2
 	VMULPD       Y2, Y4, Y2
+	VBROADCASTSD 8(R8), Y1
+	VANDPD       ramp<>+56(SB), Y1, Y1
 	VFMADD231PD  Y2, Y4, Y7
-	VMOVUPD      Y0, 128(DX)
+	VFMADD231PD  Y1, Y4, Y11
+	VMOVUPD      Y0, 96(DX)
 	VFNMADD231PD 32(R10), Y4, Y0
 	VBROADCASTSD 88(R10), Y1
 	VFNMADD231PD Y1, Y5, Y6
 	VBROADCASTSD 16(DI), Y2
 	VANDPD       ramp<>+48(SB), Y2, Y2
 	VMULPD       Y2, Y5, Y2
+	VBROADCASTSD 16(R8), Y1
+	VANDPD       ramp<>+48(SB), Y1, Y1
 	VFMADD231PD  Y2, Y5, Y7
-	VMOVUPD      Y0, 160(DX)
+	VFMADD231PD  Y1, Y5, Y11
+	VMOVUPD      Y0, 128(DX)
 	VFNMADD231PD 64(R10), Y5, Y0
 	VBROADCASTSD 24(DI), Y2
 	VANDPD       ramp<>+40(SB), Y2, Y2
 	VMULPD       Y2, Y6, Y2
+	VBROADCASTSD 24(R8), Y1
+	VANDPD       ramp<>+40(SB), Y1, Y1
 	VFMADD231PD  Y2, Y6, Y7
-	VMOVUPD      Y0, 192(DX)
+	VFMADD231PD  Y1, Y6, Y11
+	VMOVUPD      Y0, 160(DX)
 	VMOVUPD      Y0, (R9)(AX*8)
 	VMOVUPD      Y7, 32(DX)
+	VMOVUPD      Y11, (DX)
+	VBROADCASTSD variance+40(FP), Y2
+	VADDPD       Y2, Y7, Y7
+	VADDPD       Y2, Y8, Y8
 	VMULPD       (DI), Y0, Y9
-	VMOVUPD      64(DX), Y2
-	VFMADD231PD  Y9, Y0, Y2
-	VMOVUPD      Y2, 64(DX)
 	VDIVPD       Y7, Y9, Y9
 	VPERMPD      $0x90, Y7, Y15
 	VBLENDPD     $0x01, Y8, Y15, Y15
 	VDIVPD       Y7, Y15, Y15
 	VMULPD       (DI), Y15, Y2
 	VMOVUPD      Y2, (DI)
-	VMULPD       (R8), Y0, Y11
-	VXORPD       Y2, Y2, Y2
-	VPERMPD      $0x90, Y11, Y1
-	VBLENDPD     $0x01, Y2, Y1, Y1
-	VADDPD       Y1, Y11, Y11
-	VPERMPD      $0x40, Y11, Y1
-	VBLENDPD     $0x03, Y2, Y1, Y1
-	VADDPD       Y1, Y11, Y11
-	VBROADCASTSD 24(DX), Y12
-	VADDPD       Y12, Y11, Y11
-	VMOVUPD      Y11, (DX)
-	VADDSD       X8, X8, X8
-	VUCOMISD     56(DX), X8
-	JCS          skip60
+	VADDPD       Y8, Y8, Y8
+	VCMPPD       $0x16, Y8, Y7, Y8
+	VTESTPD      Y8, Y8
+	JNZ          skip60
 	VBROADCASTSD y+32(FP), Y2
 	VSUBPD       Y11, Y2, Y2
 	VFMADD213PD  (R8), Y9, Y2
 	VMOVUPD      Y2, (R8)
 	VPERMPD      $0x00, Y9, Y11
 	VMOVUPD      (R10), Y2
-	VMOVUPD      128(DX), Y1
+	VMOVUPD      96(DX), Y1
 	VANDPD       ramp<>+56(SB), Y1, Y1
 	VFMADD231PD  Y1, Y11, Y2
 	VMOVUPD      Y2, (R10)
 	VPERMPD      $0x55, Y9, Y12
 	VMOVUPD      32(R10), Y2
-	VMOVUPD      160(DX), Y1
+	VMOVUPD      128(DX), Y1
 	VANDPD       ramp<>+48(SB), Y1, Y1
 	VFMADD231PD  Y1, Y12, Y2
 	VMOVUPD      Y2, 32(R10)
 	VPERMPD      $0xaa, Y9, Y13
 	VMOVUPD      64(R10), Y2
-	VMOVUPD      192(DX), Y1
+	VMOVUPD      160(DX), Y1
 	VANDPD       ramp<>+40(SB), Y1, Y1
 	VFMADD231PD  Y1, Y13, Y2
 	VMOVUPD      Y2, 64(R10)
@@ -1325,19 +1326,19 @@ skip60:
 	VPERMPD      $0xff, Y9, Y14
 	VPERMPD      $0x00, Y15, Y7
 	VMULPD       (R10), Y7, Y2
-	VMOVUPD      96(DX), Y1
+	VMOVUPD      64(DX), Y1
 	VANDPD       ramp<>+56(SB), Y1, Y1
 	VFMADD231PD  Y1, Y11, Y2
 	VMOVUPD      Y2, (R10)
 	VPERMPD      $0x55, Y15, Y8
 	VMULPD       32(R10), Y8, Y2
-	VMOVUPD      128(DX), Y1
+	VMOVUPD      96(DX), Y1
 	VANDPD       ramp<>+48(SB), Y1, Y1
 	VFMADD231PD  Y1, Y12, Y2
 	VMOVUPD      Y2, 32(R10)
 	VPERMPD      $0xaa, Y15, Y9
 	VMULPD       64(R10), Y9, Y2
-	VMOVUPD      160(DX), Y1
+	VMOVUPD      128(DX), Y1
 	VANDPD       ramp<>+40(SB), Y1, Y1
 	VFMADD231PD  Y1, Y13, Y2
 	VMOVUPD      Y2, 64(R10)
@@ -1387,14 +1388,10 @@ end59:
 	JLT  while57
 
 end58:
-	VMOVSD       24(DX), X0
-	VMOVSD       X0, mean+56(FP)
-	VMOVUPD      64(DX), Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDSD       X1, X0, X0
-	VMOVSD       X0, leverage+64(FP)
+	VMOVSD 24(DX), X0
+	VMOVSD X0, mean+56(FP)
+	VMOVSD 56(DX), X0
+	VMOVSD X0, leverage+64(FP)
 	VZEROUPPER
 	RET
 
@@ -2816,7 +2813,7 @@ end119:
 
 // func rotateAVX512(state *float64, x *float64, keep *float64, dim int, y float64, variance float64, limit float64) (mean float64, leverage float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·rotateAVX512(SB), $768-72
+TEXT ·rotateAVX512(SB), $704-72
 	MOVQ         keep+16(FP), AX
 	MOVQ         dim+24(FP), DX
 	MOVQ         state+0(FP), BX
@@ -2862,8 +2859,8 @@ end124:
 skip125:
 	XORQ         AX, AX
 	VBROADCASTSD limit+48(FP), Z1
-	VCMPPD       $0x16, Z1, Z2, K1
-	KORTESTB     K1, K1
+	VCMPPD       $0x16, Z1, Z2, K0
+	KORTESTB     K0, K0
 	JZ           skip126
 	VMOVSD       minusOne<>+0(SB), X0
 	VMOVSD       X0, mean+56(FP)
@@ -2872,26 +2869,26 @@ skip125:
 	RET
 
 skip126:
-	LEAQ         56(SP), DX
-	ANDQ         $-64, DX
-	VXORPD       Z2, Z2, Z2
-	VMOVUPD      Z2, (DX)
-	VMOVUPD      Z2, 128(DX)
-	VBROADCASTSD variance+40(FP), Z2
-	VMOVUPD      Z2, 64(DX)
-	KMOVB        laneMasks<>+1(SB), K1
-	KMOVB        laneMasks<>+2(SB), K2
-	KMOVB        laneMasks<>+3(SB), K3
-	KMOVB        laneMasks<>+4(SB), K4
-	KMOVB        laneMasks<>+5(SB), K5
-	KMOVB        laneMasks<>+6(SB), K6
-	KMOVB        laneMasks<>+7(SB), K7
-	CMPQ         AX, CX
-	JGE          end128
+	LEAQ    56(SP), DX
+	ANDQ    $-64, DX
+	VXORPD  Z2, Z2, Z2
+	VMOVUPD Z2, (DX)
+	VMOVUPD Z2, 64(DX)
+	KMOVB   laneMasks<>+1(SB), K1
+	KMOVB   laneMasks<>+2(SB), K2
+	KMOVB   laneMasks<>+3(SB), K3
+	KMOVB   laneMasks<>+4(SB), K4
+	KMOVB   laneMasks<>+5(SB), K5
+	KMOVB   laneMasks<>+6(SB), K6
+	KMOVB   laneMasks<>+7(SB), K7
+	CMPQ    AX, CX
+	JGE     end128
 
 while127:
 	VBROADCASTSD      120(DX), Z12
 	VMOVAPD           Z12, Z11
+	VBROADCASTSD      56(DX), Z20
+	VMOVAPD           Z20, Z19
 	VMOVUPD           (R9)(AX*8), Z0
 	VBROADCASTSD      (R9)(AX*8), Z3
 	VBROADCASTSD      8(R9)(AX*8), Z4
@@ -2909,8 +2906,10 @@ while127:
 	VFNMADD231PD.BCST 48(R10), Z3, Z9
 	VFNMADD231PD.BCST 56(R10), Z3, Z10
 	VMULPD.BCST       (DI), Z3, Z2
+	VBROADCASTSD      (R8), Z1
 	VFMADD231PD       Z2, Z3, Z11
-	VMOVUPD           Z0, 192(DX)
+	VFMADD231PD       Z1, Z3, Z19
+	VMOVUPD           Z0, 128(DX)
 	VFNMADD231PD      (R10), Z3, Z0
 	VFNMADD231PD.BCST 80(R10), Z4, Z5
 	VFNMADD231PD.BCST 88(R10), Z4, Z6
@@ -2919,8 +2918,10 @@ while127:
 	VFNMADD231PD.BCST 112(R10), Z4, Z9
 	VFNMADD231PD.BCST 120(R10), Z4, Z10
 	VMULPD.BCST       8(DI), Z4, Z2
+	VBROADCASTSD      8(R8), Z1
 	VFMADD231PD       Z2, Z4, K1, Z11
-	VMOVUPD           Z0, 256(DX)
+	VFMADD231PD       Z1, Z4, K1, Z19
+	VMOVUPD           Z0, 192(DX)
 	VFNMADD231PD      64(R10), Z4, Z0
 	VFNMADD231PD.BCST 152(R10), Z5, Z6
 	VFNMADD231PD.BCST 160(R10), Z5, Z7
@@ -2928,63 +2929,66 @@ while127:
 	VFNMADD231PD.BCST 176(R10), Z5, Z9
 	VFNMADD231PD.BCST 184(R10), Z5, Z10
 	VMULPD.BCST       16(DI), Z5, Z2
+	VBROADCASTSD      16(R8), Z1
 	VFMADD231PD       Z2, Z5, K2, Z11
-	VMOVUPD           Z0, 320(DX)
+	VFMADD231PD       Z1, Z5, K2, Z19
+	VMOVUPD           Z0, 256(DX)
 	VFNMADD231PD      128(R10), Z5, Z0
 	VFNMADD231PD.BCST 224(R10), Z6, Z7
 	VFNMADD231PD.BCST 232(R10), Z6, Z8
 	VFNMADD231PD.BCST 240(R10), Z6, Z9
 	VFNMADD231PD.BCST 248(R10), Z6, Z10
 	VMULPD.BCST       24(DI), Z6, Z2
+	VBROADCASTSD      24(R8), Z1
 	VFMADD231PD       Z2, Z6, K3, Z11
-	VMOVUPD           Z0, 384(DX)
+	VFMADD231PD       Z1, Z6, K3, Z19
+	VMOVUPD           Z0, 320(DX)
 	VFNMADD231PD      192(R10), Z6, Z0
 	VFNMADD231PD.BCST 296(R10), Z7, Z8
 	VFNMADD231PD.BCST 304(R10), Z7, Z9
 	VFNMADD231PD.BCST 312(R10), Z7, Z10
 	VMULPD.BCST       32(DI), Z7, Z2
+	VBROADCASTSD      32(R8), Z1
 	VFMADD231PD       Z2, Z7, K4, Z11
-	VMOVUPD           Z0, 448(DX)
+	VFMADD231PD       Z1, Z7, K4, Z19
+	VMOVUPD           Z0, 384(DX)
 	VFNMADD231PD      256(R10), Z7, Z0
 	VFNMADD231PD.BCST 368(R10), Z8, Z9
 	VFNMADD231PD.BCST 376(R10), Z8, Z10
 	VMULPD.BCST       40(DI), Z8, Z2
+	VBROADCASTSD      40(R8), Z1
 	VFMADD231PD       Z2, Z8, K5, Z11
-	VMOVUPD           Z0, 512(DX)
+	VFMADD231PD       Z1, Z8, K5, Z19
+	VMOVUPD           Z0, 448(DX)
 	VFNMADD231PD      320(R10), Z8, Z0
 	VFNMADD231PD.BCST 440(R10), Z9, Z10
 	VMULPD.BCST       48(DI), Z9, Z2
+	VBROADCASTSD      48(R8), Z1
 	VFMADD231PD       Z2, Z9, K6, Z11
-	VMOVUPD           Z0, 576(DX)
+	VFMADD231PD       Z1, Z9, K6, Z19
+	VMOVUPD           Z0, 512(DX)
 	VFNMADD231PD      384(R10), Z9, Z0
 	VMULPD.BCST       56(DI), Z10, Z2
+	VBROADCASTSD      56(R8), Z1
 	VFMADD231PD       Z2, Z10, K7, Z11
-	VMOVUPD           Z0, 640(DX)
+	VFMADD231PD       Z1, Z10, K7, Z19
+	VMOVUPD           Z0, 576(DX)
 	VMOVUPD           Z0, (R9)(AX*8)
 	VMOVUPD           Z11, 64(DX)
+	VMOVUPD           Z19, (DX)
+	VBROADCASTSD      variance+40(FP), Z2
+	VADDPD            Z2, Z11, Z11
+	VADDPD            Z2, Z12, Z12
 	VMULPD            (DI), Z0, Z13
-	VMOVUPD           128(DX), Z2
-	VFMADD231PD       Z13, Z0, Z2
-	VMOVUPD           Z2, 128(DX)
 	VDIVPD            Z11, Z13, Z13
 	VALIGNQ           $0x07, Z12, Z11, Z27
 	VDIVPD            Z11, Z27, Z27
 	VMULPD            (DI), Z27, Z2
 	VMOVUPD           Z2, (DI)
-	VMULPD            (R8), Z0, Z19
-	VXORPD            Z2, Z2, Z2
-	VALIGNQ           $0x07, Z2, Z19, Z1
-	VADDPD            Z1, Z19, Z19
-	VALIGNQ           $0x06, Z2, Z19, Z1
-	VADDPD            Z1, Z19, Z19
-	VALIGNQ           $0x04, Z2, Z19, Z1
-	VADDPD            Z1, Z19, Z19
-	VBROADCASTSD      56(DX), Z20
-	VADDPD            Z20, Z19, Z19
-	VMOVUPD           Z19, (DX)
-	VADDSD            X12, X12, X12
-	VUCOMISD          120(DX), X12
-	JCS               skip130
+	VADDPD            Z12, Z12, Z12
+	VCMPPD            $0x16, Z12, Z11, K0
+	KORTESTB          K0, K0
+	JNZ               skip130
 	VBROADCASTSD      y+32(FP), Z2
 	VSUBPD            Z19, Z2, Z2
 	VFMADD213PD       (R8), Z13, Z2
@@ -2992,37 +2996,37 @@ while127:
 	VPBROADCASTQ      indices<>+0(SB), Z19
 	VPERMPD           Z13, Z19, Z19
 	VMOVUPD           (R10), Z2
-	VFMADD231PD       256(DX), Z19, K1, Z2
+	VFMADD231PD       192(DX), Z19, K1, Z2
 	VMOVUPD           Z2, (R10)
 	VPBROADCASTQ      indices<>+8(SB), Z20
 	VPERMPD           Z13, Z20, Z20
 	VMOVUPD           64(R10), Z2
-	VFMADD231PD       320(DX), Z20, K2, Z2
+	VFMADD231PD       256(DX), Z20, K2, Z2
 	VMOVUPD           Z2, 64(R10)
 	VPBROADCASTQ      indices<>+16(SB), Z21
 	VPERMPD           Z13, Z21, Z21
 	VMOVUPD           128(R10), Z2
-	VFMADD231PD       384(DX), Z21, K3, Z2
+	VFMADD231PD       320(DX), Z21, K3, Z2
 	VMOVUPD           Z2, 128(R10)
 	VPBROADCASTQ      indices<>+24(SB), Z22
 	VPERMPD           Z13, Z22, Z22
 	VMOVUPD           192(R10), Z2
-	VFMADD231PD       448(DX), Z22, K4, Z2
+	VFMADD231PD       384(DX), Z22, K4, Z2
 	VMOVUPD           Z2, 192(R10)
 	VPBROADCASTQ      indices<>+32(SB), Z23
 	VPERMPD           Z13, Z23, Z23
 	VMOVUPD           256(R10), Z2
-	VFMADD231PD       512(DX), Z23, K5, Z2
+	VFMADD231PD       448(DX), Z23, K5, Z2
 	VMOVUPD           Z2, 256(R10)
 	VPBROADCASTQ      indices<>+40(SB), Z24
 	VPERMPD           Z13, Z24, Z24
 	VMOVUPD           320(R10), Z2
-	VFMADD231PD       576(DX), Z24, K6, Z2
+	VFMADD231PD       512(DX), Z24, K6, Z2
 	VMOVUPD           Z2, 320(R10)
 	VPBROADCASTQ      indices<>+48(SB), Z25
 	VPERMPD           Z13, Z25, Z25
 	VMOVUPD           384(R10), Z2
-	VFMADD231PD       640(DX), Z25, K7, Z2
+	VFMADD231PD       576(DX), Z25, K7, Z2
 	VMOVUPD           Z2, 384(R10)
 	ADDQ              $0x00000200, R10
 	LEAQ              8(AX), BX
@@ -3103,37 +3107,37 @@ skip130:
 	VPBROADCASTQ indices<>+0(SB), Z11
 	VPERMPD      Z27, Z11, Z11
 	VMULPD       (R10), Z11, Z2
-	VFMADD231PD  192(DX), Z19, K1, Z2
+	VFMADD231PD  128(DX), Z19, K1, Z2
 	VMOVUPD      Z2, (R10)
 	VPBROADCASTQ indices<>+8(SB), Z12
 	VPERMPD      Z27, Z12, Z12
 	VMULPD       64(R10), Z12, Z2
-	VFMADD231PD  256(DX), Z20, K2, Z2
+	VFMADD231PD  192(DX), Z20, K2, Z2
 	VMOVUPD      Z2, 64(R10)
 	VPBROADCASTQ indices<>+16(SB), Z13
 	VPERMPD      Z27, Z13, Z13
 	VMULPD       128(R10), Z13, Z2
-	VFMADD231PD  320(DX), Z21, K3, Z2
+	VFMADD231PD  256(DX), Z21, K3, Z2
 	VMOVUPD      Z2, 128(R10)
 	VPBROADCASTQ indices<>+24(SB), Z14
 	VPERMPD      Z27, Z14, Z14
 	VMULPD       192(R10), Z14, Z2
-	VFMADD231PD  384(DX), Z22, K4, Z2
+	VFMADD231PD  320(DX), Z22, K4, Z2
 	VMOVUPD      Z2, 192(R10)
 	VPBROADCASTQ indices<>+32(SB), Z15
 	VPERMPD      Z27, Z15, Z15
 	VMULPD       256(R10), Z15, Z2
-	VFMADD231PD  448(DX), Z23, K5, Z2
+	VFMADD231PD  384(DX), Z23, K5, Z2
 	VMOVUPD      Z2, 256(R10)
 	VPBROADCASTQ indices<>+40(SB), Z16
 	VPERMPD      Z27, Z16, Z16
 	VMULPD       320(R10), Z16, Z2
-	VFMADD231PD  512(DX), Z24, K6, Z2
+	VFMADD231PD  448(DX), Z24, K6, Z2
 	VMOVUPD      Z2, 320(R10)
 	VPBROADCASTQ indices<>+48(SB), Z17
 	VPERMPD      Z27, Z17, Z17
 	VMULPD       384(R10), Z17, Z2
-	VFMADD231PD  576(DX), Z25, K7, Z2
+	VFMADD231PD  512(DX), Z25, K7, Z2
 	VMOVUPD      Z2, 384(R10)
 	VPBROADCASTQ indices<>+56(SB), Z18
 	VPERMPD      Z27, Z18, Z18
@@ -3202,16 +3206,10 @@ end129:
 	JLT  while127
 
 end128:
-	VMOVSD        56(DX), X0
-	VMOVSD        X0, mean+56(FP)
-	VMOVUPD       128(DX), Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VADDSD        X1, X0, X0
-	VMOVSD        X0, leverage+64(FP)
+	VMOVSD 56(DX), X0
+	VMOVSD X0, mean+56(FP)
+	VMOVSD 120(DX), X0
+	VMOVSD X0, leverage+64(FP)
 	VZEROUPPER
 	RET
 

@@ -6,8 +6,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// rotation is a sweep that also updates the Factor. All of a panel's rotations come from one
-// vector of t, and so from two vector divisions.
+// rotation is a sweep that also updates the Factor. All of a panel's rotations come from two
+// vector divisions.
 type rotation struct {
 	*sweep
 	cos, sin []reg.Register // of each row's rotation, in every lane
@@ -16,11 +16,10 @@ type rotation struct {
 	frame    Mem
 }
 
-// The frame holds these vectors, which go on from panel to panel, and then those of rotation.left.
+// The frame holds these running sums, whose last lanes go on to the next panel, and then rotation.left.
 const (
-	meanSlot     = iota // running sums
-	tSlot               // running sums
-	leverageSlot        // a sum for each lane
+	meanSlot = iota
+	leverageSlot
 	leftSlots
 )
 
@@ -47,8 +46,6 @@ func (a isa) rotate() {
 	VXORPD(r.temp, r.temp, r.temp)
 	VMOVUPD(r.temp, r.slot(meanSlot))
 	VMOVUPD(r.temp, r.slot(leverageSlot))
-	VBROADCASTSD(scalar("variance"), r.temp)
-	VMOVUPD(r.temp, r.slot(tSlot))
 	r.from = make([]reg.Register, a.lanes)
 	for i := 1; a == avx512 && i < a.lanes; i++ {
 		r.from[i] = K()
@@ -60,23 +57,27 @@ func (a isa) rotate() {
 	x := narrow(r.x, reg.S128)
 	VMOVSD(r.lastLane(meanSlot), x)
 	result(x, "mean")
-	VMOVUPD(r.slot(leverageSlot), r.x)
-	result(a.total(r.x, r.u), "leverage")
+	VMOVSD(r.lastLane(leverageSlot), x)
+	result(x, "leverage")
 	finish()
+}
+
+// anyAbove clears the zero flag if any lane of v is NaN or above that of limit, which it uses up.
+func (a isa) anyAbove(v, limit reg.Register) {
+	const notLessOrEqual = U8(0x16)
+	if a == avx512 {
+		VCMPPD(notLessOrEqual, limit, v, reg.K0)
+		KORTESTB(reg.K0, reg.K0)
+		return
+	}
+	VCMPPD(notLessOrEqual, limit, v, limit)
+	VTESTPD(limit, limit)
 }
 
 // refuseAbove returns a leverage of −1 if any lane of temp is above the limit, or NaN.
 func (r *rotation) refuseAbove(limit Mem) {
-	const notLessOrEqual = U8(0x16)
 	VBROADCASTSD(limit, r.u)
-	if r.isa == avx512 {
-		k := K()
-		VCMPPD(notLessOrEqual, r.u, r.temp, k)
-		KORTESTB(k, k)
-	} else {
-		VCMPPD(notLessOrEqual, r.u, r.temp, r.u)
-		VTESTPD(r.u, r.u)
-	}
+	r.anyAbove(r.temp, r.u)
 	unless(JZ, func() {
 		x := narrow(r.x, reg.S128)
 		VMOVSD(minusOne, x)
@@ -88,59 +89,57 @@ func (r *rotation) refuseAbove(limit Mem) {
 
 func (r *rotation) panelStep() {
 	// Until the rotations are spread over cos and sin, those registers are free.
-	t, first, s := r.cos[0], r.cos[1], r.cos[2]
-	mean, meanBefore := r.sin[0], r.sin[1]
-
-	VBROADCASTSD(r.lastLane(tSlot), first)
+	t, first, s, mean, firstMean := r.cos[0], r.cos[1], r.cos[2], r.sin[0], r.sin[1]
+	VBROADCASTSD(r.lastLane(leverageSlot), first)
 	VMOVAPD(first, t)
-	r.substitute(func(i int) { r.advanceT(i, t) })
-	VMOVUPD(t, r.slot(tSlot))
+	VBROADCASTSD(r.lastLane(meanSlot), firstMean)
+	VMOVAPD(firstMean, mean)
+	r.substitute(func(i int) {
+		if r.isa == avx512 {
+			VMULPD_BCST(r.inverse.Offset(8*i), r.p[i], r.temp)
+			VBROADCASTSD(r.target.Offset(8*i), r.u)
+		} else {
+			VMULPD(r.broadcastFrom(i, r.inverse, r.temp), r.p[i], r.temp)
+			r.broadcastFrom(i, r.target, r.u)
+		}
+		r.addFrom(i, r.temp, r.p[i], t)
+		r.addFrom(i, r.u, r.p[i], mean)
+		VMOVUPD(r.x, r.left(i))
+	})
+	VMOVUPD(t, r.slot(leverageSlot))
+	VMOVUPD(mean, r.slot(meanSlot))
+
+	VBROADCASTSD(scalar("variance"), r.temp)
+	VADDPD(r.temp, t, t)
+	VADDPD(r.temp, first, first)
 	VMULPD(r.inverse, r.x, s)
-	VMOVUPD(r.slot(leverageSlot), r.temp)
-	VFMADD231PD(s, r.x, r.temp)
-	VMOVUPD(r.temp, r.slot(leverageSlot))
 	VDIVPD(t, s, s)
 	r.shiftUp(t, 1, first, r.c)
 	VDIVPD(t, r.c, r.c)
 	VMULPD(r.inverse, r.c, r.temp)
 	VMOVUPD(r.temp, r.inverse)
 
-	VMULPD(r.target, r.x, mean)
-	VXORPD(r.temp, r.temp, r.temp)
-	for n := 1; n < r.lanes; n *= 2 {
-		r.shiftUp(mean, n, r.temp, r.u)
-		VADDPD(r.u, mean, mean)
-	}
-	VBROADCASTSD(r.lastLane(meanSlot), meanBefore)
-	VADDPD(meanBefore, mean, mean)
-	VMOVUPD(mean, r.slot(meanSlot))
-
 	// While t no more than doubles, row + s·(what is left after the step) is as accurate as
 	// c·row + s·(what is left before it), and is one operation less.
-	limit, end := narrow(first, reg.S128), newLabel("end")
-	VADDSD(limit, limit, limit)
-	VUCOMISD(r.lastLane(tSlot), limit)
-	unless(JCS, func() {
+	end := newLabel("end")
+	VADDPD(first, first, first)
+	r.anyAbove(t, first)
+	unless(JNZ, func() {
 		r.gently(s, mean)
 		JMP(LabelRef(end))
 	})
-	r.shiftUp(mean, 1, meanBefore, r.u)
+	r.shiftUp(mean, 1, firstMean, r.u)
 	r.steeply(s, r.u)
 	Label(end)
 }
 
-// advanceT adds step i's term to the lanes of t from i on, and saves what is left of the row.
-func (r *rotation) advanceT(i int, t reg.Register) {
-	inverse := r.inverse.Offset(8 * i)
-	if r.isa == avx512 {
-		VMULPD_BCST(inverse, r.p[i], r.temp)
-	} else {
-		VBROADCASTSD(inverse, r.temp)
-		VANDPD(ramp.Offset(8*(8-i)), r.temp, r.temp)
-		VMULPD(r.temp, r.p[i], r.temp)
+// broadcastFrom puts element i of a vector in the lanes of dst from i on, and zero in the others.
+func (r *rotation) broadcastFrom(i int, vector Mem, dst reg.Register) reg.Register {
+	VBROADCASTSD(vector.Offset(8*i), dst)
+	if i > 0 {
+		VANDPD(ramp.Offset(8*(8-i)), dst, dst)
 	}
-	r.addFrom(i, r.temp, r.p[i], t)
-	VMOVUPD(r.x, r.left(i))
+	return dst
 }
 
 // addFrom adds x·v to the lanes of sum from i on. Under AVX2, x must be zero in the others.
