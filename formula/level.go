@@ -2,6 +2,7 @@ package formula
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -30,17 +31,23 @@ func levelOfTime(seconds float64) string {
 	return strings.TrimSuffix(t.Format(time.RFC3339Nano), "T00:00:00Z")
 }
 
-// compareLevels orders numbers by value, then words as a dictionary does.
-func compareLevels(a, b string) int {
-	if a == b {
-		return 0
-	}
-	return cmp.Or(
-		cmp.Compare(levelValue(a), levelValue(b)),
-		strings.Compare(strings.ToLower(a), strings.ToLower(b)),
-		strings.Compare(b, a), // lower case first
-	)
+// A rank is what a level sorts by: numbers by value, then words as a
+// dictionary has them.
+type rank struct {
+	value        float64
+	folded, text string
 }
+
+func rankOf(level string) rank { return rank{levelValue(level), strings.ToLower(level), level} }
+
+func compareRanks(a, b rank) int {
+	if a.value != b.value {
+		return cmp.Compare(a.value, b.value)
+	}
+	return cmp.Or(strings.Compare(a.folded, b.folded), strings.Compare(b.text, a.text)) // lower case first
+}
+
+func compareLevels(a, b string) int { return compareRanks(rankOf(a), rankOf(b)) }
 
 // levelValue is the number that a level spells, and +Inf for a word.
 func levelValue(level string) float64 {
@@ -68,8 +75,26 @@ func (k key) levels(n int) []string {
 	return strings.Split(string(k), keySeparator)
 }
 
-func compareKeys(a, b key) int {
-	return slices.CompareFunc(strings.Split(string(a), keySeparator), strings.Split(string(b), keySeparator), compareLevels)
+// sortedKeys orders keys of n levels by their first level, then their second.
+func sortedKeys(keys iter.Seq[key], n int) []key {
+	type ranked struct {
+		key   key
+		ranks []rank
+	}
+	var list []ranked
+	for k := range keys {
+		r := ranked{key: k}
+		for _, level := range k.levels(n) {
+			r.ranks = append(r.ranks, rankOf(level))
+		}
+		list = append(list, r)
+	}
+	slices.SortFunc(list, func(a, b ranked) int { return slices.CompareFunc(a.ranks, b.ranks, compareRanks) })
+	sorted := make([]key, len(list))
+	for i, r := range list {
+		sorted[i] = r.key
+	}
+	return sorted
 }
 
 // A category gives each row of a batch a key.
@@ -88,17 +113,27 @@ func (c *category) intern(k key, places map[key]int32) int32 {
 	return code
 }
 
+// cleanLevel makes text fit to be a key, and to stand in the model file, which
+// as JSON can hold only valid UTF-8.
+func cleanLevel(text string) key {
+	return key(strings.ToValidUTF8(strings.ReplaceAll(levelOfText(text), keySeparator, "\uFFFD"), "\uFFFD"))
+}
+
 // categorise reads any kind of column as a category.
 func categorise(c *Column, n int, memory *arena) category {
-	out := category{codes: memory.ints.take(n)}
-	places := make(map[key]int32, len(c.Levels))
-	place := func(level string) int32 {
-		// The model file is JSON, which can hold only valid UTF-8.
-		return out.intern(key(strings.ToValidUTF8(strings.ReplaceAll(level, keySeparator, "\uFFFD"), "\uFFFD")), places)
+	dirty := func(level string) bool { return cleanLevel(level) != key(level) }
+	out := category{codes: memory.ints.take(n), keys: make([]key, 0, len(c.Levels))}
+	if c.Kind == Text && !slices.ContainsFunc(c.Levels, dirty) {
+		for _, level := range c.Levels {
+			out.keys = append(out.keys, key(level))
+		}
+		return category{c.Codes[:n], out.keys}
 	}
+	places := make(map[key]int32, len(c.Levels))
+	place := func(level string) int32 { return out.intern(cleanLevel(level), places) }
 	recode := memory.ints.take(len(c.Levels))
 	for code, level := range c.Levels {
-		recode[code] = place(levelOfText(level))
+		recode[code] = place(level)
 	}
 	for i := range out.codes {
 		switch {

@@ -292,7 +292,7 @@ func (m *Model) measure() error {
 }
 
 // keys returns the groups' keys in order.
-func (m *Model) keys() []key { return slices.SortedFunc(maps.Keys(m.groups), compareKeys) }
+func (m *Model) keys() []key { return sortedKeys(maps.Keys(m.groups), len(m.options.By)) }
 
 // anyShape returns the model's shape or, if the data have shown none, the one
 // in which every column is a number.

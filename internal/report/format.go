@@ -68,6 +68,9 @@ func rounded(x float64) string {
 // Printable spells out control characters, so that text from a file cannot
 // command a terminal. It leaves line ends if keepLines.
 func Printable(text string, keepLines bool) string {
+	if !strings.ContainsFunc(text, unicode.IsControl) {
+		return text
+	}
 	var out strings.Builder
 	for _, r := range text {
 		if unicode.IsControl(r) && (r != '\n' || !keepLines) {

@@ -1,13 +1,16 @@
 package report
 
 import (
-	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/blr-go/blr/formula"
 )
@@ -15,45 +18,71 @@ import (
 // Summaries writes the summary of each of a model's groups. A CSV has no room
 // for warnings, which then go to warn.
 func Summaries(w io.Writer, m *formula.Model, format Format, level float64, notes []string, warn func(string)) error {
-	out, fit, by := bufio.NewWriterSize(w, 1<<16), m.Fit(), m.Options().By
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	var sheet *Table
+	fit, options := m.Fit(), m.Options()
 	if format == CSV {
-		sheet = NewTable(out, CSV, slices.Concat(by, []string{"term", "estimate", "std_error", "lower", "upper", "p_positive"})...)
+		if err := NewTable(w, CSV, slices.Concat(options.By, []string{"term", "estimate", "std_error", "lower", "upper", "p_positive"})...).Close(); err != nil {
+			return err
+		}
 	}
-	for i, group := range fit.Groups() {
-		s, err := fit.Summary(level, group...)
+	groups := fit.Groups()
+	type page struct {
+		text     bytes.Buffer
+		warnings []string
+		err      error
+	}
+	render := func(p *page, i int) error {
+		s, err := fit.Summary(level, groups[i]...)
 		if err != nil {
 			return err
 		}
 		s.Notes = append(s.Notes, notes...)
+		name := groupName(options.By, groups[i])
 		switch format {
 		case JSON:
-			err = encoder.Encode(s)
+			encoder := json.NewEncoder(&p.text)
+			encoder.SetEscapeHTML(false)
+			return encoder.Encode(s)
 		case CSV:
 			for _, c := range s.Coefficients {
-				sheet.Add(append(Cells(group), coefficientCells(c)...)...)
+				p.text.Write(appendCSV(p.text.AvailableBuffer(), append(Cells(groups[i]), coefficientCells(c)...)))
 			}
 			for _, warning := range s.Warnings {
-				warn(strings.TrimPrefix(groupName(by, group)+": "+warning, ": "))
+				p.warnings = append(p.warnings, strings.TrimPrefix(name+": "+warning, ": "))
 			}
-		default:
-			if i > 0 {
-				fmt.Fprintln(out)
-			}
-			err = writeText(out, s, groupName(by, group), m.Options())
+			return nil
 		}
-		if err != nil {
-			return err
+		if i > 0 {
+			p.text.WriteByte('\n')
+		}
+		return writeText(&p.text, s, name, options)
+	}
+
+	// Each core renders a page of groups, and the pages are written in order.
+	const pageGroups = 128
+	pages := make([]page, runtime.GOMAXPROCS(0))
+	for first := 0; first < len(groups); first += pageGroups * len(pages) {
+		var cores sync.WaitGroup
+		for n := range pages {
+			cores.Go(func() {
+				p, from := &pages[n], first+n*pageGroups
+				for i := from; i < min(from+pageGroups, len(groups)) && p.err == nil; i++ {
+					p.err = render(p, i)
+				}
+			})
+		}
+		cores.Wait()
+		for n := range pages {
+			p := &pages[n]
+			if _, err := p.text.WriteTo(w); err != nil || p.err != nil {
+				return cmp.Or(p.err, err)
+			}
+			for _, warning := range p.warnings {
+				warn(warning)
+			}
+			p.warnings = nil
 		}
 	}
-	if sheet != nil {
-		if err := sheet.Close(); err != nil {
-			return err
-		}
-	}
-	return out.Flush()
+	return nil
 }
 
 func coefficientCells(c formula.Coefficient) []any {

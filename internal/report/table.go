@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/table"
@@ -49,12 +50,14 @@ func (t *Table) Add(cells ...any) {
 	case Text:
 		row := make([]string, len(cells))
 		for i, cell := range cells {
-			if x, ok := cell.(float64); ok {
-				row[i] = rounded(x)
-			} else {
-				row[i] = Printable(fmt.Sprint(cell), false)
+			switch t.left[i] = false; cell := cell.(type) {
+			case float64:
+				row[i] = rounded(cell)
+			case string:
+				row[i], t.left[i] = Printable(cell, false), true
+			default:
+				row[i] = fmt.Sprint(cell)
 			}
-			_, t.left[i] = cell.(string)
 		}
 		t.rows = append(t.rows, row)
 	case CSV:
@@ -82,12 +85,12 @@ func (t *Table) Close() error {
 	widths := make([]int, len(t.columns))
 	for _, row := range t.rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], uniseg.StringWidth(cell))
+			widths[i] = max(widths[i], width(cell))
 		}
 	}
 	for _, row := range t.rows {
 		for i, cell := range row {
-			if pad := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)); t.left[i] {
+			if pad := strings.Repeat(" ", widths[i]-width(cell)); t.left[i] {
 				row[i] = cell + pad
 			} else {
 				row[i] = pad + cell
@@ -97,6 +100,14 @@ func (t *Table) Close() error {
 	}
 	t.flush()
 	return t.err
+}
+
+// width is how many places text takes on a terminal.
+func width(text string) int {
+	if utf8.RuneCountInString(text) == len(text) {
+		return len(text)
+	}
+	return uniseg.StringWidth(text)
 }
 
 func appendCSV(dst []byte, cells []any) []byte {
