@@ -197,6 +197,24 @@ func TestLearnedPriorsWithFewRows(t *testing.T) {
 	})
 }
 
+func TestNormalPriorHoldsWhileTheNoiseIsUnknown(t *testing.T) {
+	prior, x := Normal{Mean: []float64{3}, SD: []float64{2}}, []float64{0, 1}
+	forgotten := fivePoints(withIntercept).model(t, prior)
+	check(t, forgotten.Discount(math.Exp2(-700)))
+	for _, m := range []*Model{ok(New(2, prior))(t), forgotten} {
+		post := ok(m.Posterior())(t)
+		sameDist(t, "Linear", m.Linear(x), Dist{3, 2, math.Inf(1)}, 1e-12)
+		sameDist(t, "Coef", post.Coef(1), Dist{3, 2, math.Inf(1)}, 1e-12)
+		draw := ok(m.Sample(nil, seeded(1)))(t)
+		if math.Abs(draw[1]-3) > 10 || m.Predict(x).Bounded() || !math.IsNaN(post.NoiseSD()) {
+			t.Errorf("the draw is %v, the prediction %+v and the noise %g", draw, m.Predict(x), post.NoiseSD())
+		}
+	}
+	if first := ok(ok(NewWindow(2, prior, 5))(t).Learn(x, 1))(t); first.Bounded() {
+		t.Errorf("a window's first prediction is %+v", first)
+	}
+}
+
 func TestLearnedPriorsWithoutNoise(t *testing.T) {
 	forLearnedPriors(t, func(t *testing.T, prior PerWeight) {
 		for _, weights := range [][]float64{{2, 1, 0, -3, 0, 0.5}, {2, 0, 0, 0, 0, 0}, {0, 0, 0, 0, 0, 0}} {

@@ -31,6 +31,12 @@ func learnScales(s *Stats, given *conjugate, weights []WeightPrior, noiseSD floa
 	switch {
 	case known != nil:
 		c.pinned = known
+	case fit.DF == 0 && (given.proper() == s.dim || given.proper() > 0 && s.Count() == 0):
+		// The normal weights keep their prior, and no other weight has an estimate to be unsure of.
+		c.pinned, c.noiseUnknown = &noise{drowningVariance, math.Inf(1)}, true
+		for j := range c.precision {
+			c.precision[j] *= drowningVariance
+		}
 	case fit.DF == 0:
 		c.pinned = &noise{variance: math.Inf(1)}
 	default:
@@ -43,6 +49,9 @@ func learnScales(s *Stats, given *conjugate, weights []WeightPrior, noiseSD floa
 	}
 	return c, nil
 }
+
+// drowningVariance stands for a noise of which nothing is known: rows under it teach nothing.
+const drowningVariance = 1e100
 
 var errScalesApart = errors.New("the prior and the data differ too much in scale to compute with; change the prior, or the units")
 

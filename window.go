@@ -170,7 +170,7 @@ func (w *Window) follow(r Row) Dist {
 		m.doubt(w.Dim())
 	}
 	w.stale = m.learned >= m.due || !finite(leverage) && !t.healthy()
-	return noise.dist(mean, leverage+1/r.Weight)
+	return noise.dist(mean, leverage+m.conjugate.rowVariance(r.Weight))
 }
 
 // keep puts a row into the ring, and takes the one that it displaces out of the tracker.
