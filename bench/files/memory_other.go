@@ -1,0 +1,11 @@
+//go:build !unix
+
+package main
+
+import (
+	"math"
+	"os"
+)
+
+// peakBytes is NaN where the system does not report it.
+func peakBytes(*os.ProcessState) float64 { return math.NaN() }
