@@ -43,7 +43,8 @@ func (c *Chunk) AppendRow(dst []byte, row int) []byte {
 
 // A RowError describes a malformed row.
 type RowError struct {
-	Row int // in the chunk
+	Row    int    // in the chunk
+	Column string // of the cell at fault; "" if it is the whole row
 
 	where, problem string
 	text           []byte // of a row that could not be split into cells
@@ -59,7 +60,7 @@ func (c *Chunk) reject(row int, problem string) {
 // rejectCell marks a row as malformed for the value that it has in a field.
 func (c *Chunk) rejectCell(row, field int, value []byte, problem string) {
 	name := c.scan.reader.names[c.scan.fields[field].Index]
-	c.reject(row, fmt.Sprintf("column %q: %s %s", name, excerpt(value), problem))
+	c.Bad = append(c.Bad, &RowError{Row: row, Column: name, problem: fmt.Sprintf("column %q: %s %s", name, excerpt(value), problem)})
 }
 
 // excerpt quotes a value for a message.

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -73,23 +72,14 @@ func (c *Chunk) newLevel(field int, value []byte) *level {
 	case isNumber(value) && !c.style(field).declared:
 		return &level{problem: "is a number in a column of words; mark the words as missing with --na, or " + c.factorHint(field)}
 	}
-	name, levels := levelName(value), c.dictionaries[field].levels
+	name, levels := string(value), c.dictionaries[field].levels
+	if truth, ok := truthValue(value); ok {
+		name = truthNames[int(truth)]
+	}
 	if levels[name] == nil {
 		levels[name] = &level{name: name}
 	}
 	return levels[name]
-}
-
-// levelName gives one spelling to values that programs write in several ways:
-// truth values, and whole numbers that a column of floats wrote as 3.0.
-func levelName(value []byte) string {
-	if truth, ok := truthValue(value); ok {
-		return truthNames[int(truth)]
-	}
-	if whole, fraction, _ := bytes.Cut(value, []byte(".")); string(fraction) == "0" && isNumber(whole) {
-		return string(whole)
-	}
-	return string(value)
 }
 
 var truthNames = [2]string{"FALSE", "TRUE"}

@@ -23,7 +23,7 @@ type block struct {
 	buf   []byte  // the rows, between margins
 	line  int64   // of the first
 	lines []int32 // how many lines later each row starts; empty if each takes one
-	last  bool    // the input ends here
+	last  bool    // the input ends here, and timing had no part in knowing it
 }
 
 func (b *block) text() []byte { return b.buf[margin : len(b.buf)-margin] }
@@ -146,7 +146,7 @@ func (in *input) take(b *block, n int) {
 	}
 	b.buf = append(b.buf, padding[:margin]...)
 	b.line, b.lines = in.line, b.lines[:0]
-	b.last = in.ended() && len(rest) == 0
+	b.last = in.ended() && len(rest) == 0 && in.live == nil
 	in.line += int64(bytes.Count(b.text(), newline))
 }
 
