@@ -88,8 +88,12 @@ A FILE that is left out, or is "-", is standard input.`,
 		mergeCommand(),
 		sampleCommand(),
 	)
+	root.AddCommand(taggedCommands...)
 	return root
 }
+
+// taggedCommands are the verbs that only some builds have.
+var taggedCommands []*cobra.Command
 
 // version is set by the linker in a release.
 var version string
