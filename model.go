@@ -15,7 +15,7 @@ import (
 // knows, share its [Model.Posterior].
 //
 // It keeps an exact [Stats], and predicts from a float64 factor that it rebuilds from the Stats
-// every few thousand rows. A method that returns an error has changed nothing.
+// at intervals. A method that returns an error has changed nothing.
 type Model struct {
 	tracker   tracker
 	stats     *Stats

@@ -156,14 +156,14 @@ func TestModelRecoversFromOverflow(t *testing.T) {
 func TestOnlineOverManyRows(t *testing.T) {
 	onEveryPath(t, func(t *testing.T) {
 		for name := range awkwardDesigns {
-			d := awkwardRows(name, 1, 9000)
+			d := awkwardRows(name, 1, 20000)
 			m := ok(New(d.dim, nil))(t)
-			for from := 0; from < len(d.ys); from += 1000 {
-				predictions := d.slice(from, from+1000).teach(t, m)
+			for from := 0; from < len(d.ys); from += 4000 {
+				predictions := d.slice(from, from+4000).teach(t, m)
 				if from > 0 && slices.ContainsFunc(predictions, func(d Dist) bool { return !d.Bounded() }) {
 					t.Fatalf("%s: a row after %d is unbounded", name, from)
 				}
-				sameDist(t, name, m.Predict(d.row(from)), d.slice(0, from+1000).posterior(t, nil).Predict(d.row(from)), 1e-9)
+				sameDist(t, name, m.Predict(d.row(from)), d.slice(0, from+4000).posterior(t, nil).Predict(d.row(from)), 1e-9)
 			}
 		}
 	})

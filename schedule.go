@@ -10,7 +10,7 @@ type schedule struct {
 }
 
 // rebuildInterval returns the most rows between rebuilds.
-func rebuildInterval(dim int) int { return max(4096, 64*dim) }
+func rebuildInterval(dim int) int { return max(16384, 64*dim) }
 
 // plan sets the next rebuild, just after one.
 func (s *schedule) plan(dim int, count float64, adaptive bool) {

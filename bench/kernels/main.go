@@ -109,7 +109,7 @@ func (c contest) play(in *input, verbose bool) (string, error) {
 		return "", err
 	}
 	// There are enough rows that the time includes a Model's share of rebuilds.
-	passes := max(2, 64*in.dim/in.rows)
+	passes := max(2, max(16384, 64*in.dim)/in.rows)
 	ours, theirs := math.Inf(1), math.Inf(1)
 	for turn, start := 0, time.Now(); turn < 7 && time.Since(start) < time.Second; turn++ {
 		our, err := c.ours(in, passes)

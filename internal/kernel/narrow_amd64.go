@@ -18,7 +18,7 @@ type narrowBlock struct {
 
 const (
 	narrowWidth = 48   // the most columns for which a narrowBlock is the faster
-	narrowSize  = 4608 // the numbers that it holds
+	narrowSize  = 4864 // the numbers that it holds
 	overrun     = 3    // the columns and products that the assembly touches past the last
 )
 
@@ -29,17 +29,21 @@ func (b *narrowBlock) add(sums Vector, in *Rows) (largest float64, done bool) {
 	if active == Portable || width > narrowWidth || hasLow(in.X) || slices.ContainsFunc(in.Columns, hasLow) {
 		return 0, false
 	}
-	most := min(narrowSize/width&^(line-1), len(ones), roundUp(len(in.Y), line))
+	most := min(narrowSize/width&^(2*line-1), len(ones), roundUp(len(in.Y), 2*line))
 	stride, size := most|line, width*(width+1)/2
 	b.x, b.weights, b.norms = aligned(b.x, (width+overrun)*stride), aligned(b.weights, stride), aligned(b.norms, width+overrun)
 	b.products = Vector{aligned(b.products.Hi, size+overrun), aligned(b.products.Lo, size+overrun)}
 
-	gather, triangle, weighted := gatherAVX2, triangleAVX2, triangleWeightedAVX2
+	step, gather, triangle, weighted := 4, gatherAVX2, triangleAVX2, triangleWeightedAVX2
 	if active == AVX512 {
-		gather, triangle, weighted = gatherAVX512, triangleAVX512, triangleWeightedAVX512
+		step, gather, triangle, weighted = 16, gatherAVX512, triangleAVX512, triangleWeightedAVX512
 	}
 	for from := 0; from < len(in.Y); from += most {
 		rows, weights := min(most, len(in.Y)-from), ones
+		if rows%step != 0 { // zeros fill the last step
+			clear(b.x)
+			clear(b.weights)
+		}
 		if in.Weights != nil {
 			weights, triangle = b.weights, weighted
 			gather(&weights[0], &in.Weights[from:][:rows][0], &ones[0], rows)
@@ -61,8 +65,7 @@ func (b *narrowBlock) add(sums Vector, in *Rows) (largest float64, done bool) {
 			b.norms[j] = 2 * math.Sqrt(gather(&column[0], &source[:rows][0], &weights[0], rows))
 		}
 		largest = max(largest, slices.Max(b.norms[:width])/2)
-		vectors := (rows + int(active) - 1) / int(active)
-		triangle(&b.products.Hi[0], &b.products.Lo[0], &b.x[0], &weights[0], &b.norms[0], width, vectors, 8*stride)
+		triangle(&b.products.Hi[0], &b.products.Lo[0], &b.x[0], &weights[0], &b.norms[0], width, (rows+step-1)/step, 8*stride)
 		sums.AddScaled(dd.From(1), b.products.Slice(0, size))
 	}
 	return largest, true

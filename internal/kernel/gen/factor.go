@@ -58,16 +58,22 @@ func (s *sweep) panels(body func()) {
 // substitute solves the tile on the diagonal. It leaves the panel's residuals in x and in p, and
 // calls before(i) when p[i] is ready and x holds what is left of the row before step i.
 //
-// Each p is worked out in every lane at once, which takes more operations than picking it from x
-// would, but keeps the slow moves between lanes out of the chain that each step waits on.
+// Within a group of four, each p is worked out in every lane at once. That takes more operations
+// than picking it from x would, but keeps the slow moves between lanes out of the chain of steps.
 func (s *sweep) substitute(before func(i int)) {
+	const group = 4
 	rest := s.rest.Idx(s.panel, 8)
 	VMOVUPD(rest, s.x)
 	for i, p := range s.p {
-		VBROADCASTSD(rest.Offset(8*i), p)
-	}
-	for i, p := range s.p {
-		for j := i + 1; j < s.lanes; j++ {
+		end := i - i%group + group
+		for j := i; i%group == 0 && j < end; j++ {
+			if i == 0 {
+				VBROADCASTSD(rest.Offset(8*j), s.p[j])
+			} else {
+				s.spread(s.x, j, s.p[j])
+			}
+		}
+		for j := i + 1; j < end; j++ {
 			s.withBroadcast(VFNMADD231PD, VFNMADD231PD_BCST, s.row(i).Offset(8*j), p, s.p[j], s.u)
 		}
 		before(i)

@@ -8,7 +8,7 @@ import (
 
 // In this file matrices are kept by columns, and a stride is in bytes.
 
-// gather copies x to dst, with zeros up to a whole vector, and returns Σwx².
+// gather copies x to dst, in whole vectors that zeros fill up, and returns Σwx².
 func (a isa) gather() {
 	a.function("gather", "func(dst, x, w *float64, n int) (sum float64)")
 	i, r := zeroed(), a.registers()
@@ -63,58 +63,75 @@ func transpose() {
 
 // triangle writes the upper triangle of the cross-products, row by row and four entries at a time.
 // So it reads up to three columns, and writes up to three entries, past the last.
+//
+// Four sums alone would wait on one another, so where there are registers for it, a step takes two
+// vectors of rows, each with sums of its own.
 func (a isa) triangle(weighted bool) {
 	name := map[bool]string{false: "triangle", true: "triangleWeighted"}[weighted]
-	a.function(name, "func(hi, lo, x, weights, norms *float64, width, vectors, stride int)")
+	a.function(name, "func(hi, lo, x, weights, norms *float64, width, steps, stride int)")
 	const tile = 4
-	r := a.registers()
+	r, depth := a.registers(), a.lanes/4
 	hi, lo, left, leftNorm := pointer("hi"), pointer("lo"), pointer("x"), pointer("norms")
 	width, stride, threeStrides := integer("width"), integer("stride"), GP64()
 	LEAQ(Mem{Base: stride}.Idx(stride, 2), threeStrides)
-	s, c, x, xLo, y, t := r.several(tile), r.several(tile), r.next(), r.next(), r.next(), r.next()
+	x, xLo, y, t := r.next(), r.next(), r.next(), r.next()
+	var s, c [][]reg.Register
+	for range depth {
+		s, c = append(s, r.several(tile)), append(c, r.several(tile))
+	}
 
+	step := func(left, right, weights Mem, s, c []reg.Register) {
+		if weighted {
+			VMOVUPD(left, xLo)
+			VMOVUPD(weights, y)
+			VMULPD(y, xLo, x)
+			VFMSUB213PD(x, y, xLo)
+		} else {
+			VMOVUPD(left, x)
+		}
+		for k, m := range []Mem{right, right.Idx(stride, 1), right.Idx(stride, 2), right.Idx(threeStrides, 1)} {
+			VMOVUPD(m, y)
+			offsetStep(x, y, s[k], t)
+			if weighted {
+				VFMADD231PD(xLo, y, t)
+			}
+			VADDPD(t, c[k], c[k])
+		}
+	}
 	repeat(width, func() {
 		j, right := zeroed(), Mem{Base: copyOf(left.Base)}
-		eachOffset := func(use func(k int)) {
+		eachOffset := func(use func(d, k int)) {
 			VBROADCASTSD(leftNorm, x)
 			for k := range tile {
 				a.withBroadcast(VMULPD, VMULPD_BCST, leftNorm.Idx(j, 8).Offset(8*k), x, t, t)
-				use(k)
+				for d := range depth {
+					use(d, k)
+				}
 			}
 		}
 		whileBelow(j, width, tile, func() {
-			eachOffset(func(k int) {
-				VMOVAPD(t, s[k])
-				VXORPD(c[k], c[k], c[k])
+			eachOffset(func(d, k int) {
+				VMOVAPD(t, s[d][k])
+				VXORPD(c[d][k], c[d][k], c[d][k])
 			})
-			l, rr := Mem{Base: copyOf(left.Base)}, Mem{Base: copyOf(right.Base)}
-			moving := []Mem{l, rr}
-			if weighted {
-				moving = append(moving, pointer("weights"))
-			}
-			repeat(integer("vectors"), func() {
-				if weighted {
-					VMOVUPD(l, xLo)
-					VMOVUPD(moving[2], y)
-					VMULPD(y, xLo, x)
-					VFMSUB213PD(x, y, xLo)
-				} else {
-					VMOVUPD(l, x)
+			u, v, w := Mem{Base: copyOf(left.Base)}, Mem{Base: copyOf(right.Base)}, pointer("weights")
+			repeat(integer("steps"), func() {
+				for d := range depth {
+					at := d * a.size()
+					step(u.Offset(at), v.Offset(at), w.Offset(at), s[d], c[d])
 				}
-				for k, m := range []Mem{rr, rr.Idx(stride, 1), rr.Idx(stride, 2), rr.Idx(threeStrides, 1)} {
-					VMOVUPD(m, y)
-					offsetStep(x, y, s[k], t)
-					if weighted {
-						VFMADD231PD(xLo, y, t)
-					}
-					VADDPD(t, c[k], c[k])
-				}
-				advance(U8(a.size()), moving...)
+				advance(U32(depth*a.size()), u, v, w)
 			})
-			// What is left of each lane is a multiple of the offset's last bit, so the lanes add exactly.
-			eachOffset(func(k int) { VSUBPD(t, s[k], s[k]) })
-			VMOVUPD(a.totals(s, t), hi.Idx(j, 8))
-			VMOVUPD(a.totals(c, t), lo.Idx(j, 8))
+			// What is left of each sum is a multiple of the offset's last bit, so they add exactly.
+			eachOffset(func(d, k int) {
+				VSUBPD(t, s[d][k], s[d][k])
+				if d > 0 {
+					VADDPD(s[d][k], s[0][k], s[0][k])
+					VADDPD(c[d][k], c[0][k], c[0][k])
+				}
+			})
+			VMOVUPD(a.totals(s[0], t), hi.Idx(j, 8))
+			VMOVUPD(a.totals(c[0], t), lo.Idx(j, 8))
 			LEAQ(right.Idx(stride, tile), right.Base)
 		})
 		LEAQ(hi.Idx(width, 8), hi.Base)

@@ -10,24 +10,23 @@ import (
 // vector divisions.
 type rotation struct {
 	*sweep
-	cos, sin []reg.Register // of each row's rotation, in every lane
-	c        reg.Register   // the cosines, one a lane
-	from     []reg.Register // AVX-512 only: masks of the lanes from i on
-	frame    Mem
+	sin   []reg.Register // each row's sine, in every lane
+	left  []reg.Register // what is left of x before each step of the diagonal tile
+	s     reg.Register   // the sines, one a lane
+	from  []reg.Register // AVX-512 only: masks of the lanes from i on
+	frame Mem
 }
 
-// The frame holds these running sums, whose last lanes go on to the next panel, and then rotation.left.
+// The frame holds these vectors.
 const (
-	meanSlot = iota
-	leverageSlot
-	leftSlots
+	meanSlot     = iota // running sums, whose last lane goes on to the next panel
+	leverageSlot        // likewise
+	cosineSlot
+	slots
 )
 
 func (r *rotation) slot(n int) Mem     { return r.frame.Offset(n * r.size()) }
 func (r *rotation) lastLane(n int) Mem { return r.slot(n).Offset(r.size() - 8) }
-
-// left is the slot of what is left of the row before step i of the diagonal tile.
-func (r *rotation) left(i int) Mem { return r.slot(leftSlots + i) }
 
 func (a isa) rotate() {
 	a.function("rotate", "func(state, x, keep *float64, dim int, y, variance, limit float64) (mean, leverage float64)")
@@ -37,11 +36,11 @@ func (a isa) rotate() {
 		VFMADD231PD(s.x, s.x, s.temp)
 	})}
 	r.refuseAbove(scalar("limit"))
-	r.cos, r.sin, r.c = r.several(a.lanes), r.several(a.lanes), r.next()
+	r.sin, r.left, r.s = r.several(a.lanes), r.several(a.lanes), r.next()
 
 	// Vectors that straddle cache lines are slow to store and reload, so the frame is aligned by hand.
 	r.frame = Mem{Base: GP64()}
-	LEAQ(AllocLocal((leftSlots+a.lanes+1)*a.size()).Offset(a.size()-8), r.frame.Base)
+	LEAQ(AllocLocal((slots+1)*a.size()).Offset(a.size()-8), r.frame.Base)
 	ANDQ(I8(-a.size()), r.frame.Base)
 	VXORPD(r.temp, r.temp, r.temp)
 	VMOVUPD(r.temp, r.slot(meanSlot))
@@ -88,36 +87,45 @@ func (r *rotation) refuseAbove(limit Mem) {
 }
 
 func (r *rotation) panelStep() {
-	// Until the rotations are spread over cos and sin, those registers are free.
-	t, first, s, mean, firstMean := r.cos[0], r.cos[1], r.cos[2], r.sin[0], r.sin[1]
+	// Until the sines are spread over them, those registers are free.
+	t, first, c, mean := r.sin[0], r.sin[1], r.sin[2], r.sin[3]
 	VBROADCASTSD(r.lastLane(leverageSlot), first)
 	VMOVAPD(first, t)
-	VBROADCASTSD(r.lastLane(meanSlot), firstMean)
-	VMOVAPD(firstMean, mean)
 	r.substitute(func(i int) {
 		if r.isa == avx512 {
 			VMULPD_BCST(r.inverse.Offset(8*i), r.p[i], r.temp)
-			VBROADCASTSD(r.target.Offset(8*i), r.u)
 		} else {
-			VMULPD(r.broadcastFrom(i, r.inverse, r.temp), r.p[i], r.temp)
-			r.broadcastFrom(i, r.target, r.u)
+			VBROADCASTSD(r.inverse.Offset(8*i), r.temp)
+			VANDPD(ramp.Offset(8*(8-i)), r.temp, r.temp)
+			VMULPD(r.temp, r.p[i], r.temp)
 		}
 		r.addFrom(i, r.temp, r.p[i], t)
-		r.addFrom(i, r.u, r.p[i], mean)
-		VMOVUPD(r.x, r.left(i))
+		VMOVAPD(r.x, r.left[i])
 	})
 	VMOVUPD(t, r.slot(leverageSlot))
-	VMOVUPD(mean, r.slot(meanSlot))
 
 	VBROADCASTSD(scalar("variance"), r.temp)
 	VADDPD(r.temp, t, t)
 	VADDPD(r.temp, first, first)
-	VMULPD(r.inverse, r.x, s)
-	VDIVPD(t, s, s)
-	r.shiftUp(t, 1, first, r.c)
-	VDIVPD(t, r.c, r.c)
-	VMULPD(r.inverse, r.c, r.temp)
+	VMULPD(r.inverse, r.x, r.s)
+	VDIVPD(t, r.s, r.s)
+	r.shiftUp(t, 1, first, c)
+	VDIVPD(t, c, c)
+	VMULPD(r.inverse, c, r.temp)
 	VMOVUPD(r.temp, r.inverse)
+
+	VMULPD(r.target, r.x, mean)
+	VXORPD(r.temp, r.temp, r.temp)
+	for n := 1; n < r.lanes; n *= 2 {
+		r.shiftUp(mean, n, r.temp, r.u)
+		VADDPD(r.u, mean, mean)
+	}
+	firstMean := r.x
+	VBROADCASTSD(r.lastLane(meanSlot), firstMean)
+	VADDPD(firstMean, mean, mean)
+	VMOVUPD(mean, r.slot(meanSlot))
+	y := r.temp
+	VBROADCASTSD(scalar("y"), y)
 
 	// While t no more than doubles, row + s·(what is left after the step) is as accurate as
 	// c·row + s·(what is left before it), and is one operation less.
@@ -125,25 +133,24 @@ func (r *rotation) panelStep() {
 	VADDPD(first, first, first)
 	r.anyAbove(t, first)
 	unless(JNZ, func() {
-		r.gently(s, mean)
+		VSUBPD(mean, y, y)
+		VFMADD213PD(r.target, r.s, y)
+		VMOVUPD(y, r.target)
+		r.gently()
 		JMP(LabelRef(end))
 	})
+	VMOVUPD(c, r.slot(cosineSlot))
 	r.shiftUp(mean, 1, firstMean, r.u)
-	r.steeply(s, r.u)
+	VSUBPD(r.u, y, y)
+	VMULPD(r.target, c, c)
+	VFMADD213PD(c, r.s, y)
+	VMOVUPD(y, r.target)
+	r.steeply()
 	Label(end)
 }
 
-// broadcastFrom puts element i of a vector in the lanes of dst from i on, and zero in the others.
-func (r *rotation) broadcastFrom(i int, vector Mem, dst reg.Register) reg.Register {
-	VBROADCASTSD(vector.Offset(8*i), dst)
-	if i > 0 {
-		VANDPD(ramp.Offset(8*(8-i)), dst, dst)
-	}
-	return dst
-}
-
 // addFrom adds x·v to the lanes of sum from i on. Under AVX2, x must be zero in the others.
-func (r *rotation) addFrom(i int, x Op, v, sum reg.Register) {
+func (r *rotation) addFrom(i int, x, v, sum reg.Register) {
 	if r.from[i] == nil {
 		VFMADD231PD(x, v, sum)
 	} else {
@@ -152,29 +159,22 @@ func (r *rotation) addFrom(i int, x Op, v, sum reg.Register) {
 }
 
 // finishRow adds sin times left to the part of temp that is right of the diagonal, and makes that row i.
-func (r *rotation) finishRow(i int, left Mem) {
-	var x Op = left
+func (r *rotation) finishRow(i int, left reg.Register) {
 	if r.isa == avx2 {
-		VMOVUPD(left, r.u)
-		VANDPD(ramp.Offset(8*(7-i)), r.u, r.u)
-		x = r.u
+		VANDPD(ramp.Offset(8*(7-i)), left, left)
 	}
-	r.addFrom(i+1, x, r.sin[i], r.temp)
+	r.addFrom(i+1, left, r.sin[i], r.temp)
 	VMOVUPD(r.temp, r.row(i))
 }
 
-func (r *rotation) gently(s, mean reg.Register) {
-	VBROADCASTSD(scalar("y"), r.temp)
-	VSUBPD(mean, r.temp, r.temp)
-	VFMADD213PD(r.target, s, r.temp)
-	VMOVUPD(r.temp, r.target)
+func (r *rotation) gently() {
 	last := r.lanes - 1
 	for i := range last {
-		r.spread(s, i, r.sin[i])
+		r.spread(r.s, i, r.sin[i])
 		VMOVUPD(r.row(i), r.temp)
-		r.finishRow(i, r.left(i+1))
+		r.finishRow(i, r.left[i+1])
 	}
-	r.rightTiles(func() { r.spread(s, last, r.sin[last]) }, func(i int) {
+	r.rightTiles(func() { r.spread(r.s, last, r.sin[last]) }, func(i int) {
 		VMOVUPD(r.row(i), r.u)
 		VFNMADD231PD(r.u, r.p[i], r.x)
 		VFMADD231PD(r.x, r.sin[i], r.u)
@@ -182,25 +182,20 @@ func (r *rotation) gently(s, mean reg.Register) {
 	})
 }
 
-func (r *rotation) steeply(s, meanBefore reg.Register) {
-	VBROADCASTSD(scalar("y"), r.temp)
-	VSUBPD(meanBefore, r.temp, r.temp)
-	VMULPD(r.target, r.c, r.u)
-	VFMADD231PD(r.temp, s, r.u)
-	VMOVUPD(r.u, r.target)
+func (r *rotation) steeply() {
+	cos := r.left // each takes the place of a vector that has been used
 	for i := range r.lanes {
-		r.spread(s, i, r.sin[i])
-	}
-	for i := range r.lanes {
-		r.spread(r.c, i, r.cos[i])
+		r.spread(r.s, i, r.sin[i])
+		VBROADCASTSD(r.slot(cosineSlot).Offset(8*i), r.u)
 		if i < r.lanes-1 {
-			VMULPD(r.row(i), r.cos[i], r.temp)
-			r.finishRow(i, r.left(i))
+			VMULPD(r.row(i), r.u, r.temp)
+			r.finishRow(i, r.left[i])
 		}
+		VMOVAPD(r.u, cos[i])
 	}
 	r.rightTiles(func() {}, func(i int) {
 		VMOVUPD(r.row(i), r.u)
-		VMULPD(r.u, r.cos[i], r.temp)
+		VMULPD(r.u, cos[i], r.temp)
 		VFMADD231PD(r.x, r.sin[i], r.temp)
 		VFNMADD231PD(r.u, r.p[i], r.x)
 		VMOVUPD(r.temp, r.row(i))
