@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/blr-go/blr/internal/table/number"
 )
 
 // A Format is a way to write results.
@@ -41,15 +43,13 @@ func (f *Format) Type() string { return strings.Join(Formats, "|") }
 // appendNumber appends a CSV cell that reads back as exactly x, and is empty
 // for NaN.
 func appendNumber(dst []byte, x float64) []byte {
-	switch size := math.Abs(x); {
+	switch {
 	case math.IsNaN(x):
 		return dst
 	case math.IsInf(x, 1):
 		return append(dst, "Inf"...)
-	case x == 0 || 1e-5 <= size && size < 1e16:
-		return strconv.AppendFloat(dst, x+0, 'f', -1, 64)
 	}
-	return strconv.AppendFloat(dst, x, 'e', -1, 64)
+	return number.Append(dst, x+0)
 }
 
 // rounded spells x for a person, to six digits.

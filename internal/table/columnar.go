@@ -30,8 +30,9 @@ type columnar struct {
 	store  columnStore
 	types  []columnType
 
-	needed []int // columns
-	rows   int64 // read so far
+	needed    []int // columns
+	chunkRows int
+	rows      int64 // read so far
 }
 
 func (r *Reader) useColumns(format string, store columnStore, names []string, types []columnType) error {
@@ -53,14 +54,12 @@ func (r *Reader) useColumns(format string, store columnStore, names []string, ty
 
 var pandasIndex = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^__index_level_\d+__$`) })
 
-func (s *columnar) chunkBytes() int { return 2 * chunkBytes }
-
 // plan lists the columns to load.
-func (s *columnar) plan(fields []formula.Field) error {
+func (s *columnar) plan(fields []formula.Field) (int, error) {
 	needed := make([]bool, len(s.types))
 	for _, f := range fields {
 		if s.types[f.Index].storage == unreadable {
-			return fmt.Errorf("column %q holds nested or binary data, not numbers, text or times; leave it out of the formula", f.Name)
+			return 0, fmt.Errorf("column %q holds nested or binary data, not numbers, text or times; leave it out of the formula", f.Name)
 		}
 		needed[f.Index] = true
 	}
@@ -69,18 +68,15 @@ func (s *columnar) plan(fields []formula.Field) error {
 			s.needed = append(s.needed, j)
 		}
 	}
-	return nil
+	size := s.reader.chunkSize(chunkBytes, fields, func(column int) bool { return s.types[column].storage == texts || s.types[column].storage == labels })
+	width := 8 * max(len(s.needed), 4)
+	s.chunkRows = max(size/width, 256)
+	return s.chunkRows * width, nil
 }
 
 func (s *columnar) read(c *Chunk) error {
-	if s.needed == nil {
-		if err := s.plan(c.scan.fields); err != nil {
-			return err
-		}
-	}
-	most := min(max(s.chunkBytes()/8/max(len(s.needed), 1), 256), 16<<10)
 	err := guard(s.format, func() (err error) {
-		c.Len, err = s.store.advance(most)
+		c.Len, err = s.store.advance(s.chunkRows)
 		return err
 	})
 	if err != nil {
@@ -124,9 +120,9 @@ func (s *columnar) decode(c *Chunk) {
 	for i, f := range c.scan.fields {
 		v := &c.vectors[f.Index]
 		if kind := v.kind(); kind != formula.Text && kind != formula.Unknown && (f.Kind == kind || f.Kind == formula.Unknown) {
-			numbers := c.column(i, kind).Numbers
-			v.numbers(numbers)
-			c.blankMarkedNumbers(numbers, '.')
+			column := c.column(i, kind)
+			column.Numbers = v.numbers(column.Numbers, s.reader.keepRows)
+			c.blankMarkedNumbers(column.Numbers, '.')
 			continue
 		}
 		g := &c.grid

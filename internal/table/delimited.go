@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/blr-go/blr/formula"
 )
 
 // delimited is the source for CSV and its relatives.
@@ -13,7 +15,8 @@ type delimited struct {
 	reader *Reader
 	input  *input
 	layout
-	typed bool // the text was made from a typed format
+	chunkBytes int
+	typed      bool // the text was made from a typed format
 }
 
 func (r *Reader) openDelimited(in *input, typed bool) error {
@@ -21,7 +24,9 @@ func (r *Reader) openDelimited(in *input, typed bool) error {
 	var problem error
 	err := in.sample(func(lines []byte) (sure, content bool) {
 		f := newHeaderFinder(lines, r.options, typed)
-		found, problem = f.find()
+		if found, problem = f.find(); problem == nil {
+			found.words = f.findWords(found)
+		}
 		return problem == nil && found.sure, len(f.starts) >= 2
 	})
 	if err != nil {
@@ -31,16 +36,18 @@ func (r *Reader) openDelimited(in *input, typed bool) error {
 		return problem
 	}
 	in.skip(found.size)
-	r.names, r.source = found.names, &delimited{r, in, found, typed}
+	r.names, r.source = found.names, &delimited{reader: r, input: in, layout: found, typed: typed}
 	return nil
 }
 
-// chunkBytes grows with the width, so that a chunk of a wide table has rows enough.
-func (d *delimited) chunkBytes() int {
-	return min(max(chunkBytes, len(d.names)<<11), 8*chunkBytes)
+// plan lets a chunk grow with the width, so that it has rows enough.
+func (d *delimited) plan(fields []formula.Field) (int, error) {
+	base := min(max(chunkBytes, len(d.names)<<11), 8*chunkBytes)
+	d.chunkBytes = d.reader.chunkSize(base, fields, func(column int) bool { return d.words[column] })
+	return d.chunkBytes, nil
 }
 
-func (d *delimited) read(c *Chunk) error { return d.input.next(&c.block, d.chunkBytes(), d.cut) }
+func (d *delimited) read(c *Chunk) error { return d.input.next(&c.block, d.chunkBytes, d.cut) }
 
 // cut guesses that an open quote is stray when the next line is a row by itself.
 func (d *delimited) cut(text []byte) (whole, guess int) {

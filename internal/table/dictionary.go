@@ -1,6 +1,9 @@
 package table
 
 import (
+	"encoding/binary"
+	"math"
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,6 +19,35 @@ const maxRemembered = 1 << 13
 type dictionary struct {
 	spellings map[string]*level
 	levels    map[string]*level
+	short     []shortSpelling // an open hash table in front of the maps
+}
+
+// A shortSpelling gives the code, in one chunk, of a cell of up to 15 bytes.
+type shortSpelling struct {
+	head, tail uint64 // the cell, and its length in the last byte
+	seenIn     int32
+	code       int32
+}
+
+const shortBits = 12
+
+// slot returns the place for a short cell, which 16 readable bytes follow, and
+// whether that holds it already.
+func (d *dictionary) slot(cell []byte, seenIn int32) (s *shortSpelling, found bool) {
+	n := uint(len(cell))
+	head := binary.LittleEndian.Uint64(cell[:8]) &^ (math.MaxUint64 << (8 * n))
+	tail := binary.LittleEndian.Uint64(cell[8:16])&^(math.MaxUint64<<(8*(max(n, 8)-8))) | uint64(n)<<56
+	const odd = 0x9e3779b97f4a7c15
+	high, low := bits.Mul64(head^odd, tail^odd>>1)
+	for i := (high ^ low) * odd >> (64 - shortBits); ; i = (i + 1) % (1 << shortBits) {
+		if s = &d.short[i]; s.seenIn != seenIn {
+			s.head, s.tail = head, tail
+			return s, false
+		}
+		if s.head == head && s.tail == tail {
+			return s, true
+		}
+	}
 }
 
 // A level is one value of a column of text. If it has no name it is a missing
@@ -41,8 +73,21 @@ func (d *dictionary) trim() {
 func (c *Chunk) convertText(field int, column *formula.Column, cells cells) {
 	d := &c.dictionaries[field]
 	d.trim()
-	for row := range column.Codes {
+	room := 0 // in the table of short spellings, which stays half empty
+	if len(column.Codes) >= 256 {
+		d.short = resize(d.short, 1<<shortBits)
+		room = len(d.short) / 2
+	}
+	for row, quick, seenIn := 0, room > 0, int32(c.serial+1); row < len(column.Codes); row++ {
 		raw := cells.raw(row)
+		var slot *shortSpelling
+		if quick && len(raw) < 16 {
+			var found bool
+			if slot, found = d.slot(raw, seenIn); found {
+				column.Codes[row] = slot.code
+				continue
+			}
+		}
 		l := d.spellings[string(raw)]
 		if l == nil {
 			l = c.newLevel(field, valueOf(raw))
@@ -60,6 +105,10 @@ func (c *Chunk) convertText(field int, column *formula.Column, cells cells) {
 			}
 		}
 		column.Codes[row] = l.code
+		if slot != nil && room > 0 {
+			slot.seenIn, slot.code = seenIn, l.code
+			room--
+		}
 	}
 }
 

@@ -24,6 +24,7 @@ type layout struct {
 	header    []byte // the names as they came, but separated by commas
 	size      int    // of the text before the first row
 	stride    int    // cells in a row, counting trailing empty ones
+	words     []bool // by column, whether the first rows have text
 	sure      bool   // more lines would not change it
 }
 
@@ -262,6 +263,18 @@ func (f *headerFinder) findFirstRow() (layout, error) {
 		l.size = c.end
 	}
 	return l, nil
+}
+
+// findWords reports which columns have text in the first rows.
+func (f *headerFinder) findWords(l layout) []bool {
+	words := make([]bool, len(l.names))
+	f.below(candidate{end: l.size, separator: l.separator}, func(r *record) {
+		for j, cell := range r.cells[:min(len(r.cells), len(words))] {
+			value := valueOf(cell)
+			words[j] = words[j] || !missingMarks(f.options.NA).inNumbers(value) && !isNumber(value) && !isDate(value)
+		}
+	})
+	return words
 }
 
 // isHeader reports whether a line has no number, and a word above a number.

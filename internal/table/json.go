@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/blr-go/blr/formula"
 )
 
 // jsonLines is the source for JSON Lines: one object a row, one key a column.
@@ -17,6 +19,8 @@ type jsonLines struct {
 	place  string         // formats the file's name and a line
 	keys   [][]byte       // by column, as JSON spells them
 	index  map[string]int // by name, and by name in lower case
+
+	chunkBytes int
 }
 
 // openJSON takes the columns from the keys of the first objects.
@@ -83,11 +87,14 @@ func (s *jsonLines) column(name []byte) int {
 	return -1
 }
 
-// chunkBytes shrinks for a very wide table, whose rows may name few of its columns.
-func (s *jsonLines) chunkBytes() int { return max(min(chunkBytes, 256*chunkBytes/len(s.keys)), 1<<10) }
+// plan shrinks the chunks of a very wide table, whose rows may name few of its columns.
+func (s *jsonLines) plan([]formula.Field) (int, error) {
+	s.chunkBytes = max(min(2*chunkBytes, 128*chunkBytes/len(s.keys)), 1<<10)
+	return 2 * chunkBytes, nil
+}
 
 func (s *jsonLines) read(c *Chunk) error {
-	return s.input.next(&c.block, s.chunkBytes(), func(text []byte) (whole, guess int) {
+	return s.input.next(&c.block, s.chunkBytes, func(text []byte) (whole, guess int) {
 		return bytes.LastIndexByte(text, '\n') + 1, 0
 	})
 }

@@ -35,7 +35,8 @@ func InOrder[T any](run func(*Chunk, *T) error) Stage[T] { return Stage[T]{run, 
 // chunks in flight finish, and Scan returns without waiting for a blocked read.
 // No stage is running once it has returned.
 func Scan[T any](ctx context.Context, r *Reader, fields []formula.Field, stages ...Stage[T]) error {
-	if err := r.checkFields(fields); err != nil {
+	size, err := r.plan(fields)
+	if err != nil {
 		return err
 	}
 	s := &scan{
@@ -46,7 +47,7 @@ func Scan[T any](ctx context.Context, r *Reader, fields []formula.Field, stages 
 		styles:  newStyles(r.style, fields),
 		turns:   make([]int, 1+len(stages)),
 		end:     math.MaxInt,
-		spare:   min(runtime.GOMAXPROCS(0)+1, max(2, bytesInFlight/r.source.chunkBytes())) - 1,
+		spare:   min(runtime.GOMAXPROCS(0)+1, max(2, bytesInFlight/size)) - 1,
 	}
 	s.changed.L = &s.mu
 	s.worker = func() {

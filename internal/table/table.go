@@ -54,13 +54,13 @@ type Reader struct {
 
 // A source yields the rows of one format.
 type source interface {
+	// plan prepares to read the fields, and returns roughly how many bytes a chunk will hold.
+	plan(fields []formula.Field) (int, error)
 	// read takes the next rows from the input into c, or returns io.EOF.
 	// Calls come one at a time and in order, so it leaves what it can to decode.
 	read(c *Chunk) error
 	// decode fills c's Batch. It runs on many chunks at once.
 	decode(c *Chunk)
-	// chunkBytes is roughly the size of input that one chunk holds.
-	chunkBytes() int
 
 	appendHeader(dst []byte) []byte
 	appendRow(dst []byte, c *Chunk, row int) []byte
@@ -116,12 +116,27 @@ func (r *Reader) Close() error {
 	return err
 }
 
-// checkFields refuses fields that the header cannot answer.
-func (r *Reader) checkFields(fields []formula.Field) error {
+// plan refuses fields that the table cannot answer, and returns the size of a chunk.
+func (r *Reader) plan(fields []formula.Field) (int, error) {
 	for _, f := range fields {
 		if f.Index < 0 || f.Index >= len(r.names) {
-			return fmt.Errorf("%s has no column %q", r.name, f.Name)
+			return 0, fmt.Errorf("%s has no column %q", r.name, f.Name)
 		}
 	}
-	return nil
+	size, err := r.source.plan(fields)
+	if err != nil {
+		return 0, r.wrap(err)
+	}
+	return size, nil
+}
+
+// chunkSize enlarges a chunk when categories are learned, since part of the work on
+// them is done once for each level in a chunk. hasWords tells which columns hold text.
+func (r *Reader) chunkSize(base int, fields []formula.Field, hasWords func(column int) bool) int {
+	for _, f := range fields {
+		if !r.keepRows && (f.Kind == formula.Text || f.Kind == formula.Unknown && hasWords(f.Index)) {
+			return max(base, 4*chunkBytes)
+		}
+	}
+	return base
 }

@@ -158,11 +158,16 @@ func (t columnType) kind() formula.Kind {
 	return formula.Unknown
 }
 
-// numbers writes the values of a vector of kind Number or Time to dst.
-func (v *vector) numbers(dst []float64) {
+// numbers returns the values of a vector of kind Number or Time, in dst. Unless
+// they must be kept, it may instead trade its own storage for dst.
+func (v *vector) numbers(dst []float64, keep bool) []float64 {
 	switch unit := math.Pow10(v.scale); v.storage {
 	case doubles, singles:
-		copy(dst, v.floats)
+		if keep {
+			copy(dst, v.floats)
+		} else {
+			dst, v.floats = v.floats, dst
+		}
 	case days:
 		for i, n := range v.ints {
 			dst[i] = float64(n) * secondsPerDay
@@ -187,6 +192,7 @@ func (v *vector) numbers(dst []float64) {
 			dst[i] = math.NaN()
 		}
 	}
+	return dst
 }
 
 const secondsPerDay = 24 * 60 * 60
@@ -198,9 +204,9 @@ func (v *vector) appendCell(dst []byte, row int) []byte {
 	}
 	switch v.storage {
 	case doubles:
-		return appendFloat(dst, v.floats[row], 64)
+		return number.Append(dst, v.floats[row])
 	case singles:
-		return appendFloat(dst, v.floats[row], 32)
+		return strconv.AppendFloat(dst, v.floats[row], 'g', -1, 32)
 	case decimals:
 		return placePoint(strconv.AppendInt(dst, v.ints[row], 10), len(dst), v.scale)
 	case wideDecimals:
@@ -218,15 +224,6 @@ func (v *vector) appendCell(dst []byte, row int) []byte {
 		return appendQuoted(dst, v.bytes(row))
 	}
 	return dst
-}
-
-// appendFloat appends the shortest spelling, with no exponent at everyday sizes.
-func appendFloat(dst []byte, x float64, bits int) []byte {
-	format := byte('f')
-	if size := math.Abs(x); size != 0 && size < 1e-5 || size >= 1e21 {
-		format = 'e'
-	}
-	return strconv.AppendFloat(dst, x, format, -1, bits)
 }
 
 // appendTime appends a timestamp, or only its date at midnight.

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/blr-go/blr/internal/table/number"
 )
 
 // The size of a sheet, as Excel limits it.
@@ -148,7 +150,7 @@ func (s *sheetReader) endCell() error {
 		} else if s.cell.style < len(s.isDate) && s.isDate[s.cell.style] {
 			s.line = appendTime(s.line, s.date(x))
 		} else {
-			s.line = appendFloat(s.line, x, 64)
+			s.line = number.Append(s.line, x)
 		}
 	default:
 		s.appendText(value)

@@ -48,6 +48,12 @@ func (c *cursor) require(ok bool) { c.failed = c.failed || !ok }
 
 // date reads the three parts of a date, or a year and a month.
 func (c *cursor) date(order Order) (year, month, day int) {
+	if s := c.rest; len(s) >= 10 && s[4] == '-' && s[7] == '-' { // a short cut for ISO 8601
+		if year, month, day = 100*pair(s)+pair(s[2:]), pair(s[5:]), pair(s[8:]); year|month|day >= 0 {
+			c.rest = s[10:]
+			return year, month, day
+		}
+	}
 	if c.name(weekdays) > 0 {
 		c.skip(",. ")
 	}
@@ -89,6 +95,14 @@ func (c *cursor) date(order Order) (year, month, day int) {
 	return year, first, month
 }
 
+// pair reads two digits. It is far below zero if they are not both digits.
+func pair(s []byte) int {
+	if s[0]-'0' > 9 || s[1]-'0' > 9 {
+		return -1e6
+	}
+	return int(10*(s[0]-'0') + s[1] - '0')
+}
+
 // year reads a year. Two digits mean 1969 to 2068, as in POSIX.
 func (c *cursor) year() int {
 	year, width := c.number()
@@ -103,7 +117,10 @@ func (c *cursor) year() int {
 func (c *cursor) clock() (seconds int, fraction float64) {
 	hour, width := c.number()
 	var minute, second int
-	if width == 6 {
+	if s := c.rest; width == 2 && len(s) >= 6 && s[0] == ':' && s[3] == ':' { // a short cut
+		minute, second, c.rest = pair(s[1:]), pair(s[4:]), s[6:]
+		c.require(minute|second >= 0)
+	} else if width == 6 {
 		hour, minute, second = hour/1e4, hour/100%100, hour%100
 	} else {
 		c.require((width == 1 || width == 2) && c.skip(":"))
@@ -121,10 +138,12 @@ func (c *cursor) clock() (seconds int, fraction float64) {
 		}
 		fraction = float64(n) / scale
 	}
-	c.rest = bytes.TrimLeft(c.rest, " \u202f")
-	if half := c.name(halves); half > 0 {
-		c.require(hour >= 1 && hour <= 12)
-		hour = hour%12 + 12*(half-1)
+	if len(c.rest) > 1 {
+		c.rest = bytes.TrimLeft(c.rest, " \u202f")
+		if half := c.name(halves); half > 0 {
+			c.require(hour >= 1 && hour <= 12)
+			hour = hour%12 + 12*(half-1)
+		}
 	}
 	seconds = 3600*hour + 60*minute + second
 	c.require(minute < 60 && second <= 60 && seconds <= 24*3600)
@@ -134,6 +153,10 @@ func (c *cursor) clock() (seconds int, fraction float64) {
 // zone reads an optional zone, and returns its seconds east of UTC. Names such
 // as CST mean different things in different countries, and are left unread.
 func (c *cursor) zone() int {
+	if len(c.rest) == 0 || string(c.rest) == "Z" {
+		c.rest = nil
+		return 0
+	}
 	c.skip(" ")
 	c.name(universal)
 	sign := 1

@@ -1,4 +1,4 @@
-// Package number reads decimal numbers, rounded exactly as strconv rounds them.
+// Package number reads and writes decimal numbers, exactly as strconv does.
 //
 // A mark is the byte that starts the fraction, '.' or ','. NoMark admits only
 // numbers that need none.
