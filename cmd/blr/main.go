@@ -87,6 +87,7 @@ A FILE that is left out, or is "-", is standard input.`,
 		compareCommand(),
 		mergeCommand(),
 		sampleCommand(),
+		sparkCommand(),
 	)
 	root.AddCommand(taggedCommands...)
 	return root

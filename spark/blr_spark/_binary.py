@@ -1,0 +1,79 @@
+"""Finds the blr binary on the driver, and takes it and this package to the executors."""
+
+import atexit
+import hashlib
+import io
+import os
+import shutil
+import tempfile
+import threading
+import zipfile
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from importlib import resources
+from pathlib import Path
+from typing import IO
+
+from pyspark import SparkContext, SparkFiles, TaskContext
+
+from ._process import BlrError, pipes
+
+_shipping = threading.Lock()
+
+
+def local() -> str:
+    """Return the path of the driver's binary."""
+    named = os.environ.get("BLR_BINARY")
+    if path := shutil.which(named or "blr"):
+        return path
+    if named:
+        raise BlrError(f"BLR_BINARY is {named!r}, which is not a program that can be run")
+    raise BlrError(
+        "blr_spark needs the blr binary, which is not on PATH; "
+        "build it with 'CGO_ENABLED=0 go build ./cmd/blr' and put it there, or give its path in BLR_BINARY"
+    )
+
+
+class Shipped:
+    """The binary, as a task finds it on its executor."""
+
+    def __init__(self, context: SparkContext) -> None:
+        source = Path(os.environ.get("BLR_EXECUTOR_BINARY") or local())
+        if not source.is_file():
+            raise BlrError(f"BLR_EXECUTOR_BINARY is {str(source)!r}, which is not a file")
+        self._name = _ship(context, context.addFile, source.read_bytes())
+        _ship(context, context.addPyFile, _archive(), ".zip")
+
+    @property
+    def path(self) -> str:
+        return SparkFiles.get(self._name)
+
+    def step(self, verb: str, *arguments: str) -> AbstractContextManager[tuple[IO[bytes], IO[bytes]]]:
+        """Start one of the steps of `blr spark` on this task's partition and cores."""
+        task = TaskContext.get()
+        assert task is not None, "only a task has a partition"
+        return pipes([self.path, "spark", verb, f"--name=partition {task.partitionId()}", *arguments], task.cpus())
+
+
+def _archive() -> bytes:
+    """Return this package as a zip file, whose bytes depend on its source alone."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for file in resources.files(__package__).iterdir():
+            if file.name.endswith(".py"):
+                archive.writestr(zipfile.ZipInfo(f"{__package__}/{file.name}"), file.read_bytes())
+    return content.getvalue()
+
+
+def _ship(context: SparkContext, add: Callable[[str], None], content: bytes, suffix: str = "") -> str:
+    """Hand Spark a file once, and return its name. Spark never replaces a file, so the content decides the name."""
+    name = f"blr-{hashlib.sha256(content).hexdigest()[:16]}{suffix}"
+    with _shipping:
+        if not any(file.endswith(name) for file in context.listFiles):
+            folder = tempfile.mkdtemp(prefix="blr-")
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)  # an executor that joins late still fetches it
+            path = Path(folder, name)
+            path.write_bytes(content)
+            path.chmod(0o755)
+            add(str(path))
+    return name

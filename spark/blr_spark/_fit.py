@@ -1,0 +1,111 @@
+"""Learns each partition where it lies, and merges the summaries in a tree."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+from pyspark import RDD
+from pyspark.sql import DataFrame
+
+from . import _binary, _columns
+from ._model import Model
+from ._process import BlrError, files, flags, run
+
+# The most summaries that one task, or the driver, merges.
+FAN_IN = 16
+
+# A summary, after the number of the partition that holds it.
+Summary = tuple[int, bytes]
+
+
+def fit(
+    df: DataFrame,
+    formula: str,
+    by: str | Sequence[str] | None = None,
+    *,
+    prior: str | Sequence[str] | None = None,
+    noise_sd: float | None = None,
+    weights: str | None = None,
+    half_life: str | float | None = None,
+    time: str | None = None,
+    window: int | None = None,
+    skip_bad: bool = False,
+) -> Model:
+    """Learn a model in one pass over a DataFrame, with the result of one `blr fit` over the same rows.
+
+    The options are the command's flags. A DataFrame's rows have no order, so `window`, and `half_life`
+    without `time`, are refused.
+
+    Raises:
+        BlrError: for a wrong formula or option, before any job starts, or for a bad row.
+    """
+    if window is not None or (half_life is not None and not time):
+        raise BlrError(
+            "Spark cannot keep a window or forget by rows, since nothing says how the rows of partitions interleave; "
+            "forget by the clock, with half_life='7d' and time='column'"
+        )
+    blr = _binary.local()
+    options = flags(
+        by=_csv(_listed(by)),
+        prior=_listed(prior),
+        noise_sd=noise_sd,
+        weights=weights,
+        half_life=half_life,
+        time=time,
+    )
+    # Every partition starts from this model, in which "." already stands for the DataFrame's columns.
+    empty = run([blr, "fit", "--output=-", *options, "--", formula], _columns.header(df.columns))
+    fields = _columns.needed(df, empty, predict=False)
+    shipped = _binary.Shipped(df.sparkSession.sparkContext)
+
+    def learn(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        batches = iter(batches)
+        for first in itertools.islice(batches, 1):  # an empty partition has none
+            with files(empty) as paths, shipped.step("learn", *paths, *flags(skip_bad=skip_bad)) as (rows, result):
+                for _ in _columns.send(fields, (b.columns for b in itertools.chain([first], batches)), rows):
+                    pass
+                rows.close()
+                summary = result.read()
+            yield pa.record_batch([pa.array([summary], pa.binary())], ["summary"])
+
+    rows = df.select([field.column().alias(f"c{i}") for i, field in enumerate(fields)])
+    learned = rows.mapInArrow(learn, "summary binary")
+    try:
+        # A summary is its task's result and no side effect, so Spark keeps that of one attempt.
+        summaries = _reduce(learned.selectExpr("spark_partition_id()", "summary").rdd, shipped)
+    except Exception as error:
+        if found := re.search(r"\bBlrError: (.+)", str(error)):
+            raise BlrError(found[1]) from error
+        raise
+    return Model(_merge(blr, summaries) if summaries else empty)
+
+
+def _reduce(summaries: "RDD[Any]", shipped: _binary.Shipped) -> list[Summary]:
+    """Merge on the executors until few enough summaries are left for the driver."""
+
+    def merge(node: int, children: Iterable[Summary]) -> Iterator[Summary]:
+        if arrived := list(children):
+            yield node, _merge(shipped.path, arrived)
+
+    while (count := summaries.getNumPartitions()) > FAN_IN:
+        nodes = summaries.partitionBy(math.ceil(count / FAN_IN), lambda child: child // FAN_IN)
+        summaries = nodes.mapPartitionsWithIndex(merge)
+    return summaries.collect()
+
+
+def _merge(blr: str, summaries: Sequence[Summary]) -> bytes:
+    """Merge in the order of partitions, so that the bits do not depend on which task ended first."""
+    with files(*(summary for _, summary in sorted(summaries))) as paths:
+        return run([blr, "merge", "--output=-", *paths])
+
+
+def _listed(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or [])
+
+
+def _csv(names: Sequence[str]) -> list[str]:
+    """Quote names for a flag that splits its value at commas."""
+    return ['"' + name.replace('"', '""') + '"' for name in names]

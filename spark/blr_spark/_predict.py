@@ -1,0 +1,82 @@
+"""Adds predictions to a DataFrame, whose other columns stay in the JVM."""
+
+import io
+import itertools
+import os
+import uuid
+from collections.abc import Iterator
+from typing import IO, Literal
+
+import pyarrow as pa
+import pyarrow.csv
+from pyspark.sql import DataFrame, types
+from pyspark.sql import functions as sf
+from pyspark.sql.pandas.functions import arrow_udf
+
+from . import _binary, _columns
+from ._model import Model, load
+from ._process import BlrError, files, flags, run
+
+
+def predict(
+    df: DataFrame,
+    model: Model | str | os.PathLike[str],
+    *,
+    level: float = 0.95,
+    interval: Literal["prediction", "mean"] = "prediction",
+    threshold: float | None = None,
+    prefix: str = "",
+    skip_bad: bool = False,
+) -> DataFrame:
+    """Return the DataFrame with the doubles prediction, std_error, lower and upper added, each after `prefix`.
+
+    A `threshold` adds p_above. A row that lacks an input gets nulls, and a prediction that the data do not
+    determine runs from -inf to inf. `model` may be the path of a model file on the driver.
+
+    Raises:
+        BlrError: for a wrong option, or columns that do not suit the model. A bad row fails the action that meets it.
+    """
+    data = bytes(model if isinstance(model, Model) else load(model))
+    added = ["prediction", "std_error", "lower", "upper"] + ([] if threshold is None else ["p_above"])
+    for name in df.columns:
+        if name.lower() in [(prefix + new).lower() for new in added]:
+            raise BlrError(f"the DataFrame already has a column {name!r}; rename it, or pass prefix='blr_'")
+    fields = _columns.needed(df, data, predict=True)
+    options = flags(level=level, interval=interval, threshold=threshold, skip_bad=skip_bad)
+    with files(data) as paths:  # a trial on no rows finds a wrong option now, and not in every task
+        run([_binary.local(), "spark", "predict", *paths, *options], _columns.header(df.columns))
+
+    # Even a model that reads no column needs one to count the rows by.
+    inputs = [field.column() for field in fields] or [sf.lit(0)]
+    fields = fields or [_columns.Field("row", "number")]
+    context = df.sparkSession.sparkContext
+    shipped, shared = _binary.Shipped(context), context.broadcast(data)
+
+    def predictions(batches: Iterator[pa.Array]) -> Iterator[pa.Array]:
+        for first in itertools.islice(batches, 1):  # an empty partition has none
+            with files(shared.value) as paths, shipped.step("predict", *paths, *options) as (rows, lines):
+                # blr reads a whole batch before it answers, so taking turns cannot deadlock.
+                for count in _columns.send(fields, (b.flatten() for b in itertools.chain([first], batches)), rows):
+                    if count > 0:
+                        yield _receive(lines, count, added)
+
+    schema = types.StructType([types.StructField(name, types.DoubleType()) for name in added])
+    # Spark would compute a deterministic function again for each filter on its result.
+    function = arrow_udf(predictions, schema).asNondeterministic()  # type: ignore[call-overload]
+    row = sf.struct([column.alias(f"c{i}") for i, column in enumerate(inputs)])
+    result = f"blr_{uuid.uuid4().hex}"
+    parts = [sf.col(result)[name].alias(prefix + name) for name in added]
+    return df.select("*", function(row).alias(result)).select("*", *parts).drop(result)
+
+
+def _receive(pipe: IO[bytes], count: int, names: list[str]) -> pa.StructArray:
+    """Read some rows' predictions. blr spells a number so that it reads back exactly."""
+    lines = list(itertools.islice(pipe, count))
+    if len(lines) < count or not lines[-1].endswith(b"\n"):
+        raise EOFError("blr ended before it had answered every row")
+    table = pyarrow.csv.read_csv(
+        io.BytesIO(b"".join(lines)),
+        read_options=pyarrow.csv.ReadOptions(column_names=["", *names], use_threads=False),
+        convert_options=pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float64())),
+    )
+    return pa.StructArray.from_arrays([table[name].combine_chunks() for name in names], names)
