@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -68,10 +67,9 @@ func (s *columnar) plan(fields []formula.Field) (int, error) {
 			s.needed = append(s.needed, j)
 		}
 	}
-	size := s.reader.chunkSize(chunkBytes, fields, func(column int) bool { return s.types[column].storage == texts || s.types[column].storage == labels })
-	width := 8 * max(len(s.needed), 4)
-	s.chunkRows = max(size/width, 256)
-	return s.chunkRows * width, nil
+	rowBytes := max(8*len(s.needed), rowOverhead)
+	s.chunkRows = s.reader.chunkRows(rowBytes, fields, func(column int) bool { return s.types[column].isText() })
+	return s.chunkRows * rowBytes, nil
 }
 
 func (s *columnar) read(c *Chunk) error {
@@ -162,7 +160,7 @@ func (s *columnar) appendRow(dst []byte, c *Chunk, row int) []byte {
 		if j > 0 {
 			dst = append(dst, ',')
 		}
-		if v := &c.vectors[j]; slices.Contains([]storage{texts, labels}, v.storage) && !v.isNull(row) {
+		if v := &c.vectors[j]; v.isText() && !v.isNull(row) {
 			dst = AppendText(dst, string(v.bytes(row)))
 		} else {
 			dst = v.appendCell(dst, row)

@@ -132,6 +132,7 @@ func TestWorkbook(t *testing.T) {
 	}
 	book := fixture(t, "book.xlsx")
 	wantEqual(t, "names", mustRead(t, book, Options{Sheet: "more"}).names, []string{"z"})
+	wantEqual(t, "names", mustRead(t, book, Options{Wanted: []string{"Z", "secret"}}).names, []string{"z"})
 	wantParts(t, complaint(read(strings.NewReader(book), Options{Sheet: "Date"})), `no sheet "Date"`, `"Data"`)
 }
 

@@ -56,10 +56,13 @@ func (c *Chunk) convertNumbers(field int, dst []float64, cells cells, mark byte)
 			settled = true
 			mark = c.settle(field, func(s *style) {
 				if s.mark == number.NoMark {
-					s.mark = inferMark(cells)
+					s.mark = inferMark(cells, missing)
 				}
 			}).mark
 			x, ok = number.Parse(value, mark)
+		}
+		if g.typed && mark != '.' && !isQuoted(cells.raw(row)) {
+			x, ok = number.Parse(value, '.')
 		}
 		if !ok && c.scan.fields[field].Kind == formula.Number {
 			x, ok = truthValue(value)

@@ -25,7 +25,7 @@ func (r *Reader) openDelimited(in *input, typed bool) error {
 	err := in.sample(func(lines []byte) (sure, content bool) {
 		f := newHeaderFinder(lines, r.options, typed)
 		if found, problem = f.find(); problem == nil {
-			found.words = f.findWords(found)
+			f.surveyRows(&found)
 		}
 		return problem == nil && found.sure, len(f.starts) >= 2
 	})
@@ -40,11 +40,14 @@ func (r *Reader) openDelimited(in *input, typed bool) error {
 	return nil
 }
 
-// plan lets a chunk grow with the width, so that it has rows enough.
 func (d *delimited) plan(fields []formula.Field) (int, error) {
-	base := min(max(chunkBytes, len(d.names)<<11), 8*chunkBytes)
-	d.chunkBytes = d.reader.chunkSize(base, fields, func(column int) bool { return d.words[column] })
-	return d.chunkBytes, nil
+	rowBytes := max(d.rowBytes, 2*len(d.names))
+	if d.rowBytes == 0 { // a live input has shown no row yet
+		rowBytes = 8 * len(d.names)
+	}
+	rows := d.reader.chunkRows(rowBytes, fields, func(column int) bool { return d.words[column] })
+	d.chunkBytes = min(rows*rowBytes, 8*chunkBytes)
+	return max(d.chunkBytes, rows*rowOverhead), nil
 }
 
 func (d *delimited) read(c *Chunk) error { return d.input.next(&c.block, d.chunkBytes, d.cut) }
@@ -150,7 +153,7 @@ func (d *delimited) trimFoot(c *Chunk) {
 		word := strings.ToLower(strings.TrimRight(string(label), ":"))
 		isLevel := g.column(j).head(g.rows - 1).any(func(v []byte) bool { return bytes.Equal(v, label) })
 		if slices.Contains([]string{"total", "totals", "grand total"}, word) && !isLevel {
-			c.reject(g.rows-1, excerpt(label)+" marks a row of totals, not an observation; delete the row, or pass over it with --skip-bad")
+			c.reject(g.rows-1, excerpt(label)+" marks a row of totals, not an observation; delete the row")
 		}
 		return
 	}

@@ -72,6 +72,7 @@ func TestValues(t *testing.T) {
 		{name: "labels", text: "g,h\n1st,2a\n2nd,2b\n", want: `g h; "1st" "2a"; "2nd" "2b"`},
 		{name: "infinity", text: "x,y\nInf,-inf\n1e999,1\n", want: "x y; +Inf -Inf; +Inf 1"},
 		{name: "three decimals", text: "x,y\n1.234,5.678\n", want: "x y; 1.234 5.678"},
+		{name: "lists are no evidence", text: "x\tg\n1.234\t1,2\n5.678\t1,2,3\n", kinds: []formula.Kind{formula.Unknown, formula.Text}, want: `x g; 1.234 "1,2"; 5.678 "1,2,3"`},
 		{name: "stated mark", text: "x;y\n1.234;5,678\n", options: Options{Decimal: ","}, want: "x y; 1234 5.678"},
 		{name: "day first", text: "t,x\n01/02/2024,1\n13/02/2024,2\n", want: "t x; 2024-02-01T00:00:00Z 1; 2024-02-13T00:00:00Z 2"},
 		{name: "stated order", text: "t,x\n01/02/2024,1\n", options: Options{DateOrder: "mdy"}, want: "t x; 2024-01-02T00:00:00Z 1"},

@@ -85,10 +85,11 @@ func (r *Reader) openText(in *bufio.Reader) error {
 	if endsLinesWithReturn(in) {
 		src = &returnsAsNewlines{src: in}
 	}
-	switch jsonShape(in) {
+	switch shape, comments := jsonShape(in); shape {
 	case objectPerLine:
 		return r.openJSON(r.newInput(src), "%s:%d")
 	case freeForm:
+		_, _ = in.Discard(comments) // cannot fail: they have been peeked at
 		return r.openJSON(r.newInput(newObjectLines(src)), "%s, object %d")
 	}
 	return r.openDelimited(r.newInput(src), false)

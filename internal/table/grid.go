@@ -60,7 +60,7 @@ func (g *grid) span(row, from, to int) []byte {
 	return g.text[g.bounds[row*g.stride+from]+1 : g.bounds[row*g.stride+to]]
 }
 
-func (g *grid) column(j int) cells { return cells{g, j, g.rows} }
+func (g *grid) column(j int) cells { return cells{grid: g, column: j, rows: g.rows} }
 
 // blank reports whether a row has nothing from the given column on.
 func (g *grid) blank(row, from int) bool {
@@ -87,12 +87,19 @@ func (g *grid) appendRow(dst []byte, row int) []byte {
 type cells struct {
 	grid         *grid
 	column, rows int
+	onlyText     bool // cells that are not quoted count as empty
 }
 
-func (c cells) len() int             { return c.rows }
-func (c cells) head(n int) cells     { return cells{c.grid, c.column, min(n, c.rows)} }
-func (c cells) raw(row int) []byte   { return c.grid.cell(row, c.column) }
-func (c cells) value(row int) []byte { return valueOf(c.raw(row)) }
+func (c cells) len() int           { return c.rows }
+func (c cells) head(n int) cells   { return cells{c.grid, c.column, min(n, c.rows), c.onlyText} }
+func (c cells) raw(row int) []byte { return c.grid.cell(row, c.column) }
+
+func (c cells) value(row int) []byte {
+	if c.onlyText && !isQuoted(c.raw(row)) {
+		return nil
+	}
+	return valueOf(c.raw(row))
+}
 
 func (c cells) any(test func(value []byte) bool) bool {
 	for row := range c.rows {

@@ -25,6 +25,7 @@ type layout struct {
 	size      int    // of the text before the first row
 	stride    int    // cells in a row, counting trailing empty ones
 	words     []bool // by column, whether the first rows have text
+	rowBytes  int    // their mean size
 	sure      bool   // more lines would not change it
 }
 
@@ -74,7 +75,7 @@ func (f *headerFinder) candidate(start int, separator byte) candidate {
 	if r.stray {
 		return candidate{}
 	}
-	found := map[string]bool{}
+	var names []string
 	for _, cell := range r.cells {
 		value := valueOf(cell)
 		if len(value) > 0 {
@@ -83,13 +84,9 @@ func (f *headerFinder) candidate(start int, separator byte) candidate {
 		if isNumber(value) {
 			c.numbers++
 		}
-		found[strings.ToLower(string(value))] = true
+		names = append(names, string(value))
 	}
-	for _, name := range f.options.Wanted {
-		if found[strings.ToLower(name)] {
-			c.matches++
-		}
-	}
+	c.matches = countWanted(names, f.options.Wanted)
 	cells := len(r.cells)
 	f.below(c, func(r *record) {
 		c.witnesses++
@@ -98,6 +95,18 @@ func (f *headerFinder) candidate(start int, separator byte) candidate {
 		}
 	})
 	return c
+}
+
+// countWanted counts the wanted names that are among names, in any case.
+func countWanted(names, wanted []string) int {
+	found, n := map[string]bool{}, 0
+	for _, name := range names {
+		found[strings.ToLower(name)] = true
+	}
+	for _, name := range wanted {
+		n += truth(found[strings.ToLower(name)])
+	}
+	return n
 }
 
 // below visits the first rows under a candidate.
@@ -146,7 +155,7 @@ func (f *headerFinder) best(start int) candidate {
 
 func (f *headerFinder) find() (layout, error) {
 	switch {
-	case bytes.IndexByte(f.text[:min(len(f.text), 1024)], 0) >= 0:
+	case isBinary(f.text):
 		return layout{}, errors.New("this is not a table in a format that blr reads; save it as CSV in UTF-8")
 	case len(f.options.Columns) > 0:
 		return f.findFirstRow()
@@ -170,7 +179,9 @@ func (f *headerFinder) find() (layout, error) {
 		if !isData && (best.width == 0 || slices.Compare(c.rank(), best.rank()) > 0) {
 			best = c
 		}
-		if best.confirmed() && best.matches == len(f.options.Wanted) && best.width > 1 && best.separator != blanks {
+		// A table to predict lacks one of the names, and need not be searched to the limit.
+		unrivalled := best.matches == len(f.options.Wanted) || best.matches > 0 && best.agreeing == best.witnesses && i >= 10
+		if unrivalled && best.confirmed() && best.width > 1 && best.separator != blanks {
 			break
 		}
 	}
@@ -181,6 +192,12 @@ func (f *headerFinder) find() (layout, error) {
 		return layout{}, errors.New("no line is a header; check the first line's quotes, or name the columns with --columns")
 	}
 	return f.layoutUnder(best), nil
+}
+
+// isBinary reports whether text has more zero bytes than a stray one in a cell explains.
+func isBinary(text []byte) bool {
+	head := text[:min(len(text), 1024)]
+	return bytes.IndexByte(head[:lineEnd(head, 0)], 0) >= 0 || bytes.Count(head, []byte{0}) >= 8
 }
 
 // looksLikeData reports whether a line is mostly numbers, at some separator.
@@ -265,16 +282,17 @@ func (f *headerFinder) findFirstRow() (layout, error) {
 	return l, nil
 }
 
-// findWords reports which columns have text in the first rows.
-func (f *headerFinder) findWords(l layout) []bool {
-	words := make([]bool, len(l.names))
+// surveyRows notes what the first rows are like.
+func (f *headerFinder) surveyRows(l *layout) {
+	words, size, rows := make([]bool, len(l.names)), 0, 0
 	f.below(candidate{end: l.size, separator: l.separator}, func(r *record) {
+		size, rows = size+r.size, rows+1
 		for j, cell := range r.cells[:min(len(r.cells), len(words))] {
 			value := valueOf(cell)
 			words[j] = words[j] || !missingMarks(f.options.NA).inNumbers(value) && !isNumber(value) && !isDate(value)
 		}
 	})
-	return words
+	l.words, l.rowBytes = words, size/max(rows, 1)
 }
 
 // isHeader reports whether a line has no number, and a word above a number.

@@ -106,7 +106,7 @@ func (s *jsonLines) decode(c *Chunk) {
 	values := make([][]byte, len(s.keys))
 	n := int32(-1)
 	for line := range bytes.Lines(c.block.text()) {
-		if n++; len(bytes.TrimSpace(line)) == 0 || isComment(line, false) {
+		if n++; len(bytes.TrimSpace(line)) == 0 || isJSONComment(line) {
 			continue
 		}
 		clear(values)
@@ -147,8 +147,8 @@ func (s *jsonLines) sortValues(values [][]byte, line []byte) (problem string) {
 		values[j], expected = o.value, j+1
 	}
 	if o.malformed {
-		return fmt.Sprintf("%s is not one JSON object: it goes wrong at character %d; write each row as a whole object on a line of its own",
-			excerpt(bytes.TrimSpace(line)), o.at+1)
+		return fmt.Sprintf("%s is not one JSON object: it goes wrong at character %d, before %s; write each row as a whole object on a line of its own",
+			excerpt(bytes.TrimSpace(line)), o.at+1, excerpt(bytes.TrimSpace(line[o.at:])))
 	}
 	return ""
 }
@@ -184,13 +184,24 @@ const (
 	freeForm      // an array of objects, or objects spread over lines
 )
 
-func jsonShape(in *bufio.Reader) int {
+func isJSONComment(line []byte) bool {
+	return isComment(line, false) || bytes.HasPrefix(line, []byte("//"))
+}
+
+// jsonShape returns the shape of the input, and the size of any comments above it.
+func jsonShape(in *bufio.Reader) (shape, comments int) {
 	var opening []byte
-	shape := objectPerLine
+	shape = objectPerLine
 	for n := 1; ; n++ {
 		head, _ := in.Peek(n)
 		if len(head) < n {
-			return notJSON
+			return notJSON, 0
+		}
+		if line := head[comments:]; isJSONComment(line) || bytes.HasPrefix([]byte("``"), line) || string(line) == "/" {
+			if head[n-1] == '\n' {
+				comments = n
+			}
+			continue
 		}
 		if b := head[n-1]; b == '\n' && len(opening) > 0 {
 			shape = freeForm
@@ -200,11 +211,11 @@ func jsonShape(in *bufio.Reader) int {
 		switch string(opening) {
 		case "", "[", "{":
 		case `{"`, "{}":
-			return shape
+			return shape, comments
 		case "[{", "[]":
-			return freeForm
+			return freeForm, comments
 		default:
-			return notJSON
+			return notJSON, 0
 		}
 	}
 }

@@ -143,31 +143,29 @@ func vote(cells cells, reads func([]byte) (first, second bool)) int {
 }
 
 // inferMark tells a column's decimal mark from its own cells, or failing that
-// from the other columns. With no evidence, 1.234 has a decimal point except
-// among semicolons, and 1,234 stays open.
-func inferMark(cells cells) byte {
+// from the other columns of numbers. With no evidence, 1.234 has a decimal
+// point except among semicolons, and 1,234 stays open.
+func inferMark(cells cells, missing missingMarks) byte {
+	g := cells.grid
+	// The numbers of a typed format say nothing of how its text was written.
+	cells.onlyText = g.typed
 	lead := vote(cells, readsWith)
-	if g := cells.grid; lead == 0 {
-		if g.typed {
-			return '.'
-		}
-		for column := range g.width {
-			lead += vote(g.column(column).head(evidenceRows), readsWith)
-		}
-		if lead == 0 && g.separator != ';' && cells.any(hasPoint) {
-			lead = 1
+	isWord := func(value []byte) bool { return !missing.inNumbers(value) && !isNumber(value) }
+	for j, undecided := 0, lead == 0; undecided && j < g.width; j++ {
+		other := cells.head(evidenceRows)
+		if other.column = j; !other.any(isWord) {
+			lead += vote(other, readsWith)
 		}
 	}
+	hasComma := func(value []byte) bool { return bytes.Contains(value, []byte(",")) && isNumber(value) }
 	switch {
-	case lead > 0:
-		return '.'
 	case lead < 0:
 		return ','
+	case lead > 0 || g.separator != ';' && !cells.any(hasComma):
+		return '.'
 	}
 	return number.NoMark
 }
-
-func hasPoint(value []byte) bool { return bytes.Contains(value, []byte(".")) && isNumber(value) }
 
 func inferOrder(cells cells) date.Order {
 	switch lead := vote(cells, readsAs); {

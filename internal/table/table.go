@@ -24,7 +24,7 @@ const (
 type Options struct {
 	NA        []string // further marks for a missing value
 	Columns   []string // names for the columns, in place of a header
-	Sheet     string   // of a workbook; the default is the first that is visible
+	Sheet     string   // of a workbook; the default is the first with the most Wanted names
 	Decimal   string   // "." or ","; the default is to tell from the data
 	DateOrder string   // "dmy" or "mdy"; the default is to tell from the data
 
@@ -130,13 +130,19 @@ func (r *Reader) plan(fields []formula.Field) (int, error) {
 	return size, nil
 }
 
-// chunkSize enlarges a chunk when categories are learned, since part of the work on
-// them is done once for each level in a chunk. hasWords tells which columns hold text.
-func (r *Reader) chunkSize(base int, fields []formula.Field, hasWords func(column int) bool) int {
+// rowOverhead is the least that a row counts for in sizing chunks: however short
+// it is in the file, the stages need room for it.
+const rowOverhead = 64
+
+// chunkRows returns how many rows of a given size make a chunk. There are more
+// when categories are learned, since part of the work on them is done once for
+// each level in a chunk. hasWords tells which columns hold text.
+func (r *Reader) chunkRows(rowBytes int, fields []formula.Field, hasWords func(column int) bool) int {
+	size := chunkBytes
 	for _, f := range fields {
 		if !r.keepRows && (f.Kind == formula.Text || f.Kind == formula.Unknown && hasWords(f.Index)) {
-			return max(base, 4*chunkBytes)
+			size = 4 * chunkBytes
 		}
 	}
-	return base
+	return max(size/max(rowBytes, rowOverhead), 256)
 }

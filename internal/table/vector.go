@@ -145,6 +145,8 @@ func extend[E any](s []E, n int) (whole, added []E) {
 	return whole, whole[len(s):][:n]
 }
 
+func (t columnType) isText() bool { return t.storage == texts || t.storage == labels }
+
 // kind is the kind that the type implies, or Unknown if the values must tell.
 func (t columnType) kind() formula.Kind {
 	switch t.storage {

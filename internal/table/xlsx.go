@@ -3,7 +3,6 @@ package table
 import (
 	"archive/zip"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -65,12 +64,26 @@ func (r *Reader) openWorkbook(file *io.SectionReader) error {
 	if err := guard("xlsx", func() error { return w.load(file) }); err != nil {
 		return err
 	}
-	entry, err := w.chooseSheet(r.options.Sheet)
+	sheets, err := w.candidateSheets(r.options.Sheet)
 	if err != nil {
 		return err
 	}
+	// The table may follow a sheet of notes.
+	best, most := sheets[0], 0
+	for _, sheet := range sheets {
+		if len(sheets) == 1 || most == len(r.options.Wanted) {
+			break
+		}
+		if r.openSheet(w, sheet) == nil && countWanted(r.names, r.options.Wanted) > most {
+			best, most = sheet, countWanted(r.names, r.options.Wanted)
+		}
+	}
+	return r.openSheet(w, best)
+}
+
+func (r *Reader) openSheet(w *workbook, sheet sheetEntry) error {
 	for _, part := range w.Parts {
-		if part.ID == entry.Part {
+		if part.ID == sheet.Part {
 			text, size, err := w.open(part.Target, maxSheetBytes)
 			if err != nil {
 				return err
@@ -80,7 +93,7 @@ func (r *Reader) openWorkbook(file *io.SectionReader) error {
 			return r.openDelimited(r.newInput(newSheetReader(w, &countingReader{src: text, count: &r.done})), true)
 		}
 	}
-	return fmt.Errorf("the workbook is damaged: sheet %q is absent", entry.Name)
+	return fmt.Errorf("the workbook is damaged: sheet %q is absent", sheet.Name)
 }
 
 // load decodes each part into the fields of w that bear its elements' names.
@@ -129,18 +142,20 @@ func (w *workbook) open(target string, limit uint64) (io.Reader, int64, error) {
 	return text, int64(part.UncompressedSize64), err
 }
 
-func (w *workbook) chooseSheet(name string) (sheetEntry, error) {
+// candidateSheets returns the sheet with a name or, for "", those that are visible.
+func (w *workbook) candidateSheets(name string) ([]sheetEntry, error) {
+	var sheets []sheetEntry
 	var names []string
 	for _, sheet := range w.Sheets {
 		if strings.EqualFold(sheet.Name, name) || name == "" && !strings.HasSuffix(strings.ToLower(sheet.State), "hidden") {
-			return sheet, nil
+			sheets = append(sheets, sheet)
 		}
 		names = append(names, sheet.Name)
 	}
-	if name == "" {
-		return sheetEntry{}, errors.New("the workbook has no visible sheet; name one with --sheet")
+	if len(sheets) == 0 {
+		return nil, fmt.Errorf("the workbook has no sheet %q; choose one of %q with --sheet", name, names)
 	}
-	return sheetEntry{}, fmt.Errorf("the workbook has no sheet %q; it has %q", name, names)
+	return sheets, nil
 }
 
 // dateStyles reports which styles show a number as a date. One that shows only
