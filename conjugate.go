@@ -119,9 +119,14 @@ func (c *conjugate) addTo(t *triangle) {
 
 // solve makes f the factor of the summary plus the imagined rows.
 func (c *conjugate) solve(f *factor, s *Stats) {
+	c.combine(f, s)
+	f.eliminate()
+}
+
+// combine is the first half of solve.
+func (c *conjugate) combine(f *factor, s *Stats) {
 	f.upper.copyFrom(&s.cross)
 	c.addTo(&f.upper)
-	f.eliminate()
 }
 
 // evidence returns the log marginal likelihood of s, given the factor from solve. A flat weight

@@ -36,6 +36,9 @@ func (f *factor) aliased(j int) bool { return f.inverse.Hi[j] == 0 }
 // pivot returns Dⱼ.
 func (f *factor) pivot(j int) float64 { return max(f.upper.at(j, j).Hi, 0) }
 
+// panel is how many rows are worked on together. They stay in cache while the others stream past.
+const panel = 16
+
 // eliminate decomposes the matrix in upper. It costs n³/3 products, less for a matrix with zeros.
 func (f *factor) eliminate() {
 	n := f.upper.n
@@ -50,7 +53,6 @@ func (f *factor) eliminate() {
 		f.regression(j).Hi[j] = 1
 	}
 
-	const panel = 16 // rows that stay in cache while the finished ones stream past
 	for start := 0; start < n; start += panel {
 		end := min(start+panel, n)
 		for k := range end {
@@ -86,6 +88,38 @@ func (f *factor) subtract(k, start, end int) {
 			f.regression(j).AddScaled(u, regression)
 		}
 	}
+}
+
+// spread returns the diagonal of the inverse TᵀD⁻¹T of the first dim rows and columns.
+func (f *factor) spread(dim int) []float64 {
+	spread := make([]float64, dim)
+	for k := range dim {
+		f.addSpread(spread, k)
+	}
+	return spread
+}
+
+func (f *factor) addSpread(spread []float64, k int) {
+	inverse := f.inverse.Hi[k]
+	for j, t := range f.regression(k).Hi {
+		spread[j] += t * inverse * t
+	}
+}
+
+// invert returns the lower triangle, row by row, of that inverse.
+func (f *factor) invert(dim int) kernel.Vector {
+	c := kernel.NewVector(triangleSize(dim))
+	for start := 0; start < dim; start += panel {
+		for k := start; k < dim; k++ {
+			t := f.regression(k)
+			for i := start; i < min(start+panel, k+1); i++ {
+				if t.Hi[i] != 0 && !f.aliased(k) {
+					c.Slice(triangleSize(i), triangleSize(i+1)).AddScaled(t.At(i).Mul(f.inverse.At(k)), t.Slice(0, i+1))
+				}
+			}
+		}
+	}
+	return c
 }
 
 // rank returns how many of the first dim columns are not aliased.

@@ -51,9 +51,14 @@ func (m *Model) Discount(factor float64) error {
 // If the prior P has shrunk to f·P since it was whole, and τ bounds its share of the precision
 // in any direction at that time, no variance is too large by more than (1/f − 1)·τ of itself.
 type priorUpkeep struct {
-	whole float64   // the gain at which the prior was last whole
-	until float64   // the gain at which to restore it, or to rebuild
-	axis  []float64 // scratch
+	whole   float64 // the gain at which the prior was last whole
+	until   float64 // the gain at which to restore it, or to rebuild
+	scratch []float64
+}
+
+func (u *priorUpkeep) zeros(n int) []float64 {
+	u.scratch = append(u.scratch[:0], make([]float64, n)...)
+	return u.scratch
 }
 
 // varianceSlack is the bound on (1/f − 1)·τ.
@@ -82,10 +87,12 @@ func (m *Model) priorShare(f *factor) (share float64) {
 	if m.proper == 0 || m.conjugate.axes != nil {
 		return 1
 	}
-	for k := range m.stats.dim {
-		for j, t := range f.regression(k).Hi {
-			share += math.Abs(m.conjugate.precision[j]) * t * f.inverse.Hi[k] * t
-		}
+	spread := m.upkeep.zeros(m.stats.dim)
+	for k := range spread {
+		f.addSpread(spread, k)
+	}
+	for j, p := range m.conjugate.precision {
+		share += math.Abs(p) * spread[j]
 	}
 	return share
 }
@@ -94,14 +101,12 @@ func (m *Model) priorShare(f *factor) (share float64) {
 // Their leverages sum to the next τ, or a little more.
 func (m *Model) restorePrior() {
 	c, lost, share := m.conjugate, m.gain-m.upkeep.whole, 0.0
-	if m.upkeep.axis == nil {
-		m.upkeep.axis = make([]float64, m.stats.dim)
-	}
+	unit := m.upkeep.zeros(m.stats.dim)
 	for j, p := range c.precision {
 		if p*lost < leastSquares {
 			continue
 		}
-		x, y := m.upkeep.axis, c.meanOf(j)
+		x, y := unit, c.meanOf(j)
 		if c.axes != nil {
 			axis, target := c.axis(j)
 			x, y = axis, target.Hi
@@ -110,7 +115,7 @@ func (m *Model) restorePrior() {
 		}
 		_, leverage := m.tracker.learn(x, y, 1/(p*lost))
 		share += p * m.gain * leverage
-		m.upkeep.axis[j] = 0
+		unit[j] = 0
 	}
 	if !m.tracker.healthy() {
 		m.rebuild()

@@ -20,8 +20,9 @@ type Posterior struct {
 	dim, rank   int
 	conjugate   *conjugate
 	factor      factor
+	order       []int // the factor's columns, if they are not in their own order
 	mean        kernel.Vector
-	spread      []float64 // the diagonal of C = TᵀD⁻¹T, the covariance in units of the noise
+	spread      []float64 // the diagonal of C, the covariance in units of the noise; +Inf if aliased
 	noise       noise
 	residualSS  float64
 	logEvidence float64
@@ -29,8 +30,8 @@ type Posterior struct {
 	// Predictions need all of C, which costs as much again as the factor.
 	once       sync.Once
 	covariance kernel.Vector // C, row-major
-	aliased    []int         // the aliased columns that are not all zero
-	roots      []float64     // √Cⱼⱼ, but +Inf for a column that is all zero
+	aliased    []int         // the aliased columns that are not all zero; if there are any, order is nil
+	empty      []bool        // for each column, whether it is all zero and flat
 }
 
 // Posterior returns the belief about the weights, in O(dim³). It works with too few rows, and
@@ -46,13 +47,15 @@ func (s *Stats) Posterior(prior Prior) (*Posterior, error) {
 func (c *conjugate) posterior(s *Stats) *Posterior {
 	p := &Posterior{dim: s.dim, conjugate: c, mean: kernel.NewVector(s.dim), spread: make([]float64, s.dim)}
 	f := &p.factor
-	c.solve(f, s)
+	c.combine(f, s)
+	p.order = f.eliminateSparseFirst()
 	p.rank = f.rank(s.dim)
-	p.mean.AddScaled(dd.From(-1), f.regression(s.dim).Slice(0, s.dim))
-	for k := range s.dim {
-		for j, t := range f.regression(k).Hi {
-			p.spread[j] += t * f.inverse.Hi[k] * t
+	for k, spread := range f.spread(s.dim) {
+		if f.aliased(k) {
+			spread = math.Inf(1)
 		}
+		p.spread[p.column(k)] = spread
+		p.mean.Set(p.column(k), dd.Float{}.Sub(f.regression(s.dim).At(k)))
 	}
 	p.residualSS = f.pivot(s.dim)
 	p.noise = c.noise(p.residualSS, s.count.Hi, s.countSquares.Hi, p.rank-c.proper())
@@ -61,6 +64,14 @@ func (c *conjugate) posterior(s *Stats) *Posterior {
 	}
 	p.logEvidence = c.evidence(f, s)
 	return p
+}
+
+// column returns the column that is the factor's kth.
+func (p *Posterior) column(k int) int {
+	if p.order == nil {
+		return k
+	}
+	return p.order[k]
 }
 
 // Dim returns the number of weights.
@@ -94,12 +105,7 @@ func (p *Posterior) Mean() []float64 { return slices.Clone(p.mean.Hi) }
 // Coef returns the belief about weight j. It is unbounded for an aliased column, and for the
 // others it is that of the model without the aliased columns, as in R. [Posterior.Linear] makes no
 // such choice.
-func (p *Posterior) Coef(j int) Dist {
-	if p.factor.aliased(j) {
-		return p.noise.dist(p.mean.Hi[j], math.Inf(1))
-	}
-	return p.noise.dist(p.mean.Hi[j], p.spread[j])
-}
+func (p *Posterior) Coef(j int) Dist { return p.noise.dist(p.mean.Hi[j], p.spread[j]) }
 
 // Cov returns the row-major matrix whose diagonal holds each Coef's squared Scale, like R's vcov.
 // It is the weights' covariance if the noise is known; otherwise that is DF/(DF−2) times as large.
@@ -111,7 +117,7 @@ func (p *Posterior) Cov() []float64 {
 		kernel.Axpy(cov, p.noise.variance, p.covariance.Hi)
 	}
 	for j := range p.dim {
-		if p.factor.aliased(j) || !p.noise.determined() {
+		if !finite(p.spread[j]) || !p.noise.determined() {
 			cov[j*p.dim+j] = math.Inf(1)
 		}
 	}
@@ -121,28 +127,17 @@ func (p *Posterior) Cov() []float64 {
 // invert computes what predictions need.
 func (p *Posterior) invert() {
 	f, dim := &p.factor, p.dim
-	c := kernel.NewVector(dim * dim)
-	const panel = 16 // rows of C that stay in cache while T streams past
-	for start := 0; start < dim; start += panel {
-		for k := start; k < dim; k++ {
-			t := f.regression(k)
-			for i := start; i < min(start+panel, k+1); i++ {
-				if t.Hi[i] != 0 && !f.aliased(k) {
-					c.Slice(i*dim, i*dim+dim).AddScaled(t.At(i).Mul(f.inverse.At(k)), t.Slice(0, i+1))
-				}
-			}
+	lower := f.invert(dim)
+	p.covariance, p.empty = kernel.NewVector(dim*dim), make([]bool, dim)
+	for k := range dim {
+		i := p.column(k)
+		for l := range k + 1 {
+			j, c := p.column(l), lower.At(triangleSize(k)+l)
+			p.covariance.Set(i*dim+j, c)
+			p.covariance.Set(j*dim+i, c)
 		}
-	}
-	p.covariance, p.roots = c, make([]float64, dim)
-	for i := range dim {
-		for j := range i {
-			c.Set(j*dim+i, c.At(i*dim+j))
-		}
-		p.roots[i] = math.Sqrt(p.spread[i])
-		if f.aliased(i) && f.reach[i] == 0 {
-			p.roots[i] = math.Inf(1)
-		} else if f.aliased(i) {
-			p.aliased = append(p.aliased, i)
+		if p.empty[i] = f.norm[k] == 0; f.aliased(k) && !p.empty[i] {
+			p.aliased = append(p.aliased, k)
 		}
 	}
 }
@@ -162,17 +157,18 @@ func (p *Posterior) Aliased() []Alias {
 	f := &p.factor
 	spread := make([]float64, p.dim) // as p.spread, of the columns before k alone
 	for k := range p.dim {
-		alias := Alias{Column: k}
-		for j, t := range f.regression(k).Hi {
-			spread[j] += t * f.inverse.Hi[k] * t
+		if !f.aliased(k) {
+			f.addSpread(spread, k)
+			continue
+		}
+		alias := Alias{Column: p.column(k)}
+		for j, t := range f.regression(k).Hi[:k] {
 			// Column k depends on j if leaving j out would end its being aliased.
-			if f.aliased(k) && j < k && undetermined(t, f.reach[k], spread[j]) {
+			if undetermined(t, f.reach[k], spread[j]) {
 				alias.DependsOn = append(alias.DependsOn, j)
 			}
 		}
-		if f.aliased(k) {
-			aliases = append(aliases, alias)
-		}
+		aliases = append(aliases, alias)
 	}
 	return aliases
 }
@@ -184,8 +180,9 @@ func (p *Posterior) LogProb(weights []float64) float64 {
 		return math.NaN()
 	}
 	offset := kernel.NewVector(p.dim)
-	for j, w := range weights {
-		offset.Set(j, dd.From(w).Sub(p.mean.At(j)))
+	for k := range p.dim {
+		j := p.column(k)
+		offset.Set(k, dd.From(weights[j]).Sub(p.mean.At(j)))
 	}
 	distance := 0.0
 	for k := range p.dim {

@@ -20,29 +20,37 @@ func (p *Posterior) Linear(x []float64) Dist { return p.PredictWeighted(x, math.
 func (p *Posterior) PredictWeighted(x []float64, w float64) Dist {
 	mustHave("x", len(x), p.dim)
 	p.once.Do(p.invert)
-	leverage, bound := 0.0, 0.0
+	leverage, diagonal := 0.0, 0.0
 	for i, v := range x {
 		if v != 0 {
 			row := p.covariance.Hi[i*p.dim:]
 			leverage += v * (row[i]*v + 2*kernel.Dot(row, x[:i]))
-			bound += math.Abs(v) * p.roots[i]
+			diagonal += p.diagonal(i) * v * v
 		}
 	}
-	if !trusted(leverage, bound) || len(p.aliased) > 0 {
+	if !trusted(leverage, diagonal) || len(p.aliased) > 0 {
 		t := predictors.Get().(*predictor)
 		defer predictors.Put(t)
 		t.terms = t.terms[:0]
 		for j, v := range x {
 			t.addTerm(j, dd.From(v))
 		}
-		leverage = p.refine(t.terms, leverage, bound)
+		leverage = p.refine(t.terms, leverage, diagonal)
 	}
 	return p.noise.dist(p.mean.Dot(kernel.Vector{Hi: x}).Hi, leverage+p.conjugate.rowVariance(w))
 }
 
-// trusted reports whether a leverage xᵀCx that was summed in float64 has about 12 digits.
-// Bound is Σ|xⱼ|√Cⱼⱼ, whose square is at least the sum of the terms' sizes.
-func trusted(leverage, bound float64) bool { return bound*bound <= 1e4*leverage }
+// trusted reports whether a leverage xᵀCx that was summed in float64 has about 12 digits, given
+// the sum of its diagonal terms, which no other term exceeds.
+func trusted(leverage, diagonal float64) bool { return diagonal <= 1e3*leverage }
+
+// diagonal returns Cⱼⱼ, or +Inf for a column that no row and no prior has touched.
+func (p *Posterior) diagonal(j int) float64 {
+	if p.empty[j] {
+		return math.Inf(1)
+	}
+	return p.covariance.Hi[j*p.dim+j]
+}
 
 // A term is one non-zero value of a row.
 type term struct {
@@ -51,11 +59,11 @@ type term struct {
 }
 
 // refine returns a row's leverage, or +Inf if it is undetermined, given a float64 estimate.
-func (p *Posterior) refine(terms []term, leverage, bound float64) float64 {
-	if !finite(bound) {
+func (p *Posterior) refine(terms []term, leverage, diagonal float64) float64 {
+	if !finite(diagonal) {
 		return math.Inf(1)
 	}
-	if !trusted(leverage, bound) {
+	if !trusted(leverage, diagonal) {
 		var sum dd.Float
 		for n, t := range terms {
 			at := t.column * p.dim
@@ -90,7 +98,7 @@ type predictor struct {
 	terms  []term
 	values [][]float64 // of the dense columns, for the rows in hand
 
-	meanHi, meanLo, leverage, bound, partial [predictRows]float64
+	meanHi, meanLo, leverage, diagonal, partial [predictRows]float64
 }
 
 var predictors = sync.Pool{New: func() any { return new(predictor) }}
@@ -119,13 +127,13 @@ func (p *Posterior) PredictColumns(dst []Dist, b Columns) {
 			t.addSparse(p, b.X, n, from, to)
 		}
 		for r := range to - from {
-			leverage, bound := t.leverage[r], t.bound[r]
-			if !trusted(leverage, bound) || len(p.aliased) > 0 {
+			leverage, diagonal := t.leverage[r], t.diagonal[r]
+			if !trusted(leverage, diagonal) || len(p.aliased) > 0 {
 				t.terms = t.terms[:0]
 				for i := range b.X {
 					t.addTerm(b.X[i].at(from + r))
 				}
-				leverage = p.refine(t.terms, leverage, bound)
+				leverage = p.refine(t.terms, leverage, diagonal)
 			}
 			dst[from+r] = p.noise.dist(t.meanHi[r], leverage+p.conjugate.rowVariance(oneUnless(b.Weight, from+r)))
 		}
@@ -137,9 +145,9 @@ func (p *Posterior) PredictColumns(dst []Dist, b Columns) {
 func (t *predictor) addDense(p *Posterior, columns []Column, from, to int) {
 	n := to - from
 	mean := kernel.Vector{Hi: t.meanHi[:], Lo: t.meanLo[:]}.Zeros(n)
-	leverage, bound, partial := t.leverage[:n], t.bound[:n], t.partial[:n]
+	leverage, diagonal, partial := t.leverage[:n], t.diagonal[:n], t.partial[:n]
 	clear(leverage)
-	clear(bound)
+	clear(diagonal)
 	t.values = t.values[:0]
 	for k, i := range t.dense {
 		j, x := t.index[k], columns[i].values(from, to)
@@ -150,16 +158,16 @@ func (t *predictor) addDense(p *Posterior, columns []Column, from, to int) {
 		row := p.covariance.Hi[j*p.dim:]
 		clear(partial)
 		kernel.Axpy(partial, row[j], x.Hi)
+		kernel.MulAdd(diagonal, partial, x.Hi)
+		for r := 0; p.empty[j] && r < n; r++ {
+			if x.Hi[r] != 0 {
+				diagonal[r] = math.Inf(1)
+			}
+		}
 		for e, earlier := range t.values {
 			kernel.Axpy(partial, 2*row[t.index[e]], earlier)
 		}
 		kernel.MulAdd(leverage, partial, x.Hi)
-		root := p.roots[j]
-		for r, v := range x.Hi[:len(bound)] {
-			if v != 0 {
-				bound[r] += math.Abs(v) * root
-			}
-		}
 		t.values = append(t.values, x.Hi)
 	}
 }
@@ -183,6 +191,6 @@ func (t *predictor) addSparse(p *Posterior, columns []Column, n, from, to int) {
 		}
 		mean.Set(r, mean.At(r).AddProduct(p.mean.At(j), v))
 		t.leverage[r] += v.Hi * (row[j]*v.Hi + 2*sum)
-		t.bound[r] += math.Abs(v.Hi) * p.roots[j]
+		t.diagonal[r] += p.diagonal(j) * v.Hi * v.Hi
 	}
 }

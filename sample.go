@@ -17,9 +17,15 @@ func (p *Posterior) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
 		return nil, err
 	}
 	// The draw is mean + TᵀD^(−½)z. Row k of T reaches no further than k, so z is read before it is overwritten.
-	for k, z := range dst {
-		dst[k] = 0
-		kernel.Axpy(dst, z*math.Sqrt(p.factor.inverse.Hi[k]), p.factor.regression(k).Hi)
+	for k := range dst {
+		z, row := dst[p.column(k)]*math.Sqrt(p.factor.inverse.Hi[k]), p.factor.regression(k).Hi
+		if dst[p.column(k)] = 0; p.order == nil {
+			kernel.Axpy(dst, z, row)
+			continue
+		}
+		for l, t := range row {
+			dst[p.order[l]] += z * t
+		}
 	}
 	kernel.Axpy(dst, 1, p.mean.Hi)
 	return dst, nil

@@ -130,18 +130,8 @@ func (s *Stats) Select(cols []int) *Stats {
 			panic(fmt.Sprintf("blr: no column %d among %d", j, s.dim))
 		}
 	}
-	c := NewStats(len(cols))
-	c.tally = s.tally
-	cols = append(slices.Clip(cols), s.dim)
-	at := 0
-	for i, row := range cols {
-		for _, column := range cols[i:] {
-			if row >= 0 && column >= 0 {
-				c.cross.Set(at, s.cross.at(row, column))
-			}
-			at++
-		}
-	}
+	c := &Stats{dim: len(cols), tally: s.tally}
+	c.cross.selectFrom(&s.cross, append(slices.Clip(cols), s.dim))
 	return c
 }
 

@@ -23,6 +23,20 @@ func (t *triangle) copyFrom(o *triangle) {
 	t.Copy(o.Vector)
 }
 
+// selectFrom makes t the given rows and columns of o, where −1 gives zeros.
+func (t *triangle) selectFrom(o *triangle, cols []int) {
+	t.reset(len(cols))
+	at := 0
+	for i, row := range cols {
+		for _, column := range cols[i:] {
+			if row >= 0 && column >= 0 {
+				t.Set(at, o.at(row, column))
+			}
+			at++
+		}
+	}
+}
+
 func (t *triangle) index(i, j int) int {
 	i, j = min(i, j), max(i, j)
 	return i*t.n - triangleSize(i) + j

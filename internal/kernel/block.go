@@ -198,19 +198,30 @@ func (b *block) addProduct(sums, left Vector, right []float64, rows int) {
 // crossStripGo puts rows first up to end of the product in the strip, from the diagonal on.
 func crossStripGo(b *block, left Vector, right []float64, rows, first, end int) {
 	for i := first; i < end; i++ {
-		for j := i; j < b.padded; j++ {
-			offset := float64(b.norms[i] * b.norms[j])
-			s, c := offset, 0.0
-			for at := 0; at < rows*b.stride; at += b.stride {
-				l, r := left.Hi[at+i], right[at+j]
-				t := math.FMA(l, r, s)
-				lost := math.FMA(l, r, s-t)
-				if left.Lo != nil {
-					lost = math.FMA(left.Lo[at+i], r, lost)
-				}
-				s, c = t, c+lost
+		// Four sums at a time, because each step of one waits on the step before.
+		for j := i &^ 3; j < b.padded; j += 4 {
+			var offsets [4]float64
+			for k := range offsets {
+				offsets[k] = float64(b.norms[i] * b.norms[j+k])
 			}
-			b.strip.Set(i%line*b.stride+j, dd.Float{Hi: s - offset, Lo: c})
+			s0, s1, s2, s3 := dd.From(offsets[0]), dd.From(offsets[1]), dd.From(offsets[2]), dd.From(offsets[3])
+			for at := 0; at < rows*b.stride; at += b.stride {
+				l, r := left.Hi[at+i], (*[4]float64)(right[at+j:])
+				s0, s1, s2, s3 = offsetStep(s0, l, r[0]), offsetStep(s1, l, r[1]), offsetStep(s2, l, r[2]), offsetStep(s3, l, r[3])
+				if left.Lo != nil {
+					l = left.Lo[at+i]
+					s0.Lo, s1.Lo, s2.Lo, s3.Lo = s0.Lo+l*r[0], s1.Lo+l*r[1], s2.Lo+l*r[2], s3.Lo+l*r[3]
+				}
+			}
+			for k, s := range [...]dd.Float{s0, s1, s2, s3} {
+				b.strip.Set(i%line*b.stride+j+k, dd.Float{Hi: s.Hi - offsets[k], Lo: s.Lo})
+			}
 		}
 	}
+}
+
+// offsetStep adds a·b to s.Hi, and what that rounds away to s.Lo.
+func offsetStep(s dd.Float, a, b float64) dd.Float {
+	t := math.FMA(a, b, s.Hi)
+	return dd.Float{Hi: t, Lo: s.Lo + math.FMA(a, b, s.Hi-t)}
 }
