@@ -9,6 +9,14 @@ import (
 // varying sinks from aliasTolerance to no lower than the tracker's rounding error.
 const maxGain = 1 << 20
 
+// gainLimit returns the gain at which to rebuild. A learned prior is refitted once a half-life.
+func (m *Model) gainLimit() float64 {
+	if m.conjugate.adaptive {
+		return 2
+	}
+	return maxGain
+}
+
 // SetHalfLife makes the model forget: from now on each Learn predicts, then discounts what came
 // before by 2^(−1/rows), then adds its row. A half-life of +Inf stops the forgetting.
 //
@@ -51,9 +59,10 @@ func (m *Model) Discount(factor float64) error {
 // If the prior P has shrunk to f·P since it was whole, and τ bounds its share of the precision
 // in any direction at that time, no variance is too large by more than (1/f − 1)·τ of itself.
 type priorUpkeep struct {
-	whole   float64 // the gain at which the prior was last whole
-	until   float64 // the gain at which to restore it, or to rebuild
-	scratch []float64
+	whole    float64 // the gain at which the prior was last whole
+	until    float64 // the gain at which to restore it, or to rebuild
+	restored int     // how many times
+	scratch  []float64
 }
 
 func (u *priorUpkeep) zeros(n int) []float64 {
@@ -66,19 +75,19 @@ const varianceSlack = 0.01
 
 // planUpkeep notes that the prior is whole, with the given τ.
 func (m *Model) planUpkeep(share float64) {
-	m.upkeep.whole, m.upkeep.until = m.gain, maxGain
+	m.upkeep.whole, m.upkeep.until = m.gain, m.gainLimit()
 	if m.proper == 0 {
 		return
 	}
-	// Exactness is cheap for a model's first rows, which is when the prior counts most.
+	// At first, when the prior counts most, it is restored at every step. That costs milliseconds in all.
 	dim := float64(m.stats.dim)
 	shortfall := 0.0
-	if float64(m.learned) >= min(1024, (1<<24)/(dim*dim*dim)) {
+	if float64(m.upkeep.restored) >= min(1024, (1<<24)/(dim*dim*dim)) {
 		// A prior that the data contradict pulls on the mean however small its share,
 		// so it never loses more than a fifth.
 		shortfall = min(varianceSlack/min(share, 1), 0.25)
 	}
-	m.upkeep.until = min(m.gain*(1+shortfall), maxGain)
+	m.upkeep.until = min(m.gain*(1+shortfall), m.upkeep.until)
 }
 
 // priorShare returns a τ for the factor just built: the trace of the prior's precision times the
@@ -121,5 +130,6 @@ func (m *Model) restorePrior() {
 		m.rebuild()
 		return
 	}
+	m.upkeep.restored++
 	m.planUpkeep(share)
 }

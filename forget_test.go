@@ -189,6 +189,13 @@ func TestCoverageWhenWideAndForgetful(t *testing.T) {
 	}
 }
 
+func TestLearnedPriorFollowsADiscount(t *testing.T) {
+	d := gaussianRows(seeded(1), 500, 3)
+	m := d.model(t, Auto{Flat: []int{0}})
+	check(t, m.Discount(0.02))
+	sameDist(t, "prediction", m.Predict(d.row(0)), ok(m.Posterior())(t).Predict(d.row(0)), 1e-9)
+}
+
 func TestOutlierIsForgotten(t *testing.T) {
 	d := gaussianRows(seeded(1), 4000, 5)
 	d.ys[100], d.row(101)[2] = 1e30, 1e20

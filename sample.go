@@ -10,7 +10,8 @@ import (
 // Sample draws a vector of weights into dst, which it allocates if it is nil, and returns it.
 // Aliased weights are zero. It fails while there are too few rows to learn the noise.
 //
-// What it takes from rng depends on Dim alone, so draws from one seed move smoothly as rows arrive.
+// What it takes from rng depends on Dim alone, so draws from one seed move smoothly as rows arrive,
+// except in a sparse design of over a hundred columns.
 func (p *Posterior) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
 	dst, err := p.noise.drawSphere(dst, p.dim, rng)
 	if err != nil {

@@ -4,9 +4,9 @@ package blr
 type schedule struct {
 	learned int // rows that this Model has learned
 	due     int // the value of learned at the next rebuild
-	// patience is how many rows a doubt about rank waits for a rebuild. It doubles with each doubt,
+	// Each doubt about rank waits twice as long for its rebuild as the last, if that was recent,
 	// so that a column on the very edge of being aliased cannot make every row cost O(dim³).
-	patience int
+	patience, lastDoubt int
 }
 
 // rebuildInterval returns the most rows between rebuilds.
@@ -26,7 +26,10 @@ func (s *schedule) plan(dim int, count float64, adaptive bool) {
 
 // doubt brings the next rebuild forward.
 func (s *schedule) doubt(dim int) {
-	s.due = min(s.due, s.learned+s.patience/4)
+	if s.learned-s.lastDoubt > 2*rebuildInterval(dim) {
+		s.patience = 0
+	}
+	s.due, s.lastDoubt = min(s.due, s.learned+s.patience/4), s.learned
 	s.patience = min(2*s.patience+1, 4*rebuildInterval(dim))
 }
 
@@ -43,7 +46,7 @@ func (m *Model) maintain(full, jolt bool) {
 		m.doubt(m.stats.dim)
 	}
 	switch {
-	case jolt && !m.tracker.healthy() || m.learned >= m.due || m.gain > maxGain:
+	case jolt && !m.tracker.healthy() || m.learned >= m.due || m.gain > m.gainLimit():
 		m.rebuild()
 	case m.gain > m.upkeep.until:
 		m.restorePrior()

@@ -14,7 +14,7 @@ type tracker struct {
 	originY float64 // as Origin, for y
 	squares float64 // the sum of squares of the fit; it may fall behind if the noise is not learned from it
 	aliased []int
-	reach   []float64 // of each aliased column, as last computed; it only grows
+	reach   []float64 // of each aliased column, as last computed; zero only for a column of zeros
 	scratch []float64 // two numbers a column
 
 	// An origin helps only if column 0 is an intercept; otherwise it could dwarf the rows.
@@ -182,10 +182,11 @@ func (t *tracker) firstToWake() (n int, leverage float64) {
 		for ; j < k; j++ {
 			leverage += t.Residual[j] * t.Inverse[j] * t.Residual[j]
 		}
-		if undetermined(p, t.reach[k], leverage) {
-			if t.updateReach(k); undetermined(p, t.reach[k], leverage) {
-				return n, leverage
-			}
+		if t.reach[k] != 0 && undetermined(p, t.reach[k], leverage) {
+			t.updateReach(k)
+		}
+		if t.reach[k] == 0 || undetermined(p, t.reach[k], leverage) {
+			return n, leverage
 		}
 	}
 	return -1, 0
@@ -210,7 +211,7 @@ func (t *tracker) updateReach(k int) {
 		}
 		coefficients[i] = -sum
 	}
-	t.reach[k] = 0
+	t.reach[k] = leastProduct
 	for j, c := range coefficients {
 		t.reach[k] += math.Abs(c) * math.Sqrt(squares[j])
 	}
