@@ -2,17 +2,23 @@ package formula
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"time"
 )
 
 const (
 	// A row more than this many half-lives ahead of the clock is a jump.
 	jumpHalfLives = 5
-	// A jump takes effect when this many rows in succession make it.
+	// A jump takes effect once this many more rows have made it than not,
 	confirmingRows = 3
+	// and can no longer be taken back once this many have.
+	finalRows = 32
 	// Past this many waiting rows, the one furthest ahead is dropped.
 	maxWaitingRows = 64
+	// A row this many half-lives behind the clock counts for nothing.
+	staleHalfLives = 50
 )
 
 // A clock is a group's time, which is that of its latest row. It guards
@@ -22,13 +28,14 @@ const (
 type clock struct {
 	now     float64 // -Inf until the first rows have confirmed each other
 	waiting []keptRow
-	streak  int // how many of the last rows to arrive are waiting
+	streak  int   // recent rows that jumped, less those that did not
+	stale   int64 // how many of the last rows came too late to count
 }
 
 func (c *clock) started() bool { return !math.IsInf(c.now, -1) }
 
 // routine reports whether, with the clock at now, a row of time t only moves
-// it on: the row need not wait, and ends no other's wait.
+// it on: the row need not wait, and has no bearing on any that do.
 func (c *clock) routine(now, t, halfLife float64) bool {
 	reach := jumpHalfLives * halfLife
 	for _, row := range c.waiting {
@@ -36,20 +43,58 @@ func (c *clock) routine(now, t, halfLife float64) bool {
 			return false
 		}
 	}
-	return t <= now+reach
+	return t <= now+reach && c.streak < confirmingRows
+}
+
+// note counts a row of time t that makes no jump from now.
+func (c *clock) note(now, t, halfLife float64) {
+	c.streak = max(0, c.streak-1)
+	if c.stale++; t > now-staleHalfLives*halfLife {
+		c.stale = 0
+	}
 }
 
 // admit takes a row that is not routine, and returns the time that the clock
-// has now reached at the least.
+// has now reached for good.
 func (c *clock) admit(row keptRow, halfLife float64) float64 {
 	c.waiting = append(c.waiting, row)
-	if c.streak++; row.Time <= c.now+jumpHalfLives*halfLife {
-		c.streak = 0
-	}
-	if c.streak < confirmingRows {
+	if row.Time <= c.now+jumpHalfLives*halfLife {
+		c.note(c.now, row.Time, halfLife)
 		return c.now
 	}
+	if c.streak++; c.streak >= finalRows || c.streak >= confirmingRows && !c.started() {
+		return c.confirmed()
+	}
+	// However many late rows come between them, a crowd that keeps time is no accident.
+	times := make([]float64, len(c.waiting))
+	for i, row := range c.waiting {
+		times[i] = row.Time
+	}
+	slices.Sort(times)
+	times = slices.Compact(times)
+	for i := len(times) - finalRows; i >= 0; i-- {
+		if times[i+finalRows-1]-times[i] <= jumpHalfLives*halfLife {
+			return times[i]
+		}
+	}
+	return c.now
+}
+
+// confirmed returns the time that the last rows to jump have all reached.
+func (c *clock) confirmed() float64 {
 	return slices.MinFunc(c.waiting[len(c.waiting)-confirmingRows:], byTime).Time
+}
+
+// apparent returns the time as far as can be told now. It is ahead of the clock
+// during a jump that has taken effect but may still be taken back.
+func (c *clock) apparent() float64 {
+	switch {
+	case c.streak >= confirmingRows:
+		return c.confirmed()
+	case len(c.waiting) > 0 && !c.started(): // there is nothing that a wrong time could wipe out
+		return slices.MaxFunc(c.waiting, byTime).Time
+	}
+	return c.now
 }
 
 func byTime(a, b keptRow) int { return cmp.Compare(a.Time, b.Time) }
@@ -92,3 +137,37 @@ func (c *clock) remove(leaves func(i int, row keptRow) bool) {
 
 // discount is what is left of a row of some age.
 func discount(age, halfLife float64) float64 { return math.Exp2(-age / halfLife) }
+
+// checkSeconds refuses a numeric time column that a duration would read as
+// seconds when its first rows are plainly something else.
+func (m *Model) checkSeconds(s *shape, rows *Rows) error {
+	if !m.forget.seconds || s == nil || s.kinds[m.options.Time] != Number || len(rows.runs) == 0 {
+		return nil
+	}
+	var first []float64
+	r := rows.runs[0]
+	if g := m.groups[r.key]; g != nil {
+		if g.clock.started() {
+			return nil
+		}
+		for _, row := range g.clock.waiting {
+			first = append(first, row.Time)
+		}
+	}
+	if first = append(first, rows.time[r.from:min(r.to, r.from+confirmingRows)]...); len(first) < confirmingRows {
+		return nil
+	}
+	slices.Sort(first)
+	isDate := func(t float64) bool {
+		date, err := time.Parse("20060102", levelOfNumber(t))
+		return err == nil && 1900 <= date.Year() && date.Year() <= 2100
+	}
+	const year5000 = 1e11
+	switch {
+	case first[len(first)/2] > year5000:
+		return fmt.Errorf("column %q holds numbers too large to be seconds; give the half-life as a plain number in the column's own units", m.options.Time)
+	case !slices.ContainsFunc(first, func(t float64) bool { return !isDate(t) }):
+		return fmt.Errorf("column %q holds numbers that look like dates; write them as 2024-01-31 or, if they are seconds, give the half-life as a plain number", m.options.Time)
+	}
+	return nil
+}

@@ -18,6 +18,9 @@ type Ranking struct {
 	Probability float64 // that it is the right one, if all were equally likely before
 }
 
+// ErrNoEvidence is why a model cannot be ranked when nothing else is amiss.
+var ErrNoEvidence = errors.New("it has no evidence, which needs a prior other than flat, and rows that vary")
+
 // Compare ranks models by the evidence that one group's rows give them, best
 // first. It refuses models whose evidence is not comparable: those with other
 // rows or another response, or with flat priors on different terms.
@@ -40,7 +43,7 @@ func Compare(fits []*Fit, group ...string) ([]Ranking, error) {
 		}
 		ranks[i] = Ranking{Model: i, Weights: len(solution.Names), LogEvidence: solution.Posterior.LogEvidence()}
 		if !finite(ranks[i].LogEvidence) {
-			return nil, fmt.Errorf("'%s' has no evidence, which needs a prior other than flat, and rows that vary", f.model.text)
+			return nil, fmt.Errorf("'%s': %w", f.model.text, ErrNoEvidence)
 		}
 	}
 	slices.SortStableFunc(ranks, func(a, b Ranking) int { return cmp.Compare(b.LogEvidence, a.LogEvidence) })
@@ -65,14 +68,29 @@ func checkComparable(a, b *Model, solvedA, solvedB *Solution, k key) error {
 	if rowsA, rowsB := a.groups[k].rows, b.groups[k].rows; rowsA != rowsB || len(a.groups) != len(b.groups) {
 		return fmt.Errorf("the rows differ: %d, and %d; fit one model with every term, and compare its sub-models", rowsA, rowsB)
 	}
-	squares := func(s *Solution) float64 { return s.Stats.Select([]int{-1}).Sums().High[2] } // of the response
-	if math.Abs(squares(solvedA)-squares(solvedB)) > 1e-11*squares(solvedA) {
+	if !sameMoments(solvedA, solvedB) {
 		return errors.New("the rows differ, though they are equally many")
 	}
 	if !slices.Equal(solvedA.flatNames(), solvedB.flatNames()) || (a.options.NoiseSD == 0) != (b.options.NoiseSD == 0) {
 		return errors.New("a flat prior or a learned noise leaves the evidence without a scale, so each must be in all models or none; a flat intercept is one such")
 	}
 	return nil
+}
+
+// sameMoments reports whether two summaries agree on the response, and on its
+// product with each column that both have.
+func sameMoments(a, b *Solution) bool {
+	for j, name := range append([]string{""}, a.Names...) {
+		other := slices.Index(b.Names, name)
+		if j > 0 && other < 0 {
+			continue
+		}
+		ours, theirs := a.Stats.Select([]int{j - 1}).Sums().High, b.Stats.Select([]int{other}).Sums().High // x·x, x·y, y·y
+		if math.Abs(ours[2]-theirs[2]) > 1e-11*ours[2] || math.Abs(ours[1]-theirs[1]) > 1e-11*math.Sqrt(ours[0])*math.Sqrt(ours[2]) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *Solution) flatNames() []string {

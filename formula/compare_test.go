@@ -51,6 +51,7 @@ func TestCompareRefuses(t *testing.T) {
 		"responses differ": learned(t, "log(y) ~ x", auto, five().Slice(0, 4)),
 		"4, and 5":         learned(t, "y ~ x", auto, five()),
 		"equally many":     learned(t, "y ~ x", auto, five().Slice(1, 5)),
+		"rows differ":      learned(t, "y ~ x", auto, formula.NewBatch(formula.Numbers("x", 1, 2, 3, 4), formula.Numbers("y", 4, 2, 5, 4))),
 		"flat prior":       learned(t, "y ~ 0 + x", auto, five().Slice(0, 4)),
 	} {
 		_, err := formula.Compare([]*formula.Fit{first, other.Fit()})

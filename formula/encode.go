@@ -44,6 +44,20 @@ type run struct {
 // Len returns the number of rows in the batch, usable or not.
 func (r *Rows) Len() int { return r.n }
 
+// Taught returns how many of the batch's rows reach to the last that can be
+// learned.
+func (r *Rows) Taught() (n int) {
+	for _, run := range r.runs {
+		for i := run.to - 1; i >= run.from; i-- {
+			if !math.IsNaN(r.y[i]) {
+				n = max(n, r.place(i)+1)
+				break
+			}
+		}
+	}
+	return n
+}
+
 // place returns where row i of the frame is in the batch.
 func (r *Rows) place(i int) int {
 	if r.index == nil {

@@ -1,6 +1,8 @@
 package formula
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,6 +45,7 @@ type groupFile struct {
 	Now     *float64   `json:"now,omitempty"`
 	Waiting []keptRow  `json:"waiting,omitempty"`
 	Streak  int        `json:"streak,omitempty"`
+	Stale   int64      `json:"stale,omitempty"`
 	Window  []keptRow  `json:"window,omitempty"`
 }
 
@@ -70,16 +73,28 @@ func (m *Model) Save(w io.Writer) error {
 			file.Kinds[name] = kind.String()
 		}
 	}
-	for _, k := range m.keys() {
-		file.Groups = append(file.Groups, m.groups[k].file(k.levels(len(m.options.By))))
+	// The groups are encoded one by one, and not all held a second time.
+	head, err := json.Marshal(file)
+	if err != nil {
+		return err
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(file)
+	out := bufio.NewWriterSize(w, 1<<16)
+	fmt.Fprintf(out, "%s\n", bytes.TrimSuffix(head, []byte("]}")))
+	encoder := json.NewEncoder(out)
+	for i, k := range m.keys() {
+		if i > 0 {
+			fmt.Fprint(out, ",")
+		}
+		if err := encoder.Encode(m.groups[k].file(k.levels(len(m.options.By)))); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintln(out, "]}")
+	return out.Flush()
 }
 
 func (g *group) file(levels []string) groupFile {
-	file := groupFile{Key: levels, Rows: g.rows, Skipped: g.skipped, Waiting: g.clock.waiting, Streak: g.clock.streak, Window: g.window}
+	file := groupFile{Key: levels, Rows: g.rows, Skipped: g.skipped, Waiting: g.clock.waiting, Streak: g.clock.streak, Stale: g.clock.stale, Window: g.window}
 	if g.clock.started() {
 		file.Now = &g.clock.now
 	}
@@ -177,7 +192,7 @@ func checkedKey(levels []string, n int) (key, error) {
 }
 
 func (file *groupFile) group(s *shape, forget forgetting) (g *group, err error) {
-	g = &group{rows: file.Rows, skipped: file.Skipped, clock: clock{math.Inf(-1), file.Waiting, file.Streak}, window: file.Window}
+	g = &group{rows: file.Rows, skipped: file.Skipped, clock: clock{math.Inf(-1), file.Waiting, file.Streak, file.Stale}, window: file.Window}
 	if file.Now != nil {
 		g.clock.now = *file.Now
 	}

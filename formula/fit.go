@@ -37,7 +37,8 @@ type Solution struct {
 	Prior     blr.Prior
 	Posterior *blr.Posterior
 
-	view *view
+	view  *view
+	clock clock
 }
 
 // Solve returns the posterior of the group with the given key.
@@ -63,12 +64,12 @@ func (f *Fit) group(levels []string) (*group, error) {
 
 // layOut returns a solution without its posterior.
 func (m *Model) layOut(g *group, s *shape, spare func(int) int) (*Solution, error) {
-	t, err := g.current(s, m.forget)
+	g, err := g.current(s, m.forget)
 	if err != nil {
 		return nil, err
 	}
-	v := newView(t, m.priors, spare)
-	return &Solution{Names: v.names, Stats: t.stats.Select(v.source), Prior: v.prior(m.options.NoiseSD), view: v}, nil
+	v := newView(g.tally, m.priors, spare)
+	return &Solution{Names: v.names, Stats: g.tally.stats.Select(v.source), Prior: v.prior(m.options.NoiseSD), view: v, clock: g.clock}, nil
 }
 
 func (m *Model) solve(g *group, s *shape, spare func(int) int) (*Solution, error) {

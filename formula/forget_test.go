@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,7 +64,7 @@ func TestForgettingByClockInAnyOrder(t *testing.T) {
 }
 
 func TestWrongTimeWipesNothing(t *testing.T) {
-	for _, wrong := range [][]int{{0}, {1}, {150}, {299}, {100, 101}, {50, 100, 150, 200}} {
+	for _, wrong := range [][]int{{0}, {1}, {150}, {299}, {100, 101}, {100, 101, 102, 103, 104}, {50, 100, 150, 200}} {
 		x, y, times := drifting(300)
 		right := slices.Clone(times)
 		for _, i := range wrong {
@@ -71,7 +72,7 @@ func TestWrongTimeWipesNothing(t *testing.T) {
 		}
 		streamed := learned(t, "y ~ x", hourly)
 		for i, d := range must(streamed.Step(timed(x, y, times), formula.Observation))[10:] {
-			if !(d.Scale < 1) {
+			if near := func(j int) bool { return j <= 10+i && 10+i <= j+len(wrong) }; !(d.Scale < 1) && !slices.ContainsFunc(wrong, near) {
 				t.Fatalf("wrong times at %v: row %d has %+v", wrong, 10+i, d)
 			}
 		}
@@ -97,8 +98,50 @@ func TestTimePassingRestoresThePrior(t *testing.T) {
 	wantNear(t, "after they have aged to one", got[4].Loc, 8*1./2, 1e-2)
 }
 
+func TestJumpAmongLateRows(t *testing.T) {
+	for _, every := range []int{2, 3} {
+		x, y, times := drifting(600)
+		for i := 100; i < len(times); i++ {
+			if times[i] += 100 * 3600; i%every == 0 {
+				times[i] = times[50]
+			}
+		}
+		wantLine(t, learned(t, "y ~ x", hourly, timed(x, y, times)), x, y, byAge(times))
+	}
+}
+
+func TestRowsTooLateToCountAreNamed(t *testing.T) {
+	x, y, times := drifting(200)
+	for i := range 100 {
+		times[i] += 1e7
+	}
+	if got := learned(t, "y ~ x", hourly, timed(x, y, times)).ForgettingWarnings(); len(got) != 1 || !strings.Contains(got[0], "last 100 rows") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestPredictionIsAsOfItsRow(t *testing.T) {
+	x, y, times := drifting(100)
+	times[99] += 3 * 3600
+	with := must(learned(t, "y ~ x", hourly).Step(timed(x, y, times), formula.Observation))
+	y[99] = math.NaN()
+	without := must(learned(t, "y ~ x", hourly).Step(timed(x, y, times), formula.Observation))
+	wantDist(t, "without its response", without[99], with[99], 1e-9)
+}
+
+func TestForgottenLevelIsNoReference(t *testing.T) {
+	x, y, _ := drifting(3000)
+	levels := append([]string{"a", "a"}, slices.Repeat([]string{"b", "c"}, 1499)...)
+	s := summary(learned(t, "y ~ x + g", formula.Options{HalfLife: "30"}, formula.NewBatch(formula.Numbers("x", x...), formula.Numbers("y", y...), formula.Texts("g", levels...))))
+	if last := s.Coefficients[3]; last.Term != "g[c]" || !(last.StdError < 1) || !strings.Contains(s.Notes[0], `"b"`) {
+		t.Errorf("got %+v", s)
+	}
+}
+
 func TestUnitOfTimeIsNeverGuessed(t *testing.T) {
-	wantError(t, learned(t, "y ~ x", hourly).Learn(timed([]float64{1}, []float64{1}, []float64{1.7e12})), "too large to be seconds")
+	three := []float64{1, 2, 3}
+	wantError(t, learned(t, "y ~ x", hourly).Learn(timed(three, three, []float64{0, 1.7e12, 1.8e12})), "too large to be seconds")
+	wantError(t, learned(t, "y ~ x", hourly).Learn(timed(three, three, []float64{20240130, 20240131, 20240201})), "look like dates")
 	dated := formula.NewBatch(formula.Numbers("y", 1), formula.Times("t", time.Unix(0, 1)))
 	wantError(t, learned(t, "y ~ 1", formula.Options{HalfLife: "7", Time: "t"}).Learn(dated), "needs a unit")
 }

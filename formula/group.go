@@ -78,7 +78,8 @@ func (g *group) learnByClock(f *frame, from, to int, halfLife float64) error {
 	now := g.clock.now
 	for i := from; i < to; i++ {
 		if t := f.time[i]; g.clock.routine(now, t, halfLife) {
-			now, g.clock.streak = max(now, t), 0
+			g.clock.note(now, t, halfLife)
+			now = max(now, t)
 			continue
 		}
 		if err := g.advance(f, from, i, now, halfLife); err != nil {
@@ -101,19 +102,19 @@ func (g *group) settle(now, halfLife float64) error {
 	return g.advance(frameOf(g.tally.shape, due), 0, len(due), now, halfLife)
 }
 
-// current returns the summary of the rows that count now. It may be the
-// group's own, and must not be changed.
-func (g *group) current(s *shape, forget forgetting) (*tally, error) {
-	switch {
-	case g.tally == nil:
-		t := newTally(s)
-		return t, t.add(frameOf(s, g.window), 0, len(g.window), nil)
-	case len(g.clock.waiting) > 0 && !g.clock.started():
-		// There is nothing yet that a wrong time could wipe out.
-		g = g.clone()
-		return g.tally, g.settle(slices.MaxFunc(g.clock.waiting, byTime).Time, forget.span)
+// current returns the group as its answers are given: with a window's rows
+// summed, and a jump that is not yet final taken. It may be g itself.
+func (g *group) current(s *shape, forget forgetting) (*group, error) {
+	if g.tally == nil {
+		summed := *g
+		summed.tally = newTally(s)
+		return &summed, summed.tally.add(frameOf(s, g.window), 0, len(g.window), nil)
 	}
-	return g.tally, nil
+	if now := g.clock.apparent(); now > g.clock.now {
+		g = g.clone()
+		return g, g.settle(now, forget.span)
+	}
+	return g, nil
 }
 
 // merge adds a group of the same shape, and may change it.
@@ -126,9 +127,14 @@ func (g *group) merge(other *group, forget forgetting) error {
 		g.tally = newTally(other.tally.shape)
 	}
 	if forget.span > 0 {
-		g.clock.waiting, g.clock.streak = append(g.clock.waiting, other.clock.waiting...), 0
-		other.clock.waiting, other.clock.streak = nil, 0
-		now := max(g.clock.now, other.clock.now)
+		now := math.Inf(-1)
+		for _, c := range []*clock{&g.clock, &other.clock} {
+			if c.started() {
+				now = max(now, c.apparent())
+			}
+		}
+		g.clock = clock{now: g.clock.now, waiting: append(g.clock.waiting, other.clock.waiting...)}
+		other.clock = clock{now: other.clock.now}
 		// Shards have no order, so any rows that agree can confirm a time.
 		if n := len(g.clock.waiting); n >= confirmingRows && math.IsInf(now, -1) {
 			now = slices.SortedFunc(slices.Values(g.clock.waiting), byTime)[n-confirmingRows].Time

@@ -10,8 +10,9 @@ import (
 // A live model follows a group's rows one at a time, in the columns of a view.
 type live struct {
 	online
-	view *view
-	now  float64 // by the clock
+	view  *view
+	prior blr.Prior
+	now   float64 // by the clock
 
 	row      blr.Row
 	filled   []int32 // the row's columns that belong to cells
@@ -42,7 +43,7 @@ func (m *Model) newLive(g *group, s *shape) (*live, error) {
 		return nil, err
 	}
 	dim := len(solution.Names)
-	l := &live{view: solution.view, now: g.clock.now, row: blr.Row{X: make([]float64, dim)}, dense: make([][]int32, len(s.forms))}
+	l := &live{view: solution.view, now: solution.clock.now, prior: solution.Prior, row: blr.Row{X: make([]float64, dim)}, dense: make([][]int32, len(s.forms))}
 	for t, f := range s.forms {
 		if len(f.factors) == 0 {
 			l.dense[t] = l.view.cells[cell{term: t}]
@@ -158,4 +159,21 @@ func (l *live) age(t, halfLife float64) error {
 	}
 	l.now, l.row.Discount = t, 1
 	return l.online.(*blr.Model).Discount(discount(passed, halfLife))
+}
+
+// predictAt predicts the current row as of time t, without moving the clock.
+func (l *live) predictAt(t, halfLife, weight float64) (blr.Dist, error) {
+	const negligible = 1.0 / 256 // of a half-life: it widens the mean's interval by 0.14%
+	if halfLife == 0 || !(t-l.now > negligible*halfLife) {
+		return l.PredictWeighted(l.row.X, weight), nil
+	}
+	aged := l.online.(*blr.Model).Stats()
+	if err := aged.Discount(discount(t-l.now, halfLife)); err != nil {
+		return blr.Dist{}, err
+	}
+	posterior, err := aged.Posterior(l.prior)
+	if err != nil {
+		return blr.Dist{}, err
+	}
+	return posterior.PredictWeighted(l.row.X, weight), nil
 }

@@ -25,8 +25,9 @@ type Model struct {
 // A Bookmark identifies the first Rows rows of a log by hashes of its
 // beginnings.
 type Bookmark struct {
-	Rows   int64    `json:"rows"`
-	Hashes []string `json:"hashes"`
+	Rows       int64    `json:"rows"`
+	Hashes     []string `json:"hashes"`
+	LastLength int      `json:"last_length"` // of the last row's text
 }
 
 // New returns a model that has learned nothing.
@@ -136,7 +137,7 @@ func (m *Model) Fields(header []string, use Use) ([]Field, error) {
 			fields[i].Kind = Number
 		case !slices.Contains(s.typed, field.Name):
 			fields[i].Kind = Text
-		case known != nil:
+		case known != nil && (use != Learning || known.kinds[field.Name] != Text): // so that numbers among words stay an error
 			fields[i].Kind = known.kinds[field.Name]
 		}
 	}
@@ -195,6 +196,9 @@ func (m *Model) eachRun(rows *Rows, use Use, take func(*group, *shape, run) erro
 	if err != nil {
 		return err
 	}
+	if err := m.checkSeconds(s, rows); err != nil {
+		return err
+	}
 	bytes, err := m.checkGrowth(s, rows)
 	if err != nil {
 		return err
@@ -224,11 +228,6 @@ func (m *Model) shapeFor(rows *Rows) (*shape, error) {
 		return known, nil
 	case known != nil:
 		return known, known.checkKinds(rows.shape.kinds)
-	}
-	// Seconds would put the first rows past the year 5000.
-	const tooLate = 1e11
-	if m.forget.seconds && len(rows.time) > 0 && rows.shape.kinds[m.options.Time] == Number && slices.Min(rows.time) > tooLate {
-		return nil, fmt.Errorf("column %q holds numbers too large to be seconds; give the half-life as a plain number in the column's own units", m.options.Time)
 	}
 	return rows.shape, nil
 }

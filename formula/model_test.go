@@ -219,7 +219,7 @@ func TestWarnings(t *testing.T) {
 		rows    *formula.Batch
 		want    string
 	}{
-		{"y ~ x + copy", formula.Options{}, five(formula.Numbers("copy", 1, 2, 3, 4, 5)), "copy is aliased, and has no estimate: in every row so far it is a combination of x"},
+		{"y ~ x + copy", formula.Options{}, five(formula.Numbers("copy", 1, 2, 3, 4, 5)), "copy is aliased, and has no estimate: in the rows that count, it is a combination of x"},
 		{"y ~ x", formula.Options{}, five().Slice(0, 2), "too few"},
 		{"y ~ poly(x, 3)", formula.Options{}, five(), "--prior auto"},
 		{"y ~ x", formula.Options{Priors: []string{"x=normal(0,0.01)"}}, wide, "contradict the prior normal(0,0.01) on x"},

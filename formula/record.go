@@ -18,12 +18,16 @@ type Record struct {
 	squares, logScores float64
 }
 
+// Scorable reports whether a prediction's spread is determined. One of zero is
+// not: it means that the rows so far have shown no noise to learn from.
+func Scorable(d blr.Dist) bool { return d.Bounded() && d.Scale > 0 }
+
 // Add scores the prediction d of a new observation. It passes over a row that
 // lacks a prediction or an outcome.
 func (r *Record) Add(d blr.Dist, observed float64) {
 	switch {
 	case !finite(observed) || math.IsNaN(d.Scale):
-	case !d.Bounded():
+	case !Scorable(d):
 		r.Unbounded++
 	default:
 		r.Scored++
@@ -70,7 +74,7 @@ func (r *Record) Warning() string {
 	if r.Scored == 0 || math.Exp(-n*divergence) > chance || 1/oddsFactor < odds && odds < oddsFactor {
 		return ""
 	}
-	advice := "they are too narrow, so do not trust them: the data may drift (try --half-life), or the formula may miss something"
+	advice := "they are too narrow, so do not trust them: the data may drift faster than the model forgets (see --half-life), or the formula may miss something"
 	if got > r.Level {
 		advice = "they are wider than they need be: the noise may have fallen, or a few outliers may inflate it"
 	}

@@ -32,6 +32,10 @@ func (m *Model) StepRows(dst []blr.Dist, rows *Rows, target Target) ([]blr.Dist,
 				return err
 			}
 		}
+		// A small live model is quick to make, and many times the size of its summary.
+		if len(m.groups) > manyGroups && m.forget.window == 0 && g.live != nil && len(g.live.row.X) <= smallWidth {
+			g.live = nil
+		}
 		return w.summarise(r.to)
 	})
 	if err != nil {
@@ -40,6 +44,8 @@ func (m *Model) StepRows(dst []blr.Dist, rows *Rows, target Target) ([]blr.Dist,
 	rows.deliver(dst, usable, target)
 	return dst, nil
 }
+
+const manyGroups, smallWidth = 4096, 16
 
 // A walk takes one group through its run. The group's live model takes each row
 // at once. Its summary takes them in batches, exactly as Commit would give
@@ -72,19 +78,22 @@ func (w *walk) step(i int) (d blr.Dist, err error) {
 		g.live.load(i)
 	}
 	l, weight := g.live, w.rows.predictionWeight(i, w.target)
+	t, halfLife := at(f.time, i, math.NaN()), w.model.forget.span
 	if math.IsNaN(f.y[i]) {
 		g.skipped++
-		err = w.summarise(i)
+		if err := w.summarise(i); err != nil {
+			return d, err
+		}
 		w.summarised++
-		return l.PredictWeighted(l.row.X, weight), err
+		return l.predictAt(t, halfLife, weight)
 	}
 
-	if halfLife := w.model.forget.span; halfLife > 0 {
-		if !g.clock.routine(l.now, f.time[i], halfLife) {
+	if halfLife > 0 {
+		if !g.clock.started() || !g.clock.routine(l.now, t, halfLife) {
 			g.live = nil
-			return l.PredictWeighted(l.row.X, weight), nil
+			return l.predictAt(t, halfLife, weight)
 		}
-		if err := l.age(f.time[i], halfLife); err != nil {
+		if err := l.age(t, halfLife); err != nil {
 			return d, err
 		}
 	}

@@ -94,5 +94,17 @@ func (t *tally) merge(other *tally) error {
 	return t.stats.MergeAt(other.stats, where)
 }
 
+// forgot reports whether a level has next to none of the weight of the rows. It
+// can tell only for a category that is a term by itself, beside an intercept.
+func (t *tally) forgot(variable int, level string) bool {
+	alone := slices.IndexFunc(t.shape.terms, func(other term) bool { return slices.Equal(other, term{variable}) })
+	j, ok := t.start[cell{alone, key(level)}]
+	if !ok || !t.shape.hasIntercept() {
+		return false
+	}
+	sums := t.stats.Select([]int{0, int(j)}).Sums().High
+	return sums[1] < 1e-12*sums[0]
+}
+
 // summaryBytes is about the memory that a summary of some width takes.
 func summaryBytes(width int) int64 { return 8 * int64(width+1) * int64(width+2) }

@@ -37,7 +37,7 @@ func newView(t *tally, priors []blr.WeightPrior, spare func(n int) int) *view {
 		keys[c.term] = append(keys[c.term], c.key)
 	}
 	levels := s.levels(keys)
-	v.chooseReferences(levels)
+	v.chooseReferences(t, levels)
 	v.chooseContrasts(priors)
 
 	for term, f := range s.forms {
@@ -102,10 +102,16 @@ func crossing(f form, levels map[int][]string) []key {
 	return all
 }
 
-func (v *view) chooseReferences(levels map[int][]string) {
+// chooseReferences takes each category's stated reference, or else its first
+// level that has not been forgotten.
+func (v *view) chooseReferences(t *tally, levels map[int][]string) {
 	v.reference = map[int]string{}
 	for variable, list := range levels {
-		v.reference[variable] = list[max(0, slices.Index(list, v.shape.variables[variable].reference))]
+		at := slices.Index(list, v.shape.variables[variable].reference)
+		if at < 0 {
+			at = slices.IndexFunc(list, func(level string) bool { return !t.forgot(variable, level) })
+		}
+		v.reference[variable] = list[max(0, at)]
 	}
 }
 

@@ -40,7 +40,7 @@ func (m *Model) warnings(g *group, s *Solution) ([]string, error) {
 		warnings = append(warnings, s.aliasWarnings()...)
 	}
 	flat := !slices.ContainsFunc(m.priors, func(p blr.WeightPrior) bool { return p.Kind != blr.FlatWeight })
-	forgetful := m.forgettingWarnings(g, len(s.Names))
+	forgetful := m.forgettingWarnings(g, s)
 	switch {
 	case g.rows == 0:
 		warn("no rows have been learned")
@@ -67,18 +67,19 @@ func (m *Model) ForgettingWarnings() []string {
 		return nil
 	}
 	for _, k := range m.keys() {
-		g, width := m.groups[k], m.shape.Load().dense
-		if g.tally != nil {
-			width = len(newView(g.tally, m.priors, noSpare).names)
+		g := m.groups[k]
+		s, err := m.layOut(g, m.shape.Load(), noSpare)
+		if err != nil {
+			return []string{err.Error()}
 		}
-		if warnings := m.forgettingWarnings(g, width); len(warnings) > 0 {
+		if warnings := m.forgettingWarnings(g, s); len(warnings) > 0 {
 			return warnings
 		}
 	}
 	return nil
 }
 
-func (m *Model) forgettingWarnings(g *group, width int) []string {
+func (m *Model) forgettingWarnings(g *group, s *Solution) []string {
 	// Discounted rows are worth twice as many equal ones as their discounts sum to.
 	remembered := math.Inf(1)
 	switch {
@@ -86,17 +87,27 @@ func (m *Model) forgettingWarnings(g *group, width int) []string {
 		remembered = float64(m.forget.window)
 	case m.forget.rows > 0:
 		remembered = 2 * m.forget.rows / math.Ln2
-	case g.clock.started() && float64(g.rows) > 4*g.tally.stats.Count():
-		remembered = 2 * g.tally.stats.Count()
+	case g.clock.started() && len(g.clock.waiting) == 0 && float64(g.rows) > 4*s.Stats.Count():
+		remembered = 2 * s.Stats.Count()
 	}
 	var warnings []string
-	if need := 2*width + 2; remembered < float64(need) {
-		warnings = append(warnings, fmt.Sprintf("%s is too short for %d weights: it remembers about %.0f rows, and they need at least %d", m.describeForgetting(), width, remembered, need))
+	if need := 2*len(s.Names) + 2; remembered < float64(need) {
+		warnings = append(warnings, fmt.Sprintf("%s is too short for this model: it needs the evidence of at least %d rows, and has that of %.1f", m.describeForgetting(), need, math.Floor(10*remembered)/10))
 	}
-	if n := len(g.clock.waiting); n > 0 && g.clock.started() {
+	if n := len(s.clock.waiting); n > 0 {
 		warnings = append(warnings, fmt.Sprintf("a row over %d half-lives later than the rest counts only once later rows confirm its time; rows waiting: %d", jumpHalfLives, n))
 	}
+	if g.clock.stale >= finalRows {
+		warnings = append(warnings, fmt.Sprintf("the last %d rows count for nothing, being over %d half-lives older than the latest time, %s", g.clock.stale, staleHalfLives, m.spellTime(g.clock.now)))
+	}
 	return warnings
+}
+
+func (m *Model) spellTime(t float64) string {
+	if m.shape.Load().kinds[m.options.Time] == Time {
+		return levelOfTime(t)
+	}
+	return levelOfNumber(t)
 }
 
 func (s *Solution) aliasWarnings() []string {
@@ -113,8 +124,10 @@ func (s *Solution) aliasWarnings() []string {
 			why += fmt.Sprintf(" and %d more", more)
 		} else if len(names) == 0 {
 			why = "it is zero"
+		} else if slices.Equal(names, []string{interceptLabel}) {
+			why = "it is constant to 12 digits (if it varies beyond them, subtract an origin inside I())"
 		}
-		warnings = append(warnings, fmt.Sprintf("%s is aliased, and has no estimate: in every row so far %s", s.Names[alias.Column], why))
+		warnings = append(warnings, fmt.Sprintf("%s is aliased, and has no estimate: in the rows that count, %s", s.Names[alias.Column], why))
 	}
 	if more := len(aliased) - mostWarnings; more > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d more columns are aliased", more))

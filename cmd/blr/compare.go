@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -41,7 +42,9 @@ no evidence, and is compared under --prior auto.`,
 			append(models[0].Options().By, "model", "formula", "weights", "log_evidence", "difference", "probability")...)
 		for _, group := range fits[0].Groups() {
 			ranks, err := formula.Compare(fits, group...)
-			if err != nil {
+			if errors.Is(err, formula.ErrNoEvidence) && len(group) > 0 {
+				say(cmd, "warning: in the group %q, cannot compare %v", group, err)
+			} else if err != nil {
 				return fmt.Errorf("cannot compare %w", err)
 			}
 			for _, r := range ranks {

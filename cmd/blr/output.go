@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"io"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/report"
@@ -38,10 +40,7 @@ func claimModelFile(cmd *cobra.Command, path string, inputs []string) (*modelFil
 }
 
 func (f *modelFile) save(m *formula.Model) error {
-	switch f.path {
-	case "":
-		return nil
-	case "-":
+	if f.path == "-" {
 		return m.Save(f.cmd.OutOrStdout())
 	}
 	return store.Write(f.path, m.Save)
@@ -61,18 +60,32 @@ func addSummaryFlags(cmd *cobra.Command) *summaryFlags {
 	return f
 }
 
-func (f *summaryFlags) print(m *formula.Model, notes ...string) error {
+func (f *summaryFlags) print(w io.Writer, m *formula.Model, notes ...string) error {
 	if n := m.Ungrouped(); n > 0 {
 		say(f.cmd, "rows skipped because they are in no group: %d", n)
 	}
-	return report.Summaries(f.cmd.OutOrStdout(), m, f.format, f.level, notes, func(warning string) { say(f.cmd, "warning: %s", warning) })
+	return report.Summaries(w, m, f.format, f.level, notes, func(warning string) { say(f.cmd, "warning: %s", warning) })
 }
 
-// saveAndPrint saves a model and prints its summary, unless the model itself
-// went to standard output.
+// saveAndPrint saves a model, if it can be summarised, and prints the summary.
+// On standard output the model takes the summary's place.
 func (f *summaryFlags) saveAndPrint(file *modelFile, m *formula.Model) error {
-	if err := file.save(m); err != nil || file.path == "-" {
+	switch file.path {
+	case "":
+		return f.print(f.cmd.OutOrStdout(), m)
+	case "-":
+		return file.save(m)
+	}
+	var summary bytes.Buffer
+	if err := f.print(&summary, m); err != nil {
 		return err
 	}
-	return f.print(m)
+	if err := file.save(m); err != nil {
+		return err
+	}
+	if _, err := summary.WriteTo(f.cmd.OutOrStdout()); err != nil {
+		// This is no failure: a script that tried again would learn the rows twice.
+		say(f.cmd, "%s is saved, but its summary could not be printed: %v", file.path, err)
+	}
+	return nil
 }

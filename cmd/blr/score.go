@@ -1,8 +1,7 @@
 package main
 
 import (
-	"cmp"
-	"slices"
+	"errors"
 	"strings"
 
 	"github.com/blr-go/blr/formula"
@@ -60,9 +59,16 @@ half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 				sayCoverage(cmd, r, "")
 			}
 		}
-		if len(records) > 1 && records[0].Scored > 0 {
-			best := slices.MaxFunc(records, func(a, b formula.Record) int { return cmp.Compare(a.LogScore(), b.LogScore()) })
-			say(cmd, "half-life %s has the best log score", halfLives[slices.Index(records, best)])
+		best := 0
+		for i, r := range records {
+			if r.LogScore() > records[best].LogScore() {
+				best = i
+			}
+		}
+		if records[0].Scored == 0 {
+			say(cmd, "no row had both a response and a bounded prediction")
+		} else if len(records) > 1 {
+			say(cmd, "half-life %s has the best log score", halfLives[best])
 		}
 		return nil
 	}
@@ -76,7 +82,10 @@ func withHalfLives(m *formula.Model, halfLives []string) ([]*formula.Model, erro
 	}
 	models := make([]*formula.Model, len(halfLives))
 	for i, halfLife := range halfLives {
-		if halfLife == "none" {
+		switch halfLife {
+		case "":
+			return nil, errors.New("the list of half-lives has an empty entry")
+		case "none":
 			halfLife = ""
 		}
 		models[i] = m.Clone()

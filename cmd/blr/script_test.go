@@ -55,7 +55,7 @@ func nearFiles(ts *testscript.TestScript, _ bool, args []string) {
 
 func TestEveryVerbHasAnExample(t *testing.T) {
 	for _, verb := range newRoot().Commands() {
-		if !strings.Contains(verb.Example, "blr "+verb.Name()) {
+		if !verb.Hidden && !strings.Contains(verb.Example, "blr "+verb.Name()) {
 			t.Errorf("the help for %s has no example", verb.Name())
 		}
 	}

@@ -80,10 +80,14 @@ again from its start does, those are skipped.`,
 	return cmd
 }
 
-// untilSignal returns a context that ends on SIGINT or SIGTERM. A second signal
+// untilSignal returns a context that ends on SIGINT, SIGTERM or SIGHUP. A second signal
 // kills the program.
 func untilSignal(parent context.Context) context.Context {
-	ctx, stop := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(parent, signals...)
 	context.AfterFunc(ctx, stop)
 	return ctx
 }

@@ -25,7 +25,7 @@ sub-model, without the data and without changing the file.`,
 			if err != nil {
 				return err
 			}
-			return summary.print(m)
+			return summary.print(cmd.OutOrStdout(), m)
 		}
 		full, err := readModel(cmd, args[0])
 		if err != nil {
@@ -35,7 +35,7 @@ sub-model, without the data and without changing the file.`,
 		if err != nil {
 			return err
 		}
-		return summary.print(m, fmt.Sprintf("this is a sub-model of '%s', on the rows that the full model used", full.Formula()))
+		return summary.print(cmd.OutOrStdout(), m, fmt.Sprintf("this is a sub-model of '%s', on the rows that the full model used", full.Formula()))
 	}
 	return cmd
 }

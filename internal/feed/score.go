@@ -62,7 +62,7 @@ func (t *Table) Score(ctx context.Context, models []*formula.Model, learn bool, 
 	records := slices.Repeat([]formula.Record{{Level: level}}, len(models))
 	return records, t.Forecast(ctx, models, learn, func(_ *table.Chunk, observed []float64, byModel [][]blr.Dist) error {
 		for row, y := range observed {
-			unbounded := slices.IndexFunc(byModel, func(dists []blr.Dist) bool { return !dists[row].Bounded() })
+			unbounded := slices.IndexFunc(byModel, func(dists []blr.Dist) bool { return !formula.Scorable(dists[row]) })
 			for i := range records {
 				if unbounded >= 0 {
 					records[i].Add(byModel[unbounded][row], y)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -49,13 +50,13 @@ type heldRow struct {
 // streamed is one chunk's scratch.
 type streamed struct {
 	predicted
-	hashes []uint64
+	marks  []replay.Row
 	first  int // the first row that is not a replay
 	record formula.Record
 }
 
-// Run streams the table until it ends or ctx does. Either way, every row that
-// was learned has been written.
+// Run streams the table until it ends or ctx does. Unless the output fails, every
+// row that was learned has then been written.
 func (s *Stream) Run(ctx context.Context, t *Table) (err error) {
 	s.table, s.Record = t, formula.Record{Level: s.Layout.Level}
 	if s.output, err = t.newOutput(s.Model, formula.Streaming, s.Output, s.Layout); err != nil {
@@ -122,10 +123,10 @@ func (s *Stream) save() error {
 }
 
 func (s *Stream) encode(c *table.Chunk, p *streamed) error {
-	p.hashes = p.hashes[:0]
+	p.marks = p.marks[:0]
 	for i := 0; s.guard != nil && i < c.Len; i++ {
 		p.text = c.AppendRow(p.text[:0], i)
-		p.hashes = append(p.hashes, replay.Hash(p.text))
+		p.marks = append(p.marks, replay.RowOf(p.text))
 	}
 	return s.table.Blame(s.Model.Encode(&p.rows, &c.Batch, formula.Streaming))
 }
@@ -154,7 +155,7 @@ func (s *Stream) learn(c *table.Chunk, p *streamed) (err error) {
 		return s.table.Blame(err)
 	}
 	if s.guard != nil {
-		s.guard.Learned(p.hashes[p.first:])
+		s.guard.Pass(p.marks[p.first:], p.rows.Taught())
 	}
 	s.unsaved = s.unsaved || p.first < c.Len
 	return nil
@@ -162,15 +163,17 @@ func (s *Stream) learn(c *table.Chunk, p *streamed) (err error) {
 
 // skipReplay finds the chunk's first new row.
 func (s *Stream) skipReplay(c *table.Chunk, p *streamed) error {
-	for ; p.first < len(p.hashes); p.first++ {
-		switch verdict, err := s.guard.Judge(p.hashes[p.first]); {
+	var text []byte
+	for ; p.first < len(p.marks); p.first++ {
+		text = c.AppendRow(text[:0], p.first)
+		switch verdict, err := s.guard.Judge(text); {
 		case err != nil:
 			return s.table.Blame(fmt.Errorf("%w; nothing more was learned. If every row is new, say so with --all-new", err))
 		case verdict == replay.New:
 			s.reportReplay()
 			return nil
 		case verdict == replay.Hold:
-			s.held = append(s.held, heldRow{c.Slice(p.first, p.first+1).Clone(), c.AppendRow(nil, p.first)})
+			s.held = append(s.held, heldRow{c.Slice(p.first, p.first+1).Clone(), slices.Clone(text)})
 		default:
 			s.held = nil
 		}
@@ -179,13 +182,24 @@ func (s *Stream) skipReplay(c *table.Chunk, p *streamed) error {
 }
 
 func (s *Stream) reportReplay() {
-	if s.guard == nil {
+	if s.guard == nil || s.reported {
 		return
 	}
-	if n := s.guard.Replayed + s.guard.Undecided(); n > 0 && !s.reported {
-		fmt.Fprintf(s.table.feed.Messages, "blr: %s replays rows that were learned before: skipped the first %d\n", s.table.Name, n)
-		s.reported = true
+	s.reported = true
+	undecided, unchecked := s.guard.Undecided()
+	if n := s.guard.Replayed + undecided - unchecked; n > 0 {
+		s.say("it replays rows that were learned before: skipped the first %d (--all-new would learn them again)", n)
 	}
+	if unchecked > 0 {
+		s.say("warning: it ends before the log that it replays does, so its last %d rows could not be checked against that; they were not learned", unchecked)
+	}
+	if s.guard.Cut {
+		s.say("warning: row %d was only partly written when it was learned, and counts as it was then", s.guard.Replayed)
+	}
+}
+
+func (s *Stream) say(format string, args ...any) {
+	fmt.Fprintf(s.table.feed.Messages, "blr: %s: %s\n", s.table.Name, fmt.Sprintf(format, args...))
 }
 
 // learnHeld takes the rows that only looked like a replay.
@@ -201,7 +215,7 @@ func (s *Stream) learnHeld(p *streamed) error {
 		}
 		p.text = s.output.Append(p.text, func(dst []byte, _ int) []byte { return append(dst, row.text...) }, 0, dists, rows.Observed)
 		p.record.Add(dists[0], rows.Observed[0])
-		s.guard.Learned([]uint64{replay.Hash(row.text)})
+		s.guard.Pass([]replay.Row{replay.RowOf(row.text)}, rows.Taught())
 		s.unsaved = true
 	}
 	s.held = nil

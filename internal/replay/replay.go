@@ -2,7 +2,7 @@
 // row is learned twice.
 //
 // A log is known by a running hash of its rows. A bookmark keeps that hash
-// after each of the first rows, after every power of two, and at the end.
+// after each of the first rows, at eight places in every later doubling, and at the end.
 package replay
 
 import (
@@ -23,20 +23,31 @@ const (
 	maxBookmarks = 256
 )
 
-// Hash identifies a row by its text.
-func Hash(row []byte) uint64 { return xxhash.Sum64(row) }
+// A Row is what a guard remembers of a row's text.
+type Row struct {
+	hash   uint64
+	length int
+}
+
+// RowOf returns the Row for a text.
+func RowOf(text []byte) Row { return Row{xxhash.Sum64(text), len(text)} }
 
 // A trail is a bookmark that can be extended.
 type trail struct {
 	rows        int64
 	hash        uint64
 	checkpoints []uint64
+	lastLength  int
 }
 
-func (t *trail) add(row uint64) {
+func chain(hash uint64, row Row) uint64 {
+	return bits.RotateLeft64(hash^row.hash, 27) * 0x9e3779b97f4a7c15
+}
+
+func (t *trail) add(row Row) {
 	t.rows++
-	t.hash = bits.RotateLeft64(t.hash^row, 27) * 0x9e3779b97f4a7c15
-	if t.rows <= maxDoubt || t.rows&(t.rows-1) == 0 {
+	t.hash, t.lastLength = chain(t.hash, row), row.length
+	if checkpointsIn(t.rows) > len(t.checkpoints) {
 		t.checkpoints = append(t.checkpoints, t.hash)
 	}
 }
@@ -51,12 +62,15 @@ type attempt struct {
 type Guard struct {
 	// Replayed counts the rows found to have been learned before.
 	Replayed int64
+	// Cut reports that one of them had been learned cut short.
+	Cut bool
 
 	logs     []*trail
 	unused   []*trail // logs that this stream has not replayed
 	attempts []attempt
 	doubt    int64  // rows since a log was last replayed to its end
 	current  *trail // the log that new rows extend
+	ahead    *trail // current, and the rows since that taught nothing
 }
 
 // NewGuard returns a guard for the logs that bookmarks describe. If allNew, it
@@ -64,7 +78,7 @@ type Guard struct {
 func NewGuard(bookmarks []formula.Bookmark, allNew bool) (*Guard, error) {
 	g := new(Guard)
 	for _, mark := range bookmarks {
-		t := &trail{rows: mark.Rows}
+		t := &trail{rows: mark.Rows, lastLength: mark.LastLength}
 		for _, text := range mark.Hashes {
 			var err error
 			if t.hash, err = strconv.ParseUint(text, 16, 64); err != nil {
@@ -72,7 +86,7 @@ func NewGuard(bookmarks []formula.Bookmark, allNew bool) (*Guard, error) {
 			}
 			t.checkpoints = append(t.checkpoints, t.hash)
 		}
-		if t.rows < 1 || len(t.checkpoints) != checkpointsIn(t.rows)+1 {
+		if t.rows < 1 || t.lastLength < 0 || len(t.checkpoints) != checkpointsIn(t.rows)+1 {
 			return nil, fmt.Errorf("the bookmark at row %d is damaged", t.rows)
 		}
 		t.checkpoints = t.checkpoints[:len(t.checkpoints)-1]
@@ -85,8 +99,11 @@ func NewGuard(bookmarks []formula.Bookmark, allNew bool) (*Guard, error) {
 	return g, nil
 }
 
+// checkpointsIn counts the numbers up to rows that have at most four
+// significant bits.
 func checkpointsIn(rows int64) int {
-	return int(min(rows, maxDoubt)) + max(0, bits.Len64(uint64(rows))-bits.Len(maxDoubt))
+	shift := max(0, bits.Len64(uint64(rows))-4)
+	return 8*shift + int(rows>>shift)
 }
 
 func (g *Guard) attemptAll() {
@@ -105,13 +122,19 @@ const (
 	Skip                // drop it, and any rows held
 )
 
-// Judge takes the hash of the next row. It fails if the stream follows a known
+// Judge takes the text of the next row. It fails if the stream follows a known
 // log for too long to be chance, and then leaves it.
-func (g *Guard) Judge(row uint64) (Verdict, error) {
+func (g *Guard) Judge(text []byte) (Verdict, error) {
+	row := RowOf(text)
 	var finished *trail
 	alive := g.attempts[:0]
 	for _, a := range g.attempts {
-		a.input.add(row)
+		// A log that was read while it was being written may have ended in mid-row.
+		cut := a.known.rows > 2 && a.input.rows+1 == a.known.rows && a.known.lastLength < len(text) &&
+			chain(a.input.hash, RowOf(text[:a.known.lastLength])) == a.known.hash
+		if a.input.add(row); cut {
+			*a.known, g.Cut = a.input, true
+		}
 		last := len(a.input.checkpoints) - 1
 		switch {
 		case a.input.checkpoints[last] != a.known.checkpoints[last]:
@@ -130,6 +153,7 @@ func (g *Guard) Judge(row uint64) (Verdict, error) {
 		// The rest of the log may have been fed on its own.
 		g.unused = slices.DeleteFunc(g.unused, func(t *trail) bool { return t == finished })
 		g.attemptAll()
+		g.logs = append(slices.DeleteFunc(g.logs, func(t *trail) bool { return t == finished }), finished)
 		return Skip, nil
 	case len(alive) > 0:
 		if g.doubt++; g.doubt >= maxDoubt {
@@ -143,26 +167,43 @@ func (g *Guard) Judge(row uint64) (Verdict, error) {
 	return New, nil
 }
 
-// Learned notes new rows, in order, once they have been learned.
-func (g *Guard) Learned(rows []uint64) {
-	if g.current == nil && len(rows) > 0 {
-		g.current = new(trail)
-		g.logs = append(g.logs, g.current)
-	}
-	for _, row := range rows {
-		g.current.add(row)
+// Pass notes new rows, in order, of which the first learned ones end with the
+// last that taught the model anything. The rest join the log only if a later
+// row does: until then there is no harm in taking them again, when they may be
+// whole or have their response.
+func (g *Guard) Pass(rows []Row, learned int) {
+	for i, row := range rows {
+		if g.ahead == nil {
+			g.ahead = new(trail)
+			if g.current != nil {
+				*g.ahead = *g.current
+			}
+		}
+		if g.ahead.add(row); i+1 == learned {
+			if g.current == nil {
+				g.current = new(trail)
+				g.logs = append(g.logs, g.current)
+			}
+			*g.current = *g.ahead
+		}
 	}
 }
 
 // Undecided returns how many rows have followed a known log without yet
-// reaching its end.
-func (g *Guard) Undecided() int64 { return g.doubt }
+// reaching its end, and how many of the last of those could not be checked.
+func (g *Guard) Undecided() (rows, unchecked int64) {
+	if g.doubt == 0 {
+		return 0, 0
+	}
+	followed := g.attempts[0].input.rows
+	return g.doubt, followed & (1<<max(0, bits.Len64(uint64(followed))-4) - 1)
+}
 
 // Bookmarks describes the known logs, with every row learned since.
 func (g *Guard) Bookmarks() []formula.Bookmark {
 	var marks []formula.Bookmark
 	for _, t := range g.logs[max(0, len(g.logs)-maxBookmarks):] {
-		mark := formula.Bookmark{Rows: t.rows}
+		mark := formula.Bookmark{Rows: t.rows, LastLength: t.lastLength}
 		for _, hash := range append(slices.Clip(t.checkpoints), t.hash) {
 			mark.Hashes = append(mark.Hashes, strconv.FormatUint(hash, 16))
 		}

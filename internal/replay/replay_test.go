@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -16,11 +17,13 @@ func feed(t *testing.T, marks []formula.Bookmark, rows []uint64) ([]uint64, []fo
 	}
 	held := 0
 	for i, row := range rows {
-		switch verdict, err := g.Judge(row); {
+		switch verdict, err := g.Judge(text(row)); {
 		case err != nil:
 			return nil, g.Bookmarks(), err
 		case verdict == New:
-			g.Learned(rows[i-held:])
+			for _, row := range rows[i-held:] {
+				g.Pass([]Row{RowOf(text(row))}, 1)
+			}
 			return rows[i-held:], g.Bookmarks(), nil
 		case verdict == Hold:
 			held++
@@ -30,6 +33,8 @@ func feed(t *testing.T, marks []formula.Bookmark, rows []uint64) ([]uint64, []fo
 	}
 	return nil, g.Bookmarks(), nil
 }
+
+func text(row uint64) []byte { return fmt.Appendf(nil, "%016x", row) }
 
 func randomLog(rng *rand.Rand, n int) []uint64 {
 	rows := make([]uint64, n)

@@ -59,7 +59,7 @@ func (p *Predictions) Append(dst []byte, appendRow func([]byte, int) []byte, fir
 		}
 		values := append(room[:0], d.Loc, d.Scale, lower, upper)
 		if p.Surprise {
-			values = append(values, above(d, d.Loc+math.Abs(observed[i]-d.Loc))*2)
+			values = append(values, surprise(d, observed[i]))
 		}
 		if p.Threshold != nil {
 			values = append(values, above(d, *p.Threshold))
@@ -75,6 +75,14 @@ func (p *Predictions) Append(dst []byte, appendRow func([]byte, int) []byte, fir
 		dst = append(dst, '\n')
 	}
 	return dst
+}
+
+// surprise is the chance of an outcome at least as far from the prediction as y.
+func surprise(d blr.Dist, y float64) float64 {
+	if y == d.Loc && d.Scale == 0 {
+		return 1
+	}
+	return 2 * above(d, d.Loc+math.Abs(y-d.Loc))
 }
 
 // above is P(outcome > x), or NaN if either is undetermined.
