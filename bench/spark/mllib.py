@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import sys
 import time
 from pathlib import Path
 
@@ -63,6 +64,7 @@ def main():
                 start = time.perf_counter()
                 answers.append(np.array(fit(df, names)))
                 seconds[label].append(time.perf_counter() - start)
+                print(f"{label}: {seconds[label][-1]:.2f} s", file=sys.stderr)
             difference = np.max(np.abs(answers[0] / answers[1] - 1))
             if not difference < TOLERANCE:
                 raise SystemExit(f"the answers differ by {difference:.1e}:\n{answers[0]}\n{answers[1]}")

@@ -1,6 +1,7 @@
 """Finds the blr binary on the driver, and takes it and this package to the executors."""
 
 import atexit
+import contextlib
 import hashlib
 import io
 import os
@@ -8,15 +9,14 @@ import shutil
 import tempfile
 import threading
 import zipfile
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import IO
 
 from pyspark import SparkContext, SparkFiles, TaskContext
 
-from ._process import BlrError, pipes
+from ._process import BlrError, files, pipes
 
 _shipping = threading.Lock()
 
@@ -48,11 +48,14 @@ class Shipped:
     def path(self) -> str:
         return SparkFiles.get(self._name)
 
-    def step(self, verb: str, *arguments: str) -> AbstractContextManager[tuple[IO[bytes], IO[bytes]]]:
-        """Start one of the steps of `blr spark` on this task's partition and cores."""
+    @contextlib.contextmanager
+    def step(self, verb: str, model: bytes, options: Sequence[str]) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """Run one of the steps of `blr spark` on this task's partition and cores."""
         task = TaskContext.get()
         assert task is not None, "only a task has a partition"
-        return pipes([self.path, "spark", verb, f"--name=partition {task.partitionId()}", *arguments], task.cpus())
+        command = [self.path, "spark", verb, f"--name=partition {task.partitionId()}", *options]
+        with files(model) as paths, pipes([*command, *paths], task.cpus()) as ends:
+            yield ends
 
 
 def _archive() -> bytes:

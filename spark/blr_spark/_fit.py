@@ -64,7 +64,7 @@ def fit(
     def learn(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         batches = iter(batches)
         for first in itertools.islice(batches, 1):  # an empty partition has none
-            with files(empty) as paths, shipped.step("learn", *paths, *flags(skip_bad=skip_bad)) as (rows, result):
+            with shipped.step("learn", empty, flags(skip_bad=skip_bad)) as (rows, result):
                 for _ in _columns.send(fields, (b.columns for b in itertools.chain([first], batches)), rows):
                     pass
                 rows.close()

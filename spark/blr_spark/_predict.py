@@ -2,8 +2,10 @@
 
 import io
 import itertools
+import json
 import os
 import uuid
+import warnings
 from collections.abc import Iterator
 from typing import IO, Literal
 
@@ -46,6 +48,14 @@ def predict(
     with files(data) as paths:  # a trial on no rows finds a wrong option now, and not in every task
         run([_binary.local(), "spark", "predict", *paths, *options], _columns.header(df.columns))
 
+    weights = json.loads(data)["options"].get("weights")
+    if weights and interval == "prediction" and weights.lower() not in map(str.lower, df.columns):
+        warnings.warn(
+            f"a new observation's noise depends on its weight, and the DataFrame has no column {weights!r}, "
+            "so there will be no intervals; add the column, or pass interval='mean'",
+            stacklevel=2,
+        )
+
     # Even a model that reads no column needs one to count the rows by.
     inputs = [field.column() for field in fields] or [sf.lit(0)]
     fields = fields or [_columns.Field("row", "number")]
@@ -54,7 +64,7 @@ def predict(
 
     def predictions(batches: Iterator[pa.Array]) -> Iterator[pa.Array]:
         for first in itertools.islice(batches, 1):  # an empty partition has none
-            with files(shared.value) as paths, shipped.step("predict", *paths, *options) as (rows, lines):
+            with shipped.step("predict", shared.value, options) as (rows, lines):
                 # blr reads a whole batch before it answers, so taking turns cannot deadlock.
                 for count in _columns.send(fields, (b.flatten() for b in itertools.chain([first], batches)), rows):
                     if count > 0:

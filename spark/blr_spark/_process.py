@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, cast
 
+from pyspark import SparkFiles, TaskContext
+
 
 class BlrError(Exception):
     """blr refused the call or the data, or could not be run."""
@@ -68,7 +70,9 @@ def pipes(command: Sequence[str], cores: int) -> Iterator[tuple[IO[bytes], IO[by
 @contextlib.contextmanager
 def files(*models: bytes) -> Iterator[list[str]]:
     """Yield the paths of private, temporary copies of some models."""
-    with tempfile.TemporaryDirectory(prefix="blr-") as folder:
+    # Spark may kill a task outright, and clears up only its own folders.
+    parent = SparkFiles.getRootDirectory() if TaskContext.get() else None
+    with tempfile.TemporaryDirectory(prefix="blr-", dir=parent) as folder:
         paths = [Path(folder, f"{i}.blr") for i in range(len(models))]
         for path, model in zip(paths, models, strict=True):
             path.write_bytes(model)

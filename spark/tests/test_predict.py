@@ -62,6 +62,21 @@ def test_model_that_reads_no_column(sales):
     assert got == [(model.summary()["coefficients"][0]["estimate"], len(sales.table))]
 
 
+def test_column_of_untyped_nulls(sales, saved):
+    for name in ["x", "kind", "shop"]:
+        df = sales.df.limit(5).withColumn(name, sf.lit(None))
+        assert [row[-4:] for row in blr_spark.predict(df, saved).collect()] == [(None,) * 4] * 5
+
+
+def test_weighted_model_on_rows_without_a_weight(sales):
+    model, df = blr_spark.fit(sales.df, "y ~ x", weights="w"), sales.df.where("id = 1").drop("w")
+    with pytest.warns(UserWarning, match="has no column 'w'"):
+        [observation] = blr_spark.predict(df, model).collect()
+    [mean] = blr_spark.predict(df, model, interval="mean").collect()
+    assert observation[-4:] == (mean.prediction, None, None, None)
+    assert mean.lower < mean.prediction < mean.upper
+
+
 def test_reading_only_the_first_rows(sales, saved):
     assert len(blr_spark.predict(sales.df, saved).head(3)) == 3
 
