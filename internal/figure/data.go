@@ -1,0 +1,58 @@
+package figure
+
+import (
+	"cmp"
+
+	"github.com/blr-go/blr/internal/figure/chart"
+)
+
+func (p *Plot) data() (*chart.Page, error) {
+	var rows int64
+	for _, t := range p.tracks {
+		rows += t.seen
+	}
+	page, err := p.newPage(counted(rows, "row"), sampled(each(p.tracks, func(t *track) *moment { return t.final })...))
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range p.tracks {
+		views, err := t.views()
+		if err != nil {
+			return nil, err
+		}
+		panel, err := t.dataPanel(views)
+		if err != nil {
+			return nil, err
+		}
+		page.Panels = append(page.Panels, panel)
+		for i := 0; len(views) > 1 && i < len(views); i++ {
+			page.Legend = append(page.Legend, chart.DotKey(views[i].title(), seriesColours[i]))
+		}
+	}
+	page.Legend = append(page.Legend, p.truthKeys(false)...)
+	grid(page, 3)
+	return page, nil
+}
+
+// dataPanel draws the rows as they are, in a colour for each view.
+func (t *track) dataPanel(views []*view) (chart.Panel, error) {
+	p, y := t.plot, func(r row) float64 { return r.y }
+	var truths [][]float64
+	for i := 0; p.Truth != nil && i < len(views); i++ {
+		curves, err := views[i].curves(t.final, p.Truth)
+		if err != nil {
+			return chart.Panel{}, err
+		}
+		truths = append(truths, curves...)
+	}
+	limits := cmp.Or(p.YLim, chart.Empty().With(each(t.final.rows, y)...).Padded(2*axisPadding))
+	return chart.Panel{Title: t.title(), X: views[0].xAxis, Y: chart.Axis{Label: p.response(), Range: limits}, Draw: func(a *chart.Area) {
+		for i, v := range views {
+			rows := v.own(t.final.rows)
+			scatter(a, each(rows, v.position), each(rows, y), len(t.final.rows)/2, seriesColours[i])
+		}
+		for _, curve := range truths {
+			a.Line(views[0].xs, curve, truthLine)
+		}
+	}}, nil
+}

@@ -1,0 +1,165 @@
+package figure
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/figure/chart"
+)
+
+// A Kind is what a figure shows.
+type Kind string
+
+// The kinds of figure.
+const (
+	Data        Kind = "data"        // the rows
+	Updates     Kind = "updates"     // prior, likelihood, posterior and sampled lines, row by row
+	Posterior   Kind = "posterior"   // the density of two weights beside sampled lines
+	Predictive  Kind = "predictive"  // the mean and its bands along one predictor
+	Weights     Kind = "weights"     // every weight's interval
+	Trace       Kind = "trace"       // each weight against the row number
+	Forecast    Kind = "forecast"    // outcomes against the bands that predicted them
+	Calibration Kind = "calibration" // how often those bands covered
+)
+
+// Kinds lists them all.
+var Kinds = []Kind{Data, Updates, Posterior, Predictive, Weights, Trace, Forecast, Calibration}
+
+// animates reports whether the kind shows chosen row counts, and can be a GIF.
+func (k Kind) animates() bool { return k == Updates || k == Posterior || k == Predictive }
+
+// NeedsRows reports whether the kind has nothing to show of a saved model alone.
+func (k Kind) NeedsRows() bool { return k != Posterior && k != Predictive && k != Weights }
+
+func (k Kind) scores() bool { return k == Forecast || k == Calibration }
+
+// A Format is a kind of file, named by its ending.
+type Format string
+
+// The formats.
+const (
+	PNG Format = ".png"
+	SVG Format = ".svg"
+	PDF Format = ".pdf"
+	GIF Format = ".gif"
+)
+
+// FormatOf returns the format that a file's ending asks for.
+func FormatOf(path string) (Format, error) {
+	format := Format(strings.ToLower(filepath.Ext(path)))
+	if !slices.Contains([]Format{PNG, SVG, PDF, GIF}, format) {
+		return "", fmt.Errorf("cannot tell a format from %q: the name must end in .png, .svg, .pdf or .gif", path)
+	}
+	return format, nil
+}
+
+// A Range is the limits of an axis. Dates are seconds since 1970.
+type Range = chart.Range
+
+// All is the count, in [Options.At], of all the rows that there are.
+const All = math.MaxInt64
+
+// Options say how to draw a figure. All but Format may be zero, which leaves
+// the choice to the kind and the data.
+type Options struct {
+	Format        Format
+	Width, Height int // in pixels
+	Title         string
+
+	// Learn makes the model learn the rows. Otherwise it is shown as it
+	// stands, unless the figure is one that follows the learning.
+	Learn bool
+
+	At     []int64 // the counts of rows to show, or for Updates the rows
+	Frames int     // of a GIF without At
+	Every  int64   // rows from one such frame to the next
+	FPS    float64
+
+	Groups []string  // to show, each with commas between its values
+	Show   []string  // weights, by their names or those of their terms
+	X      string    // the column along the horizontal axis
+	Hold   []string  // COLUMN=VALUE, for the other predictors
+	Truth  []float64 // every true weight
+
+	Level float64 // of bands and intervals
+	Draws int     // from the posterior; negative for none
+	Seed  uint64
+
+	XLim, YLim   Range // of the data
+	W0Lim, W1Lim Range // of the two weights
+}
+
+// Limits of size.
+const (
+	minSide, maxSide = 100, 20_000
+	maxPixels        = 50_000_000
+	maxFrames        = 1000
+	maxGIFPixels     = 600_000_000 // in all frames
+	maxDraws         = 200
+	maxGroups        = 24
+	maxPanels        = 144
+	maxWeightRows    = 1000
+	maxSnapshotBytes = 1 << 30
+)
+
+// complete checks the options, and fills in the defaults.
+func (o Options) complete(kind Kind) (Options, error) {
+	o.Frames, o.Every, o.FPS, o.Level = cmp.Or(o.Frames, 100), cmp.Or(o.Every, 1), cmp.Or(o.FPS, map[Kind]float64{Updates: 2}[kind], 8), cmp.Or(o.Level, 0.95)
+	o.Draws = max(0, cmp.Or(o.Draws, map[Kind]int{Updates: 3, Posterior: 6, Predictive: 5}[kind]))
+	o.At = slices.Compact(slices.Sorted(slices.Values(o.At)))
+	o.Learn = o.Learn || kind == Updates || kind == Trace || o.At != nil || o.Format == GIF
+
+	_, formatErr := FormatOf(string(o.Format))
+	return o, cmp.Or(formatErr, o.checkCounts(kind), o.checkSize(), o.checkNumbers(), formula.CheckLevel(o.Level))
+}
+
+func (o Options) checkCounts(kind Kind) error {
+	switch {
+	case o.Format == GIF && !kind.animates():
+		return fmt.Errorf("only updates, posterior and predictive can be animated: write %s as .png, .svg or .pdf", kind)
+	case o.At != nil && o.At[0] < 0:
+		return fmt.Errorf("--at has %d, and a count of rows cannot be negative", o.At[0])
+	case o.At != nil && o.At[0] == 0 && kind == Updates:
+		return errors.New("--at names the rows whose updates are shown, and the first is 1")
+	case o.Frames < 1 || max(o.Frames, len(o.At)) > maxFrames:
+		return fmt.Errorf("%d frames were asked for, and there must be from 1 to %d; --every covers more rows", max(o.Frames, len(o.At)), maxFrames)
+	case o.Every < 1 || o.Every > All/maxFrames:
+		return fmt.Errorf("--every is %d, and must be a positive number of rows", o.Every)
+	case !(0.1 <= o.FPS && o.FPS <= 50):
+		return fmt.Errorf("--fps is %v, and must be from 0.1 to 50, the most that viewers play", o.FPS)
+	case o.Draws > maxDraws:
+		return fmt.Errorf("--draws is %d, and the limit is %d", o.Draws, maxDraws)
+	}
+	return nil
+}
+
+func (o Options) checkSize() error {
+	if o.Width == 0 && o.Height == 0 {
+		return nil
+	}
+	if min(o.Width, o.Height) < minSide || max(o.Width, o.Height) > maxSide || o.Width*o.Height > maxPixels {
+		return fmt.Errorf("the size is %dx%d; each side must be from %d to %d pixels, and the whole at most %d million",
+			o.Width, o.Height, minSide, maxSide, maxPixels/1_000_000)
+	}
+	return nil
+}
+
+func (o Options) checkNumbers() error {
+	for _, r := range []Range{o.XLim, o.YLim, o.W0Lim, o.W1Lim} {
+		if r != (Range{}) && (!finite(r.Span()) || r.Span() < 1e-300 || r.Padded(0) != r) {
+			return fmt.Errorf("the limits %v and %v must be finite, apart, and the lower first", r.Min, r.Max)
+		}
+	}
+	if slices.ContainsFunc(o.Truth, func(w float64) bool { return !finite(w) }) {
+		return fmt.Errorf("the true weights %v must be finite", o.Truth)
+	}
+	return nil
+}
+
+func finite(x float64) bool { return x-x == 0 }

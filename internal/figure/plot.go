@@ -1,0 +1,173 @@
+// Package figure draws what a model learns from a table. A [Plot] takes the
+// rows in one pass, keeps a sample of them and the model at chosen moments, and
+// then writes a still or an animation. All its numbers come from package formula.
+package figure
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/internal/table"
+)
+
+// A Plot is a figure in the making.
+type Plot struct {
+	Options
+	kind  Kind
+	model *formula.Model
+
+	columns       []string // of the batches
+	stops         []int64  // the counts of rows after which the model is kept
+	tracks        []*track
+	snapshotBytes int64
+	notes         []string
+}
+
+// New starts a figure. The model learns nothing: the plot works on copies.
+func New(kind Kind, m *formula.Model, o Options) (*Plot, error) {
+	o, err := o.complete(kind)
+	if err != nil {
+		return nil, err
+	}
+	if o.Groups != nil && len(m.Options().By) == 0 {
+		return nil, fmt.Errorf("there are no groups to pick %q from: name their column with --by", o.Groups[0])
+	}
+	p := &Plot{Options: o, kind: kind, model: m}
+	if kind == Forecast {
+		p.X = cmp.Or(o.X, m.Options().Time)
+	}
+	p.stops = p.schedule()
+	return p, nil
+}
+
+// Read takes the rows of a table.
+func (p *Plot) Read(ctx context.Context, t *feed.Table) error {
+	fields, err := p.model.Fields(t.Names(), p.use())
+	if err != nil {
+		return t.Blame(err)
+	}
+	if p.kind == Forecast && p.X != "" && !slices.ContainsFunc(fields, func(f formula.Field) bool { return strings.EqualFold(f.Name, p.X) }) {
+		at := find(t.Names(), p.X)
+		if at < 0 {
+			return t.Blame(fmt.Errorf("there is no column %q for the horizontal axis", p.X))
+		}
+		fields = append(fields, formula.Field{Name: p.X, Index: at})
+	}
+	return feed.ScanFields(ctx, t, fields,
+		table.Parallel(func(c *table.Chunk, rows *formula.Rows) error {
+			return t.Blame(p.model.Encode(rows, &c.Batch, p.use()))
+		}),
+		table.InOrder(func(c *table.Chunk, rows *formula.Rows) error {
+			if err := t.Check(c, rows, 0); err != nil {
+				return err
+			}
+			return t.Blame(p.take(&c.Batch, rows))
+		}))
+}
+
+// Add takes a batch of rows. All batches must have the same columns.
+func (p *Plot) Add(b *formula.Batch) error {
+	if _, err := p.model.Fields(namesOf(b), p.use()); err != nil {
+		return err
+	}
+	var rows formula.Rows
+	if err := p.model.Encode(&rows, b, p.use()); err != nil {
+		return err
+	}
+	if len(rows.Bad) > 0 {
+		return rows.Bad[0]
+	}
+	return p.take(b, &rows)
+}
+
+func (p *Plot) use() formula.Use {
+	if p.Learn {
+		return formula.Streaming
+	}
+	return formula.Scoring
+}
+
+// take hands each group that is shown its complete rows.
+func (p *Plot) take(b *formula.Batch, rows *formula.Rows) error {
+	p.columns = namesOf(b)
+	for group, places := range p.model.Complete(rows) {
+		t, err := p.trackOf(group)
+		if t != nil {
+			err = t.take(gather(b, places), pick(rows.Observed, places))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// trackOf returns a group's track, or nil if the group is not shown.
+func (p *Plot) trackOf(group []string) (*track, error) {
+	if i := slices.IndexFunc(p.tracks, func(t *track) bool { return slices.Equal(t.group, group) }); i >= 0 {
+		return p.tracks[i], nil
+	}
+	if p.Groups != nil && !slices.Contains(p.Groups, strings.Join(group, ",")) {
+		return nil, nil
+	}
+	if len(p.tracks) == maxGroups {
+		return nil, fmt.Errorf("there are more than %d groups, too many for one figure: pick some, as with --group %q", maxGroups, strings.Join(group, ","))
+	}
+	t := newTrack(p, group)
+	p.tracks = append(p.tracks, t)
+	return t, nil
+}
+
+// finish ends the reading: it adds the groups that only the model knows, and
+// solves each group as it now stands.
+func (p *Plot) finish() error {
+	if learned, _ := p.model.Rows(); learned > 0 && !p.kind.NeedsRows() {
+		for _, group := range p.model.Fit().Groups() {
+			if _, err := p.trackOf(group); err != nil {
+				return err
+			}
+		}
+	}
+	for _, group := range p.Groups {
+		if !slices.ContainsFunc(p.tracks, func(t *track) bool { return strings.Join(t.group, ",") == group }) {
+			return fmt.Errorf("no complete row has %s = %q", strings.Join(p.model.Options().By, ","), group)
+		}
+	}
+	if len(p.tracks) == 0 {
+		// A prior can be drawn before any row, if that is all that was asked for.
+		if len(p.model.Options().By) > 0 || !slices.Equal(p.At, []int64{0}) {
+			return fmt.Errorf("there is nothing to draw: no row has all of %s", strings.Join(p.model.Columns(), ", "))
+		}
+		p.tracks = []*track{newTrack(p, nil)}
+	}
+	slices.SortFunc(p.tracks, func(a, b *track) int { return formula.CompareGroups(a.group, b.group) })
+	for _, t := range p.tracks {
+		if err := t.finish(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Notes returns what the user should be told of the figure that was written.
+func (p *Plot) Notes() []string { return p.notes }
+
+func (p *Plot) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(p.notes, note) {
+		p.notes = append(p.notes, note)
+	}
+}
+
+// find returns the place of a name, or failing that of one that differs only
+// in letter case, or -1.
+func find(names []string, name string) int {
+	if i := slices.Index(names, name); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, strings.Trim(name, "`")) })
+}

@@ -1,0 +1,87 @@
+package figure
+
+import (
+	"github.com/blr-go/blr/internal/figure/canvas"
+	"github.com/blr-go/blr/internal/figure/chart"
+)
+
+// A pairing shows a track in the space of the weights and in that of the data.
+type pairing struct {
+	*plane
+	view *view
+}
+
+// pairings returns one for each track, and what to remark of them.
+func (p *Plot) pairings(ready func(density) bool) (pairings []pairing, remarks []string, err error) {
+	const places = 301
+	for _, t := range p.tracks {
+		pl, err := newPlane(t, ready)
+		if err != nil {
+			return nil, nil, err
+		}
+		s, err := newSection(t)
+		if err != nil {
+			return nil, nil, err
+		}
+		v, err := newView(s, places)
+		if err != nil {
+			return nil, nil, err
+		}
+		pairings = append(pairings, pairing{pl, v})
+	}
+	first := pairings[0]
+	return pairings, []string{first.remarks(), first.view.describe(), sampled(first.moments...)}, nil
+}
+
+// among is the most rows that any of the moments draws.
+func among(moments []*moment) int { return len(moments[len(moments)-1].rows) }
+
+// drawStroke is fainter the more draws there are.
+func (p *Plot) drawStroke(int) chart.Stroke {
+	return chart.Stroke{Color: chart.Faded(vermilion, max(0.15, min(5/float64(p.Draws), 0.85))), Width: 1.5}
+}
+
+func (p *Plot) posterior() (film, error) {
+	// With fewer degrees of freedom the contours fill the whole panel.
+	const fewest = 3
+	pairings, remarks, err := p.pairings(func(d density) bool { return d.margins != nil && d.margins[0].DF >= fewest })
+	if err != nil {
+		return film{}, err
+	}
+	strips := each(pairings, func(g pairing) strip { return strip{len(g.moments), g.posteriorPanels} })
+	return p.sequence(strips, func(page *chart.Page) {
+		page.Columns, page.Cell = 2, canvas.Point{X: 400, Y: 310}
+		if len(page.Panels) > 6 {
+			page.Columns, page.Cell = 4, canvas.Point{X: 320, Y: 300}
+		}
+		page.Legend = append([]chart.Key{densityKey()}, p.truthKeys(true)...)
+		if p.Draws > 0 {
+			page.Legend = append(page.Legend, chart.LineKey("draws", p.drawStroke(0)))
+		}
+		page.Legend = append(page.Legend, p.rowKeys()...)
+	}, remarks...)
+}
+
+func (p *Plot) rowKeys() []chart.Key {
+	if p.columns == nil {
+		return nil
+	}
+	return []chart.Key{chart.DotKey("rows", chart.Faded(chart.Ink, 0.7))}
+}
+
+func (g pairing) posteriorPanels(i int) ([]chart.Panel, error) {
+	m, p := g.moments[i], g.track.plot
+	k, err := g.view.sketch(m, m.draws())
+	weights := g.panel(i, "Posterior", "after "+counted(m.learned(), "row"))
+	if m.learned() == 0 {
+		weights.Title, weights.Note = "Prior", "before any row"
+	}
+	weights.Draw = func(a *chart.Area) {
+		g.densities[i].draw(a)
+		g.markTruth(a)
+	}
+	return []chart.Panel{weights, {
+		Title: "Sampled lines", Note: g.track.title(), X: g.view.xAxis, Y: g.view.yAxis,
+		Draw: func(a *chart.Area) { k.draw(a, among(g.moments), p.drawStroke) },
+	}}, err
+}

@@ -1,0 +1,123 @@
+package figure
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/blr-go/blr/internal/figure/chart"
+)
+
+const undetermined = "not determined yet"
+
+// newPage returns a page whose caption says what the model assumes, and then
+// makes those of the remarks that are not empty.
+func (p *Plot) newPage(remarks ...string) (*chart.Page, error) {
+	t, options := p.tracks[0], p.model.Options()
+	summary, err := t.final.fit.Summary(p.Level, t.group...)
+	if err != nil {
+		return nil, err
+	}
+	parts := []string{"Prior: " + strings.TrimSuffix(summary.Prior, " on every weight"), "Noise: learned"}
+	if options.NoiseSD > 0 {
+		parts[1] = fmt.Sprintf("Noise: sd %v", options.NoiseSD)
+	}
+	if options.Weights != "" {
+		parts[1] += ", weighted by " + options.Weights
+	}
+	if options.HalfLife != "" || options.Window > 0 {
+		parts = append(parts, "Forgetting: "+summary.Forgetting)
+	}
+	if p.kind == Data {
+		parts = nil
+	}
+	if len(p.tracks) == 1 && len(t.group) > 0 {
+		parts = slices.Insert(parts, 0, "Group: "+p.nameGroup(t.group))
+	}
+	caption := join(". ", append(parts, remarks...)...) + "."
+	return &chart.Page{Title: cmp.Or(p.Title, p.model.Formula()), Caption: caption}, nil
+}
+
+// join joins the parts that are not empty.
+func join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
+}
+
+func (p *Plot) nameGroup(group []string) string {
+	parts := slices.Clone(p.model.Options().By)
+	for i := range parts {
+		parts[i] += " = " + group[i]
+	}
+	return strings.Join(parts, ", ")
+}
+
+// title tells a track's panels from those of the others, if there are any.
+func (t *track) title() string {
+	if len(t.plot.tracks) == 1 {
+		return ""
+	}
+	return t.plot.nameGroup(t.group)
+}
+
+func (t *track) ofGroup() string {
+	if len(t.group) == 0 {
+		return ""
+	}
+	return " of " + t.plot.nameGroup(t.group)
+}
+
+// sampled remarks on it if the moments draw only some of their rows.
+func sampled(moments ...*moment) string {
+	if slices.ContainsFunc(moments, func(m *moment) bool { return int64(len(m.rows)) < m.n }) {
+		return "A random sample of the rows is drawn"
+	}
+	return ""
+}
+
+func (p *Plot) response() string {
+	name, _ := p.model.Response()
+	return name
+}
+
+// list joins names for a message, and stops before it gets long.
+func list(names []string) string {
+	const most = 12
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.6g%%", 100*share) }
+
+// counted writes "1 row" or "17,379 rows".
+func counted(n int64, noun string) string {
+	digits := strconv.FormatInt(n, 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	if n != 1 {
+		noun += "s"
+	}
+	return digits + " " + noun
+}
+
+// outcome writes y with a subscript.
+func outcome(n int64) string {
+	return "y" + strings.Map(func(digit rune) rune { return digit - '0' + '₀' }, strconv.FormatInt(n, 10))
+}
+
+// conditioned writes the density of the weights given the first n outcomes.
+func conditioned(n int64) string {
+	switch n {
+	case 0:
+		return "p(w)"
+	case 1:
+		return "p(w | y₁)"
+	case 2:
+		return "p(w | y₁, y₂)"
+	}
+	return "p(w | y₁, …, " + outcome(n) + ")"
+}

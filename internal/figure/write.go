@@ -1,0 +1,139 @@
+package figure
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/blr-go/blr/internal/figure/canvas"
+	"github.com/blr-go/blr/internal/figure/chart"
+)
+
+// A film is the pages of a figure: one for a still, and one a frame for a GIF.
+// Several goroutines may ask for pages at once.
+type film struct {
+	frames int
+	page   func(i int) (*chart.Page, error)
+}
+
+func still(page *chart.Page, err error) (film, error) {
+	return film{1, func(int) (*chart.Page, error) { return page, nil }}, err
+}
+
+// A strip draws one track's panels for each of its moments.
+type strip struct {
+	moments int
+	panels  func(i int) ([]chart.Panel, error)
+}
+
+// sequence sets the strips' moments side by side in a still, and one after
+// another in a GIF. arrange completes a page that has its panels.
+func (p *Plot) sequence(strips []strip, arrange func(*chart.Page), remarks ...string) (film, error) {
+	blank, err := p.newPage(remarks...)
+	f := film{frames: 1}
+	if p.Format == GIF {
+		f.frames = slices.Max(each(strips, func(s strip) int { return s.moments }))
+	}
+	f.page = func(frame int) (*chart.Page, error) {
+		page := *blank
+		for _, s := range strips {
+			for i := range s.moments {
+				if p.Format == GIF && i != min(frame, s.moments-1) {
+					continue
+				}
+				panels, err := s.panels(i)
+				if err != nil {
+					return nil, err
+				}
+				page.Panels = append(page.Panels, panels...)
+			}
+		}
+		arrange(&page)
+		return &page, nil
+	}
+	return f, err
+}
+
+// grid arranges a page's panels in rows of about equal length, at most so long.
+func grid(page *chart.Page, longest int) {
+	n := len(page.Panels)
+	rows := (n + longest - 1) / longest
+	page.Columns, page.Cell = (n+rows-1)/rows, canvas.Point{X: 400, Y: 310}
+	if n == 1 {
+		page.Cell = canvas.Point{X: 800, Y: 410}
+	}
+}
+
+func (p *Plot) film() (film, error) {
+	if err := p.finish(); err != nil {
+		return film{}, err
+	}
+	switch p.kind {
+	case Data:
+		return still(p.data())
+	case Updates:
+		return p.updates()
+	case Posterior:
+		return p.posterior()
+	case Predictive:
+		return p.predictive()
+	case Weights:
+		return still(p.weights())
+	case Trace:
+		return still(p.trace())
+	case Forecast:
+		return still(p.forecast())
+	}
+	return still(p.calibration())
+}
+
+// Write draws the figure of the rows so far. After it, the plot takes no more.
+func (p *Plot) Write(w io.Writer) error {
+	f, err := p.film()
+	if err != nil {
+		return err
+	}
+	first, err := p.scene(f, 0)
+	if err != nil {
+		return err
+	}
+	if p.Format == SVG {
+		return first.WriteSVG(w)
+	}
+	if missing := first.Missing(); missing != "" {
+		p.note("no font on this machine has %q: install one that does, or write SVG", missing)
+	}
+	switch {
+	case p.Format == PNG:
+		return first.WritePNG(w)
+	case p.Format == PDF:
+		return first.WritePDF(w)
+	case f.frames*first.Width*first.Height > maxGIFPixels:
+		return fmt.Errorf("%d frames of %dx%d pass the limit of %d million pixels: lower --frames or --size", f.frames, first.Width, first.Height, maxGIFPixels/1_000_000)
+	}
+	return canvas.WriteGIF(w, f.frames, p.FPS, func(i int) (*canvas.Scene, error) { return p.scene(f, i) })
+}
+
+func (p *Plot) scene(f film, frame int) (*canvas.Scene, error) {
+	page, err := f.page(frame)
+	if err != nil {
+		return nil, err
+	}
+	if len(page.Panels) > maxPanels {
+		return nil, fmt.Errorf("the figure would have %d panels, and the limit is %d: ask for less with --at, --show or --group", len(page.Panels), maxPanels)
+	}
+	width, height := page.Size()
+	suited := fmt.Sprintf("%.0fx%.0f", width, height)
+	if p.Width > 0 {
+		width, height = float64(p.Width), float64(p.Height)
+	} else if p.Format == PNG && 4*width*height <= maxPixels {
+		width, height = 2*width, 2*height // sharp on a slide
+	}
+	scene, err := page.Scene(int(math.Round(width)), int(math.Round(height)))
+	if errors.Is(err, chart.ErrCramped) {
+		return nil, fmt.Errorf("%w in %.0fx%.0f pixels: --size %s suits this figure", err, width, height, suited)
+	}
+	return scene, err
+}
