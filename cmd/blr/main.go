@@ -87,6 +87,8 @@ A FILE that is left out, or is "-", is standard input.`,
 		compareCommand(),
 		mergeCommand(),
 		sampleCommand(),
+		plotCommand(),
+		demoCommand(),
 		sparkCommand(),
 	)
 	root.AddCommand(taggedCommands...)
