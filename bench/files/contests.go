@@ -51,7 +51,7 @@ func fit(in input) func(*bench) (cost, cost) {
 	return func(b *bench) (ours, theirs cost) {
 		file := b.file(in)
 		ours, theirs = b.race(b.fit("y ~ .", file), b.peer("fit", file))
-		agree(estimates(ourOutput, ""), numbers(theirOutput))
+		agree(estimates(""), numbers(theirOutput))
 		return ours, theirs
 	}
 }
@@ -66,7 +66,7 @@ func tenfold(b *bench) (ours, theirs cost) {
 		}
 	}
 	ours, theirs = b.race(piped(10), piped(1))
-	agree(estimates(ourOutput, ""), b.ask("fit", file))
+	agree(estimates(""), b.ask("fit", file))
 	return ours, theirs
 }
 
@@ -104,13 +104,13 @@ func stream(in input) func(*bench) (cost, cost) {
 func category(b *bench) (ours, theirs cost) {
 	file := b.file(levelsCSV)
 	ours, theirs = b.race(b.fit("y ~ .", file), b.fit("y ~ . - g", file))
-	agree(estimates(ourOutput, "x"), b.ask("slopes_within", file))
+	agree(estimates("x"), b.ask("slopes_within", file))
 	return ours, theirs
 }
 
 func groups(b *bench) (ours, theirs cost) {
 	file := b.file(levelsCSV)
 	ours, theirs = b.race(b.fit("y ~ .", file, "--by", "g"), b.fit("y ~ . - g", file))
-	agree(estimates(ourOutput, ""), b.ask("fit_groups", file))
+	agree(estimates(""), b.ask("fit_groups", file))
 	return ours, theirs
 }

@@ -102,9 +102,9 @@ func numbers(path string) (values []float64) {
 	return values
 }
 
-// estimates returns, from blr's summaries, those of the terms that have a prefix.
-func estimates(path, prefix string) (values []float64) {
-	for line := range bytes.Lines(must(os.ReadFile(path))) {
+// estimates returns, from the summaries in our output, those of the terms that have a prefix.
+func estimates(prefix string) (values []float64) {
+	for line := range bytes.Lines(must(os.ReadFile(ourOutput))) {
 		var summary struct {
 			Coefficients []struct {
 				Term     string

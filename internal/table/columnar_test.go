@@ -24,14 +24,14 @@ func fixture(t *testing.T, name string) string {
 	return string(content)
 }
 
-func readFile(t *testing.T, path string, o Options, kinds ...formula.Kind) result {
+func readFile(t *testing.T, path string, o Options) result {
 	t.Helper()
 	file, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	got, err := read(file, o, kinds...)
+	got, err := read(file, o)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -34,12 +34,6 @@ func (g *grid) reset(width int) {
 	g.rows, g.width, g.stride = 0, width, width
 }
 
-// add appends a cell as it is spelt.
-func (g *grid) add(cell []byte) {
-	g.text = append(g.text, cell...)
-	g.endCell()
-}
-
 // endCell makes a cell of what has been appended to the text since the last.
 func (g *grid) endCell() {
 	g.bounds = append(g.bounds, uint32(len(g.text)))

@@ -20,10 +20,11 @@ var errLongRow = fmt.Errorf("a row is longer than the limit of %d MiB", maxRowBy
 
 // A block is some whole rows of a text file.
 type block struct {
-	buf   []byte  // the rows, between margins
-	line  int64   // of the first
-	lines []int32 // how many lines later each row starts; empty if each takes one
-	last  bool    // the input ends here, and timing had no part in knowing it
+	buf      []byte  // the rows, between margins
+	line     int64   // of the first
+	lines    []int32 // how many lines later each row starts; empty if each takes one
+	newlines int
+	last     bool // the input ends here, and timing had no part in knowing it
 }
 
 func (b *block) text() []byte { return b.buf[margin : len(b.buf)-margin] }
@@ -147,7 +148,8 @@ func (in *input) take(b *block, n int) {
 	b.buf = append(b.buf, padding[:margin]...)
 	b.line, b.lines = in.line, b.lines[:0]
 	b.last = in.ended() && len(rest) == 0 && in.live == nil
-	in.line += int64(bytes.Count(b.text(), newline))
+	b.newlines = bytes.Count(b.text(), newline)
+	in.line += int64(b.newlines)
 }
 
 // sample shows decide the whole lines at the start of the input. With live

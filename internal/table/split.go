@@ -26,7 +26,7 @@ func (s *splitter) split(g *grid, b *block) bool {
 	for i, w := range s.newlines {
 		s.ends[i] |= w
 	}
-	lines := bitmap.Count(s.newlines) - 1
+	lines := b.newlines
 	g.rows = lines
 	if bytes.IndexByte(text, '"') >= 0 {
 		if !s.dropQuoted(text) {

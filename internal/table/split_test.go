@@ -37,7 +37,7 @@ func checkSplit(t *testing.T, text []byte, separator byte) (fast bool) {
 	}
 
 	g := grid{separator: separator, width: len(records[0]), stride: len(records[0])}
-	if fast = new(splitter).split(&g, &block{buf: slices.Concat(padding[:margin], text, padding[:margin])}); fast {
+	if fast = new(splitter).split(&g, &block{buf: slices.Concat(padding[:margin], text, padding[:margin]), newlines: bytes.Count(text, newline)}); fast {
 		if stray || g.rows != len(records) {
 			t.Fatalf("%q: %d rows, want %q (stray: %v)", text, g.rows, records, stray)
 		}

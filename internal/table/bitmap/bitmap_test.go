@@ -10,11 +10,11 @@ func TestOffsetsOfMatches(t *testing.T) {
 	check := func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))
 		for range 2000 {
-			text, b, kinds := make([]byte, 64*rng.IntN(5)), byte(rng.Uint32()), 1+rng.IntN(12)
+			text, b, kinds := make([]byte, 64*rng.IntN(5)), byte(rng.Uint32()), 1+rng.IntN(40)
 			var want []uint32
 			for i := range text {
 				// Bytes one bit away are those that a trick on words would mistake.
-				if text[i] = b ^ byte(1<<rng.IntN(kinds)>>1); text[i] == b {
+				if text[i] = b ^ byte(1<<rng.IntN(8))*byte(min(rng.IntN(kinds), 1)); text[i] == b {
 					want = append(want, uint32(i))
 				}
 			}

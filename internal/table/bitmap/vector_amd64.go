@@ -8,4 +8,7 @@ package bitmap
 func matchAVX2(dst []uint64, text []byte, b byte)
 
 //go:noescape
-func offsetsAVX2(dst []uint32, bitmap []uint64)
+func denseOffsetsAVX2(dst []uint32, bitmap []uint64)
+
+//go:noescape
+func sparseOffsetsBMI(dst []uint32, bitmap []uint64)

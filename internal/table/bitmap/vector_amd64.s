@@ -290,9 +290,9 @@ DATA setBits<>+2032(SB)/8, $0x0007060504030201
 DATA setBits<>+2040(SB)/8, $0x0706050403020100
 GLOBL setBits<>(SB), RODATA|NOPTR, $2048
 
-// func offsetsAVX2(dst []uint32, bitmap []uint64)
+// func denseOffsetsAVX2(dst []uint32, bitmap []uint64)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·offsetsAVX2(SB), NOSPLIT, $0-48
+TEXT ·denseOffsetsAVX2(SB), NOSPLIT, $0-48
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         bitmap_base+24(FP), CX
 	MOVQ         bitmap_len+32(FP), DX
@@ -368,4 +368,46 @@ next:
 	DECQ DX
 	JGE  word
 	VZEROUPPER
+	RET
+
+// func sparseOffsetsBMI(dst []uint32, bitmap []uint64)
+// Requires: BMI, POPCNT
+TEXT ·sparseOffsetsBMI(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ bitmap_base+24(FP), CX
+	MOVQ bitmap_len+32(FP), DX
+	XORQ BX, BX
+	JMP  next
+
+word:
+	MOVQ    (CX), SI
+	POPCNTQ SI, DI
+	MOVQ    AX, R8
+	LEAQ    (AX)(DI*4), AX
+
+four:
+	TZCNTQ SI, DI
+	ADDQ   BX, DI
+	MOVL   DI, (R8)
+	BLSRQ  SI, SI
+	TZCNTQ SI, DI
+	ADDQ   BX, DI
+	MOVL   DI, 4(R8)
+	BLSRQ  SI, SI
+	TZCNTQ SI, DI
+	ADDQ   BX, DI
+	MOVL   DI, 8(R8)
+	BLSRQ  SI, SI
+	TZCNTQ SI, DI
+	ADDQ   BX, DI
+	MOVL   DI, 12(R8)
+	BLSRQ  SI, SI
+	LEAQ   16(R8), R8
+	JNZ    four
+	ADDQ   $0x40, BX
+	ADDQ   $0x08, CX
+
+next:
+	DECQ DX
+	JGE  word
 	RET

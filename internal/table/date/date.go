@@ -77,14 +77,14 @@ func (c *cursor) date(order Order) (year, month, day int) {
 	named := month > 0
 	if !named {
 		c.require(parted)
-		month = c.digits(1, 2)
+		month = c.small(1)
 	}
 	if width == 4 && dashed && len(c.rest) == 0 { // 2024-01
 		return first, month, 1
 	}
 	c.require(c.skip("-/., ") || named)
 	if width == 4 {
-		return first, month, c.digits(1, 2)
+		return first, month, c.small(1)
 	}
 	c.require(width == 1 || width == 2)
 	year = c.year()
@@ -124,9 +124,9 @@ func (c *cursor) clock() (seconds int, fraction float64) {
 		hour, minute, second = hour/1e4, hour/100%100, hour%100
 	} else {
 		c.require((width == 1 || width == 2) && c.skip(":"))
-		minute = c.digits(2, 2)
+		minute = c.small(2)
 		if c.skip(":") {
-			second = c.digits(2, 2)
+			second = c.small(2)
 		}
 	}
 	if c.skip(".,") {
@@ -171,7 +171,7 @@ func (c *cursor) zone() int {
 	if width == 4 {
 		hours, minutes = hours/100, hours%100
 	} else if c.skip(":") {
-		minutes = c.digits(2, 2)
+		minutes = c.small(2)
 	}
 	c.require(width > 0 && hours <= 14 && minutes < 60)
 	if c.skip(" ") { // the offset's name, as Go prints it
@@ -230,9 +230,10 @@ func (c *cursor) ordinal() (value, width int) {
 	return value, width
 }
 
-func (c *cursor) digits(least, most int) int {
+// small reads a number of at least the given digits, and at most two.
+func (c *cursor) small(least int) int {
 	value, width := c.number()
-	c.require(width >= least && width <= most)
+	c.require(width >= least && width <= 2)
 	return value
 }
 

@@ -26,10 +26,10 @@ func match() {
 	RET()
 }
 
-// offsets takes a bitmap a byte at a time. It stores eight offsets for each,
+// denseOffsets takes a bitmap a byte at a time. It stores eight offsets for each,
 // looked up in a table, and advances by as many as were real: no branch
 // depends on the text.
-func offsets() {
+func denseOffsets() {
 	table := GLOBL("setBits", RODATA|NOPTR)
 	for b := range 256 {
 		var places, n uint64
@@ -42,7 +42,7 @@ func offsets() {
 		DATA(8*b, U64(places))
 	}
 
-	function("offsetsAVX2", "func(dst []uint32, bitmap []uint64)")
+	function("denseOffsetsAVX2", "func(dst []uint32, bitmap []uint64)")
 	dst, bitmap, words := base("dst"), base("bitmap"), length("bitmap")
 	setBits := Mem{Base: GP64()}
 	LEAQ(table, setBits.Base)
@@ -65,5 +65,36 @@ func offsets() {
 	DECQ(words)
 	JGE(LabelRef("word"))
 	VZEROUPPER()
+	RET()
+}
+
+// sparseOffsets takes a word's bits four at a time, whether or not there are so many.
+func sparseOffsets() {
+	function("sparseOffsetsBMI", "func(dst []uint32, bitmap []uint64)")
+	dst, bitmap, words := base("dst"), base("bitmap"), length("bitmap")
+	offset, word, count, into := GP64(), GP64(), GP64(), Mem{Base: GP64()}
+	XORQ(offset, offset)
+	JMP(LabelRef("next"))
+
+	Label("word")
+	MOVQ(bitmap, word)
+	POPCNTQ(word, count)
+	MOVQ(dst.Base, into.Base)
+	LEAQ(dst.Idx(count, 4), dst.Base)
+	Label("four")
+	for i := range 4 {
+		place := GP64()
+		TZCNTQ(word, place)
+		ADDQ(offset, place)
+		MOVL(place.As32(), into.Offset(4*i))
+		BLSRQ(word, word)
+	}
+	LEAQ(into.Offset(16), into.Base)
+	JNZ(LabelRef("four"))
+	ADDQ(Imm(64), offset)
+	ADDQ(Imm(8), bitmap.Base)
+	Label("next")
+	DECQ(words)
+	JGE(LabelRef("word"))
 	RET()
 }

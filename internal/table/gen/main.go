@@ -17,7 +17,8 @@ func main() {
 	switch flag.Arg(0) {
 	case "bitmap":
 		match()
-		offsets()
+		denseOffsets()
+		sparseOffsets()
 	case "number":
 		column()
 	default:
