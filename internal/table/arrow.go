@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -37,15 +38,12 @@ type arrowStore struct {
 	next    func() (arrowMessage, error)
 	columns []arrowColumn
 
-	batch            arrowMessage
 	start, end, rows int // the current rows, and all in the batch
 }
 
 type arrowColumn struct {
 	arrowField
-	firstBuffer, endBuffer int // its place in the batch
 
-	loaded bool
 	array  arrowArray
 	packed []byte // scratch
 
@@ -164,13 +162,13 @@ func (r *Reader) useArrow(next func() (arrowMessage, error), readSchema func() (
 	return r.useColumns("Arrow", s, names, types)
 }
 
-func (s *arrowStore) advance(most int) (int, error) {
+func (s *arrowStore) advance(columns []int, most int) (int, error) {
 	for s.end >= s.rows {
 		m, err := s.next()
 		switch {
 		case err != nil:
 		case m.kind == batchMessage:
-			err = s.beginBatch(m)
+			err = s.beginBatch(m, columns)
 		case m.kind == dictionaryMessage:
 			err = s.readDictionary(m)
 		default:
@@ -193,20 +191,28 @@ func batchRows(m arrowMessage) (int, error) {
 	return int(rows), nil
 }
 
-func (s *arrowStore) beginBatch(m arrowMessage) (err error) {
-	s.batch, s.end = m, 0
-	buffer, textBuffers := 0, m.header.elements(4, 8)
-	for j := range s.columns {
-		c := &s.columns[j]
-		c.loaded, c.firstBuffer = false, buffer
-		buffer += c.buffers
-		for range c.views {
-			buffer, textBuffers = buffer+int(signedAt(textBuffers, 8)), textBuffers[8:]
-		}
-		c.endBuffer = buffer
+// beginBatch loads the given columns of a record batch, side by side.
+func (s *arrowStore) beginBatch(m arrowMessage, columns []int) (err error) {
+	if s.rows, err = batchRows(m); err != nil {
+		return err
 	}
-	s.rows, err = batchRows(m)
-	return err
+	s.end = 0
+	places, textBuffers := m.header.elements(2, 16), m.header.elements(4, 8)
+	byColumn := make([][]byte, len(s.columns))
+	for j := range s.columns {
+		n := s.columns[j].buffers
+		for range s.columns[j].views {
+			n, textBuffers = n+int(signedAt(textBuffers, 8)), textBuffers[8:]
+		}
+		byColumn[j], places = places[:16*n], places[16*n:]
+	}
+	errs := make([]error, len(columns))
+	var loading sync.WaitGroup
+	for i, j := range columns {
+		loading.Go(func() { errs[i] = recovered(func() error { return s.columns[j].loadArray(m, byColumn[j]) }) })
+	}
+	loading.Wait()
+	return cmp.Or(errs...)
 }
 
 func (s *arrowStore) readDictionary(m arrowMessage) error {
@@ -230,12 +236,6 @@ func (s *arrowStore) readDictionary(m arrowMessage) error {
 
 func (s *arrowStore) load(v *vector, column, _ int) error {
 	c := &s.columns[column]
-	if !c.loaded {
-		c.loaded = true
-		if err := c.loadArray(s.batch, s.batch.header.elements(2, 16)[16*c.firstBuffer:16*c.endBuffer]); err != nil {
-			return err
-		}
-	}
 	if !c.coded {
 		c.array.appendTo(v, c.values, s.start, s.end)
 		return nil

@@ -2,23 +2,19 @@ package table
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
-	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/blr-go/blr/formula"
 )
 
 // A columnStore is a format that holds typed columns.
 type columnStore interface {
-	// advance moves on to the next rows, and returns how many there are, up to most.
-	advance(most int) (int, error)
-	// load appends a column's values in those rows to v. Calls for
-	// different columns may run at once.
+	// advance moves on to the next rows of some columns, and returns how many there are, up to most.
+	advance(columns []int, most int) (int, error)
+	// load appends a column's values in those rows to v.
 	load(v *vector, column, rows int) error
 }
 
@@ -73,46 +69,29 @@ func (s *columnar) plan(fields []formula.Field) (int, error) {
 }
 
 func (s *columnar) read(c *Chunk) error {
-	err := guard(s.format, func() (err error) {
-		c.Len, err = s.store.advance(s.chunkRows)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	c.firstRow, s.rows = s.rows, s.rows+int64(c.Len)
 	if c.vectors == nil {
 		c.vectors = make([]vector, len(s.types))
 	}
-
-	// Unpacking is most of the work, and a column can only be unpacked in order.
-	errs := make([]error, len(s.needed))
-	var next atomic.Int64
-	load := func() {
-		for i := next.Add(1) - 1; i < int64(len(s.needed)); i = next.Add(1) - 1 {
-			errs[i] = guard(s.format, func() error { return s.load(c, s.needed[i]) })
+	return guard(s.format, func() (err error) {
+		if c.Len, err = s.store.advance(s.needed, s.chunkRows); err != nil {
+			return err
 		}
-	}
-	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(s.needed)) - 1 {
-		helpers.Go(load)
-	}
-	load()
-	helpers.Wait()
-	return cmp.Or(append(errs, nil)...)
+		c.firstRow, s.rows = s.rows, s.rows+int64(c.Len)
+		for _, column := range s.needed {
+			v := &c.vectors[column]
+			v.reset(s.types[column])
+			if err := s.store.load(v, column, c.Len); err != nil {
+				return err
+			}
+			if v.len() != c.Len || len(v.null) > c.Len {
+				return errUneven
+			}
+		}
+		return nil
+	})
 }
 
-func (s *columnar) load(c *Chunk, column int) error {
-	v := &c.vectors[column]
-	v.reset(s.types[column])
-	if err := s.store.load(v, column, c.Len); err != nil {
-		return err
-	}
-	if v.len() != c.Len || len(v.null) > c.Len {
-		return errors.New("its columns differ in length")
-	}
-	return nil
-}
+var errUneven = errors.New("its columns differ in length")
 
 func (s *columnar) decode(c *Chunk) {
 	for i, f := range c.scan.fields {

@@ -115,13 +115,19 @@ func (r *Reader) spool(src io.Reader) (*io.SectionReader, error) {
 
 // guard runs a step in reading a binary format. Such code follows the offsets
 // that a file states, so a panic in it means that the file is damaged.
-func guard(format string, step func() error) (err error) {
+func guard(format string, step func() error) error {
+	err := recovered(step)
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
+		return fmt.Errorf("cannot read this %s file, which may be damaged or incomplete: %w", format, err)
+	}
+	return err
+}
+
+// recovered turns a panic into an error.
+func recovered(step func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("%v", p)
-		}
-		if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
-			err = fmt.Errorf("cannot read this %s file, which may be damaged or incomplete: %w", format, err)
 		}
 	}()
 	return step()

@@ -17,21 +17,72 @@ import (
 // A parquetStore reads each column page by page, so that memory does not grow
 // with the size of a row group.
 type parquetStore struct {
-	groups  []parquet.RowGroup // not yet begun
-	group   parquet.RowGroup
-	left    int64 // rows in the group
+	left    int64 // rows
 	columns []parquetColumn
 	done    *atomic.Int64
 }
 
 type parquetColumn struct {
 	leaf  *parquet.Column
-	group parquet.RowGroup // that pages belong to
-	pages parquet.Pages
+	pager *pager
 
 	page       parquet.Page
 	row, value int // how far the page has been read; nulls have no value
-	dictionary vector
+
+	entries    parquet.Dictionary
+	dictionary vector // of those entries
+}
+
+// A pager unpacks a column's next page while the last is in use. That is most
+// of the work, and so it is spread over the cores.
+type pager struct {
+	column int
+	groups []parquet.RowGroup // not yet begun
+	pages  parquet.Pages      // of the current group
+	left   int64              // rows in it
+
+	page  parquet.Page
+	ready chan error // tells that page is; nil before the first
+}
+
+func (p *pager) begin() {
+	if p.ready == nil {
+		p.ready = make(chan error, 1)
+		go p.unpack()
+	}
+}
+
+func (p *pager) next() (parquet.Page, error) {
+	if err := <-p.ready; err != nil {
+		return nil, err
+	}
+	page := p.page
+	go p.unpack()
+	return page, nil
+}
+
+func (p *pager) unpack() {
+	p.ready <- recovered(func() (err error) {
+		for p.left == 0 {
+			if p.pages != nil {
+				p.pages.Close()
+			}
+			if len(p.groups) == 0 {
+				return errUneven
+			}
+			p.pages, p.left = p.groups[0].ColumnChunks()[p.column].Pages(), p.groups[0].NumRows()
+			p.groups = p.groups[1:]
+		}
+		if p.page, err = p.pages.ReadPage(); errors.Is(err, io.EOF) {
+			return io.ErrUnexpectedEOF
+		} else if err != nil {
+			return err
+		}
+		if p.left -= p.page.NumValues(); p.left < 0 {
+			return errUneven
+		}
+		return nil
+	})
 }
 
 func (r *Reader) openParquet(file *io.SectionReader) error {
@@ -54,11 +105,14 @@ func (r *Reader) openParquet(file *io.SectionReader) error {
 					continue
 				}
 				names, types = append(names, strings.Join(c.Path(), ".")), append(types, t)
-				store.columns = append(store.columns, parquetColumn{leaf: c})
+				store.columns = append(store.columns, parquetColumn{leaf: c, pager: &pager{column: c.Index(), groups: f.RowGroups()}})
 			}
 		}
 		visit(f.Root())
-		store.groups, r.total = f.RowGroups(), f.NumRows()
+		for _, group := range f.RowGroups() {
+			store.left += group.NumRows()
+		}
+		r.total = store.left
 		return nil
 	})
 	if err != nil {
@@ -108,13 +162,12 @@ func parquetScale(unit format.TimeUnit) int {
 	return int(math.Round(-math.Log10(unit.Value.Duration().Seconds())))
 }
 
-func (s *parquetStore) advance(most int) (int, error) {
-	for s.left <= 0 {
-		if len(s.groups) == 0 {
-			return 0, io.EOF
-		}
-		s.group, s.groups = s.groups[0], s.groups[1:]
-		s.left = s.group.NumRows()
+func (s *parquetStore) advance(columns []int, most int) (int, error) {
+	if s.left <= 0 {
+		return 0, io.EOF
+	}
+	for _, j := range columns {
+		s.columns[j].pager.begin()
 	}
 	n := min(s.left, int64(most))
 	s.left -= n
@@ -122,32 +175,19 @@ func (s *parquetStore) advance(most int) (int, error) {
 	return int(n), nil
 }
 
-func (s *parquetStore) load(v *vector, column, rows int) error {
+func (s *parquetStore) load(v *vector, column, rows int) (err error) {
 	c := &s.columns[column]
-	if c.group != s.group {
-		if c.pages != nil {
-			c.pages.Close()
-		}
-		c.group, c.pages = s.group, s.group.ColumnChunks()[c.leaf.Index()].Pages()
-		c.dictionary.reset(v.columnType)
-		c.row = math.MaxInt
-	}
-	for v.len() < rows {
-		if c.page == nil || c.row >= int(c.page.NumValues()) {
+	for v.len() < rows && err == nil {
+		if c.page == nil || c.row == int(c.page.NumValues()) {
 			parquet.Release(c.page)
-			var err error
-			if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
-				return io.ErrUnexpectedEOF
-			} else if err != nil {
+			if c.page, err = c.pager.next(); err != nil {
 				return err
 			}
 			c.row, c.value = 0, 0
 		}
-		if err := c.take(v, min(rows-v.len(), int(c.page.NumValues())-c.row)); err != nil {
-			return err
-		}
+		err = c.take(v, min(rows-v.len(), int(c.page.NumValues())-c.row))
 	}
-	return nil
+	return err
 }
 
 // take appends the page's next n rows to v.
@@ -168,7 +208,9 @@ func (c *parquetColumn) take(v *vector, n int) error {
 	case dictionary == nil:
 		appendParquet(v, data, c.value, c.value+values)
 	default:
-		if c.dictionary.len() == 0 {
+		if dictionary != c.entries {
+			c.entries = dictionary
+			c.dictionary.reset(v.columnType)
 			appendParquet(&c.dictionary, dictionary.Page().Data(), 0, dictionary.Len())
 		}
 		v.gather(&c.dictionary, data.Int32()[c.value:c.value+values])

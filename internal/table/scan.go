@@ -39,6 +39,9 @@ func Scan[T any](ctx context.Context, r *Reader, fields []formula.Field, stages 
 	if err != nil {
 		return err
 	}
+	// A worker beyond the cores costs more in switching than it gains, unless
+	// it can stand in for one that waits on the output.
+	workers := min(runtime.GOMAXPROCS(0)+truth(r.keepRows), max(2, bytesInFlight/size))
 	s := &scan{
 		ctx:     ctx,
 		reader:  r,
@@ -47,7 +50,8 @@ func Scan[T any](ctx context.Context, r *Reader, fields []formula.Field, stages 
 		styles:  newStyles(r.style, fields),
 		turns:   make([]int, 1+len(stages)),
 		end:     math.MaxInt,
-		spare:   min(runtime.GOMAXPROCS(0)+1, max(2, bytesInFlight/size)) - 1,
+		spare:   workers - 1,
+		ended:   make(chan struct{}),
 	}
 	s.changed.L = &s.mu
 	s.worker = func() {
@@ -63,12 +67,7 @@ func Scan[T any](ctx context.Context, r *Reader, fields []formula.Field, stages 
 	}
 	go s.worker()
 	defer context.AfterFunc(ctx, func() { s.update(func() { s.stop(s.admitted, ctx.Err()) }) })()
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for s.end > s.admitted || s.inFlight > 0 {
-		s.changed.Wait()
-	}
+	<-s.ended
 	return s.err
 }
 
@@ -81,6 +80,7 @@ type scan struct {
 	worker func()
 
 	reading chan struct{} // holds a token during a read
+	ended   chan struct{} // closed when the scan is over
 
 	mu       sync.Mutex
 	changed  sync.Cond
@@ -105,9 +105,16 @@ func (s *scan) newChunk() *Chunk {
 	return c
 }
 
+func (s *scan) over() bool { return s.end <= s.admitted && s.inFlight == 0 }
+
+// update changes the shared state, unless the scan is over.
 func (s *scan) update(change func()) {
 	s.mu.Lock()
-	change()
+	if !s.over() {
+		if change(); s.over() {
+			close(s.ended)
+		}
+	}
 	s.mu.Unlock()
 	s.changed.Broadcast()
 }
@@ -127,7 +134,7 @@ func (s *scan) admit(c *Chunk) (ok bool) {
 	if !ok {
 		return false
 	}
-	c.Len, c.Bad = 0, c.Bad[:0]
+	c.Len, c.Bad, ok = 0, c.Bad[:0], false
 	err := s.reader.source.read(c)
 	s.update(func() {
 		switch {
