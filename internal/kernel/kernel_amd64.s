@@ -1232,13 +1232,8 @@ while57:
 	VBROADCASTSD variance+40(FP), Y2
 	VADDPD       Y2, Y7, Y7
 	VADDPD       Y2, Y8, Y8
-	VMULPD       (DI), Y0, Y15
-	VDIVPD       Y7, Y15, Y15
-	VPERMPD      $0x90, Y7, Y9
-	VBLENDPD     $0x01, Y8, Y9, Y9
-	VDIVPD       Y7, Y9, Y9
-	VMULPD       (DI), Y9, Y2
-	VMOVUPD      Y2, (DI)
+	VMULPD       (DI), Y0, Y9
+	VDIVPD       Y7, Y9, Y15
 	VMULPD       (R8), Y0, Y10
 	VXORPD       Y2, Y2, Y2
 	VPERMPD      $0x90, Y10, Y1
@@ -1251,10 +1246,12 @@ while57:
 	VADDPD       Y0, Y10, Y10
 	VMOVUPD      Y10, (DX)
 	VBROADCASTSD y+32(FP), Y2
-	VADDPD       Y8, Y8, Y8
-	VCMPPD       $0x16, Y8, Y7, Y8
-	VTESTPD      Y8, Y8
+	VADDPD       Y8, Y8, Y1
+	VCMPPD       $0x16, Y1, Y7, Y1
+	VTESTPD      Y1, Y1
 	JNZ          skip60
+	VFNMADD213PD (DI), Y15, Y9
+	VMOVUPD      Y9, (DI)
 	VSUBPD       Y10, Y2, Y2
 	VFMADD213PD  (R8), Y15, Y2
 	VMOVUPD      Y2, (R8)
@@ -1310,7 +1307,12 @@ skip61:
 	JMP end59
 
 skip60:
+	VPERMPD      $0x90, Y7, Y9
+	VBLENDPD     $0x01, Y8, Y9, Y9
+	VDIVPD       Y7, Y9, Y9
 	VMOVUPD      Y9, 64(DX)
+	VMULPD       (DI), Y9, Y1
+	VMOVUPD      Y1, (DI)
 	VPERMPD      $0x90, Y10, Y1
 	VBLENDPD     $0x01, Y0, Y1, Y1
 	VSUBPD       Y1, Y2, Y2
@@ -3033,12 +3035,8 @@ while127:
 	VBROADCASTSD      variance+40(FP), Z2
 	VADDPD            Z2, Z11, Z11
 	VADDPD            Z2, Z12, Z12
-	VMULPD            (DI), Z0, Z27
-	VDIVPD            Z11, Z27, Z27
-	VALIGNQ           $0x07, Z12, Z11, Z13
-	VDIVPD            Z11, Z13, Z13
-	VMULPD            (DI), Z13, Z2
-	VMOVUPD           Z2, (DI)
+	VMULPD            (DI), Z0, Z13
+	VDIVPD            Z11, Z13, Z27
 	VMULPD            (R8), Z0, Z14
 	VXORPD            Z2, Z2, Z2
 	VALIGNQ           $0x07, Z2, Z14, Z1
@@ -3051,10 +3049,12 @@ while127:
 	VADDPD            Z0, Z14, Z14
 	VMOVUPD           Z14, (DX)
 	VBROADCASTSD      y+32(FP), Z2
-	VADDPD            Z12, Z12, Z12
-	VCMPPD            $0x16, Z12, Z11, K0
+	VADDPD            Z12, Z12, Z1
+	VCMPPD            $0x16, Z1, Z11, K0
 	KORTESTB          K0, K0
 	JNZ               skip130
+	VFNMADD213PD      (DI), Z27, Z13
+	VMOVUPD           Z13, (DI)
 	VSUBPD            Z14, Z2, Z2
 	VFMADD213PD       (R8), Z27, Z2
 	VMOVUPD           Z2, (R8)
@@ -3147,7 +3147,11 @@ skip131:
 	JMP end129
 
 skip130:
+	VALIGNQ      $0x07, Z12, Z11, Z13
+	VDIVPD       Z11, Z13, Z13
 	VMOVUPD      Z13, 128(DX)
+	VMULPD       (DI), Z13, Z1
+	VMOVUPD      Z1, (DI)
 	VALIGNQ      $0x07, Z0, Z14, Z1
 	VSUBPD       Z1, Z2, Z2
 	VMULPD       (R8), Z13, Z13

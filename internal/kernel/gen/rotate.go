@@ -6,8 +6,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// rotation is a sweep that also updates the Factor. All of a panel's rotations come from two
-// vector divisions.
+// rotation is a sweep that also updates the Factor. All of a panel's rotations come from one
+// vector division, or two if they are steep.
 type rotation struct {
 	*sweep
 	sin   []reg.Register // each row's sine, in every lane
@@ -88,7 +88,7 @@ func (r *rotation) refuseAbove(limit Mem) {
 
 func (r *rotation) panelStep() {
 	// Until the sines are spread over them, those registers are free.
-	t, first, c, mean := r.sin[0], r.sin[1], r.sin[2], r.sin[3]
+	t, first, v, mean := r.sin[0], r.sin[1], r.sin[2], r.sin[3]
 	VBROADCASTSD(r.lastLane(leverageSlot), first)
 	VMOVAPD(first, t)
 	r.substitute(func(i int) {
@@ -107,12 +107,8 @@ func (r *rotation) panelStep() {
 	VBROADCASTSD(scalar("variance"), r.temp)
 	VADDPD(r.temp, t, t)
 	VADDPD(r.temp, first, first)
-	VMULPD(r.inverse, r.x, r.s)
-	VDIVPD(t, r.s, r.s)
-	r.shiftUp(t, 1, first, c)
-	VDIVPD(t, c, c)
-	VMULPD(r.inverse, c, r.temp)
-	VMOVUPD(r.temp, r.inverse)
+	VMULPD(r.inverse, r.x, v)
+	VDIVPD(t, v, r.s)
 
 	VMULPD(r.target, r.x, mean)
 	VXORPD(r.temp, r.temp, r.temp)
@@ -120,26 +116,32 @@ func (r *rotation) panelStep() {
 		r.shiftUp(mean, n, r.temp, r.u)
 		VADDPD(r.u, mean, mean)
 	}
-	firstMean := r.x
+	firstMean, y := r.x, r.temp
 	VBROADCASTSD(r.lastLane(meanSlot), firstMean)
 	VADDPD(firstMean, mean, mean)
 	VMOVUPD(mean, r.slot(meanSlot))
-	y := r.temp
 	VBROADCASTSD(scalar("y"), y)
 
 	// While t no more than doubles, row + s·(what is left after the step) is as accurate as
-	// c·row + s·(what is left before it), and is one operation less.
+	// c·row + s·(what is left before it). It is one operation less, and needs no cosines.
 	end := newLabel("end")
-	VADDPD(first, first, first)
-	r.anyAbove(t, first)
+	VADDPD(first, first, r.u)
+	r.anyAbove(t, r.u)
 	unless(JNZ, func() {
+		VFNMADD213PD(r.inverse, r.s, v)
+		VMOVUPD(v, r.inverse)
 		VSUBPD(mean, y, y)
 		VFMADD213PD(r.target, r.s, y)
 		VMOVUPD(y, r.target)
 		r.gently()
 		JMP(LabelRef(end))
 	})
+	c := v
+	r.shiftUp(t, 1, first, c)
+	VDIVPD(t, c, c)
 	VMOVUPD(c, r.slot(cosineSlot))
+	VMULPD(r.inverse, c, r.u)
+	VMOVUPD(r.u, r.inverse)
 	r.shiftUp(mean, 1, firstMean, r.u)
 	VSUBPD(r.u, y, y)
 	VMULPD(r.target, c, c)
