@@ -67,6 +67,9 @@ func (c *conjugate) noise(squares, count, countSquares float64, spent int) noise
 	return noise{variance: (2*c.scale + squares) / df, df: df}
 }
 
+// noiseGiven reports whether the prior is conjugate and states the noise outright.
+func (c *conjugate) noiseGiven() bool { return c.pinned != nil && !c.adaptive && !c.noiseUnknown }
+
 // rowVariance returns the variance, in units of the noise, of a row with precision weight w.
 func (c *conjugate) rowVariance(w float64) float64 {
 	if w > 0 && (!c.noiseUnknown || w > math.MaxFloat64) {

@@ -77,6 +77,9 @@ func (m *Model) PredictWeighted(x []float64, w float64) Dist {
 }
 
 func (m *Model) noise() noise {
+	if m.tracker.squares < leastProduct && !m.conjugate.noiseGiven() && m.tracker.responseUnderflowed() {
+		return noise{variance: math.Inf(1)}
+	}
 	return m.conjugate.noise(m.tracker.squares*m.decay, m.count*m.decay, m.countSquares*m.decay*m.decay, m.tracker.rank()-m.proper)
 }
 
@@ -106,8 +109,8 @@ func (m *Model) Learn(x []float64, y float64) (Dist, error) {
 		return m.learn(x, nil, y, 1, 1)
 	}
 	var before Dist
-	if known := m.conjugate.pinned; known != nil && !m.conjugate.noiseUnknown {
-		before = known.dist(mean+t.originY, leverage*m.gain+1)
+	if c := m.conjugate; c.noiseGiven() {
+		before = c.pinned.dist(mean+t.originY, leverage*m.gain+1)
 	} else {
 		before = m.noise().dist(mean+t.originY, leverage*m.gain+m.conjugate.rowVariance(1))
 		t.addResidual(y-t.originY-mean, m.decay*m.perRow+leverage)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"testing"
 )
@@ -208,6 +209,9 @@ func TestExtremeRows(t *testing.T) {
 }
 
 func TestNoAllocationPerRow(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector makes pools drop what they are given")
+	}
 	for _, name := range []string{"seconds", "levels that come late"} {
 		d, rng := awkwardRows(name, 1, 100), seeded(1)
 		m, s := d.model(t, nil), d.stats(t)

@@ -35,11 +35,14 @@ type Posterior struct {
 }
 
 // Posterior returns the belief about the weights, in O(dim³). It works with too few rows, and
-// with none; the error is for a faulty prior. A nil prior is Flat{}.
+// with none; the error is for a faulty prior, or a y too small to square. A nil prior is Flat{}.
 func (s *Stats) Posterior(prior Prior) (*Posterior, error) {
 	c, err := resolvePrior(prior, s)
 	if err != nil {
 		return nil, err
+	}
+	if !c.noiseGiven() && s.responseUnderflowed() {
+		return nil, errors.New("every y is below about 1e-150, which is too small to learn the noise from; use smaller units")
 	}
 	return c.posterior(s), nil
 }

@@ -185,6 +185,25 @@ func TestChangeOfUnits(t *testing.T) {
 	}
 }
 
+func TestResponseTooSmallToSquare(t *testing.T) {
+	d := fivePoints(withIntercept)
+	for r := range d.ys {
+		d.ys[r] *= 1e-170
+	}
+	if _, err := d.stats(t).Posterior(nil); err == nil || !strings.Contains(err.Error(), "smaller units") {
+		t.Errorf("error %v", err)
+	}
+	if got := d.model(t, nil).Predict(d.row(0)); got.Bounded() {
+		t.Errorf("online: %v", got)
+	}
+	within(t, "with the noise given", d.posterior(t, Flat{NoiseSD: 1}).Coef(1).Loc, 0.6e-170, 1e-14)
+
+	clear(d.ys)
+	for _, got := range []Dist{d.posterior(t, nil).Predict(d.row(0)), d.model(t, nil).Predict(d.row(0))} {
+		sameDist(t, "a y that is truly zero", got, Dist{0, 0, 3}, 0)
+	}
+}
+
 var tiltedCov = []float64{2, 0.8, -0.3, 0.8, 1, 0.2, -0.3, 0.2, 0.5}
 
 var properPriors = []Prior{

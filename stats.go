@@ -178,6 +178,16 @@ func (s *Stats) discount(factor float64) {
 	}
 }
 
+// responseUnderflowed reports whether y has no sum of squares left, though it is not all zero.
+func (s *Stats) responseUnderflowed() bool {
+	for j := 0; j <= s.dim && s.cross.at(s.dim, s.dim).Hi < leastProduct; j++ {
+		if s.cross.at(j, s.dim).Hi != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // LogLikelihood returns the log density of the rows' responses, given the weights and the noise.
 func (s *Stats) LogLikelihood(weights []float64, noiseSD float64) float64 {
 	mustHave("weights", len(weights), s.dim)

@@ -160,6 +160,17 @@ func (t *tracker) healthy() bool {
 	return finite(t.squares)
 }
 
+// responseUnderflowed is that of [Stats], given that the fit has no sum of squares left.
+func (t *tracker) responseUnderflowed() bool {
+	explained, nonzero := 0.0, false
+	for k, inverse := range t.Inverse {
+		if target := t.unshifted(k, t.dim()); inverse != 0 && target != 0 {
+			explained, nonzero = explained+target/inverse*target, true
+		}
+	}
+	return nonzero && explained < leastProduct
+}
+
 // stillZero reports whether every aliased column has been zero in all rows, and is in x.
 func (t *tracker) stillZero(x []float64) bool {
 	for _, k := range t.aliased {

@@ -1,13 +1,14 @@
 // Command kernels times Model.Learn and Stats.AddRows against Eigen and OpenBLAS, on one thread
 // and the same rows, checks that the answers agree, and prints a Markdown table.
 //
-//	go run ./bench/kernels -peers DIR
+//	go run ./bench/kernels -peers DIR [-avx2] [-dims 3,17,50,300]
 //
 // DIR is a conda-forge prefix that holds OpenBLAS. Eigen is looked for there and in /usr/include.
 package main
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
@@ -28,19 +29,17 @@ type contest struct {
 	work, peer string
 	ours       func(*input, int) (result, error)
 	variants   []variant
-	maxDim     int
+	onlyDims   []int
 }
 
 var contests = []contest{
-	{"`Model.Learn`", "Eigen `LLT` solve and `rankUpdate`", learn, []variant{{"eigen", "cholesky"}}, 512},
+	{"`Model.Learn`", "Eigen `LLT` solve and `rankUpdate`", learn, []variant{{"eigen", "cholesky"}}, nil},
 	{"`Model.Learn`", "covariance RLS (unstable), the faster of Eigen and OpenBLAS", learn,
-		[]variant{{"eigen", "half"}, {"eigen", "full"}, {"openblas", "half"}, {"openblas", "full"}}, 512},
-	{"`Model.Learn`", "covariance RLS in Eigen, compiled for one d", learn, []variant{{"eigen", "fixed"}}, 32},
-	{"`Stats.AddRows`", "LAPACK QR (`dtpqrt`)", addRows, grid("dtpqrt", []string{"128", "512", "2048"}, []string{"2", "4", "8", "16", "32"}), 512},
-	{"`Stats.AddRows`", "float64 `dsyrk` (half the digits)", addRows, grid("dsyrk", []string{"128", "512", "2048"}), 512},
+		[]variant{{"eigen", "half"}, {"eigen", "full"}, {"openblas", "half"}, {"openblas", "full"}}, nil},
+	{"`Model.Learn`", "covariance RLS in Eigen, compiled for one d", learn, []variant{{"eigen", "fixed"}}, []int{2, 8, 32}},
+	{"`Stats.AddRows`", "LAPACK QR (`dtpqrt`)", addRows, grid("dtpqrt", []string{"128", "512", "2048"}, []string{"2", "4", "8", "16", "32"}), nil},
+	{"`Stats.AddRows`", "float64 `dsyrk` (half the digits)", addRows, grid("dsyrk", []string{"128", "512", "2048"}), nil},
 }
-
-var dims = []int{2, 8, 32, 128, 512}
 
 // result is the time of a run and its answer, as peers/peer.h describes them.
 type result struct {
@@ -51,20 +50,31 @@ type result struct {
 func main() {
 	log.SetFlags(0)
 	prefix := flag.String("peers", "", "the `prefix` in which OpenBLAS is installed")
-	lanes := flag.Int("lanes", int(kernel.Paths()[0]), "the path of blr's kernels: 8 for AVX-512, 4 for AVX2, 1 for portable Go")
+	avx2 := flag.Bool("avx2", false, "hold both sides to AVX2, as on a processor without AVX-512")
 	verbose := flag.Bool("v", false, "name the fastest variant of each peer")
+	dims := []int{2, 8, 32, 128, 512}
+	flag.Func("dims", "the numbers of weights, as a comma-separated `list`", func(list string) error {
+		dims = nil
+		return json.Unmarshal([]byte("["+list+"]"), &dims)
+	})
 	flag.Parse()
-	if *prefix == "" || !slices.Contains(kernel.Paths(), kernel.Path(*lanes)) {
+	if *prefix == "" || len(dims) == 0 || slices.Min(dims) < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
-	kernel.Use(kernel.Path(*lanes))
-	if err := run(*prefix, *verbose); err != nil {
+	path := kernel.Paths()[0]
+	if *avx2 {
+		if path = kernel.AVX2; !slices.Contains(kernel.Paths(), path) {
+			log.Fatal("this processor or build has no AVX2 path")
+		}
+	}
+	kernel.Use(path)
+	if err := run(*prefix, dims, path, *verbose); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(prefix string, verbose bool) error {
+func run(prefix string, dims []int, path kernel.Path, verbose bool) error {
 	dir, err := os.MkdirTemp("", "blr-kernels")
 	if err != nil {
 		return err
@@ -73,11 +83,11 @@ func run(prefix string, verbose bool) error {
 	if prefix, err = filepath.Abs(prefix); err != nil {
 		return err
 	}
-	if err := buildPeers(dir, prefix); err != nil {
+	if err := buildPeers(dir, prefix, path); err != nil {
 		return err
 	}
 
-	header, lines := "| Work | Peer |", make([]string, len(contests))
+	header, lines := fmt.Sprintf("| Work (%v) | Peer |", path), make([]string, len(contests))
 	for _, dim := range dims {
 		header += fmt.Sprintf(" d = %d |", dim)
 		in, err := newInput(dir, dim)
@@ -86,7 +96,7 @@ func run(prefix string, verbose bool) error {
 		}
 		for i, c := range contests {
 			cell := ""
-			if dim <= c.maxDim {
+			if c.onlyDims == nil || slices.Contains(c.onlyDims, dim) {
 				if cell, err = c.play(in, verbose); err != nil {
 					return err
 				}
@@ -109,7 +119,7 @@ func (c contest) play(in *input, verbose bool) (string, error) {
 		return "", err
 	}
 	// There are enough rows that the time includes a Model's share of rebuilds.
-	passes := max(2, max(16384, 64*in.dim)/in.rows)
+	passes := max(2, (max(16384, 64*in.dim)+in.rows-1)/in.rows)
 	ours, theirs := math.Inf(1), math.Inf(1)
 	for turn, start := 0, time.Now(); turn < 7 && time.Since(start) < time.Second; turn++ {
 		our, err := c.ours(in, passes)
@@ -146,7 +156,7 @@ type input struct {
 }
 
 func newInput(dir string, dim int) (*input, error) {
-	in := &input{dim: dim, rows: max(4096, 1<<19/dim), file: filepath.Join(dir, "rows")}
+	in := &input{dim: dim, rows: 4096 * max(1, 128/dim), file: filepath.Join(dir, "rows")}
 	rng := rand.New(rand.NewPCG(1, uint64(dim)))
 	var file []byte
 	for range in.rows {

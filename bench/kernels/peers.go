@@ -10,13 +10,25 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/blr-go/blr/internal/kernel"
 )
 
 //go:embed peers
 var sources embed.FS
 
-// buildPeers compiles the peer programs into dir.
-func buildPeers(dir, prefix string) error {
+// peerEnvironment leaves OpenBLAS to detect the processor for itself, and gives it one thread.
+var peerEnvironment = append(
+	slices.DeleteFunc(os.Environ(), func(s string) bool { return strings.HasPrefix(s, "OPENBLAS_") }),
+	"OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1")
+
+// buildPeers compiles the peer programs into dir, for the same instructions as path uses.
+func buildPeers(dir, prefix string, path kernel.Path) error {
+	common := []string{"-std=c++17", "-O3", "-march=native", "-DNDEBUG"}
+	if path != kernel.Paths()[0] {
+		common = append(common, "-mno-avx512f")
+		peerEnvironment = append(peerEnvironment, "OPENBLAS_CORETYPE=Haswell")
+	}
 	if err := os.CopyFS(dir, sources); err != nil {
 		return err
 	}
@@ -28,8 +40,8 @@ func buildPeers(dir, prefix string) error {
 	done := make(chan error)
 	for name, flags := range programs {
 		go func() {
-			args := []string{"-std=c++17", "-O3", "-march=native", "-DNDEBUG", "-o", filepath.Join(dir, name), filepath.Join(dir, "peers", name+".cpp")}
-			output, err := exec.Command("c++", append(args, flags...)...).CombinedOutput()
+			args := []string{"-o", filepath.Join(dir, name), filepath.Join(dir, "peers", name+".cpp")}
+			output, err := exec.Command("c++", slices.Concat(common, args, flags)...).CombinedOutput()
 			if err != nil {
 				err = fmt.Errorf("building the %s peer: %w\n%s", name, err, output)
 			}
@@ -51,10 +63,7 @@ func (v variant) String() string { return strings.Join(v, " ") }
 func (v variant) run(in *input, rows, passes int) (result, error) {
 	args := []string{v[1], in.file, strconv.Itoa(in.dim), strconv.Itoa(rows), strconv.Itoa(passes)}
 	cmd := exec.Command(filepath.Join(filepath.Dir(in.file), v[0]), append(args, v[2:]...)...)
-	// OpenBLAS is left to detect the processor for itself.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(s string) bool { return strings.HasPrefix(s, "OPENBLAS_") })
-	cmd.Env = append(cmd.Env, "OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1")
-	cmd.Stderr = os.Stderr
+	cmd.Env, cmd.Stderr = peerEnvironment, os.Stderr
 	output, err := cmd.Output()
 	if err != nil {
 		return result{}, fmt.Errorf("running %v: %w", v, err)
