@@ -66,18 +66,17 @@ func (f *Fit) Snapshot(later *Snapshot, levels ...string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := g.current(later.view.shape, f.model.forget)
-	if err != nil {
+	if g, err = g.current(later.view.shape, f.model.forget); err != nil {
 		return nil, err
 	}
-	t = t.clone()
+	g = g.clone()
 	for c := range later.view.cells {
-		t.place(c, 0)
+		g.tally.place(c, 0)
 	}
-	if err := t.grow(); err != nil {
+	if err := g.tally.grow(); err != nil {
 		return nil, err
 	}
-	solution, err := f.model.solve(&group{tally: t}, t.shape, noSpare)
+	solution, err := f.model.solve(g, later.view.shape, noSpare)
 	return &Snapshot{solution, f.model}, err
 }
 

@@ -46,7 +46,7 @@ type demoFigure struct{ kind, table, output, title, flags string }
 func demoFigures() []demoFigure {
 	const (
 		truth  = "--truth -0.3,0.5 --xlim -1,1 --ylim -1,1"
-		square = " --w0lim -1,1 --w1lim -1,1 --seed 1"
+		square = " --w0lim -1,1 --w1lim -1,1 --seed 203"
 	)
 	bishop := func(prior string) string {
 		return fmt.Sprintf("--prior %s --noise-sd %v %s%s", prior, bishopNoise, truth, square)
@@ -54,7 +54,7 @@ func demoFigures() []demoFigure {
 	return []demoFigure{
 		{"data", "ten.csv", "ten-data.png", "Ten points along a line", "--xlim -0.05,1.05 --ylim 0,1.6"},
 		{"updates", "ten.csv", "ten-updates.png", "Each posterior is the next prior",
-			"--prior normal(0,1) --noise-sd 0.1 --at 1,2,3,4,5,6 --w0lim -2,2 --w1lim -2,2 --xlim 0,1 --ylim 0,2 --seed 1"},
+			"--prior normal(0,1) --noise-sd 0.1 --at 1,2,3,4,5,6 --w0lim -2,2 --w1lim -2,2 --xlim 0,1 --ylim 0,2 --seed 203"},
 		{"data", "bishop.csv", "bishop-data.png", "A thousand points about y = −0.3 + 0.5x", strings.Replace(truth, "--ylim -1,1", "--ylim -1.4,1", 1)},
 		{"posterior", "bishop.csv", "bishop-posterior.png", "The posterior narrows as rows arrive", bishop(bishopPrior) + " --at 0,1,2,20"},
 		{"posterior", "bishop.csv", "bishop-learning.gif", "Learning a line, one row at a time", bishop(bishopPrior)},

@@ -166,9 +166,9 @@ func (v *view) curves(m *moment, weights ...[]float64) ([][]float64, error) {
 // A sketch is what a view shows of one moment.
 type sketch struct {
 	*view
-	mean          []blr.Dist
-	sampled, true [][]float64 // curves
-	rowX, rowY    []float64
+	mean           []blr.Dist
+	sampled, truth [][]float64 // curves
+	rowX, rowY     []float64
 }
 
 func (v *view) sketch(m *moment, draws [][]float64) (*sketch, error) {
@@ -178,7 +178,7 @@ func (v *view) sketch(m *moment, draws [][]float64) (*sketch, error) {
 	k.sampled, errs[1] = v.curves(m, draws...)
 	k.rowX, k.rowY, errs[2] = v.points(m.rows)
 	if truth := v.track.plot.Truth; truth != nil {
-		k.true, errs[3] = v.curves(v.track.final, truth)
+		k.truth, errs[3] = v.curves(v.track.final, truth)
 	}
 	for i, d := range k.mean {
 		for _, curve := range k.sampled {
@@ -197,7 +197,7 @@ func (k *sketch) draw(a *chart.Area, among int, strokeOf func(draw int) chart.St
 	for i, curve := range k.sampled {
 		a.Line(k.xs, curve, strokeOf(i))
 	}
-	for _, curve := range k.true {
+	for _, curve := range k.truth {
 		a.Line(k.xs, curve, truthLine)
 	}
 	if !slices.ContainsFunc(k.mean, blr.Dist.Bounded) {

@@ -37,6 +37,7 @@ func (p *Plot) data() (*chart.Page, error) {
 // dataPanel draws the rows as they are, in a colour for each view.
 func (t *track) dataPanel(views []*view) (chart.Panel, error) {
 	p, y := t.plot, func(r row) float64 { return r.y }
+	const perDot = 8 // with no curve to hide, dots may be as large as for so many times fewer rows
 	var truths [][]float64
 	for i := 0; p.Truth != nil && i < len(views); i++ {
 		curves, err := views[i].curves(t.final, p.Truth)
@@ -49,7 +50,7 @@ func (t *track) dataPanel(views []*view) (chart.Panel, error) {
 	return chart.Panel{Title: t.title(), X: views[0].xAxis, Y: chart.Axis{Label: p.response(), Range: limits}, Draw: func(a *chart.Area) {
 		for i, v := range views {
 			rows := v.own(t.final.rows)
-			scatter(a, each(rows, v.position), each(rows, y), len(t.final.rows)/2, seriesColours[i])
+			scatter(a, each(rows, v.position), each(rows, y), len(t.final.rows)/perDot, seriesColours[i])
 		}
 		for _, curve := range truths {
 			a.Line(views[0].xs, curve, truthLine)

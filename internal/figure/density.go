@@ -31,9 +31,9 @@ func (m *moment) density(names []string) density {
 	return d
 }
 
-// radius returns the Mahalanobis distance within which a Student-t in two
+// Radius returns the Mahalanobis distance within which a Student-t in two
 // dimensions has the given mass.
-func radius(mass, df float64) float64 {
+func Radius(mass, df float64) float64 {
 	if math.IsInf(df, 1) {
 		return math.Sqrt(-2 * math.Log1p(-mass))
 	}
@@ -45,7 +45,7 @@ func radius(mass, df float64) float64 {
 // look smooth in an area.
 func (d density) ellipse(a *chart.Area, mass float64) (xs, ys []float64) {
 	x, y := d.margins[0], d.margins[1]
-	r := radius(mass, x.DF)
+	r := Radius(mass, x.DF)
 	size := r * max(x.Scale/a.X.Span(), y.Scale/a.Y.Span()) // in panels
 	corners := 4 * int(max(12, min(50*math.Sqrt(size), 1000)))
 	for i := range corners + 1 {
@@ -63,14 +63,14 @@ func (d density) draw(a *chart.Area) {
 	case 1:
 		drawBell(a, d.margins[0], densityShades)
 	default:
-		for i, mass := range masses {
+		for i, mass := range Masses {
 			xs, ys := d.ellipse(a, mass)
 			a.Polygon(xs, ys, densityShades[i])
 			// Strongly correlated weights would otherwise be too thin to see.
-			a.Line(xs, ys, chart.Stroke{Color: densityShades[min(i+1, len(masses)-1)], Width: 0.7})
+			a.Line(xs, ys, chart.Stroke{Color: densityShades[min(i+1, len(Masses)-1)], Width: 0.7})
 		}
 		if x, y := d.margins[0], d.margins[1]; x.Scale < a.X.Span()/1000 && y.Scale < a.Y.Span()/1000 {
-			a.Dots([]float64{x.Loc}, []float64{y.Loc}, 1.5, densityShades[len(masses)-1])
+			a.Dots([]float64{x.Loc}, []float64{y.Loc}, 1.5, densityShades[len(Masses)-1])
 		}
 	}
 }
@@ -84,7 +84,7 @@ func drawBell(a *chart.Area, w blr.Dist, shades []color.NRGBA) {
 		}
 		return xs, each(xs, func(x float64) float64 { return math.Exp(w.LogProb(x) - w.LogProb(w.Loc)) })
 	}
-	for i, mass := range masses {
+	for i, mass := range Masses {
 		xs, ys := curve(chart.Empty().With(w.Interval(mass)))
 		a.Band(xs, make([]float64, len(xs)), ys, shades[i])
 	}
@@ -126,7 +126,7 @@ func (l likelihood) draw(a *chart.Area) {
 		drawBell(a, blr.Dist{Loc: l.Loc / l.slopes[0], Scale: l.Scale / math.Abs(l.slopes[0]), DF: l.DF}, likelihoodShades)
 		return
 	default:
-		for i, mass := range masses {
+		for i, mass := range Masses {
 			lower, upper := l.Interval(mass)
 			xs, ys := l.ridge(a, lower)
 			backX, backY := l.ridge(a, upper)
@@ -134,7 +134,7 @@ func (l likelihood) draw(a *chart.Area) {
 		}
 	}
 	xs, ys := l.ridge(a, l.Loc)
-	a.Line(xs, ys, chart.Stroke{Color: likelihoodShades[len(masses)-1], Width: 1.2})
+	a.Line(xs, ys, chart.Stroke{Color: likelihoodShades[len(Masses)-1], Width: 1.2})
 }
 
 // ridge returns the ends of the line on which slopes·w has a value, from one

@@ -47,15 +47,21 @@ func (p *Plot) forecast() (*chart.Page, error) {
 		if t.sample.offered > int64(len(t.sample.rows)) {
 			thinned = "A random sample of the rows is drawn, and all are counted"
 		}
-		panels = append(panels, t.forecastPanel())
+		outcomes := t.forecastPanel(false)
+		outcomes.Title, outcomes.Note = cmp.Or(t.title(), "Forecasts"), t.score.describe()
+		outcomes.Y.Label, outcomes.Y.Range = p.response(), cmp.Or(p.YLim, outcomes.Y.Range)
+		// Where predictions jump from row to row, only their errors show a drift.
+		residuals := t.forecastPanel(true)
+		residuals.Title, residuals.Note, residuals.Y.Label = "Errors", "outcome minus prediction", "error"
+		panels = append(panels, outcomes, residuals)
 	}
 	page, err := p.newPage(p.forecastRemark(), thinned)
 	if err != nil {
 		return nil, err
 	}
-	page.Panels, page.Columns, page.Cell = panels, 1, canvas.Point{X: 1000, Y: 390}
-	if len(panels) > 1 {
-		page.Cell.Y = 240
+	page.Panels, page.Columns, page.Cell = panels, 1, canvas.Point{X: 1040, Y: 260}
+	if len(p.tracks) > 1 {
+		page.Columns, page.Cell = 2, canvas.Point{X: 640, Y: 240}
 	}
 	page.Legend = []chart.Key{
 		chart.LineKey("prediction", meanLine), chart.FillKey(percent(p.Level)+" band", densityShades[1]),
@@ -64,44 +70,50 @@ func (p *Plot) forecast() (*chart.Page, error) {
 	return page, nil
 }
 
-func (t *track) forecastPanel() chart.Panel {
-	p, rows := t.plot, slices.Clone(t.sample.rows)
+// timeline returns the sampled rows in order along a forecast's axis.
+func (t *track) timeline() (rows []row, xs []float64, axis chart.Axis) {
+	p := t.plot
 	position, axis := func(r row) float64 { return float64(r.n) }, chart.Axis{Label: "row", Scale: chart.Counts}
 	if p.X != "" {
 		column := find(p.columns, p.X)
 		position, axis = func(r row) float64 { return r.values[column].number }, axisOf(p.X, t.extents[column].kind, Range{})
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(position(a), position(b)) })
-	xs, ys := each(rows, position), each(rows, func(r row) float64 { return r.y })
+	rows = slices.SortedStableFunc(slices.Values(t.sample.rows), func(a, b row) int { return cmp.Compare(position(a), position(b)) })
+	xs = each(rows, position)
 	axis.Range = cmp.Or(p.XLim, chart.Empty().With(xs...).Padded(0.01))
-	centre, lower, upper := band(each(rows, func(r row) blr.Dist { return r.forecast }), p.Level)
+	return rows, xs, axis
+}
 
-	// The first bands, and those of a new level, may be far wider than the rest.
-	limits := chart.Empty().With(ys...)
-	if ends := slices.DeleteFunc(slices.Concat(lower, upper), math.IsNaN); len(ends) > 0 {
-		slices.Sort(ends)
-		wild := min(len(ends)/50+2, len(ends)/2)
-		limits = limits.With(ends[wild], ends[len(ends)-1-wild])
-	}
-	missed := slices.Clone(ys)
-	for i, y := range ys {
-		if y < lower[i] || y > upper[i] {
-			ys[i] = math.NaN()
-		} else {
-			missed[i] = math.NaN()
+// forecastPanel draws the outcomes and their forecasts or, if asErrors, how far
+// each is from its prediction.
+func (t *track) forecastPanel(asErrors bool) chart.Panel {
+	rows, xs, axis := t.timeline()
+	for i := 0; asErrors && i < len(rows); i++ {
+		r := &rows[i]
+		if r.y, r.forecast.Loc = r.y-r.forecast.Loc, 0; !r.forecast.Bounded() {
+			r.y = math.NaN()
 		}
 	}
-	return chart.Panel{
-		Title: cmp.Or(t.title(), "Forecasts"), Note: t.score.describe(),
-		X: axis, Y: chart.Axis{Label: p.response(), Range: cmp.Or(p.YLim, limits.Padded(axisPadding))},
-		Draw: func(a *chart.Area) {
-			a.Band(xs, lower, upper, densityShades[1])
-			a.Line(xs, centre, chart.Stroke{Color: blue, Width: max(0.6, min(200/float64(len(xs)), meanLine.Width))})
-			scatter(a, xs, ys, len(xs), chart.Ink)
-			a.Dots(xs, missed, 2.8, vermilion)
-			if t.score.Scored == 0 {
-				a.Say(undetermined)
-			}
-		},
+	ys := each(rows, func(r row) float64 { return r.y })
+	centre, lower, upper := band(each(rows, func(r row) blr.Dist { return r.forecast }), t.plot.Level)
+
+	// The first bands, and those of a new level, may be far wider than the rest.
+	const mostOverhang = 0.2
+	outcomes := chart.Empty().With(ys...)
+	limits := outcomes.With(lower...).With(upper...).Within(outcomes.Padded(mostOverhang))
+	missed := slices.Repeat([]float64{math.NaN()}, len(ys))
+	for i, y := range ys {
+		if y < lower[i] || y > upper[i] {
+			ys[i], missed[i] = math.NaN(), y
+		}
 	}
+	return chart.Panel{X: axis, Y: chart.Axis{Range: limits.Padded(axisPadding)}, Draw: func(a *chart.Area) {
+		a.Band(xs, lower, upper, densityShades[1])
+		a.Line(xs, centre, chart.Stroke{Color: blue, Width: max(0.4, min(250/float64(len(xs)), meanLine.Width))})
+		scatter(a, xs, ys, len(xs), chart.Ink)
+		a.Dots(xs, missed, 2.8, vermilion)
+		if t.score.Scored == 0 {
+			a.Say(undetermined)
+		}
+	}}
 }

@@ -19,10 +19,11 @@ var (
 	drawColours   = []color.NRGBA{vermilion, green, purple}
 )
 
-// A density is drawn as nested regions that hold these shares of it, each in
-// its shade. Lightness alone orders the shades.
+// Masses are the shares of a density that its nested regions hold.
+var Masses = []float64{0.99, 0.95, 0.8, 0.5, 0.2}
+
+// The shades of those regions, which lightness alone orders, and of bands.
 var (
-	masses           = []float64{0.99, 0.95, 0.8, 0.5, 0.2}
 	densityShades    = each([]uint32{0xE3EEF8, 0xC2DAEF, 0x8DBBE0, 0x4E94CB, 0x1B65A6}, chart.RGB)
 	likelihoodShades = each([]uint32{0xFDF1DC, 0xFBDFB0, 0xF6C470, 0xEBA42C, 0xC97F00}, chart.RGB)
 

@@ -103,7 +103,7 @@ func (pl *plane) room(d density) (w window) {
 	const fewest = 10 // degrees of freedom: longer tails may leave the window
 	truth, places := pl.truth()
 	for k, margin := range d.margins {
-		half := margin.Scale * radius(masses[0], max(margin.DF, fewest))
+		half := margin.Scale * Radius(Masses[0], max(margin.DF, fewest))
 		if w[k] = chart.Empty().With(margin.Loc-half, margin.Loc+half); truth != nil {
 			w[k] = w[k].With(truth[places[k]])
 		}

@@ -33,8 +33,14 @@ func (p *Plot) pairings(ready func(density) bool) (pairings []pairing, remarks [
 	return pairings, []string{first.remarks(), first.view.describe(), sampled(first.moments...)}, nil
 }
 
-// among is the most rows that any of the moments draws.
-func among(moments []*moment) int { return len(moments[len(moments)-1].rows) }
+// among is the count of rows that sets the size of moment i's dots. In a GIF
+// it is that of the last frame, so that they keep their size.
+func among(moments []*moment, i int) int {
+	if moments[i].track.plot.Format == GIF {
+		i = len(moments) - 1
+	}
+	return len(moments[i].rows)
+}
 
 // drawStroke is fainter the more draws there are.
 func (p *Plot) drawStroke(int) chart.Stroke {
@@ -52,7 +58,7 @@ func (p *Plot) posterior() (film, error) {
 	return p.sequence(strips, func(page *chart.Page) {
 		page.Columns, page.Cell = 2, canvas.Point{X: 400, Y: 310}
 		if len(page.Panels) > 6 {
-			page.Columns, page.Cell = 4, canvas.Point{X: 320, Y: 300}
+			page.Columns, page.Cell = 4, canvas.Point{X: 320, Y: 310}
 		}
 		page.Legend = append([]chart.Key{densityKey()}, p.truthKeys(true)...)
 		if p.Draws > 0 {
@@ -82,6 +88,6 @@ func (g pairing) posteriorPanels(i int) ([]chart.Panel, error) {
 	}
 	return []chart.Panel{weights, {
 		Title: "Sampled lines", Note: g.track.title(), X: g.view.xAxis, Y: g.view.yAxis,
-		Draw: func(a *chart.Area) { k.draw(a, among(g.moments), p.drawStroke) },
+		Draw: func(a *chart.Area) { k.draw(a, among(g.moments, i), p.drawStroke) },
 	}}, err
 }

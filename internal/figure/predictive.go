@@ -52,7 +52,7 @@ func (p *Plot) predictive() (film, error) {
 			return film{}, err
 		}
 		for _, v := range views {
-			strips = append(strips, strip{len(moments), func(i int) ([]chart.Panel, error) { return v.predictivePanel(moments[i], among(moments)) }})
+			strips = append(strips, strip{len(moments), func(i int) ([]chart.Panel, error) { return v.predictivePanel(moments[i], among(moments, i)) }})
 		}
 		remarks = []string{views[0].describe(), sampled(moments...)}
 		if name := p.model.Options().Weights; name != "" && t.seen > 0 {
@@ -91,6 +91,9 @@ func (v *view) predictivePanel(m *moment, among int) ([]chart.Panel, error) {
 	k, sketchErr := v.sketch(m, m.draws())
 	observations, err := predict(m.fit, v.grid, formula.Observation)
 	panel := chart.Panel{Title: cmp.Or(v.title(), "Predictions"), Note: "after " + counted(m.learned(), "row"), X: v.xAxis, Y: v.yAxis}
+	if v.onlyFor != nil {
+		panel.Note += " in all"
+	}
 	panel.Draw = func(a *chart.Area) {
 		_, lower, upper := band(observations, p.Level)
 		a.Band(v.xs, lower, upper, observationShade)

@@ -24,7 +24,7 @@ func (p *Plot) updates() (film, error) {
 		strips = append(strips, strip{len(g.moments), u.panels})
 	}
 	return p.sequence(strips, func(page *chart.Page) {
-		page.Columns, page.Cell = 4, canvas.Point{X: 280, Y: 262}
+		page.Columns, page.Cell = 4, canvas.Point{X: 280, Y: 274}
 		page.Legend = []chart.Key{densityKey(), chart.FillKey("likelihood", likelihoodShades...)}
 		if p.Draws > 0 {
 			page.Legend = append(page.Legend, chart.MarkKey("draws, and their lines", chart.Cross, drawColours[:min(p.Draws, len(drawColours))]...))
@@ -113,7 +113,7 @@ func (u update) panels(i int) ([]chart.Panel, error) {
 		lines.Title = title
 	}
 	lines.Draw = func(a *chart.Area) {
-		k.draw(a, among(u.moments), func(j int) chart.Stroke { return chart.Stroke{Color: drawColours[j%len(drawColours)], Width: 1.8} })
+		k.draw(a, among(u.moments, i), func(j int) chart.Stroke { return chart.Stroke{Color: drawColours[j%len(drawColours)], Width: 1.8} })
 		a.Mark(newX[0], newY[0], chart.Ring, orange)
 	}
 	return []chart.Panel{prior, data, posterior, lines}, err

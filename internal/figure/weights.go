@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image/color"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/blr-go/blr"
@@ -61,26 +62,51 @@ func (b bar) describe(level float64) string {
 	return fmt.Sprintf("%s  (%s to %s)", number(b.Loc), number(lower), number(upper))
 }
 
-// scales returns each weight's unit on the chart, and the limits in those
-// units. Weights of very different sizes each get their own, and share only zero.
+var levelPart = regexp.MustCompile(`\[.*?\]`)
+
+// term is the same for the weights that have one unit: the levels of a
+// category, or the curves of a basis.
+func (b bar) term() string { return levelPart.ReplaceAllString(b.name, "[]") }
+
+// scales returns each term's unit on the chart, and the limits in those units.
+// If one axis would hide a term, each gets its own, and they share only zero.
 func scales(bars []bar, level float64) (units map[string]float64, limits Range) {
-	const leastShare = 0.03 // of the axis, for the weight of middling size
-	units, limits = map[string]float64{}, Range{}
+	const leastShare = 0.04 // of the axis, for any term
+	units = map[string]float64{}
 	for _, b := range bars {
 		own := Range{}.With(reach(b.Dist, level)).With(b.truth)
-		units[b.name] = max(units[b.name], -own.Min, own.Max)
+		units[b.term()] = max(units[b.term()], -own.Min, own.Max)
 		limits = limits.With(own.Min, own.Max)
 	}
-	var sizes []float64
 	for _, size := range units {
-		if size > 0 {
-			sizes = append(sizes, size)
+		if 0 < size && size < leastShare*limits.Span() {
+			return units, Range{Min: -1, Max: 1}.Padded(axisPadding)
 		}
 	}
-	if slices.Sort(sizes); len(sizes) == 0 || sizes[(len(sizes)-1)/2] >= leastShare*limits.Span() {
-		return nil, limits.Padded(axisPadding)
+	return nil, limits.Padded(axisPadding)
+}
+
+// The strokes of an interval, and of its central half.
+var (
+	outerBar = chart.Stroke{Color: blue, Width: 1.6}
+	innerBar = chart.Stroke{Color: blue, Width: 5}
+)
+
+const innerLevel = 0.5
+
+func (b bar) draw(a *chart.Area, y, unit, level float64) {
+	interval := func(level float64, s chart.Stroke) {
+		lower, upper := b.Interval(level)
+		s.Color = b.colour
+		a.Line([]float64{lower / unit, upper / unit}, []float64{y, y}, s)
 	}
-	return units, Range{Min: -1, Max: 1}.Padded(axisPadding)
+	if b.Bounded() {
+		interval(level, outerBar)
+		interval(innerLevel, innerBar)
+		a.Dots([]float64{b.Loc / unit}, []float64{y}, 4, b.colour)
+		a.Dots([]float64{b.Loc / unit}, []float64{y}, 2, chart.White)
+	}
+	a.Mark(b.truth/unit, y, chart.Plus, chart.Ink)
 }
 
 func (p *Plot) weights() (*chart.Page, error) {
@@ -88,6 +114,27 @@ func (p *Plot) weights() (*chart.Page, error) {
 	if err != nil {
 		return nil, err
 	}
+	var rows int64
+	for _, t := range p.tracks {
+		rows += t.final.learned()
+	}
+	page, err := p.newPage("After " + counted(rows, "row"))
+	if err != nil {
+		return nil, err
+	}
+	rowHeight := max(16, min(300/float64(len(bars)), 44))
+	page.Panels, page.Columns, page.Cell = []chart.Panel{p.weightsPanel(bars)}, 1, canvas.Point{X: 900, Y: math.Round(90 + rowHeight*float64(len(bars)))}
+	page.Legend = []chart.Key{chart.LineKey(percent(innerLevel)+" interval", innerBar), chart.LineKey(percent(p.Level)+" interval", outerBar)}
+	if p.Truth != nil {
+		page.Legend = append(page.Legend, chart.MarkKey("true weight", chart.Plus, chart.Ink))
+	}
+	for i := 0; 1 < len(p.tracks) && len(p.tracks) <= len(seriesColours) && i < len(p.tracks); i++ {
+		page.Legend = append(page.Legend, chart.DotKey(p.tracks[i].title(), seriesColours[i]))
+	}
+	return page, nil
+}
+
+func (p *Plot) weightsPanel(bars []bar) chart.Panel {
 	slices.Reverse(bars) // the axis counts from the bottom
 	units, limits := scales(bars, p.Level)
 	panel := chart.Panel{
@@ -97,53 +144,21 @@ func (p *Plot) weights() (*chart.Page, error) {
 	if p.XLim != (Range{}) {
 		units = nil
 	} else if units != nil {
-		panel.X.Label, panel.X.Names = "each weight on its own scale", []string{"0"}
+		panel.X.Label, panel.X.Names = "each term on its own scale", []string{"0"}
 	}
 	for i, b := range bars {
-		if i+1 < len(bars) && bars[i+1].name == b.name {
+		if len(p.tracks) > len(seriesColours) { // colours repeat, so they cannot name the groups
+			b.name += ", " + b.group
+		} else if i+1 < len(bars) && bars[i+1].name == b.name {
 			b.name = ""
 		}
-		panel.Y.Names = append(panel.Y.Names, b.name)
-		panel.Asides = append(panel.Asides, b.describe(p.Level))
+		panel.Y.Names, panel.Asides = append(panel.Y.Names, b.name), append(panel.Asides, b.describe(p.Level))
 	}
-	const inner = 0.5
-	thin, thick := chart.Stroke{Color: blue, Width: 1.6}, chart.Stroke{Color: blue, Width: 5}
 	panel.Draw = func(a *chart.Area) {
 		a.Vertical(0, zeroLine)
 		for i, b := range bars {
-			y, unit := float64(i), cmp.Or(units[b.name], 1)
-			if a.Mark(b.truth/unit, y, chart.Plus, chart.Ink); !b.Bounded() {
-				continue
-			}
-			for _, part := range [][2]float64{{p.Level, thin.Width}, {inner, thick.Width}} {
-				lower, upper := b.Interval(part[0])
-				a.Line([]float64{lower / unit, upper / unit}, []float64{y, y}, chart.Stroke{Color: b.colour, Width: part[1]})
-			}
-			a.Dots([]float64{b.Loc / unit}, []float64{y}, 4, b.colour)
-			a.Dots([]float64{b.Loc / unit}, []float64{y}, 2, chart.White)
+			b.draw(a, float64(i), cmp.Or(units[b.term()], 1), p.Level)
 		}
 	}
-
-	var rows int64
-	legend := []chart.Key{chart.LineKey(percent(inner)+" interval", thick), chart.LineKey(percent(p.Level)+" interval", thin)}
-	if p.Truth != nil {
-		legend = append(legend, chart.MarkKey("true weight", chart.Plus, chart.Ink))
-	}
-	for i, t := range p.tracks {
-		if rows += t.final.learned(); len(p.tracks) > len(seriesColours) {
-			continue
-		} else if len(p.tracks) > 1 {
-			legend = append(legend, chart.DotKey(t.title(), seriesColours[i]))
-		}
-	}
-	for i := 0; len(p.tracks) > len(seriesColours) && i < len(bars); i++ {
-		panel.Y.Names[i] = bars[i].name + ", " + bars[i].group // colours repeat, so they cannot name the groups
-	}
-	page, err := p.newPage("After " + counted(rows, "row"))
-	if err != nil {
-		return nil, err
-	}
-	rowHeight := max(16, min(300/float64(len(bars)), 44))
-	page.Panels, page.Legend, page.Columns, page.Cell = []chart.Panel{panel}, legend, 1, canvas.Point{X: 900, Y: math.Round(90 + rowHeight*float64(len(bars)))}
-	return page, nil
+	return panel
 }

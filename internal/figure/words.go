@@ -3,6 +3,7 @@ package figure
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,9 +21,9 @@ func (p *Plot) newPage(remarks ...string) (*chart.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts := []string{"Prior: " + strings.TrimSuffix(summary.Prior, " on every weight"), "Noise: learned"}
+	parts := []string{"Prior: " + strings.TrimSuffix(brief(summary.Prior), " on every weight"), "Noise: learned"}
 	if options.NoiseSD > 0 {
-		parts[1] = fmt.Sprintf("Noise: sd %v", options.NoiseSD)
+		parts[1] = brief(fmt.Sprintf("Noise: sd %v", options.NoiseSD))
 	}
 	if options.Weights != "" {
 		parts[1] += ", weighted by " + options.Weights
@@ -38,6 +39,16 @@ func (p *Plot) newPage(remarks ...string) (*chart.Page, error) {
 	}
 	caption := join(". ", append(parts, remarks...)...) + "."
 	return &chart.Page{Title: cmp.Or(p.Title, p.model.Formula()), Caption: caption}, nil
+}
+
+var longSD = regexp.MustCompile(`sd \d+\.\d{5,}\b`)
+
+// brief rounds the standard deviations in a text to four digits.
+func brief(text string) string {
+	return longSD.ReplaceAllStringFunc(text, func(match string) string {
+		sd, _ := strconv.ParseFloat(strings.TrimPrefix(match, "sd "), 64)
+		return fmt.Sprintf("sd %.4g", sd)
+	})
 }
 
 // join joins the parts that are not empty.

@@ -51,12 +51,36 @@ func glyphOf(r rune, bold bool) *glyph {
 		return g.(*glyph)
 	}
 	g := loadGlyph(builtIn()[bold], r)
+	if isSubscript(r) {
+		g = lowered(loadGlyph(builtIn()[bold], plainDigit(r)))
+	}
 	for i := 0; !g.found && i < len(installed()); i++ {
 		if other := loadInstalled(installed()[i], r); other.found {
 			g = other
 		}
 	}
 	glyphs.Store(glyphKey{r, bold}, g)
+	return g
+}
+
+// The font's own subscripts are faint and set far apart, so they are made from
+// its digits, at this size and this far below the baseline, in ems.
+const subscriptSize, subscriptDrop = 0.72, 0.2
+
+func isSubscript(r rune) bool { return '₀' <= r && r <= '₉' }
+
+func plainDigit(subscript rune) rune { return subscript - '₀' + '0' }
+
+func lowered(g *glyph) *glyph {
+	for i := range g.outline {
+		for j, p := range g.outline[i].Args {
+			g.outline[i].Args[j] = fixed.Point26_6{
+				X: fixed.Int26_6(subscriptSize * float64(p.X)),
+				Y: fixed.Int26_6(subscriptSize*float64(p.Y) + subscriptDrop*em),
+			}
+		}
+	}
+	g.advance *= subscriptSize
 	return g
 }
 

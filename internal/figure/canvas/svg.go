@@ -7,7 +7,9 @@ import (
 	"image/color"
 	"io"
 	"math"
+	"regexp"
 	"strconv"
+	"strings"
 )
 
 // WriteSVG writes the scene with its text as text, to be searched and edited.
@@ -76,5 +78,9 @@ func (s svg) text(t Text) {
 	if t.Upwards {
 		fmt.Fprintf(s, ` transform="rotate(-90 %s %s)"`, x, y)
 	}
-	fmt.Fprintf(s, ">%s</text>\n", escape(t))
+	fmt.Fprintf(s, ">%s</text>\n", subscripts.ReplaceAllStringFunc(escape(t), func(digits string) string {
+		return fmt.Sprintf(`<tspan font-size="%s" baseline-shift="%s">%s</tspan>`, short(subscriptSize*t.Size), short(-subscriptDrop*t.Size), strings.Map(plainDigit, digits))
+	}))
 }
+
+var subscripts = regexp.MustCompile("[₀-₉]+")

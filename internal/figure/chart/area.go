@@ -105,13 +105,17 @@ func (a *Area) Mark(x, y float64, m Marker, c color.NRGBA) {
 	}
 }
 
-// Say writes a message in the middle of the area, above all that is drawn.
+// Say writes a message over all that is drawn: at the top, out of the way, or in
+// the middle of an empty area.
 func (a *Area) Say(message string) { a.notice = message }
 
-func (a *Area) writeNotice() {
+func (a *Area) writeNotice(empty bool) {
 	const lineHeight, padding = 17, 4
 	centre := canvas.Between(a.Box.Min, a.Box.Max, 0.5)
 	lines := wrap(notice, a.notice, a.Box.Max.X-a.Box.Min.X-6*padding, max(1, int((a.Box.Max.Y-a.Box.Min.Y)/lineHeight)-1))
+	if !empty {
+		centre.Y = a.Box.Min.Y + 2*padding + lineHeight*float64(len(lines))/2
+	}
 	var texts []canvas.Item
 	for i, line := range lines {
 		t := write(notice, line, centre.X, centre.Y+padding+lineHeight*(float64(i)-float64(len(lines)-1)/2))
@@ -137,14 +141,14 @@ func (m Marker) draw(scene *canvas.Scene, p canvas.Point, c color.NRGBA) {
 		scene.Add(canvas.Dots{Centres: at, Color: White, Radius: 6.5}, canvas.Dots{Centres: at, Color: Ink, Radius: 5.3}, canvas.Dots{Centres: at, Color: c, Radius: 4.1})
 		return
 	}
-	arm := canvas.Point{X: 4.5, Y: 4.5}
+	arm := canvas.Point{X: 3.8, Y: 3.8}
 	if m == Plus {
-		arm = canvas.Point{X: 7.5}
+		arm = canvas.Point{X: 6.5}
 	}
 	for _, layer := range []struct {
 		Stroke
 		reach float64
-	}{{Stroke{Color: White, Width: 4}, 1.13}, {Stroke{Color: c, Width: 2.2}, 1}} {
+	}{{Stroke{Color: White, Width: 3.2}, 1.1}, {Stroke{Color: c, Width: 2}, 1}} {
 		dx, dy := arm.X*layer.reach, arm.Y*layer.reach
 		stroke(scene, []canvas.Point{{X: p.X - dx, Y: p.Y - dy}, {X: p.X + dx, Y: p.Y + dy}}, layer.Stroke)
 		stroke(scene, []canvas.Point{{X: p.X - dy, Y: p.Y + dx}, {X: p.X + dy, Y: p.Y - dx}}, layer.Stroke)

@@ -123,7 +123,7 @@ func (f *frame) leftMargin() float64 {
 		widest = max(widest, measure(f.Y.style(), t.label))
 	}
 	if f.Y.Label != "" {
-		widest += labelRoom
+		widest += labelRoom + 2
 	}
 	return widest + tickGap
 }
@@ -153,12 +153,13 @@ func (f *frame) draw(scene *canvas.Scene, leftMargin float64) error {
 		y := sharp(a.Place(0, t.at).Y)
 		stroke(scene, []canvas.Point{{X: a.Box.Min.X, Y: y}, {X: a.Box.Max.X, Y: y}}, grid)
 	}
+	before := len(scene.Items)
 	f.Draw(a)
+	a.writeNotice(len(scene.Items) == before)
 	corners := a.Box.Corners()
 	for i, corner := range corners {
 		stroke(scene, []canvas.Point{corner, corners[(i+1)%4]}, Stroke{Color: frameColour, Width: 1})
 	}
-	a.writeNotice()
 	f.writeTicks(xTicks)
 	f.writeTitles()
 	return nil
