@@ -52,6 +52,7 @@ func (p *Predictions) Header(header []byte) []byte {
 // CSV, and dists[0] is for its row first. observed may be nil.
 func (p *Predictions) Append(dst []byte, appendRow func([]byte, int) []byte, first int, dists []blr.Dist, observed []float64) []byte {
 	var room [6]float64
+	start := len(dst)
 	for i, d := range dists {
 		lower, upper := d.Interval(p.Level)
 		if math.IsNaN(d.Scale) {
@@ -73,6 +74,9 @@ func (p *Predictions) Append(dst []byte, appendRow func([]byte, int) []byte, fir
 			dst = appendNumber(append(dst, ','), value)
 		}
 		dst = append(dst, '\n')
+		if i == 15 { // growing step by step would leave several times the text as garbage
+			dst = slices.Grow(dst, (len(dst)-start)/15*(len(dists)-i))
+		}
 	}
 	return dst
 }

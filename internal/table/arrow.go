@@ -52,14 +52,13 @@ type arrowColumn struct {
 }
 
 func (r *Reader) openArrowStream(src io.Reader) error {
-	var body bytes.Buffer
+	var body []byte
 	next := func() (arrowMessage, error) {
 		m, size, err := readArrowMetadata(src)
 		if err == nil {
-			body.Reset()
-			err = readInto(&body, src, size)
+			body, err = readBytes(body, src, size)
 		}
-		m.body = io.NewSectionReader(bytes.NewReader(body.Bytes()), 0, size)
+		m.body = io.NewSectionReader(bytes.NewReader(body), 0, size)
 		return m, err
 	}
 	return r.useArrow(next, func() (flat, error) {
@@ -95,12 +94,12 @@ func (r *Reader) openArrowFile(file *io.SectionReader) error {
 		if _, err := file.ReadAt(tail[:], end); err != nil || string(tail[4:]) != "ARROW1" {
 			return flat{}, io.ErrUnexpectedEOF
 		}
-		var buf bytes.Buffer
 		size := signedAt(tail[:], 4)
-		if err := readInto(&buf, io.NewSectionReader(file, end-size, size), size); err != nil {
+		buf, err := readBytes(nil, io.NewSectionReader(file, end-size, size), size)
+		if err != nil {
 			return flat{}, err
 		}
-		footer := flatRoot(slices.Clip(buf.Bytes()))
+		footer := flatRoot(slices.Clip(buf))
 		blocks = slices.Concat(footer.elements(2, blockSize), footer.elements(3, blockSize))
 		return footer.table(1), nil
 	})
@@ -112,33 +111,40 @@ func readArrowMetadata(src io.Reader) (m arrowMessage, size int64, err error) {
 	if _, err := io.ReadFull(src, word[:]); err != nil {
 		return m, 0, err
 	}
-	var buf bytes.Buffer
 	if size = signedAt(word[:], 4); size == -1 { // a marker, which old files lack
-		if err := readInto(&buf, src, 4); err != nil {
+		if _, err := readBytes(word[:], src, 4); err != nil {
 			return m, 0, err
 		}
-		size = signedAt(buf.Next(4), 4)
+		size = signedAt(word[:], 4)
 	}
 	if size == 0 {
 		return m, 0, io.EOF
 	}
-	if err := readInto(&buf, src, size); err != nil {
+	buf, err := readBytes(nil, src, size)
+	if err != nil {
 		return m, 0, err
 	}
-	root := flatRoot(slices.Clip(buf.Bytes()))
+	root := flatRoot(slices.Clip(buf))
 	return arrowMessage{kind: root.integer(1, 1, 0), header: root.table(2)}, root.integer(3, 8, 0), nil
 }
 
-// readInto reads size bytes. The buffer grows only as they arrive, since the size may be false.
-func readInto(buf *bytes.Buffer, src io.Reader, size int64) error {
+// readBytes reads size bytes, into buf if they fit. Since the size may be
+// false, it makes room for a large one only as the bytes arrive.
+func readBytes(buf []byte, src io.Reader, size int64) ([]byte, error) {
 	if size < 0 || size > maxArrowBytes {
-		return errors.New("a record batch is larger than the limit of 2 GiB")
+		return nil, errors.New("a record batch is larger than the limit of 2 GiB")
 	}
-	_, err := io.CopyN(buf, src, size)
-	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
+	for buf = buf[:0]; len(buf) < int(size); {
+		have := buf
+		buf = resize(buf, int(min(size, max(8*int64(len(have)), 128<<20))))
+		copy(buf, have)
+		if _, err := io.ReadFull(src, buf[len(have):]); errors.Is(err, io.EOF) {
+			return nil, io.ErrUnexpectedEOF
+		} else if err != nil {
+			return nil, err
+		}
 	}
-	return err
+	return buf, nil
 }
 
 func (r *Reader) useArrow(next func() (arrowMessage, error), readSchema func() (flat, error)) error {
@@ -259,15 +265,12 @@ func (c *arrowColumn) loadArray(m arrowMessage, places []byte) error {
 	c.array = slices.Grow(c.array[:0], len(places)/16)[:len(places)/16]
 	for i := range c.array {
 		offset, size := signedAt(places[16*i:], 8), signedAt(places[16*i+8:], 8)
-		if size < 0 || size > min(m.body.Size(), maxArrowBytes) {
-			return errors.New("a buffer lies outside its record batch, or is larger than the limit of 2 GiB")
-		}
 		into := &c.array[i]
 		if compression.at != 0 && size > 0 {
 			into = &c.packed
 		}
-		*into = resize(*into, int(size))
-		_, err := io.ReadFull(io.NewSectionReader(m.body, offset, size), *into)
+		var err error
+		*into, err = readBytes(*into, io.NewSectionReader(m.body, offset, size), size)
 		if err == nil && into == &c.packed {
 			c.array[i], err = unpackArrow(c.array[i][:0], c.packed, compression.integer(0, 1, 0) == 1)
 		}
@@ -295,9 +298,7 @@ func unpackArrow(dst, packed []byte, isZstd bool) ([]byte, error) {
 		}
 		return decoder.DecodeAll(packed, dst)
 	}
-	buf := bytes.NewBuffer(dst)
 	unpacker := lz4.NewReader(bytes.NewReader(packed))
 	defer unpacker.Reset(nil) // returns its buffers to their pool
-	err := readInto(buf, unpacker, size)
-	return buf.Bytes(), err
+	return readBytes(dst, unpacker, size)
 }

@@ -63,7 +63,8 @@ func (s *columnar) plan(fields []formula.Field) (int, error) {
 			s.needed = append(s.needed, j)
 		}
 	}
-	rowBytes := max(8*len(s.needed), rowOverhead)
+	// A number that is passed on takes three times the room as text.
+	rowBytes := max((8+16*truth(s.reader.keepRows))*len(s.needed), rowOverhead)
 	s.chunkRows = s.reader.chunkRows(rowBytes, fields, func(column int) bool { return s.types[column].isText() })
 	return s.chunkRows * rowBytes, nil
 }

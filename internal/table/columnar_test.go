@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -15,7 +16,7 @@ import (
 )
 
 // The files in testdata are written by make.py there.
-func fixture(t *testing.T, name string) string {
+func fixture(t testing.TB, name string) string {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join("testdata", name))
 	if err != nil {
@@ -168,4 +169,40 @@ func TestDamagedFilesCauseNoPanic(t *testing.T) {
 			t.Errorf("%s: no damage was noticed", name)
 		}
 	}
+}
+
+// FuzzArrow checks that every row that is read has a value in every column.
+func FuzzArrow(f *testing.F) {
+	for _, name := range []string{"types-polars.arrow", "types-pyarrow.arrows"} {
+		f.Add(fixture(f, name))
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		got, _ := read(strings.NewReader(content), Options{})
+		for _, row := range got.echoes {
+			var r record
+			if r.split([]byte(row), ','); len(r.cells) != len(got.names) {
+				t.Fatalf("got the row %q under %q", row, got.names)
+			}
+		}
+	})
+}
+
+// FuzzSheet checks that a sheet becomes well-formed CSV, with a line for each row.
+func FuzzSheet(f *testing.F) {
+	f.Add(`<sheetData><row r="2"><c r="B2" t="s"><v>0</v></c><c s="0"><v>1.5</v></c><c t="inlineStr"><is><t>"a
+b</t><rPh><t>c</t></rPh></is></c></row></sheetData>`)
+	f.Fuzz(func(t *testing.T, sheet string) {
+		s := newSheetReader(&workbook{Strings: []richText{{Text: "a,", Runs: []string{"b"}}}}, strings.NewReader(sheet))
+		s.isDate = []bool{true}
+		text, _ := io.ReadAll(s)
+		var r record
+		for line := range bytes.Lines(text) {
+			if r.split(line, ','); r.stray {
+				t.Fatalf("got the line %q", line)
+			}
+		}
+		if lines := bytes.Count(text, newline); lines != s.lines {
+			t.Fatalf("got %d lines for %d rows", lines, s.lines)
+		}
+	})
 }

@@ -21,10 +21,14 @@ func (c *Chunk) convertGrid() {
 // convert reads a field from cells of text.
 func (c *Chunk) convert(field int, cells cells) {
 	s := c.style(field)
-	if s.kind == formula.Unknown {
+	if r := c.scan.reader; s.kind == formula.Unknown || s.onTrial {
 		s = c.settle(field, func(s *style) {
-			if s.kind == formula.Unknown {
-				s.kind = inferKind(cells, c.scan.reader.missing, c.scan.reader.options.Live)
+			switch {
+			case s.kind != formula.Unknown && !s.onTrial:
+			case r.options.Live:
+				s.inferLiveKind(cells, r.missing)
+			default:
+				s.inferKind(cells, r.missing)
 			}
 		})
 	}

@@ -85,14 +85,16 @@ func TestLiveRowsArriveAtOnce(t *testing.T) {
 		want string
 	}
 	for name, steps := range map[string][]step{
-		"CSV":         {{"x,y\n", 0, "x y"}, {"1,2\n3,", 0, "x y; 1 2"}, {"4\r\n", 0, "x y; 1 2; 3 4"}},
-		"title":       {{"Log\n", time.Hour, ""}, {"x;y\n1,5;2\n", 0, "x y; 1.5 2"}},
-		"blanks":      {{"x y\n1 2\n", patience, "x y; 1 2"}, {"3 4\n", 0, "x y; 1 2; 3 4"}},
-		"no y":        {{"x\n1\n", patience, "x; 1"}, {"\n", 0, "x; 1; _"}},
-		"JSON":        {{`{"x":1,"y":2}` + "\n", 0, "x y; 1 2"}, {"{oops\n{\"x\":3}\n", 0, "x y; 1 2; _ _; 3 _"}},
-		"short row":   {{"x,y\n1\n", 0, "x y; _ _"}, {"3,4\n", 0, "x y; _ _; 3 4"}},
-		"stray quote": {{"x,y\n1,\"2\n", time.Hour, "x y"}, {"3,4\n", patience, "x y; _ _; 3 4"}, {"5,6\n", 0, "x y; _ _; 3 4; 5 6"}},
-		"two lines":   {{"x,y\n1,\"a\n", time.Hour, "x y"}, {"b\"\n", 0, `x y; 1 "a\nb"`}},
+		"CSV":          {{"x,y\n", 0, "x y"}, {"1,2\n3,", 0, "x y; 1 2"}, {"4\r\n", 0, "x y; 1 2; 3 4"}},
+		"title":        {{"Log\n", time.Hour, ""}, {"x;y\n1,5;2\n", 0, "x y; 1.5 2"}},
+		"blanks":       {{"x y\n1 2\n", patience, "x y; 1 2"}, {"3 4\n", 0, "x y; 1 2; 3 4"}},
+		"no y":         {{"x\n1\n", patience, "x; 1"}, {"\n", 0, "x; 1; _"}},
+		"JSON":         {{`{"x":1,"y":2}` + "\n", 0, "x y; 1 2"}, {"{oops\n{\"x\":3}\n", 0, "x y; 1 2; _ _; 3 _"}},
+		"short row":    {{"x,y\n1\n", 0, "x y; _ _"}, {"3,4\n", 0, "x y; _ _; 3 4"}},
+		"stray quote":  {{"x,y\n1,\"2\n", time.Hour, "x y"}, {"3,4\n", patience, "x y; _ _; 3 4"}, {"5,6\n", 0, "x y; _ _; 3 4; 5 6"}},
+		"stray word":   {{"x,y\nERR,1\n", 0, `x y; "ERR" 1`}, {"5,2\n", 0, `x y; "ERR" 1; _ _`}, {"6,3\n", 0, `x y; "ERR" 1; _ _; 6 3`}},
+		"stray number": {{"x,y\na,1\n7,2\nb,3\n", 0, `x y; "a" 1; _ _; "b" 3`}},
+		"two lines":    {{"x,y\n1,\"a\n", time.Hour, "x y"}, {"b\"\n", 0, `x y; 1 "a\nb"`}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			src, log := io.Pipe()

@@ -13,12 +13,16 @@ import (
 )
 
 // A style is how to read a column's cells. Each part is open until an option
-// or the first chunk with evidence settles it, and then never changes.
+// or the first chunk with evidence settles it, and then does not change,
+// but for a kind that is on trial.
 type style struct {
 	kind     formula.Kind
 	declared bool // the kind was asked for, not told from the data
 	mark     byte // the decimal mark
 	order    date.Order
+
+	onTrial bool   // the kind may yet change
+	seen    census // so far, in a live input
 }
 
 func optionStyle(o Options) (style, error) {
@@ -73,34 +77,66 @@ func (c *Chunk) settle(field int, decide func(*style)) style {
 // evidenceRows is how many values suffice to settle a question that they agree on.
 const evidenceRows = 100
 
-// inferKind tells a column's kind from its cells. One number among words makes
-// it a column of numbers, so that the mixture is reported.
-func inferKind(cells cells, missing missingMarks, live bool) formula.Kind {
-	var numbers, dates, words, doubtful int
+// A census counts the values of a column by what they look like.
+type census struct {
+	numbers, dates, words int
+	doubtful              int // marks that are missing among numbers, but could be words
+}
+
+// add counts values until there are enough. It reports whether
+// there were words, and all were amounts.
+func (n *census) add(cells cells, missing missingMarks, enough func() bool) (areAmounts bool) {
 	var amounts amounts
-	for row := 0; row < cells.len() && (numbers+dates < evidenceRows); row++ {
+	for row := 0; row < cells.len() && !enough(); row++ {
 		switch value := cells.value(row); {
 		case missing.inText(value):
 		case missing.inNumbers(value):
-			doubtful++
+			n.doubtful++
 		case isNumber(value):
-			numbers++
+			n.numbers++
 		case isDate(value):
-			dates++
+			n.dates++
 		default:
-			words++
+			n.words++
 			amounts.add(value)
 		}
 	}
+	return n.words > 0 && amounts.all()
+}
+
+// inferKind tells a column's kind from its cells. One number among words makes
+// it a column of numbers, so that the mixture is reported.
+func (s *style) inferKind(cells cells, missing missingMarks) {
+	var n census
+	areAmounts := n.add(cells, missing, func() bool { return n.numbers+n.dates >= evidenceRows })
 	switch {
-	case dates > numbers:
-		return formula.Time
-	case numbers > 0 || words > 0 && amounts.all():
-		return formula.Number
-	case words > 0 || doubtful >= evidenceRows && !live:
-		return formula.Text
+	case n.dates > n.numbers:
+		s.kind = formula.Time
+	case n.numbers > 0 || areAmounts:
+		s.kind = formula.Number
+	case n.words > 0 || n.doubtful >= evidenceRows:
+		s.kind = formula.Text
 	}
-	return formula.Unknown
+}
+
+// trialValues is how many values of a live column may overturn the kind Text.
+const trialValues = 16
+
+// inferLiveKind goes by the majority, and keeps Text on trial for a while: a
+// stream must outlive a stray word in its first row.
+func (s *style) inferLiveKind(cells cells, missing missingMarks) {
+	n := &s.seen
+	enough := func() bool { return n.numbers+n.dates+n.words >= trialValues }
+	areAmounts := n.add(cells, missing, enough)
+	switch first := s.kind == formula.Unknown; {
+	case n.dates > max(n.numbers, n.words-truth(first)):
+		s.kind = formula.Time
+	case n.numbers > max(0, n.words-truth(first)) || first && areAmounts:
+		s.kind = formula.Number
+	case n.words > 0:
+		s.kind = formula.Text
+	}
+	s.onTrial = s.kind == formula.Text && !enough()
 }
 
 func isNumber(value []byte) bool {
