@@ -3,8 +3,6 @@
 package kernel
 
 import (
-	"unsafe"
-
 	"golang.org/x/sys/cpu"
 
 	"github.com/blr-go/blr/internal/dd"
@@ -23,8 +21,6 @@ func Paths() []Path {
 	}
 	return []Path{Portable}
 }
-
-func data(s []float64) *float64 { return unsafe.SliceData(s) }
 
 func addScaled(hi, lo, xHi, xLo []float64, a dd.Float) {
 	switch active {

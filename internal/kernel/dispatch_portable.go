@@ -1,4 +1,4 @@
-//go:build !amd64 || purego
+//go:build (!amd64 && !arm64) || purego
 
 package kernel
 
@@ -11,12 +11,9 @@ func addScaled(hi, lo, xHi, xLo []float64, a dd.Float) {
 	addScaledGo(Vector{hi, lo}, Vector{xHi, xLo}, a)
 }
 
-func axpy(dst, x []float64, a float64)   { axpyGo(dst, x, a) }
-func mulAdd(dst, a, x []float64)         { mulAddGo(dst, a, x) }
-func dot(a, x []float64) float64         { return dotGo(a, x) }
-func setRows(b *block, xs, ys []float64) { setRowsGo(b, xs, ys) }
-func measure(b *block)                   { measureGo(b) }
-func weigh(b *block, weights []float64)  { weighGo(b, weights) }
+func axpy(dst, x []float64, a float64) { axpyGo(dst, x, a) }
+func mulAdd(dst, a, x []float64)       { mulAddGo(dst, a, x) }
+func dot(a, x []float64) float64       { return dotGo(a, x) }
 
 func crossStrip(b *block, left Vector, right []float64, rows, first, end int) {
 	crossStripGo(b, left, right, rows, first, end)
@@ -27,8 +24,3 @@ func solve(f *Factor, x []float64) (mean, leverage float64) { return solveGo(f, 
 func rotate(f *Factor, keep, x []float64, y, variance, limit float64) (mean, leverage float64) {
 	return rotateGo(f, keep, x, y, variance, limit)
 }
-
-// narrowBlock gains nothing without vectors.
-type narrowBlock struct{}
-
-func (*narrowBlock) add(Vector, *Rows) (largest float64, done bool) { return 0, false }

@@ -26,10 +26,10 @@ type Factor struct {
 
 // NewFactor returns the factor of no rows.
 func NewFactor(dim int) Factor {
-	// Lanes that hold nothing only lengthen the wait for those that do.
+	// For a few columns, wide vectors cost more in latency and calls than they save.
 	path := active
 	switch {
-	case dim < smallestVectorDim:
+	case dim < 3, path == NEON && dim < 8:
 		path = Portable
 	case dim <= int(AVX2):
 		path = min(path, AVX2)
@@ -45,8 +45,6 @@ func (f *Factor) place(memory []float64, dim int) {
 	}
 	f.u = memory
 }
-
-const smallestVectorDim = 3
 
 // Reset makes f the factor of no rows.
 func (f *Factor) Reset() {
@@ -113,6 +111,16 @@ func solveGo(f *Factor, x []float64) (mean, leverage float64) {
 	return mean, leverage
 }
 
+// A turn is one rotation, with the residual that it removes.
+type turn struct{ p, c, s float64 }
+
+// newTurn returns a column's rotation and the leverage after it, given the leverage before.
+func newTurn(p, inverse, variance, before float64) (turn, float64) {
+	v := p * inverse
+	after := before + p*v
+	return turn{p, (variance + before) / (variance + after), v / (variance + after)}, after
+}
+
 func rotateGo(f *Factor, keep, x []float64, y, variance, limit float64) (mean, leverage float64) {
 	rest, u := f.Residual, f.u
 	if !(f.shift(keep, x[:len(rest)]) <= limit) {
@@ -120,15 +128,14 @@ func rotateGo(f *Factor, keep, x []float64, y, variance, limit float64) (mean, l
 	}
 	inverse, target := f.Inverse[:len(rest)], f.Target[:len(rest)]
 	for k, p := range rest {
-		before, v := variance+leverage, p*inverse[k]
-		leverage += p * v
-		c, s := before/(variance+leverage), v/(variance+leverage)
-		inverse[k] *= c
-		target[k], mean = c*target[k]+s*(y-mean), mean+p*target[k]
+		var t turn
+		t, leverage = newTurn(p, inverse[k], variance, leverage)
+		inverse[k] *= t.c
+		target[k], mean = t.c*target[k]+t.s*(y-mean), mean+p*target[k]
 		later := rest[k+1:]
 		row := u[1:][:len(later)]
 		for j, old := range row {
-			row[j] = c*old + s*later[j]
+			row[j] = t.c*old + t.s*later[j]
 			later[j] -= p * old
 		}
 		u = u[1+len(later):]

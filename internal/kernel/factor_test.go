@@ -72,6 +72,7 @@ func (b bench) checkRefusal(f *Factor, x []float64) {
 	for _, bad := range []float64{math.NaN(), math.Inf(1), -101} {
 		spoilt := slices.Clone(x)
 		spoilt[b.rng.IntN(len(x))] = bad
+		f.Solve(spoilt)
 		if _, leverage := f.RotateAndKeep(make([]float64, len(x)+Slack), spoilt, 1, 1, 1e4); !(leverage < 0) {
 			b.Fatalf("%v has leverage %g", spoilt, leverage)
 		}

@@ -1,10 +1,10 @@
 // Package kernel holds blr's hot loops: double-double row operations, the [Cross] products of many
 // rows, and the online step on a [Factor].
 //
-// Each has a portable form, and on amd64 forms for AVX2 with FMA and for AVX-512, which the
-// module in ./gen generates. The widest that the processor runs is chosen at start-up; the
-// build tag purego leaves only the portable one. Paths may add in different
-// orders, and so differ in their rounding errors.
+// Each has a portable form, a NEON form on arm64, and on amd64 forms for AVX2 with FMA and for
+// AVX-512, which the module in ./gen generates. The widest that the processor runs is chosen at
+// start-up; the build tag purego leaves only the portable one. Paths may add in different orders,
+// and so differ in their rounding errors.
 package kernel
 
 //go:generate go run -C gen . -out ../kernel_amd64.s -stubs ../kernel_amd64.go -pkg kernel
@@ -17,12 +17,13 @@ type Path int
 // The paths.
 const (
 	Portable Path = 1
+	NEON     Path = 2
 	AVX2     Path = 4
 	AVX512   Path = 8
 )
 
 func (p Path) String() string {
-	return map[Path]string{Portable: "portable", AVX2: "AVX2", AVX512: "AVX-512"}[p]
+	return map[Path]string{Portable: "portable", NEON: "NEON", AVX2: "AVX2", AVX512: "AVX-512"}[p]
 }
 
 var active = Paths()[0]

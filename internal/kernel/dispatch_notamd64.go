@@ -1,0 +1,14 @@
+//go:build !amd64 || purego
+
+package kernel
+
+// These cost O(d) a row, and only beside the widest vectors is that worth assembly.
+
+func setRows(b *block, xs, ys []float64) { setRowsGo(b, xs, ys) }
+func measure(b *block)                   { measureGo(b) }
+func weigh(b *block, weights []float64)  { weighGo(b, weights) }
+
+// narrowBlock pays only where a block would leave many lanes idle.
+type narrowBlock struct{}
+
+func (*narrowBlock) add(Vector, *Rows) (largest float64, done bool) { return 0, false }
