@@ -96,6 +96,10 @@ func (m *Model) Encode(dst *Rows, b *Batch, use Use) error {
 	return e.sumUp()
 }
 
+// Fits reports whether rows were encoded with the kinds of column that the
+// model has now.
+func (m *Model) Fits(rows *Rows) bool { return rows.shape == m.shape.Load() }
+
 type encoder struct {
 	*spec
 	scope

@@ -83,6 +83,12 @@ func (m *Model) Clone() *Model {
 	return c
 }
 
+// Reset forgets all rows, and the kinds of the columns.
+func (m *Model) Reset() {
+	m.shape.Store(nil)
+	m.groups, m.ungrouped, m.bytes = newModel(m.spec).groups, 0, 0
+}
+
 // SetPrior changes the prior and the noise, as [Options] describes them. What
 // was learned is kept, since a summary holds no prior.
 func (m *Model) SetPrior(priors []string, noiseSD float64) error {

@@ -93,10 +93,20 @@ func (s *shape) identity(t, j int) string {
 func (s *shape) checkKinds(kinds map[string]Kind) error {
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
 		if was, is := s.kinds[name], kinds[name]; was != Unknown && is != was {
-			return fmt.Errorf("column %q holds %s here, but the model has learned it as %s", name, plural(is), plural(was))
+			return &KindError{name, is, was}
 		}
 	}
 	return nil
+}
+
+// A KindError is a column that holds another kind than the model has learned.
+type KindError struct {
+	Column  string
+	Is, Was Kind
+}
+
+func (e *KindError) Error() string {
+	return fmt.Sprintf("column %q holds %s here, but the model has learned it as %s", e.Column, plural(e.Is), plural(e.Was))
 }
 
 func plural(k Kind) string {

@@ -35,6 +35,7 @@ type Stream struct {
 	output   *output
 	guard    *replay.Guard
 	held     []heldRow
+	fresh    bool // the model had no rows at the start
 	reported bool // the replay has been announced
 
 	mu      sync.Mutex // guards Model, guard and unsaved
@@ -50,15 +51,18 @@ type heldRow struct {
 // streamed is one chunk's scratch.
 type streamed struct {
 	predicted
-	marks  []replay.Row
-	first  int // the first row that is not a replay
-	record formula.Record
+	marks   []replay.Row
+	encoded bool // else learn tries again, and reports
+	first   int  // the first row that is not a replay
+	record  formula.Record
 }
 
 // Run streams the table until it ends or ctx does. Unless the output fails, every
 // row that was learned has then been written.
 func (s *Stream) Run(ctx context.Context, t *Table) (err error) {
 	s.table, s.Record = t, formula.Record{Level: s.Layout.Level}
+	learned, _ := s.Model.Rows()
+	s.fresh = learned == 0
 	if s.output, err = t.newOutput(s.Model, formula.Streaming, s.Output, s.Layout); err != nil {
 		return err
 	}
@@ -128,13 +132,17 @@ func (s *Stream) encode(c *table.Chunk, p *streamed) error {
 		p.text = c.AppendRow(p.text[:0], i)
 		p.marks = append(p.marks, replay.RowOf(p.text))
 	}
-	return s.table.Blame(s.Model.Encode(&p.rows, &c.Batch, formula.Streaming))
+	p.encoded = s.Model.Encode(&p.rows, &c.Batch, formula.Streaming) == nil
+	return nil
 }
 
 func (s *Stream) learn(c *table.Chunk, p *streamed) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p.text, p.first, p.record = p.text[:0], 0, formula.Record{Level: s.Layout.Level}
+	if err := s.settleKinds(c, p); err != nil {
+		return s.table.Blame(err)
+	}
 	if err := s.skipReplay(c, p); err != nil {
 		return err
 	}
@@ -159,6 +167,22 @@ func (s *Stream) learn(c *table.Chunk, p *streamed) (err error) {
 	}
 	s.unsaved = s.unsaved || p.first < c.Len
 	return nil
+}
+
+// settleKinds starts the model afresh if a column that began with a stray word
+// has turned out not to be text. The table decides that within its first rows.
+func (s *Stream) settleKinds(c *table.Chunk, p *streamed) error {
+	if p.encoded && s.Model.Fits(&p.rows) {
+		return nil
+	}
+	err := s.Model.Encode(&p.rows, &c.Batch, formula.Streaming)
+	if kind, ok := errors.AsType[*formula.KindError](err); ok && kind.Was == formula.Text && s.fresh {
+		learned, _ := s.Model.Rows()
+		s.say("warning: column %q began with a word, but does not hold text; dropped the rows learned so far: %d", kind.Column, learned)
+		s.Model.Reset()
+		err = s.Model.Encode(&p.rows, &c.Batch, formula.Streaming)
+	}
+	return err
 }
 
 // skipReplay finds the chunk's first new row.
