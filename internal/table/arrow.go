@@ -265,6 +265,9 @@ func (c *arrowColumn) loadArray(m arrowMessage, places []byte) error {
 	c.array = slices.Grow(c.array[:0], len(places)/16)[:len(places)/16]
 	for i := range c.array {
 		offset, size := signedAt(places[16*i:], 8), signedAt(places[16*i+8:], 8)
+		if size > m.body.Size() {
+			return fmt.Errorf("column %q lies outside its record batch", c.name)
+		}
 		into := &c.array[i]
 		if compression.at != 0 && size > 0 {
 			into = &c.packed

@@ -58,7 +58,7 @@ func (r *Reader) openFormat(in *bufio.Reader, file *io.SectionReader) error {
 		open = r.openWorkbook
 	case r.options.Sheet != "":
 		return errors.New("--sheet is for xlsx workbooks, and this is not one")
-	case startsWith(in, "PAR1\x15", "PAR1\x00"): // and the first byte of a page or the footer, since a column may be named PAR1
+	case startsWith(in, "PAR1\x15"): // with the byte that starts a page or the footer, since a column may be named PAR1
 		open = r.openParquet
 	case startsWith(in, "ARROW1\x00"):
 		open = r.openArrowFile

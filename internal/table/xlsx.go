@@ -17,7 +17,9 @@ const (
 	maxPartBytes  = 256 << 20
 )
 
-// A workbook is what the cells of an xlsx file refer to.
+// A workbook is what the cells of an xlsx file refer to. It is read with the
+// standard library because excelize tells a date from a number only by loading
+// the whole sheet, and would slow the start of every command by a third.
 type workbook struct {
 	archive *zip.Reader
 
