@@ -27,7 +27,8 @@ func buildPeers(dir, prefix string, path kernel.Path) error {
 	common := []string{"-std=c++17", "-O3", "-march=native", "-DNDEBUG"}
 	if path != kernel.Paths()[0] {
 		common = append(common, "-mno-avx512f")
-		peerEnvironment = append(peerEnvironment, "OPENBLAS_CORETYPE=Haswell")
+		// OpenBLAS's AVX2 kernels crash on some newer processors unless they are also told a cache size.
+		peerEnvironment = append(peerEnvironment, "OPENBLAS_CORETYPE=Haswell", "OPENBLAS_L2_SIZE=512")
 	}
 	if err := os.CopyFS(dir, sources); err != nil {
 		return err
