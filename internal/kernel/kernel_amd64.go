@@ -26,10 +26,16 @@ func measureAVX2(norms *float64, x *float64, rows int, stride int, vectors int)
 func weighAVX2(norms *float64, x *float64, wx *float64, wxLo *float64, weights *float64, rows int, stride int, vectors int)
 
 //go:noescape
-func cross4AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
+func cross4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
 
 //go:noescape
-func crossLow4AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
+func crossLow4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+
+//go:noescape
+func cross2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+
+//go:noescape
+func crossLow2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
 
 //go:noescape
 func gatherAVX2(dst *float64, x *float64, w *float64, n int) (sum float64)
@@ -68,16 +74,22 @@ func measureAVX512(norms *float64, x *float64, rows int, stride int, vectors int
 func weighAVX512(norms *float64, x *float64, wx *float64, wxLo *float64, weights *float64, rows int, stride int, vectors int)
 
 //go:noescape
-func cross4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
+func cross8x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
 
 //go:noescape
-func crossLow4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
+func crossLow8x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
 
 //go:noescape
-func cross8AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
+func cross4x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
 
 //go:noescape
-func crossLow8AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
+func crossLow4x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+
+//go:noescape
+func cross1x4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+
+//go:noescape
+func crossLow1x4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
 
 //go:noescape
 func gatherAVX512(dst *float64, x *float64, w *float64, n int) (sum float64)

@@ -487,9 +487,9 @@ repeat27:
 	VZEROUPPER
 	RET
 
-// func cross4AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
+// func cross4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·cross4AVX2(SB), $0-80
+TEXT ·cross4x1AVX2(SB), $0-80
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ right+32(FP), DX
@@ -497,7 +497,7 @@ TEXT ·cross4AVX2(SB), $0-80
 	MOVQ left+16(FP), SI
 	MOVQ leftLo+24(FP), DI
 	MOVQ leftNorms+40(FP), DI
-	MOVQ vectors+72(FP), R8
+	MOVQ tiles+72(FP), R8
 
 repeat28:
 	VBROADCASTSD (DI), Y0
@@ -517,71 +517,70 @@ repeat28:
 	MOVQ         rows+56(FP), R11
 
 repeat29:
-	VMOVUPD      (DX)(R9*1), Y9
+	VMOVUPD      (DX)(R9*1), Y10
 	VBROADCASTSD (SI)(R9*1), Y8
-	VMOVAPD      Y0, Y10
-	VFMADD231PD  Y8, Y9, Y0
-	VSUBPD       Y0, Y10, Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VADDPD       Y10, Y4, Y4
+	VMOVAPD      Y0, Y11
+	VFMADD231PD  Y8, Y10, Y0
+	VSUBPD       Y0, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y4, Y4
 	VBROADCASTSD 8(SI)(R9*1), Y8
-	VMOVAPD      Y1, Y10
-	VFMADD231PD  Y8, Y9, Y1
-	VSUBPD       Y1, Y10, Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VADDPD       Y10, Y5, Y5
+	VMOVAPD      Y1, Y11
+	VFMADD231PD  Y8, Y10, Y1
+	VSUBPD       Y1, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y5, Y5
 	VBROADCASTSD 16(SI)(R9*1), Y8
-	VMOVAPD      Y2, Y10
-	VFMADD231PD  Y8, Y9, Y2
-	VSUBPD       Y2, Y10, Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VADDPD       Y10, Y6, Y6
+	VMOVAPD      Y2, Y11
+	VFMADD231PD  Y8, Y10, Y2
+	VSUBPD       Y2, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y6, Y6
 	VBROADCASTSD 24(SI)(R9*1), Y8
-	VMOVAPD      Y3, Y10
-	VFMADD231PD  Y8, Y9, Y3
-	VSUBPD       Y3, Y10, Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VADDPD       Y10, Y7, Y7
+	VMOVAPD      Y3, Y11
+	VFMADD231PD  Y8, Y10, Y3
+	VSUBPD       Y3, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y7, Y7
 	ADDQ         R10, R9
 	DECQ         R11
 	JNZ          repeat29
 	XORQ         R9, R9
-	VBROADCASTSD (DI), Y10
-	VMULPD       (BX), Y10, Y10
-	VSUBPD       Y10, Y0, Y10
-	VMOVUPD      Y10, (AX)(R9*1)
+	VBROADCASTSD (DI), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y0, Y11
+	VMOVUPD      Y11, (AX)(R9*1)
 	VMOVUPD      Y4, (CX)(R9*1)
 	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 8(DI), Y10
-	VMULPD       (BX), Y10, Y10
-	VSUBPD       Y10, Y1, Y10
-	VMOVUPD      Y10, (AX)(R9*1)
+	VBROADCASTSD 8(DI), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y1, Y11
+	VMOVUPD      Y11, (AX)(R9*1)
 	VMOVUPD      Y5, (CX)(R9*1)
 	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 16(DI), Y10
-	VMULPD       (BX), Y10, Y10
-	VSUBPD       Y10, Y2, Y10
-	VMOVUPD      Y10, (AX)(R9*1)
+	VBROADCASTSD 16(DI), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y2, Y11
+	VMOVUPD      Y11, (AX)(R9*1)
 	VMOVUPD      Y6, (CX)(R9*1)
 	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 24(DI), Y10
-	VMULPD       (BX), Y10, Y10
-	VSUBPD       Y10, Y3, Y10
-	VMOVUPD      Y10, (AX)(R9*1)
+	VBROADCASTSD 24(DI), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y3, Y11
+	VMOVUPD      Y11, (AX)(R9*1)
 	VMOVUPD      Y7, (CX)(R9*1)
-	ADDQ         stride+64(FP), R9
-	ADDQ         $0x20, AX
-	ADDQ         $0x20, CX
-	ADDQ         $0x20, DX
-	ADDQ         $0x20, BX
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, BX
 	DECQ         R8
 	JNZ          repeat28
 	VZEROUPPER
 	RET
 
-// func crossLow4AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
+// func crossLow4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·crossLow4AVX2(SB), $0-80
+TEXT ·crossLow4x1AVX2(SB), $0-80
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ right+32(FP), DX
@@ -589,7 +588,7 @@ TEXT ·crossLow4AVX2(SB), $0-80
 	MOVQ left+16(FP), SI
 	MOVQ leftLo+24(FP), DI
 	MOVQ leftNorms+40(FP), R8
-	MOVQ vectors+72(FP), R9
+	MOVQ tiles+72(FP), R9
 
 repeat30:
 	VBROADCASTSD (R8), Y0
@@ -609,73 +608,316 @@ repeat30:
 	MOVQ         rows+56(FP), R12
 
 repeat31:
-	VMOVUPD      (DX)(R10*1), Y9
+	VMOVUPD      (DX)(R10*1), Y10
 	VBROADCASTSD (SI)(R10*1), Y8
-	VMOVAPD      Y0, Y10
-	VFMADD231PD  Y8, Y9, Y0
-	VSUBPD       Y0, Y10, Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VBROADCASTSD (DI)(R10*1), Y8
-	VFMADD231PD  Y8, Y9, Y10
-	VADDPD       Y10, Y4, Y4
+	VBROADCASTSD (DI)(R10*1), Y9
+	VMOVAPD      Y0, Y11
+	VFMADD231PD  Y8, Y10, Y0
+	VSUBPD       Y0, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y4, Y4
 	VBROADCASTSD 8(SI)(R10*1), Y8
-	VMOVAPD      Y1, Y10
-	VFMADD231PD  Y8, Y9, Y1
-	VSUBPD       Y1, Y10, Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VBROADCASTSD 8(DI)(R10*1), Y8
-	VFMADD231PD  Y8, Y9, Y10
-	VADDPD       Y10, Y5, Y5
+	VBROADCASTSD 8(DI)(R10*1), Y9
+	VMOVAPD      Y1, Y11
+	VFMADD231PD  Y8, Y10, Y1
+	VSUBPD       Y1, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y5, Y5
 	VBROADCASTSD 16(SI)(R10*1), Y8
-	VMOVAPD      Y2, Y10
-	VFMADD231PD  Y8, Y9, Y2
-	VSUBPD       Y2, Y10, Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VBROADCASTSD 16(DI)(R10*1), Y8
-	VFMADD231PD  Y8, Y9, Y10
-	VADDPD       Y10, Y6, Y6
+	VBROADCASTSD 16(DI)(R10*1), Y9
+	VMOVAPD      Y2, Y11
+	VFMADD231PD  Y8, Y10, Y2
+	VSUBPD       Y2, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y6, Y6
 	VBROADCASTSD 24(SI)(R10*1), Y8
-	VMOVAPD      Y3, Y10
-	VFMADD231PD  Y8, Y9, Y3
-	VSUBPD       Y3, Y10, Y10
-	VFMADD231PD  Y8, Y9, Y10
-	VBROADCASTSD 24(DI)(R10*1), Y8
-	VFMADD231PD  Y8, Y9, Y10
-	VADDPD       Y10, Y7, Y7
+	VBROADCASTSD 24(DI)(R10*1), Y9
+	VMOVAPD      Y3, Y11
+	VFMADD231PD  Y8, Y10, Y3
+	VSUBPD       Y3, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y7, Y7
 	ADDQ         R11, R10
 	DECQ         R12
 	JNZ          repeat31
 	XORQ         R10, R10
-	VBROADCASTSD (R8), Y10
-	VMULPD       (BX), Y10, Y10
-	VSUBPD       Y10, Y0, Y10
-	VMOVUPD      Y10, (AX)(R10*1)
+	VBROADCASTSD (R8), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y0, Y11
+	VMOVUPD      Y11, (AX)(R10*1)
 	VMOVUPD      Y4, (CX)(R10*1)
 	ADDQ         stride+64(FP), R10
-	VBROADCASTSD 8(R8), Y10
-	VMULPD       (BX), Y10, Y10
-	VSUBPD       Y10, Y1, Y10
-	VMOVUPD      Y10, (AX)(R10*1)
+	VBROADCASTSD 8(R8), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y1, Y11
+	VMOVUPD      Y11, (AX)(R10*1)
 	VMOVUPD      Y5, (CX)(R10*1)
 	ADDQ         stride+64(FP), R10
-	VBROADCASTSD 16(R8), Y10
-	VMULPD       (BX), Y10, Y10
-	VSUBPD       Y10, Y2, Y10
-	VMOVUPD      Y10, (AX)(R10*1)
+	VBROADCASTSD 16(R8), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y2, Y11
+	VMOVUPD      Y11, (AX)(R10*1)
 	VMOVUPD      Y6, (CX)(R10*1)
 	ADDQ         stride+64(FP), R10
-	VBROADCASTSD 24(R8), Y10
-	VMULPD       (BX), Y10, Y10
-	VSUBPD       Y10, Y3, Y10
-	VMOVUPD      Y10, (AX)(R10*1)
+	VBROADCASTSD 24(R8), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y3, Y11
+	VMOVUPD      Y11, (AX)(R10*1)
 	VMOVUPD      Y7, (CX)(R10*1)
-	ADDQ         stride+64(FP), R10
-	ADDQ         $0x20, AX
-	ADDQ         $0x20, CX
-	ADDQ         $0x20, DX
-	ADDQ         $0x20, BX
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, BX
 	DECQ         R9
 	JNZ          repeat30
+	VZEROUPPER
+	RET
+
+// func cross2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+// Requires: AVX, FMA3
+TEXT ·cross2x3AVX2(SB), $0-80
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ right+32(FP), DX
+	MOVQ rightNorms+48(FP), BX
+	MOVQ left+16(FP), SI
+	MOVQ leftLo+24(FP), DI
+	MOVQ leftNorms+40(FP), DI
+	MOVQ tiles+72(FP), R8
+
+repeat32:
+	VBROADCASTSD (DI), Y0
+	VMULPD       (BX), Y0, Y0
+	VXORPD       Y6, Y6, Y6
+	VBROADCASTSD (DI), Y1
+	VMULPD       32(BX), Y1, Y1
+	VXORPD       Y7, Y7, Y7
+	VBROADCASTSD (DI), Y2
+	VMULPD       64(BX), Y2, Y2
+	VXORPD       Y8, Y8, Y8
+	VBROADCASTSD 8(DI), Y3
+	VMULPD       (BX), Y3, Y3
+	VXORPD       Y9, Y9, Y9
+	VBROADCASTSD 8(DI), Y4
+	VMULPD       32(BX), Y4, Y4
+	VXORPD       Y10, Y10, Y10
+	VBROADCASTSD 8(DI), Y5
+	VMULPD       64(BX), Y5, Y5
+	VXORPD       Y11, Y11, Y11
+	XORQ         R9, R9
+	MOVQ         stride+64(FP), R10
+	MOVQ         rows+56(FP), R11
+
+repeat33:
+	VMOVUPD      (DX)(R9*1), Y14
+	VBROADCASTSD (SI)(R9*1), Y12
+	VMOVAPD      Y0, Y15
+	VFMADD231PD  Y12, Y14, Y0
+	VSUBPD       Y0, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VADDPD       Y15, Y6, Y6
+	VMOVUPD      32(DX)(R9*1), Y14
+	VMOVAPD      Y1, Y15
+	VFMADD231PD  Y12, Y14, Y1
+	VSUBPD       Y1, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VADDPD       Y15, Y7, Y7
+	VMOVUPD      64(DX)(R9*1), Y14
+	VMOVAPD      Y2, Y15
+	VFMADD231PD  Y12, Y14, Y2
+	VSUBPD       Y2, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VADDPD       Y15, Y8, Y8
+	VMOVUPD      (DX)(R9*1), Y14
+	VBROADCASTSD 8(SI)(R9*1), Y12
+	VMOVAPD      Y3, Y15
+	VFMADD231PD  Y12, Y14, Y3
+	VSUBPD       Y3, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VADDPD       Y15, Y9, Y9
+	VMOVUPD      32(DX)(R9*1), Y14
+	VMOVAPD      Y4, Y15
+	VFMADD231PD  Y12, Y14, Y4
+	VSUBPD       Y4, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VADDPD       Y15, Y10, Y10
+	VMOVUPD      64(DX)(R9*1), Y14
+	VMOVAPD      Y5, Y15
+	VFMADD231PD  Y12, Y14, Y5
+	VSUBPD       Y5, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VADDPD       Y15, Y11, Y11
+	ADDQ         R10, R9
+	DECQ         R11
+	JNZ          repeat33
+	XORQ         R9, R9
+	VBROADCASTSD (DI), Y15
+	VMULPD       (BX), Y15, Y15
+	VSUBPD       Y15, Y0, Y15
+	VMOVUPD      Y15, (AX)(R9*1)
+	VMOVUPD      Y6, (CX)(R9*1)
+	VBROADCASTSD (DI), Y15
+	VMULPD       32(BX), Y15, Y15
+	VSUBPD       Y15, Y1, Y15
+	VMOVUPD      Y15, 32(AX)(R9*1)
+	VMOVUPD      Y7, 32(CX)(R9*1)
+	VBROADCASTSD (DI), Y15
+	VMULPD       64(BX), Y15, Y15
+	VSUBPD       Y15, Y2, Y15
+	VMOVUPD      Y15, 64(AX)(R9*1)
+	VMOVUPD      Y8, 64(CX)(R9*1)
+	ADDQ         stride+64(FP), R9
+	VBROADCASTSD 8(DI), Y15
+	VMULPD       (BX), Y15, Y15
+	VSUBPD       Y15, Y3, Y15
+	VMOVUPD      Y15, (AX)(R9*1)
+	VMOVUPD      Y9, (CX)(R9*1)
+	VBROADCASTSD 8(DI), Y15
+	VMULPD       32(BX), Y15, Y15
+	VSUBPD       Y15, Y4, Y15
+	VMOVUPD      Y15, 32(AX)(R9*1)
+	VMOVUPD      Y10, 32(CX)(R9*1)
+	VBROADCASTSD 8(DI), Y15
+	VMULPD       64(BX), Y15, Y15
+	VSUBPD       Y15, Y5, Y15
+	VMOVUPD      Y15, 64(AX)(R9*1)
+	VMOVUPD      Y11, 64(CX)(R9*1)
+	ADDQ         $0x00000060, AX
+	ADDQ         $0x00000060, CX
+	ADDQ         $0x00000060, DX
+	ADDQ         $0x00000060, BX
+	DECQ         R8
+	JNZ          repeat32
+	VZEROUPPER
+	RET
+
+// func crossLow2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+// Requires: AVX, FMA3
+TEXT ·crossLow2x3AVX2(SB), $0-80
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ right+32(FP), DX
+	MOVQ rightNorms+48(FP), BX
+	MOVQ left+16(FP), SI
+	MOVQ leftLo+24(FP), DI
+	MOVQ leftNorms+40(FP), R8
+	MOVQ tiles+72(FP), R9
+
+repeat34:
+	VBROADCASTSD (R8), Y0
+	VMULPD       (BX), Y0, Y0
+	VXORPD       Y6, Y6, Y6
+	VBROADCASTSD (R8), Y1
+	VMULPD       32(BX), Y1, Y1
+	VXORPD       Y7, Y7, Y7
+	VBROADCASTSD (R8), Y2
+	VMULPD       64(BX), Y2, Y2
+	VXORPD       Y8, Y8, Y8
+	VBROADCASTSD 8(R8), Y3
+	VMULPD       (BX), Y3, Y3
+	VXORPD       Y9, Y9, Y9
+	VBROADCASTSD 8(R8), Y4
+	VMULPD       32(BX), Y4, Y4
+	VXORPD       Y10, Y10, Y10
+	VBROADCASTSD 8(R8), Y5
+	VMULPD       64(BX), Y5, Y5
+	VXORPD       Y11, Y11, Y11
+	XORQ         R10, R10
+	MOVQ         stride+64(FP), R11
+	MOVQ         rows+56(FP), R12
+
+repeat35:
+	VMOVUPD      (DX)(R10*1), Y14
+	VBROADCASTSD (SI)(R10*1), Y12
+	VBROADCASTSD (DI)(R10*1), Y13
+	VMOVAPD      Y0, Y15
+	VFMADD231PD  Y12, Y14, Y0
+	VSUBPD       Y0, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y6, Y6
+	VMOVUPD      32(DX)(R10*1), Y14
+	VMOVAPD      Y1, Y15
+	VFMADD231PD  Y12, Y14, Y1
+	VSUBPD       Y1, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y7, Y7
+	VMOVUPD      64(DX)(R10*1), Y14
+	VMOVAPD      Y2, Y15
+	VFMADD231PD  Y12, Y14, Y2
+	VSUBPD       Y2, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y8, Y8
+	VMOVUPD      (DX)(R10*1), Y14
+	VBROADCASTSD 8(SI)(R10*1), Y12
+	VBROADCASTSD 8(DI)(R10*1), Y13
+	VMOVAPD      Y3, Y15
+	VFMADD231PD  Y12, Y14, Y3
+	VSUBPD       Y3, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y9, Y9
+	VMOVUPD      32(DX)(R10*1), Y14
+	VMOVAPD      Y4, Y15
+	VFMADD231PD  Y12, Y14, Y4
+	VSUBPD       Y4, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y10, Y10
+	VMOVUPD      64(DX)(R10*1), Y14
+	VMOVAPD      Y5, Y15
+	VFMADD231PD  Y12, Y14, Y5
+	VSUBPD       Y5, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y11, Y11
+	ADDQ         R11, R10
+	DECQ         R12
+	JNZ          repeat35
+	XORQ         R10, R10
+	VBROADCASTSD (R8), Y15
+	VMULPD       (BX), Y15, Y15
+	VSUBPD       Y15, Y0, Y15
+	VMOVUPD      Y15, (AX)(R10*1)
+	VMOVUPD      Y6, (CX)(R10*1)
+	VBROADCASTSD (R8), Y15
+	VMULPD       32(BX), Y15, Y15
+	VSUBPD       Y15, Y1, Y15
+	VMOVUPD      Y15, 32(AX)(R10*1)
+	VMOVUPD      Y7, 32(CX)(R10*1)
+	VBROADCASTSD (R8), Y15
+	VMULPD       64(BX), Y15, Y15
+	VSUBPD       Y15, Y2, Y15
+	VMOVUPD      Y15, 64(AX)(R10*1)
+	VMOVUPD      Y8, 64(CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 8(R8), Y15
+	VMULPD       (BX), Y15, Y15
+	VSUBPD       Y15, Y3, Y15
+	VMOVUPD      Y15, (AX)(R10*1)
+	VMOVUPD      Y9, (CX)(R10*1)
+	VBROADCASTSD 8(R8), Y15
+	VMULPD       32(BX), Y15, Y15
+	VSUBPD       Y15, Y4, Y15
+	VMOVUPD      Y15, 32(AX)(R10*1)
+	VMOVUPD      Y10, 32(CX)(R10*1)
+	VBROADCASTSD 8(R8), Y15
+	VMULPD       64(BX), Y15, Y15
+	VSUBPD       Y15, Y5, Y15
+	VMOVUPD      Y15, 64(AX)(R10*1)
+	VMOVUPD      Y11, 64(CX)(R10*1)
+	ADDQ         $0x00000060, AX
+	ADDQ         $0x00000060, CX
+	ADDQ         $0x00000060, DX
+	ADDQ         $0x00000060, BX
+	DECQ         R9
+	JNZ          repeat34
 	VZEROUPPER
 	RET
 
@@ -694,9 +936,9 @@ TEXT ·gatherAVX2(SB), $0-40
 	MOVQ   SI, DI
 	ANDQ   $-16, DI
 	CMPQ   AX, DI
-	JGE    end33
+	JGE    end37
 
-while32:
+while36:
 	VMOVUPD     (DX)(AX*8), Y0
 	VMOVUPD     (BX)(AX*8), Y1
 	VMOVUPD     Y0, (CX)(AX*8)
@@ -719,18 +961,18 @@ while32:
 	VFMADD231PD Y0, Y1, Y5
 	ADDQ        $0x00000010, AX
 	CMPQ        AX, DI
-	JLT         while32
+	JLT         while36
 
-end33:
+end37:
 	VADDPD Y3, Y2, Y2
 	VADDPD Y5, Y4, Y4
 	VADDPD Y4, Y2, Y2
 	MOVQ   SI, DI
 	ANDQ   $-4, DI
 	CMPQ   AX, DI
-	JGE    end35
+	JGE    end39
 
-while34:
+while38:
 	VMOVUPD     (DX)(AX*8), Y0
 	VMOVUPD     (BX)(AX*8), Y1
 	VMOVUPD     Y0, (CX)(AX*8)
@@ -738,11 +980,11 @@ while34:
 	VFMADD231PD Y0, Y1, Y2
 	ADDQ        $0x00000004, AX
 	CMPQ        AX, DI
-	JLT         while34
+	JLT         while38
 
-end35:
+end39:
 	SUBQ        DI, SI
-	JZ          skip36
+	JZ          skip40
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -753,7 +995,7 @@ end35:
 	VMULPD      Y0, Y1, Y1
 	VFMADD231PD Y0, Y1, Y2
 
-skip36:
+skip40:
 	VEXTRACTF128 $0x01, Y2, X3
 	VADDPD       X3, X2, X2
 	VUNPCKHPD    X2, X2, X3
@@ -765,125 +1007,6 @@ skip36:
 // func triangleAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, steps int, stride int)
 // Requires: AVX, FMA3
 TEXT ·triangleAVX2(SB), $0-64
-	MOVQ hi+0(FP), AX
-	MOVQ lo+8(FP), CX
-	MOVQ x+16(FP), DX
-	MOVQ norms+32(FP), BX
-	MOVQ width+40(FP), SI
-	MOVQ stride+56(FP), DI
-	LEAQ (DI)(DI*2), R8
-
-repeat37:
-	XORQ R9, R9
-	MOVQ DX, R10
-	CMPQ R9, SI
-	JGE  end39
-
-while38:
-	VBROADCASTSD (BX), Y0
-	VBROADCASTSD (BX)(R9*8), Y3
-	VMULPD       Y3, Y0, Y3
-	VMOVAPD      Y3, Y4
-	VXORPD       Y8, Y8, Y8
-	VBROADCASTSD 8(BX)(R9*8), Y3
-	VMULPD       Y3, Y0, Y3
-	VMOVAPD      Y3, Y5
-	VXORPD       Y9, Y9, Y9
-	VBROADCASTSD 16(BX)(R9*8), Y3
-	VMULPD       Y3, Y0, Y3
-	VMOVAPD      Y3, Y6
-	VXORPD       Y10, Y10, Y10
-	VBROADCASTSD 24(BX)(R9*8), Y3
-	VMULPD       Y3, Y0, Y3
-	VMOVAPD      Y3, Y7
-	VXORPD       Y11, Y11, Y11
-	MOVQ         DX, R11
-	MOVQ         R10, R12
-	MOVQ         weights+24(FP), R13
-	MOVQ         steps+48(FP), R14
-
-repeat40:
-	VMOVUPD      (R11), Y0
-	VMOVUPD      (R12), Y2
-	VMOVAPD      Y4, Y3
-	VFMADD231PD  Y0, Y2, Y4
-	VSUBPD       Y4, Y3, Y3
-	VFMADD231PD  Y0, Y2, Y3
-	VADDPD       Y3, Y8, Y8
-	VMOVUPD      (R12)(DI*1), Y2
-	VMOVAPD      Y5, Y3
-	VFMADD231PD  Y0, Y2, Y5
-	VSUBPD       Y5, Y3, Y3
-	VFMADD231PD  Y0, Y2, Y3
-	VADDPD       Y3, Y9, Y9
-	VMOVUPD      (R12)(DI*2), Y2
-	VMOVAPD      Y6, Y3
-	VFMADD231PD  Y0, Y2, Y6
-	VSUBPD       Y6, Y3, Y3
-	VFMADD231PD  Y0, Y2, Y3
-	VADDPD       Y3, Y10, Y10
-	VMOVUPD      (R12)(R8*1), Y2
-	VMOVAPD      Y7, Y3
-	VFMADD231PD  Y0, Y2, Y7
-	VSUBPD       Y7, Y3, Y3
-	VFMADD231PD  Y0, Y2, Y3
-	VADDPD       Y3, Y11, Y11
-	ADDQ         $0x00000020, R11
-	ADDQ         $0x00000020, R12
-	ADDQ         $0x00000020, R13
-	DECQ         R14
-	JNZ          repeat40
-	VBROADCASTSD (BX), Y0
-	VBROADCASTSD (BX)(R9*8), Y3
-	VMULPD       Y3, Y0, Y3
-	VSUBPD       Y3, Y4, Y4
-	VBROADCASTSD 8(BX)(R9*8), Y3
-	VMULPD       Y3, Y0, Y3
-	VSUBPD       Y3, Y5, Y5
-	VBROADCASTSD 16(BX)(R9*8), Y3
-	VMULPD       Y3, Y0, Y3
-	VSUBPD       Y3, Y6, Y6
-	VBROADCASTSD 24(BX)(R9*8), Y3
-	VMULPD       Y3, Y0, Y3
-	VSUBPD       Y3, Y7, Y7
-	VUNPCKLPD    Y5, Y4, Y3
-	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y3, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y3
-	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y3, Y6, Y6
-	VPERM2F128   $0x20, Y6, Y4, Y3
-	VPERM2F128   $0x31, Y6, Y4, Y4
-	VADDPD       Y3, Y4, Y4
-	VMOVUPD      Y4, (AX)(R9*8)
-	VUNPCKLPD    Y9, Y8, Y3
-	VUNPCKHPD    Y9, Y8, Y8
-	VADDPD       Y3, Y8, Y8
-	VUNPCKLPD    Y11, Y10, Y3
-	VUNPCKHPD    Y11, Y10, Y10
-	VADDPD       Y3, Y10, Y10
-	VPERM2F128   $0x20, Y10, Y8, Y3
-	VPERM2F128   $0x31, Y10, Y8, Y8
-	VADDPD       Y3, Y8, Y8
-	VMOVUPD      Y8, (CX)(R9*8)
-	LEAQ         (R10)(DI*4), R10
-	ADDQ         $0x00000004, R9
-	CMPQ         R9, SI
-	JLT          while38
-
-end39:
-	LEAQ (AX)(SI*8), AX
-	LEAQ (CX)(SI*8), CX
-	ADDQ DI, DX
-	ADDQ $0x08, BX
-	DECQ SI
-	JNZ  repeat37
-	VZEROUPPER
-	RET
-
-// func triangleWeightedAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, steps int, stride int)
-// Requires: AVX, FMA3
-TEXT ·triangleWeightedAVX2(SB), $0-64
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ x+16(FP), DX
@@ -922,37 +1045,30 @@ while42:
 	MOVQ         steps+48(FP), R14
 
 repeat44:
-	VMOVUPD      (R11), Y1
-	VMOVUPD      (R13), Y2
-	VMULPD       Y2, Y1, Y0
-	VFMSUB213PD  Y0, Y2, Y1
+	VMOVUPD      (R11), Y0
 	VMOVUPD      (R12), Y2
 	VMOVAPD      Y4, Y3
 	VFMADD231PD  Y0, Y2, Y4
 	VSUBPD       Y4, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
 	VADDPD       Y3, Y8, Y8
 	VMOVUPD      (R12)(DI*1), Y2
 	VMOVAPD      Y5, Y3
 	VFMADD231PD  Y0, Y2, Y5
 	VSUBPD       Y5, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
 	VADDPD       Y3, Y9, Y9
 	VMOVUPD      (R12)(DI*2), Y2
 	VMOVAPD      Y6, Y3
 	VFMADD231PD  Y0, Y2, Y6
 	VSUBPD       Y6, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
 	VADDPD       Y3, Y10, Y10
 	VMOVUPD      (R12)(R8*1), Y2
 	VMOVAPD      Y7, Y3
 	VFMADD231PD  Y0, Y2, Y7
 	VSUBPD       Y7, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
 	VADDPD       Y3, Y11, Y11
 	ADDQ         $0x00000020, R11
 	ADDQ         $0x00000020, R12
@@ -1007,6 +1123,132 @@ end43:
 	VZEROUPPER
 	RET
 
+// func triangleWeightedAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, steps int, stride int)
+// Requires: AVX, FMA3
+TEXT ·triangleWeightedAVX2(SB), $0-64
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ norms+32(FP), BX
+	MOVQ width+40(FP), SI
+	MOVQ stride+56(FP), DI
+	LEAQ (DI)(DI*2), R8
+
+repeat45:
+	XORQ R9, R9
+	MOVQ DX, R10
+	CMPQ R9, SI
+	JGE  end47
+
+while46:
+	VBROADCASTSD (BX), Y0
+	VBROADCASTSD (BX)(R9*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y4
+	VXORPD       Y8, Y8, Y8
+	VBROADCASTSD 8(BX)(R9*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y5
+	VXORPD       Y9, Y9, Y9
+	VBROADCASTSD 16(BX)(R9*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y6
+	VXORPD       Y10, Y10, Y10
+	VBROADCASTSD 24(BX)(R9*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y7
+	VXORPD       Y11, Y11, Y11
+	MOVQ         DX, R11
+	MOVQ         R10, R12
+	MOVQ         weights+24(FP), R13
+	MOVQ         steps+48(FP), R14
+
+repeat48:
+	VMOVUPD      (R11), Y1
+	VMOVUPD      (R13), Y2
+	VMULPD       Y2, Y1, Y0
+	VFMSUB213PD  Y0, Y2, Y1
+	VMOVUPD      (R12), Y2
+	VMOVAPD      Y4, Y3
+	VFMADD231PD  Y0, Y2, Y4
+	VSUBPD       Y4, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y8, Y8
+	VMOVUPD      (R12)(DI*1), Y2
+	VMOVAPD      Y5, Y3
+	VFMADD231PD  Y0, Y2, Y5
+	VSUBPD       Y5, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y9, Y9
+	VMOVUPD      (R12)(DI*2), Y2
+	VMOVAPD      Y6, Y3
+	VFMADD231PD  Y0, Y2, Y6
+	VSUBPD       Y6, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y10, Y10
+	VMOVUPD      (R12)(R8*1), Y2
+	VMOVAPD      Y7, Y3
+	VFMADD231PD  Y0, Y2, Y7
+	VSUBPD       Y7, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y11, Y11
+	ADDQ         $0x00000020, R11
+	ADDQ         $0x00000020, R12
+	ADDQ         $0x00000020, R13
+	DECQ         R14
+	JNZ          repeat48
+	VBROADCASTSD (BX), Y0
+	VBROADCASTSD (BX)(R9*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y4, Y4
+	VBROADCASTSD 8(BX)(R9*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y5, Y5
+	VBROADCASTSD 16(BX)(R9*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y6, Y6
+	VBROADCASTSD 24(BX)(R9*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y7, Y7
+	VUNPCKLPD    Y5, Y4, Y3
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y3, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y3
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y3, Y6, Y6
+	VPERM2F128   $0x20, Y6, Y4, Y3
+	VPERM2F128   $0x31, Y6, Y4, Y4
+	VADDPD       Y3, Y4, Y4
+	VMOVUPD      Y4, (AX)(R9*8)
+	VUNPCKLPD    Y9, Y8, Y3
+	VUNPCKHPD    Y9, Y8, Y8
+	VADDPD       Y3, Y8, Y8
+	VUNPCKLPD    Y11, Y10, Y3
+	VUNPCKHPD    Y11, Y10, Y10
+	VADDPD       Y3, Y10, Y10
+	VPERM2F128   $0x20, Y10, Y8, Y3
+	VPERM2F128   $0x31, Y10, Y8, Y8
+	VADDPD       Y3, Y8, Y8
+	VMOVUPD      Y8, (CX)(R9*8)
+	LEAQ         (R10)(DI*4), R10
+	ADDQ         $0x00000004, R9
+	CMPQ         R9, SI
+	JLT          while46
+
+end47:
+	LEAQ (AX)(SI*8), AX
+	LEAQ (CX)(SI*8), CX
+	ADDQ DI, DX
+	ADDQ $0x08, BX
+	DECQ SI
+	JNZ  repeat45
+	VZEROUPPER
+	RET
+
 // func solveAVX2(state *float64, x *float64, dim int) (mean float64, leverage float64)
 // Requires: AVX, FMA3
 TEXT ·solveAVX2(SB), $0-40
@@ -1025,19 +1267,19 @@ TEXT ·solveAVX2(SB), $0-40
 	MOVQ         CX, R11
 	ANDQ         $-4, R11
 	CMPQ         R10, R11
-	JGE          end46
+	JGE          end50
 
-while45:
+while49:
 	VMOVUPD      (BX)(R10*8), Y0
 	VFNMADD231PD (DX)(R10*8), Y1, Y0
 	VMOVUPD      Y0, (R8)(R10*8)
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, R11
-	JLT          while45
+	JLT          while49
 
-end46:
+end50:
 	SUBQ         R11, CX
-	JZ           skip47
+	JZ           skip51
 	MOVQ         CX, R11
 	LEAQ         ramp<>+128(SB), CX
 	NEGQ         R11
@@ -1046,14 +1288,14 @@ end46:
 	VFNMADD231PD (DX)(R10*8), Y1, Y0
 	VMOVUPD      Y0, (R8)(R10*8)
 
-skip47:
+skip51:
 	XORQ   CX, CX
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	CMPQ   CX, AX
-	JGE    end49
+	JGE    end53
 
-while48:
+while52:
 	VMOVUPD      (R8)(CX*8), Y0
 	VBROADCASTSD (R8)(CX*8), Y3
 	VBROADCASTSD 8(R8)(CX*8), Y4
@@ -1081,11 +1323,11 @@ while48:
 	ADDQ         $0x00000080, R9
 	LEAQ         4(CX), DX
 	CMPQ         DX, AX
-	JGE          skip50
+	JGE          skip54
 	CMPQ         DX, AX
-	JGE          end52
+	JGE          end56
 
-while51:
+while55:
 	VMOVUPD      (R8)(DX*8), Y0
 	VFNMADD231PD (R9), Y3, Y0
 	VFNMADD231PD 32(R9), Y4, Y0
@@ -1095,17 +1337,17 @@ while51:
 	ADDQ         $0x00000080, R9
 	ADDQ         $0x00000004, DX
 	CMPQ         DX, AX
-	JLT          while51
+	JLT          while55
 
-end52:
-skip50:
+end56:
+skip54:
 	ADDQ $0x20, SI
 	ADDQ $0x20, DI
 	ADDQ $0x00000004, CX
 	CMPQ CX, AX
-	JLT  while48
+	JLT  while52
 
-end49:
+end53:
 	VEXTRACTF128 $0x01, Y7, X1
 	VADDPD       X1, X7, X7
 	VUNPCKHPD    X7, X7, X1
@@ -1138,9 +1380,9 @@ TEXT ·rotateAVX2(SB), $128-72
 	MOVQ         DX, R12
 	ANDQ         $-4, R12
 	CMPQ         R11, R12
-	JGE          end54
+	JGE          end58
 
-while53:
+while57:
 	VMOVUPD      (SI)(R11*8), Y0
 	VMOVUPD      Y0, (AX)(R11*8)
 	VFMADD231PD  Y0, Y0, Y2
@@ -1148,11 +1390,11 @@ while53:
 	VMOVUPD      Y0, (R9)(R11*8)
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, R12
-	JLT          while53
+	JLT          while57
 
-end54:
+end58:
 	SUBQ         R12, DX
-	JZ           skip55
+	JZ           skip59
 	MOVQ         DX, R12
 	LEAQ         ramp<>+128(SB), DX
 	NEGQ         R12
@@ -1163,28 +1405,28 @@ end54:
 	VFNMADD231PD (BX)(R11*8), Y1, Y0
 	VMOVUPD      Y0, (R9)(R11*8)
 
-skip55:
+skip59:
 	XORQ         AX, AX
 	VBROADCASTSD limit+48(FP), Y1
 	VCMPPD       $0x16, Y1, Y2, Y1
 	VTESTPD      Y1, Y1
-	JZ           skip56
+	JZ           skip60
 	VMOVSD       minusOne<>+0(SB), X0
 	VMOVSD       X0, mean+56(FP)
 	VMOVSD       X0, leverage+64(FP)
 	VZEROUPPER
 	RET
 
-skip56:
+skip60:
 	LEAQ    24(SP), DX
 	ANDQ    $-32, DX
 	VXORPD  Y2, Y2, Y2
 	VMOVUPD Y2, (DX)
 	VMOVUPD Y2, 32(DX)
 	CMPQ    AX, CX
-	JGE     end58
+	JGE     end62
 
-while57:
+while61:
 	VBROADCASTSD 56(DX), Y8
 	VMOVAPD      Y8, Y7
 	VMOVUPD      (R9)(AX*8), Y0
@@ -1249,7 +1491,7 @@ while57:
 	VADDPD       Y8, Y8, Y1
 	VCMPPD       $0x16, Y1, Y7, Y1
 	VTESTPD      Y1, Y1
-	JNZ          skip60
+	JNZ          skip64
 	VFNMADD213PD (DI), Y15, Y9
 	VMOVUPD      Y9, (DI)
 	VSUBPD       Y10, Y2, Y2
@@ -1273,12 +1515,12 @@ while57:
 	ADDQ         $0x00000080, R10
 	LEAQ         4(AX), BX
 	CMPQ         BX, CX
-	JGE          skip61
+	JGE          skip65
 	VPERMPD      $0xff, Y15, Y10
 	CMPQ         BX, CX
-	JGE          end63
+	JGE          end67
 
-while62:
+while66:
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VFNMADD231PD Y1, Y3, Y0
@@ -1300,13 +1542,13 @@ while62:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x00000004, BX
 	CMPQ         BX, CX
-	JLT          while62
+	JLT          while66
 
-end63:
-skip61:
-	JMP end59
+end67:
+skip65:
+	JMP end63
 
-skip60:
+skip64:
 	VPERMPD      $0x90, Y7, Y9
 	VBLENDPD     $0x01, Y8, Y9, Y9
 	VDIVPD       Y7, Y9, Y9
@@ -1346,11 +1588,11 @@ skip60:
 	ADDQ         $0x00000080, R10
 	LEAQ         4(AX), BX
 	CMPQ         BX, CX
-	JGE          skip64
+	JGE          skip68
 	CMPQ         BX, CX
-	JGE          end66
+	JGE          end70
 
-while65:
+while69:
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VMULPD       Y1, Y11, Y2
@@ -1376,18 +1618,18 @@ while65:
 	ADDQ         $0x00000080, R10
 	ADDQ         $0x00000004, BX
 	CMPQ         BX, CX
-	JLT          while65
+	JLT          while69
 
-end66:
-skip64:
-end59:
+end70:
+skip68:
+end63:
 	ADDQ $0x20, DI
 	ADDQ $0x20, R8
 	ADDQ $0x00000004, AX
 	CMPQ AX, CX
-	JLT  while57
+	JLT  while61
 
-end58:
+end62:
 	VMOVSD 24(DX), X0
 	VMOVSD X0, mean+56(FP)
 	VMOVSD 56(DX), X0
@@ -1407,13 +1649,13 @@ TEXT ·addScaledAVX512(SB), $0-56
 	VBROADCASTSD aHi+40(FP), Z0
 	VBROADCASTSD aLo+48(FP), Z1
 	TESTQ        DI, DI
-	JZ           skip67
+	JZ           skip71
 	MOVQ         CX, R8
 	ANDQ         $-8, R8
 	CMPQ         AX, R8
-	JGE          end69
+	JGE          end73
 
-while68:
+while72:
 	VMOVUPD     (SI)(AX*8), Z2
 	VMULPD      Z2, Z0, Z3
 	VMOVAPD     Z3, Z4
@@ -1438,11 +1680,11 @@ while68:
 	VMOVUPD     Z4, (BX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, R8
-	JLT         while68
+	JLT         while72
 
-end69:
+end73:
 	SUBQ        R8, CX
-	JZ          skip70
+	JZ          skip74
 	MOVQ        CX, R8
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        R8
@@ -1471,17 +1713,17 @@ end69:
 	VMOVUPD     Z5, K1, (DX)(AX*8)
 	VMOVUPD     Z4, K1, (BX)(AX*8)
 
-skip70:
+skip74:
 	VZEROUPPER
 	RET
 
-skip67:
+skip71:
 	MOVQ CX, DI
 	ANDQ $-8, DI
 	CMPQ AX, DI
-	JGE  end72
+	JGE  end76
 
-while71:
+while75:
 	VMOVUPD     (SI)(AX*8), Z2
 	VMULPD      Z2, Z0, Z3
 	VMOVAPD     Z3, Z4
@@ -1504,11 +1746,11 @@ while71:
 	VMOVUPD     Z4, (BX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, DI
-	JLT         while71
+	JLT         while75
 
-end72:
+end76:
 	SUBQ        DI, CX
-	JZ          skip73
+	JZ          skip77
 	MOVQ        CX, DI
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        DI
@@ -1535,7 +1777,7 @@ end72:
 	VMOVUPD     Z5, K1, (DX)(AX*8)
 	VMOVUPD     Z4, K1, (BX)(AX*8)
 
-skip73:
+skip77:
 	VZEROUPPER
 	RET
 
@@ -1550,20 +1792,20 @@ TEXT ·axpyAVX512(SB), $0-32
 	MOVQ         BX, SI
 	ANDQ         $-8, SI
 	CMPQ         AX, SI
-	JGE          end75
+	JGE          end79
 
-while74:
+while78:
 	VMOVUPD     (CX)(AX*8), Z1
 	VMOVUPD     (DX)(AX*8), Z2
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, (CX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, SI
-	JLT         while74
+	JLT         while78
 
-end75:
+end79:
 	SUBQ        SI, BX
-	JZ          skip76
+	JZ          skip80
 	MOVQ        BX, SI
 	LEAQ        ramp<>+128(SB), BX
 	NEGQ        SI
@@ -1574,7 +1816,7 @@ end75:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (CX)(AX*8)
 
-skip76:
+skip80:
 	VZEROUPPER
 	RET
 
@@ -1589,9 +1831,9 @@ TEXT ·mulAddAVX512(SB), $0-32
 	MOVQ SI, DI
 	ANDQ $-8, DI
 	CMPQ CX, DI
-	JGE  end78
+	JGE  end82
 
-while77:
+while81:
 	VMOVUPD     (DX)(CX*8), Z1
 	VMOVUPD     (BX)(CX*8), Z2
 	VMOVUPD     (AX)(CX*8), Z0
@@ -1599,11 +1841,11 @@ while77:
 	VMOVUPD     Z1, (DX)(CX*8)
 	ADDQ        $0x00000008, CX
 	CMPQ        CX, DI
-	JLT         while77
+	JLT         while81
 
-end78:
+end82:
 	SUBQ        DI, SI
-	JZ          skip79
+	JZ          skip83
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -1615,7 +1857,7 @@ end78:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)(CX*8)
 
-skip79:
+skip83:
 	VZEROUPPER
 	RET
 
@@ -1633,9 +1875,9 @@ TEXT ·dotAVX512(SB), $0-32
 	MOVQ   BX, SI
 	ANDQ   $-32, SI
 	CMPQ   AX, SI
-	JGE    end81
+	JGE    end85
 
-while80:
+while84:
 	VMOVUPD     (CX)(AX*8), Z0
 	VMOVUPD     (DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z2
@@ -1650,28 +1892,28 @@ while80:
 	VFMADD231PD Z0, Z1, Z5
 	ADDQ        $0x00000020, AX
 	CMPQ        AX, SI
-	JLT         while80
+	JLT         while84
 
-end81:
+end85:
 	VADDPD Z3, Z2, Z2
 	VADDPD Z5, Z4, Z4
 	VADDPD Z4, Z2, Z2
 	MOVQ   BX, SI
 	ANDQ   $-8, SI
 	CMPQ   AX, SI
-	JGE    end83
+	JGE    end87
 
-while82:
+while86:
 	VMOVUPD     (CX)(AX*8), Z0
 	VMOVUPD     (DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z2
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, SI
-	JLT         while82
+	JLT         while86
 
-end83:
+end87:
 	SUBQ        SI, BX
-	JZ          skip84
+	JZ          skip88
 	MOVQ        BX, SI
 	LEAQ        ramp<>+128(SB), BX
 	NEGQ        SI
@@ -1681,7 +1923,7 @@ end83:
 	VMOVUPD.Z   (DX)(AX*8), K1, Z1
 	VFMADD231PD Z0, Z1, Z2
 
-skip84:
+skip88:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X3
@@ -1723,23 +1965,23 @@ TEXT ·setRowsAVX512(SB), $0-56
 	SHLQ     $0x03, DI
 	SUBQ     DI, CX
 	TESTQ    R9, R9
-	JZ       skip85
+	JZ       skip89
 
-repeat86:
+repeat90:
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD   Z0, (AX)
 	MOVQ      $0x00000008, DI
 	CMPQ      DI, R9
-	JGE       end88
+	JGE       end92
 
-while87:
+while91:
 	VMOVUPD (CX)(DI*8), Z0
 	VMOVUPD Z0, (AX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, R9
-	JLT     while87
+	JLT     while91
 
-end88:
+end92:
 	VMOVUPD.Z    (CX)(R9*8), K2, Z0
 	VBROADCASTSD (DX), K3, Z0
 	VMOVUPD      Z0, (AX)(R9*8)
@@ -1747,14 +1989,14 @@ end88:
 	ADDQ         $0x08, DX
 	ADDQ         R8, AX
 	DECQ         BX
-	JNZ          repeat86
+	JNZ          repeat90
 	VZEROUPPER
 	RET
 
-skip85:
+skip89:
 	KANDB K1, K2, K2
 
-repeat89:
+repeat93:
 	VMOVUPD.Z    (CX)(R9*8), K2, Z0
 	VBROADCASTSD (DX), K3, Z0
 	VMOVUPD      Z0, (AX)(R9*8)
@@ -1762,7 +2004,7 @@ repeat89:
 	ADDQ         $0x08, DX
 	ADDQ         R8, AX
 	DECQ         BX
-	JNZ          repeat89
+	JNZ          repeat93
 	VZEROUPPER
 	RET
 
@@ -1773,26 +2015,26 @@ TEXT ·measureAVX512(SB), $0-40
 	MOVQ norms+0(FP), CX
 	MOVQ vectors+32(FP), DX
 
-repeat90:
+repeat94:
 	VXORPD Z1, Z1, Z1
 	XORQ   BX, BX
 	MOVQ   stride+24(FP), SI
 	MOVQ   rows+16(FP), DI
 
-repeat91:
+repeat95:
 	VMOVUPD (AX)(BX*1), Z0
 	VMULPD  Z0, Z0, Z0
 	VADDPD  Z0, Z1, Z1
 	ADDQ    SI, BX
 	DECQ    DI
-	JNZ     repeat91
+	JNZ     repeat95
 	VSQRTPD Z1, Z1
 	VADDPD  Z1, Z1, Z1
 	VMOVUPD Z1, (CX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, CX
 	DECQ    DX
-	JNZ     repeat90
+	JNZ     repeat94
 	VZEROUPPER
 	RET
 
@@ -1805,14 +2047,14 @@ TEXT ·weighAVX512(SB), $0-64
 	MOVQ norms+0(FP), BX
 	MOVQ vectors+56(FP), SI
 
-repeat92:
+repeat96:
 	VXORPD Z3, Z3, Z3
 	MOVQ   weights+32(FP), DI
 	XORQ   R8, R8
 	MOVQ   stride+48(FP), R9
 	MOVQ   rows+40(FP), R10
 
-repeat93:
+repeat97:
 	VMOVUPD      (AX)(R8*1), Z0
 	VBROADCASTSD (DI), Z1
 	VMULPD       Z0, Z1, Z2
@@ -1824,7 +2066,7 @@ repeat93:
 	ADDQ         $0x08, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNZ          repeat93
+	JNZ          repeat97
 	VSQRTPD      Z3, Z3
 	VADDPD       Z3, Z3, Z3
 	VMOVUPD      Z3, (BX)
@@ -1833,13 +2075,13 @@ repeat93:
 	ADDQ         $0x40, DX
 	ADDQ         $0x40, BX
 	DECQ         SI
-	JNZ          repeat92
+	JNZ          repeat96
 	VZEROUPPER
 	RET
 
-// func cross4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
+// func cross8x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·cross4AVX512(SB), $0-80
+TEXT ·cross8x1AVX512(SB), $0-80
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ right+32(FP), DX
@@ -1847,195 +2089,7 @@ TEXT ·cross4AVX512(SB), $0-80
 	MOVQ left+16(FP), SI
 	MOVQ leftLo+24(FP), DI
 	MOVQ leftNorms+40(FP), DI
-	MOVQ vectors+72(FP), R8
-
-repeat94:
-	VBROADCASTSD (DI), Z0
-	VMULPD       (BX), Z0, Z0
-	VXORPD       Z4, Z4, Z4
-	VBROADCASTSD 8(DI), Z1
-	VMULPD       (BX), Z1, Z1
-	VXORPD       Z5, Z5, Z5
-	VBROADCASTSD 16(DI), Z2
-	VMULPD       (BX), Z2, Z2
-	VXORPD       Z6, Z6, Z6
-	VBROADCASTSD 24(DI), Z3
-	VMULPD       (BX), Z3, Z3
-	VXORPD       Z7, Z7, Z7
-	XORQ         R9, R9
-	MOVQ         stride+64(FP), R10
-	MOVQ         rows+56(FP), R11
-
-repeat95:
-	VMOVUPD      (DX)(R9*1), Z9
-	VBROADCASTSD (SI)(R9*1), Z8
-	VMOVAPD      Z0, Z10
-	VFMADD231PD  Z8, Z9, Z0
-	VSUBPD       Z0, Z10, Z10
-	VFMADD231PD  Z8, Z9, Z10
-	VADDPD       Z10, Z4, Z4
-	VBROADCASTSD 8(SI)(R9*1), Z8
-	VMOVAPD      Z1, Z10
-	VFMADD231PD  Z8, Z9, Z1
-	VSUBPD       Z1, Z10, Z10
-	VFMADD231PD  Z8, Z9, Z10
-	VADDPD       Z10, Z5, Z5
-	VBROADCASTSD 16(SI)(R9*1), Z8
-	VMOVAPD      Z2, Z10
-	VFMADD231PD  Z8, Z9, Z2
-	VSUBPD       Z2, Z10, Z10
-	VFMADD231PD  Z8, Z9, Z10
-	VADDPD       Z10, Z6, Z6
-	VBROADCASTSD 24(SI)(R9*1), Z8
-	VMOVAPD      Z3, Z10
-	VFMADD231PD  Z8, Z9, Z3
-	VSUBPD       Z3, Z10, Z10
-	VFMADD231PD  Z8, Z9, Z10
-	VADDPD       Z10, Z7, Z7
-	ADDQ         R10, R9
-	DECQ         R11
-	JNZ          repeat95
-	XORQ         R9, R9
-	VBROADCASTSD (DI), Z10
-	VMULPD       (BX), Z10, Z10
-	VSUBPD       Z10, Z0, Z10
-	VMOVUPD      Z10, (AX)(R9*1)
-	VMOVUPD      Z4, (CX)(R9*1)
-	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 8(DI), Z10
-	VMULPD       (BX), Z10, Z10
-	VSUBPD       Z10, Z1, Z10
-	VMOVUPD      Z10, (AX)(R9*1)
-	VMOVUPD      Z5, (CX)(R9*1)
-	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 16(DI), Z10
-	VMULPD       (BX), Z10, Z10
-	VSUBPD       Z10, Z2, Z10
-	VMOVUPD      Z10, (AX)(R9*1)
-	VMOVUPD      Z6, (CX)(R9*1)
-	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 24(DI), Z10
-	VMULPD       (BX), Z10, Z10
-	VSUBPD       Z10, Z3, Z10
-	VMOVUPD      Z10, (AX)(R9*1)
-	VMOVUPD      Z7, (CX)(R9*1)
-	ADDQ         stride+64(FP), R9
-	ADDQ         $0x40, AX
-	ADDQ         $0x40, CX
-	ADDQ         $0x40, DX
-	ADDQ         $0x40, BX
-	DECQ         R8
-	JNZ          repeat94
-	VZEROUPPER
-	RET
-
-// func crossLow4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·crossLow4AVX512(SB), $0-80
-	MOVQ hi+0(FP), AX
-	MOVQ lo+8(FP), CX
-	MOVQ right+32(FP), DX
-	MOVQ rightNorms+48(FP), BX
-	MOVQ left+16(FP), SI
-	MOVQ leftLo+24(FP), DI
-	MOVQ leftNorms+40(FP), R8
-	MOVQ vectors+72(FP), R9
-
-repeat96:
-	VBROADCASTSD (R8), Z0
-	VMULPD       (BX), Z0, Z0
-	VXORPD       Z4, Z4, Z4
-	VBROADCASTSD 8(R8), Z1
-	VMULPD       (BX), Z1, Z1
-	VXORPD       Z5, Z5, Z5
-	VBROADCASTSD 16(R8), Z2
-	VMULPD       (BX), Z2, Z2
-	VXORPD       Z6, Z6, Z6
-	VBROADCASTSD 24(R8), Z3
-	VMULPD       (BX), Z3, Z3
-	VXORPD       Z7, Z7, Z7
-	XORQ         R10, R10
-	MOVQ         stride+64(FP), R11
-	MOVQ         rows+56(FP), R12
-
-repeat97:
-	VMOVUPD          (DX)(R10*1), Z9
-	VBROADCASTSD     (SI)(R10*1), Z8
-	VMOVAPD          Z0, Z10
-	VFMADD231PD      Z8, Z9, Z0
-	VSUBPD           Z0, Z10, Z10
-	VFMADD231PD      Z8, Z9, Z10
-	VFMADD231PD.BCST (DI)(R10*1), Z9, Z10
-	VADDPD           Z10, Z4, Z4
-	VBROADCASTSD     8(SI)(R10*1), Z8
-	VMOVAPD          Z1, Z10
-	VFMADD231PD      Z8, Z9, Z1
-	VSUBPD           Z1, Z10, Z10
-	VFMADD231PD      Z8, Z9, Z10
-	VFMADD231PD.BCST 8(DI)(R10*1), Z9, Z10
-	VADDPD           Z10, Z5, Z5
-	VBROADCASTSD     16(SI)(R10*1), Z8
-	VMOVAPD          Z2, Z10
-	VFMADD231PD      Z8, Z9, Z2
-	VSUBPD           Z2, Z10, Z10
-	VFMADD231PD      Z8, Z9, Z10
-	VFMADD231PD.BCST 16(DI)(R10*1), Z9, Z10
-	VADDPD           Z10, Z6, Z6
-	VBROADCASTSD     24(SI)(R10*1), Z8
-	VMOVAPD          Z3, Z10
-	VFMADD231PD      Z8, Z9, Z3
-	VSUBPD           Z3, Z10, Z10
-	VFMADD231PD      Z8, Z9, Z10
-	VFMADD231PD.BCST 24(DI)(R10*1), Z9, Z10
-	VADDPD           Z10, Z7, Z7
-	ADDQ             R11, R10
-	DECQ             R12
-	JNZ              repeat97
-	XORQ             R10, R10
-	VBROADCASTSD     (R8), Z10
-	VMULPD           (BX), Z10, Z10
-	VSUBPD           Z10, Z0, Z10
-	VMOVUPD          Z10, (AX)(R10*1)
-	VMOVUPD          Z4, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	VBROADCASTSD     8(R8), Z10
-	VMULPD           (BX), Z10, Z10
-	VSUBPD           Z10, Z1, Z10
-	VMOVUPD          Z10, (AX)(R10*1)
-	VMOVUPD          Z5, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	VBROADCASTSD     16(R8), Z10
-	VMULPD           (BX), Z10, Z10
-	VSUBPD           Z10, Z2, Z10
-	VMOVUPD          Z10, (AX)(R10*1)
-	VMOVUPD          Z6, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	VBROADCASTSD     24(R8), Z10
-	VMULPD           (BX), Z10, Z10
-	VSUBPD           Z10, Z3, Z10
-	VMOVUPD          Z10, (AX)(R10*1)
-	VMOVUPD          Z7, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	ADDQ             $0x40, AX
-	ADDQ             $0x40, CX
-	ADDQ             $0x40, DX
-	ADDQ             $0x40, BX
-	DECQ             R9
-	JNZ              repeat96
-	VZEROUPPER
-	RET
-
-// func cross8AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·cross8AVX512(SB), $0-80
-	MOVQ hi+0(FP), AX
-	MOVQ lo+8(FP), CX
-	MOVQ right+32(FP), DX
-	MOVQ rightNorms+48(FP), BX
-	MOVQ left+16(FP), SI
-	MOVQ leftLo+24(FP), DI
-	MOVQ leftNorms+40(FP), DI
-	MOVQ vectors+72(FP), R8
+	MOVQ tiles+72(FP), R8
 
 repeat98:
 	VBROADCASTSD (DI), Z0
@@ -2067,119 +2121,118 @@ repeat98:
 	MOVQ         rows+56(FP), R11
 
 repeat99:
-	VMOVUPD      (DX)(R9*1), Z17
+	VMOVUPD      (DX)(R9*1), Z18
 	VBROADCASTSD (SI)(R9*1), Z16
-	VMOVAPD      Z0, Z18
-	VFMADD231PD  Z16, Z17, Z0
-	VSUBPD       Z0, Z18, Z18
-	VFMADD231PD  Z16, Z17, Z18
-	VADDPD       Z18, Z8, Z8
+	VMOVAPD      Z0, Z19
+	VFMADD231PD  Z16, Z18, Z0
+	VSUBPD       Z0, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VADDPD       Z19, Z8, Z8
 	VBROADCASTSD 8(SI)(R9*1), Z16
-	VMOVAPD      Z1, Z18
-	VFMADD231PD  Z16, Z17, Z1
-	VSUBPD       Z1, Z18, Z18
-	VFMADD231PD  Z16, Z17, Z18
-	VADDPD       Z18, Z9, Z9
+	VMOVAPD      Z1, Z19
+	VFMADD231PD  Z16, Z18, Z1
+	VSUBPD       Z1, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VADDPD       Z19, Z9, Z9
 	VBROADCASTSD 16(SI)(R9*1), Z16
-	VMOVAPD      Z2, Z18
-	VFMADD231PD  Z16, Z17, Z2
-	VSUBPD       Z2, Z18, Z18
-	VFMADD231PD  Z16, Z17, Z18
-	VADDPD       Z18, Z10, Z10
+	VMOVAPD      Z2, Z19
+	VFMADD231PD  Z16, Z18, Z2
+	VSUBPD       Z2, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VADDPD       Z19, Z10, Z10
 	VBROADCASTSD 24(SI)(R9*1), Z16
-	VMOVAPD      Z3, Z18
-	VFMADD231PD  Z16, Z17, Z3
-	VSUBPD       Z3, Z18, Z18
-	VFMADD231PD  Z16, Z17, Z18
-	VADDPD       Z18, Z11, Z11
+	VMOVAPD      Z3, Z19
+	VFMADD231PD  Z16, Z18, Z3
+	VSUBPD       Z3, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VADDPD       Z19, Z11, Z11
 	VBROADCASTSD 32(SI)(R9*1), Z16
-	VMOVAPD      Z4, Z18
-	VFMADD231PD  Z16, Z17, Z4
-	VSUBPD       Z4, Z18, Z18
-	VFMADD231PD  Z16, Z17, Z18
-	VADDPD       Z18, Z12, Z12
+	VMOVAPD      Z4, Z19
+	VFMADD231PD  Z16, Z18, Z4
+	VSUBPD       Z4, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VADDPD       Z19, Z12, Z12
 	VBROADCASTSD 40(SI)(R9*1), Z16
-	VMOVAPD      Z5, Z18
-	VFMADD231PD  Z16, Z17, Z5
-	VSUBPD       Z5, Z18, Z18
-	VFMADD231PD  Z16, Z17, Z18
-	VADDPD       Z18, Z13, Z13
+	VMOVAPD      Z5, Z19
+	VFMADD231PD  Z16, Z18, Z5
+	VSUBPD       Z5, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VADDPD       Z19, Z13, Z13
 	VBROADCASTSD 48(SI)(R9*1), Z16
-	VMOVAPD      Z6, Z18
-	VFMADD231PD  Z16, Z17, Z6
-	VSUBPD       Z6, Z18, Z18
-	VFMADD231PD  Z16, Z17, Z18
-	VADDPD       Z18, Z14, Z14
+	VMOVAPD      Z6, Z19
+	VFMADD231PD  Z16, Z18, Z6
+	VSUBPD       Z6, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VADDPD       Z19, Z14, Z14
 	VBROADCASTSD 56(SI)(R9*1), Z16
-	VMOVAPD      Z7, Z18
-	VFMADD231PD  Z16, Z17, Z7
-	VSUBPD       Z7, Z18, Z18
-	VFMADD231PD  Z16, Z17, Z18
-	VADDPD       Z18, Z15, Z15
+	VMOVAPD      Z7, Z19
+	VFMADD231PD  Z16, Z18, Z7
+	VSUBPD       Z7, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VADDPD       Z19, Z15, Z15
 	ADDQ         R10, R9
 	DECQ         R11
 	JNZ          repeat99
 	XORQ         R9, R9
-	VBROADCASTSD (DI), Z18
-	VMULPD       (BX), Z18, Z18
-	VSUBPD       Z18, Z0, Z18
-	VMOVUPD      Z18, (AX)(R9*1)
+	VBROADCASTSD (DI), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z0, Z19
+	VMOVUPD      Z19, (AX)(R9*1)
 	VMOVUPD      Z8, (CX)(R9*1)
 	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 8(DI), Z18
-	VMULPD       (BX), Z18, Z18
-	VSUBPD       Z18, Z1, Z18
-	VMOVUPD      Z18, (AX)(R9*1)
+	VBROADCASTSD 8(DI), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z1, Z19
+	VMOVUPD      Z19, (AX)(R9*1)
 	VMOVUPD      Z9, (CX)(R9*1)
 	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 16(DI), Z18
-	VMULPD       (BX), Z18, Z18
-	VSUBPD       Z18, Z2, Z18
-	VMOVUPD      Z18, (AX)(R9*1)
+	VBROADCASTSD 16(DI), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z2, Z19
+	VMOVUPD      Z19, (AX)(R9*1)
 	VMOVUPD      Z10, (CX)(R9*1)
 	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 24(DI), Z18
-	VMULPD       (BX), Z18, Z18
-	VSUBPD       Z18, Z3, Z18
-	VMOVUPD      Z18, (AX)(R9*1)
+	VBROADCASTSD 24(DI), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z3, Z19
+	VMOVUPD      Z19, (AX)(R9*1)
 	VMOVUPD      Z11, (CX)(R9*1)
 	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 32(DI), Z18
-	VMULPD       (BX), Z18, Z18
-	VSUBPD       Z18, Z4, Z18
-	VMOVUPD      Z18, (AX)(R9*1)
+	VBROADCASTSD 32(DI), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z4, Z19
+	VMOVUPD      Z19, (AX)(R9*1)
 	VMOVUPD      Z12, (CX)(R9*1)
 	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 40(DI), Z18
-	VMULPD       (BX), Z18, Z18
-	VSUBPD       Z18, Z5, Z18
-	VMOVUPD      Z18, (AX)(R9*1)
+	VBROADCASTSD 40(DI), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z5, Z19
+	VMOVUPD      Z19, (AX)(R9*1)
 	VMOVUPD      Z13, (CX)(R9*1)
 	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 48(DI), Z18
-	VMULPD       (BX), Z18, Z18
-	VSUBPD       Z18, Z6, Z18
-	VMOVUPD      Z18, (AX)(R9*1)
+	VBROADCASTSD 48(DI), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z6, Z19
+	VMOVUPD      Z19, (AX)(R9*1)
 	VMOVUPD      Z14, (CX)(R9*1)
 	ADDQ         stride+64(FP), R9
-	VBROADCASTSD 56(DI), Z18
-	VMULPD       (BX), Z18, Z18
-	VSUBPD       Z18, Z7, Z18
-	VMOVUPD      Z18, (AX)(R9*1)
+	VBROADCASTSD 56(DI), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z7, Z19
+	VMOVUPD      Z19, (AX)(R9*1)
 	VMOVUPD      Z15, (CX)(R9*1)
-	ADDQ         stride+64(FP), R9
-	ADDQ         $0x40, AX
-	ADDQ         $0x40, CX
-	ADDQ         $0x40, DX
-	ADDQ         $0x40, BX
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, BX
 	DECQ         R8
 	JNZ          repeat98
 	VZEROUPPER
 	RET
 
-// func crossLow8AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, vectors int)
+// func crossLow8x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·crossLow8AVX512(SB), $0-80
+TEXT ·crossLow8x1AVX512(SB), $0-80
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ right+32(FP), DX
@@ -2187,7 +2240,7 @@ TEXT ·crossLow8AVX512(SB), $0-80
 	MOVQ left+16(FP), SI
 	MOVQ leftLo+24(FP), DI
 	MOVQ leftNorms+40(FP), R8
-	MOVQ vectors+72(FP), R9
+	MOVQ tiles+72(FP), R9
 
 repeat100:
 	VBROADCASTSD (R8), Z0
@@ -2219,121 +2272,499 @@ repeat100:
 	MOVQ         rows+56(FP), R12
 
 repeat101:
-	VMOVUPD          (DX)(R10*1), Z17
-	VBROADCASTSD     (SI)(R10*1), Z16
-	VMOVAPD          Z0, Z18
-	VFMADD231PD      Z16, Z17, Z0
-	VSUBPD           Z0, Z18, Z18
-	VFMADD231PD      Z16, Z17, Z18
-	VFMADD231PD.BCST (DI)(R10*1), Z17, Z18
-	VADDPD           Z18, Z8, Z8
-	VBROADCASTSD     8(SI)(R10*1), Z16
-	VMOVAPD          Z1, Z18
-	VFMADD231PD      Z16, Z17, Z1
-	VSUBPD           Z1, Z18, Z18
-	VFMADD231PD      Z16, Z17, Z18
-	VFMADD231PD.BCST 8(DI)(R10*1), Z17, Z18
-	VADDPD           Z18, Z9, Z9
-	VBROADCASTSD     16(SI)(R10*1), Z16
-	VMOVAPD          Z2, Z18
-	VFMADD231PD      Z16, Z17, Z2
-	VSUBPD           Z2, Z18, Z18
-	VFMADD231PD      Z16, Z17, Z18
-	VFMADD231PD.BCST 16(DI)(R10*1), Z17, Z18
-	VADDPD           Z18, Z10, Z10
-	VBROADCASTSD     24(SI)(R10*1), Z16
-	VMOVAPD          Z3, Z18
-	VFMADD231PD      Z16, Z17, Z3
-	VSUBPD           Z3, Z18, Z18
-	VFMADD231PD      Z16, Z17, Z18
-	VFMADD231PD.BCST 24(DI)(R10*1), Z17, Z18
-	VADDPD           Z18, Z11, Z11
-	VBROADCASTSD     32(SI)(R10*1), Z16
-	VMOVAPD          Z4, Z18
-	VFMADD231PD      Z16, Z17, Z4
-	VSUBPD           Z4, Z18, Z18
-	VFMADD231PD      Z16, Z17, Z18
-	VFMADD231PD.BCST 32(DI)(R10*1), Z17, Z18
-	VADDPD           Z18, Z12, Z12
-	VBROADCASTSD     40(SI)(R10*1), Z16
-	VMOVAPD          Z5, Z18
-	VFMADD231PD      Z16, Z17, Z5
-	VSUBPD           Z5, Z18, Z18
-	VFMADD231PD      Z16, Z17, Z18
-	VFMADD231PD.BCST 40(DI)(R10*1), Z17, Z18
-	VADDPD           Z18, Z13, Z13
-	VBROADCASTSD     48(SI)(R10*1), Z16
-	VMOVAPD          Z6, Z18
-	VFMADD231PD      Z16, Z17, Z6
-	VSUBPD           Z6, Z18, Z18
-	VFMADD231PD      Z16, Z17, Z18
-	VFMADD231PD.BCST 48(DI)(R10*1), Z17, Z18
-	VADDPD           Z18, Z14, Z14
-	VBROADCASTSD     56(SI)(R10*1), Z16
-	VMOVAPD          Z7, Z18
-	VFMADD231PD      Z16, Z17, Z7
-	VSUBPD           Z7, Z18, Z18
-	VFMADD231PD      Z16, Z17, Z18
-	VFMADD231PD.BCST 56(DI)(R10*1), Z17, Z18
-	VADDPD           Z18, Z15, Z15
-	ADDQ             R11, R10
-	DECQ             R12
-	JNZ              repeat101
-	XORQ             R10, R10
-	VBROADCASTSD     (R8), Z18
-	VMULPD           (BX), Z18, Z18
-	VSUBPD           Z18, Z0, Z18
-	VMOVUPD          Z18, (AX)(R10*1)
-	VMOVUPD          Z8, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	VBROADCASTSD     8(R8), Z18
-	VMULPD           (BX), Z18, Z18
-	VSUBPD           Z18, Z1, Z18
-	VMOVUPD          Z18, (AX)(R10*1)
-	VMOVUPD          Z9, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	VBROADCASTSD     16(R8), Z18
-	VMULPD           (BX), Z18, Z18
-	VSUBPD           Z18, Z2, Z18
-	VMOVUPD          Z18, (AX)(R10*1)
-	VMOVUPD          Z10, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	VBROADCASTSD     24(R8), Z18
-	VMULPD           (BX), Z18, Z18
-	VSUBPD           Z18, Z3, Z18
-	VMOVUPD          Z18, (AX)(R10*1)
-	VMOVUPD          Z11, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	VBROADCASTSD     32(R8), Z18
-	VMULPD           (BX), Z18, Z18
-	VSUBPD           Z18, Z4, Z18
-	VMOVUPD          Z18, (AX)(R10*1)
-	VMOVUPD          Z12, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	VBROADCASTSD     40(R8), Z18
-	VMULPD           (BX), Z18, Z18
-	VSUBPD           Z18, Z5, Z18
-	VMOVUPD          Z18, (AX)(R10*1)
-	VMOVUPD          Z13, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	VBROADCASTSD     48(R8), Z18
-	VMULPD           (BX), Z18, Z18
-	VSUBPD           Z18, Z6, Z18
-	VMOVUPD          Z18, (AX)(R10*1)
-	VMOVUPD          Z14, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	VBROADCASTSD     56(R8), Z18
-	VMULPD           (BX), Z18, Z18
-	VSUBPD           Z18, Z7, Z18
-	VMOVUPD          Z18, (AX)(R10*1)
-	VMOVUPD          Z15, (CX)(R10*1)
-	ADDQ             stride+64(FP), R10
-	ADDQ             $0x40, AX
-	ADDQ             $0x40, CX
-	ADDQ             $0x40, DX
-	ADDQ             $0x40, BX
-	DECQ             R9
-	JNZ              repeat100
+	VMOVUPD      (DX)(R10*1), Z18
+	VBROADCASTSD (SI)(R10*1), Z16
+	VBROADCASTSD (DI)(R10*1), Z17
+	VMOVAPD      Z0, Z19
+	VFMADD231PD  Z16, Z18, Z0
+	VSUBPD       Z0, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VADDPD       Z19, Z8, Z8
+	VBROADCASTSD 8(SI)(R10*1), Z16
+	VBROADCASTSD 8(DI)(R10*1), Z17
+	VMOVAPD      Z1, Z19
+	VFMADD231PD  Z16, Z18, Z1
+	VSUBPD       Z1, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VADDPD       Z19, Z9, Z9
+	VBROADCASTSD 16(SI)(R10*1), Z16
+	VBROADCASTSD 16(DI)(R10*1), Z17
+	VMOVAPD      Z2, Z19
+	VFMADD231PD  Z16, Z18, Z2
+	VSUBPD       Z2, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VADDPD       Z19, Z10, Z10
+	VBROADCASTSD 24(SI)(R10*1), Z16
+	VBROADCASTSD 24(DI)(R10*1), Z17
+	VMOVAPD      Z3, Z19
+	VFMADD231PD  Z16, Z18, Z3
+	VSUBPD       Z3, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VADDPD       Z19, Z11, Z11
+	VBROADCASTSD 32(SI)(R10*1), Z16
+	VBROADCASTSD 32(DI)(R10*1), Z17
+	VMOVAPD      Z4, Z19
+	VFMADD231PD  Z16, Z18, Z4
+	VSUBPD       Z4, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VADDPD       Z19, Z12, Z12
+	VBROADCASTSD 40(SI)(R10*1), Z16
+	VBROADCASTSD 40(DI)(R10*1), Z17
+	VMOVAPD      Z5, Z19
+	VFMADD231PD  Z16, Z18, Z5
+	VSUBPD       Z5, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VADDPD       Z19, Z13, Z13
+	VBROADCASTSD 48(SI)(R10*1), Z16
+	VBROADCASTSD 48(DI)(R10*1), Z17
+	VMOVAPD      Z6, Z19
+	VFMADD231PD  Z16, Z18, Z6
+	VSUBPD       Z6, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VADDPD       Z19, Z14, Z14
+	VBROADCASTSD 56(SI)(R10*1), Z16
+	VBROADCASTSD 56(DI)(R10*1), Z17
+	VMOVAPD      Z7, Z19
+	VFMADD231PD  Z16, Z18, Z7
+	VSUBPD       Z7, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VADDPD       Z19, Z15, Z15
+	ADDQ         R11, R10
+	DECQ         R12
+	JNZ          repeat101
+	XORQ         R10, R10
+	VBROADCASTSD (R8), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z0, Z19
+	VMOVUPD      Z19, (AX)(R10*1)
+	VMOVUPD      Z8, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 8(R8), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z1, Z19
+	VMOVUPD      Z19, (AX)(R10*1)
+	VMOVUPD      Z9, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 16(R8), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z2, Z19
+	VMOVUPD      Z19, (AX)(R10*1)
+	VMOVUPD      Z10, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 24(R8), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z3, Z19
+	VMOVUPD      Z19, (AX)(R10*1)
+	VMOVUPD      Z11, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 32(R8), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z4, Z19
+	VMOVUPD      Z19, (AX)(R10*1)
+	VMOVUPD      Z12, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 40(R8), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z5, Z19
+	VMOVUPD      Z19, (AX)(R10*1)
+	VMOVUPD      Z13, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 48(R8), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z6, Z19
+	VMOVUPD      Z19, (AX)(R10*1)
+	VMOVUPD      Z14, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 56(R8), Z19
+	VMULPD       (BX), Z19, Z19
+	VSUBPD       Z19, Z7, Z19
+	VMOVUPD      Z19, (AX)(R10*1)
+	VMOVUPD      Z15, (CX)(R10*1)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, BX
+	DECQ         R9
+	JNZ          repeat100
+	VZEROUPPER
+	RET
+
+// func cross4x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·cross4x1AVX512(SB), $0-80
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ right+32(FP), DX
+	MOVQ rightNorms+48(FP), BX
+	MOVQ left+16(FP), SI
+	MOVQ leftLo+24(FP), DI
+	MOVQ leftNorms+40(FP), DI
+	MOVQ tiles+72(FP), R8
+
+repeat102:
+	VBROADCASTSD (DI), Z0
+	VMULPD       (BX), Z0, Z0
+	VXORPD       Z4, Z4, Z4
+	VBROADCASTSD 8(DI), Z1
+	VMULPD       (BX), Z1, Z1
+	VXORPD       Z5, Z5, Z5
+	VBROADCASTSD 16(DI), Z2
+	VMULPD       (BX), Z2, Z2
+	VXORPD       Z6, Z6, Z6
+	VBROADCASTSD 24(DI), Z3
+	VMULPD       (BX), Z3, Z3
+	VXORPD       Z7, Z7, Z7
+	XORQ         R9, R9
+	MOVQ         stride+64(FP), R10
+	MOVQ         rows+56(FP), R11
+
+repeat103:
+	VMOVUPD      (DX)(R9*1), Z10
+	VBROADCASTSD (SI)(R9*1), Z8
+	VMOVAPD      Z0, Z11
+	VFMADD231PD  Z8, Z10, Z0
+	VSUBPD       Z0, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VADDPD       Z11, Z4, Z4
+	VBROADCASTSD 8(SI)(R9*1), Z8
+	VMOVAPD      Z1, Z11
+	VFMADD231PD  Z8, Z10, Z1
+	VSUBPD       Z1, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VADDPD       Z11, Z5, Z5
+	VBROADCASTSD 16(SI)(R9*1), Z8
+	VMOVAPD      Z2, Z11
+	VFMADD231PD  Z8, Z10, Z2
+	VSUBPD       Z2, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VADDPD       Z11, Z6, Z6
+	VBROADCASTSD 24(SI)(R9*1), Z8
+	VMOVAPD      Z3, Z11
+	VFMADD231PD  Z8, Z10, Z3
+	VSUBPD       Z3, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VADDPD       Z11, Z7, Z7
+	ADDQ         R10, R9
+	DECQ         R11
+	JNZ          repeat103
+	XORQ         R9, R9
+	VBROADCASTSD (DI), Z11
+	VMULPD       (BX), Z11, Z11
+	VSUBPD       Z11, Z0, Z11
+	VMOVUPD      Z11, (AX)(R9*1)
+	VMOVUPD      Z4, (CX)(R9*1)
+	ADDQ         stride+64(FP), R9
+	VBROADCASTSD 8(DI), Z11
+	VMULPD       (BX), Z11, Z11
+	VSUBPD       Z11, Z1, Z11
+	VMOVUPD      Z11, (AX)(R9*1)
+	VMOVUPD      Z5, (CX)(R9*1)
+	ADDQ         stride+64(FP), R9
+	VBROADCASTSD 16(DI), Z11
+	VMULPD       (BX), Z11, Z11
+	VSUBPD       Z11, Z2, Z11
+	VMOVUPD      Z11, (AX)(R9*1)
+	VMOVUPD      Z6, (CX)(R9*1)
+	ADDQ         stride+64(FP), R9
+	VBROADCASTSD 24(DI), Z11
+	VMULPD       (BX), Z11, Z11
+	VSUBPD       Z11, Z3, Z11
+	VMOVUPD      Z11, (AX)(R9*1)
+	VMOVUPD      Z7, (CX)(R9*1)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, BX
+	DECQ         R8
+	JNZ          repeat102
+	VZEROUPPER
+	RET
+
+// func crossLow4x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·crossLow4x1AVX512(SB), $0-80
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ right+32(FP), DX
+	MOVQ rightNorms+48(FP), BX
+	MOVQ left+16(FP), SI
+	MOVQ leftLo+24(FP), DI
+	MOVQ leftNorms+40(FP), R8
+	MOVQ tiles+72(FP), R9
+
+repeat104:
+	VBROADCASTSD (R8), Z0
+	VMULPD       (BX), Z0, Z0
+	VXORPD       Z4, Z4, Z4
+	VBROADCASTSD 8(R8), Z1
+	VMULPD       (BX), Z1, Z1
+	VXORPD       Z5, Z5, Z5
+	VBROADCASTSD 16(R8), Z2
+	VMULPD       (BX), Z2, Z2
+	VXORPD       Z6, Z6, Z6
+	VBROADCASTSD 24(R8), Z3
+	VMULPD       (BX), Z3, Z3
+	VXORPD       Z7, Z7, Z7
+	XORQ         R10, R10
+	MOVQ         stride+64(FP), R11
+	MOVQ         rows+56(FP), R12
+
+repeat105:
+	VMOVUPD      (DX)(R10*1), Z10
+	VBROADCASTSD (SI)(R10*1), Z8
+	VBROADCASTSD (DI)(R10*1), Z9
+	VMOVAPD      Z0, Z11
+	VFMADD231PD  Z8, Z10, Z0
+	VSUBPD       Z0, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VADDPD       Z11, Z4, Z4
+	VBROADCASTSD 8(SI)(R10*1), Z8
+	VBROADCASTSD 8(DI)(R10*1), Z9
+	VMOVAPD      Z1, Z11
+	VFMADD231PD  Z8, Z10, Z1
+	VSUBPD       Z1, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VADDPD       Z11, Z5, Z5
+	VBROADCASTSD 16(SI)(R10*1), Z8
+	VBROADCASTSD 16(DI)(R10*1), Z9
+	VMOVAPD      Z2, Z11
+	VFMADD231PD  Z8, Z10, Z2
+	VSUBPD       Z2, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VADDPD       Z11, Z6, Z6
+	VBROADCASTSD 24(SI)(R10*1), Z8
+	VBROADCASTSD 24(DI)(R10*1), Z9
+	VMOVAPD      Z3, Z11
+	VFMADD231PD  Z8, Z10, Z3
+	VSUBPD       Z3, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VADDPD       Z11, Z7, Z7
+	ADDQ         R11, R10
+	DECQ         R12
+	JNZ          repeat105
+	XORQ         R10, R10
+	VBROADCASTSD (R8), Z11
+	VMULPD       (BX), Z11, Z11
+	VSUBPD       Z11, Z0, Z11
+	VMOVUPD      Z11, (AX)(R10*1)
+	VMOVUPD      Z4, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 8(R8), Z11
+	VMULPD       (BX), Z11, Z11
+	VSUBPD       Z11, Z1, Z11
+	VMOVUPD      Z11, (AX)(R10*1)
+	VMOVUPD      Z5, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 16(R8), Z11
+	VMULPD       (BX), Z11, Z11
+	VSUBPD       Z11, Z2, Z11
+	VMOVUPD      Z11, (AX)(R10*1)
+	VMOVUPD      Z6, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 24(R8), Z11
+	VMULPD       (BX), Z11, Z11
+	VSUBPD       Z11, Z3, Z11
+	VMOVUPD      Z11, (AX)(R10*1)
+	VMOVUPD      Z7, (CX)(R10*1)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, BX
+	DECQ         R9
+	JNZ          repeat104
+	VZEROUPPER
+	RET
+
+// func cross1x4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·cross1x4AVX512(SB), $0-80
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ right+32(FP), DX
+	MOVQ rightNorms+48(FP), BX
+	MOVQ left+16(FP), SI
+	MOVQ leftLo+24(FP), DI
+	MOVQ leftNorms+40(FP), DI
+	MOVQ tiles+72(FP), R8
+
+repeat106:
+	VBROADCASTSD (DI), Z0
+	VMULPD       (BX), Z0, Z0
+	VXORPD       Z4, Z4, Z4
+	VBROADCASTSD (DI), Z1
+	VMULPD       64(BX), Z1, Z1
+	VXORPD       Z5, Z5, Z5
+	VBROADCASTSD (DI), Z2
+	VMULPD       128(BX), Z2, Z2
+	VXORPD       Z6, Z6, Z6
+	VBROADCASTSD (DI), Z3
+	VMULPD       192(BX), Z3, Z3
+	VXORPD       Z7, Z7, Z7
+	XORQ         R9, R9
+	MOVQ         stride+64(FP), R10
+	MOVQ         rows+56(FP), R11
+
+repeat107:
+	VMOVUPD      (DX)(R9*1), Z10
+	VBROADCASTSD (SI)(R9*1), Z8
+	VMOVAPD      Z0, Z11
+	VFMADD231PD  Z8, Z10, Z0
+	VSUBPD       Z0, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VADDPD       Z11, Z4, Z4
+	VMOVUPD      64(DX)(R9*1), Z10
+	VMOVAPD      Z1, Z11
+	VFMADD231PD  Z8, Z10, Z1
+	VSUBPD       Z1, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VADDPD       Z11, Z5, Z5
+	VMOVUPD      128(DX)(R9*1), Z10
+	VMOVAPD      Z2, Z11
+	VFMADD231PD  Z8, Z10, Z2
+	VSUBPD       Z2, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VADDPD       Z11, Z6, Z6
+	VMOVUPD      192(DX)(R9*1), Z10
+	VMOVAPD      Z3, Z11
+	VFMADD231PD  Z8, Z10, Z3
+	VSUBPD       Z3, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VADDPD       Z11, Z7, Z7
+	ADDQ         R10, R9
+	DECQ         R11
+	JNZ          repeat107
+	XORQ         R9, R9
+	VBROADCASTSD (DI), Z11
+	VMULPD       (BX), Z11, Z11
+	VSUBPD       Z11, Z0, Z11
+	VMOVUPD      Z11, (AX)(R9*1)
+	VMOVUPD      Z4, (CX)(R9*1)
+	VBROADCASTSD (DI), Z11
+	VMULPD       64(BX), Z11, Z11
+	VSUBPD       Z11, Z1, Z11
+	VMOVUPD      Z11, 64(AX)(R9*1)
+	VMOVUPD      Z5, 64(CX)(R9*1)
+	VBROADCASTSD (DI), Z11
+	VMULPD       128(BX), Z11, Z11
+	VSUBPD       Z11, Z2, Z11
+	VMOVUPD      Z11, 128(AX)(R9*1)
+	VMOVUPD      Z6, 128(CX)(R9*1)
+	VBROADCASTSD (DI), Z11
+	VMULPD       192(BX), Z11, Z11
+	VSUBPD       Z11, Z3, Z11
+	VMOVUPD      Z11, 192(AX)(R9*1)
+	VMOVUPD      Z7, 192(CX)(R9*1)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, BX
+	DECQ         R8
+	JNZ          repeat106
+	VZEROUPPER
+	RET
+
+// func crossLow1x4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·crossLow1x4AVX512(SB), $0-80
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ right+32(FP), DX
+	MOVQ rightNorms+48(FP), BX
+	MOVQ left+16(FP), SI
+	MOVQ leftLo+24(FP), DI
+	MOVQ leftNorms+40(FP), R8
+	MOVQ tiles+72(FP), R9
+
+repeat108:
+	VBROADCASTSD (R8), Z0
+	VMULPD       (BX), Z0, Z0
+	VXORPD       Z4, Z4, Z4
+	VBROADCASTSD (R8), Z1
+	VMULPD       64(BX), Z1, Z1
+	VXORPD       Z5, Z5, Z5
+	VBROADCASTSD (R8), Z2
+	VMULPD       128(BX), Z2, Z2
+	VXORPD       Z6, Z6, Z6
+	VBROADCASTSD (R8), Z3
+	VMULPD       192(BX), Z3, Z3
+	VXORPD       Z7, Z7, Z7
+	XORQ         R10, R10
+	MOVQ         stride+64(FP), R11
+	MOVQ         rows+56(FP), R12
+
+repeat109:
+	VMOVUPD      (DX)(R10*1), Z10
+	VBROADCASTSD (SI)(R10*1), Z8
+	VBROADCASTSD (DI)(R10*1), Z9
+	VMOVAPD      Z0, Z11
+	VFMADD231PD  Z8, Z10, Z0
+	VSUBPD       Z0, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VADDPD       Z11, Z4, Z4
+	VMOVUPD      64(DX)(R10*1), Z10
+	VMOVAPD      Z1, Z11
+	VFMADD231PD  Z8, Z10, Z1
+	VSUBPD       Z1, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VADDPD       Z11, Z5, Z5
+	VMOVUPD      128(DX)(R10*1), Z10
+	VMOVAPD      Z2, Z11
+	VFMADD231PD  Z8, Z10, Z2
+	VSUBPD       Z2, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VADDPD       Z11, Z6, Z6
+	VMOVUPD      192(DX)(R10*1), Z10
+	VMOVAPD      Z3, Z11
+	VFMADD231PD  Z8, Z10, Z3
+	VSUBPD       Z3, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VADDPD       Z11, Z7, Z7
+	ADDQ         R11, R10
+	DECQ         R12
+	JNZ          repeat109
+	XORQ         R10, R10
+	VBROADCASTSD (R8), Z11
+	VMULPD       (BX), Z11, Z11
+	VSUBPD       Z11, Z0, Z11
+	VMOVUPD      Z11, (AX)(R10*1)
+	VMOVUPD      Z4, (CX)(R10*1)
+	VBROADCASTSD (R8), Z11
+	VMULPD       64(BX), Z11, Z11
+	VSUBPD       Z11, Z1, Z11
+	VMOVUPD      Z11, 64(AX)(R10*1)
+	VMOVUPD      Z5, 64(CX)(R10*1)
+	VBROADCASTSD (R8), Z11
+	VMULPD       128(BX), Z11, Z11
+	VSUBPD       Z11, Z2, Z11
+	VMOVUPD      Z11, 128(AX)(R10*1)
+	VMOVUPD      Z6, 128(CX)(R10*1)
+	VBROADCASTSD (R8), Z11
+	VMULPD       192(BX), Z11, Z11
+	VSUBPD       Z11, Z3, Z11
+	VMOVUPD      Z11, 192(AX)(R10*1)
+	VMOVUPD      Z7, 192(CX)(R10*1)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, BX
+	DECQ         R9
+	JNZ          repeat108
 	VZEROUPPER
 	RET
 
@@ -2352,9 +2783,9 @@ TEXT ·gatherAVX512(SB), $0-40
 	MOVQ   SI, DI
 	ANDQ   $-32, DI
 	CMPQ   AX, DI
-	JGE    end103
+	JGE    end111
 
-while102:
+while110:
 	VMOVUPD     (DX)(AX*8), Z0
 	VMOVUPD     (BX)(AX*8), Z1
 	VMOVUPD     Z0, (CX)(AX*8)
@@ -2377,18 +2808,18 @@ while102:
 	VFMADD231PD Z0, Z1, Z5
 	ADDQ        $0x00000020, AX
 	CMPQ        AX, DI
-	JLT         while102
+	JLT         while110
 
-end103:
+end111:
 	VADDPD Z3, Z2, Z2
 	VADDPD Z5, Z4, Z4
 	VADDPD Z4, Z2, Z2
 	MOVQ   SI, DI
 	ANDQ   $-8, DI
 	CMPQ   AX, DI
-	JGE    end105
+	JGE    end113
 
-while104:
+while112:
 	VMOVUPD     (DX)(AX*8), Z0
 	VMOVUPD     (BX)(AX*8), Z1
 	VMOVUPD     Z0, (CX)(AX*8)
@@ -2396,11 +2827,11 @@ while104:
 	VFMADD231PD Z0, Z1, Z2
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, DI
-	JLT         while104
+	JLT         while112
 
-end105:
+end113:
 	SUBQ        DI, SI
-	JZ          skip106
+	JZ          skip114
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -2412,7 +2843,7 @@ end105:
 	VMULPD      Z0, Z1, Z1
 	VFMADD231PD Z0, Z1, Z2
 
-skip106:
+skip114:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X3
@@ -2434,13 +2865,13 @@ TEXT ·triangleAVX512(SB), $0-64
 	MOVQ stride+56(FP), DI
 	LEAQ (DI)(DI*2), R8
 
-repeat107:
+repeat115:
 	XORQ R9, R9
 	MOVQ DX, R10
 	CMPQ R9, SI
-	JGE  end109
+	JGE  end117
 
-while108:
+while116:
 	VBROADCASTSD (BX), Z0
 	VMULPD.BCST  (BX)(R9*8), Z0, Z3
 	VMOVAPD      Z3, Z4
@@ -2467,7 +2898,7 @@ while108:
 	MOVQ         weights+24(FP), R13
 	MOVQ         steps+48(FP), R14
 
-repeat110:
+repeat118:
 	VMOVUPD       (R11), Z0
 	VMOVUPD       (R12), Z2
 	VMOVAPD       Z4, Z3
@@ -2522,7 +2953,7 @@ repeat110:
 	ADDQ          $0x00000080, R12
 	ADDQ          $0x00000080, R13
 	DECQ          R14
-	JNZ           repeat110
+	JNZ           repeat118
 	VBROADCASTSD  (BX), Z0
 	VMULPD.BCST   (BX)(R9*8), Z0, Z3
 	VSUBPD        Z3, Z4, Z4
@@ -2575,15 +3006,15 @@ repeat110:
 	LEAQ          (R10)(DI*4), R10
 	ADDQ          $0x00000004, R9
 	CMPQ          R9, SI
-	JLT           while108
+	JLT           while116
 
-end109:
+end117:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat107
+	JNZ  repeat115
 	VZEROUPPER
 	RET
 
@@ -2598,13 +3029,13 @@ TEXT ·triangleWeightedAVX512(SB), $0-64
 	MOVQ stride+56(FP), DI
 	LEAQ (DI)(DI*2), R8
 
-repeat111:
+repeat119:
 	XORQ R9, R9
 	MOVQ DX, R10
 	CMPQ R9, SI
-	JGE  end113
+	JGE  end121
 
-while112:
+while120:
 	VBROADCASTSD (BX), Z0
 	VMULPD.BCST  (BX)(R9*8), Z0, Z3
 	VMOVAPD      Z3, Z4
@@ -2631,7 +3062,7 @@ while112:
 	MOVQ         weights+24(FP), R13
 	MOVQ         steps+48(FP), R14
 
-repeat114:
+repeat122:
 	VMOVUPD       (R11), Z1
 	VMOVUPD       (R13), Z2
 	VMULPD        Z2, Z1, Z0
@@ -2700,7 +3131,7 @@ repeat114:
 	ADDQ          $0x00000080, R12
 	ADDQ          $0x00000080, R13
 	DECQ          R14
-	JNZ           repeat114
+	JNZ           repeat122
 	VBROADCASTSD  (BX), Z0
 	VMULPD.BCST   (BX)(R9*8), Z0, Z3
 	VSUBPD        Z3, Z4, Z4
@@ -2753,15 +3184,15 @@ repeat114:
 	LEAQ          (R10)(DI*4), R10
 	ADDQ          $0x00000004, R9
 	CMPQ          R9, SI
-	JLT           while112
+	JLT           while120
 
-end113:
+end121:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat111
+	JNZ  repeat119
 	VZEROUPPER
 	RET
 
@@ -2783,19 +3214,19 @@ TEXT ·solveAVX512(SB), $0-40
 	MOVQ         CX, R11
 	ANDQ         $-8, R11
 	CMPQ         R10, R11
-	JGE          end116
+	JGE          end124
 
-while115:
+while123:
 	VMOVUPD      (BX)(R10*8), Z0
 	VFNMADD231PD (DX)(R10*8), Z1, Z0
 	VMOVUPD      Z0, (R8)(R10*8)
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          while115
+	JLT          while123
 
-end116:
+end124:
 	SUBQ         R11, CX
-	JZ           skip117
+	JZ           skip125
 	MOVQ         CX, R11
 	LEAQ         ramp<>+128(SB), CX
 	NEGQ         R11
@@ -2805,14 +3236,14 @@ end116:
 	VFNMADD231PD (DX)(R10*8), Z1, Z0
 	VMOVUPD      Z0, (R8)(R10*8)
 
-skip117:
+skip125:
 	XORQ   CX, CX
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	CMPQ   CX, AX
-	JGE    end119
+	JGE    end127
 
-while118:
+while126:
 	VMOVUPD           (R8)(CX*8), Z0
 	VBROADCASTSD      (R8)(CX*8), Z3
 	VBROADCASTSD      8(R8)(CX*8), Z4
@@ -2852,11 +3283,11 @@ while118:
 	ADDQ              $0x00000200, R9
 	LEAQ              8(CX), DX
 	CMPQ              DX, AX
-	JGE               skip120
+	JGE               skip128
 	CMPQ              DX, AX
-	JGE               end122
+	JGE               end130
 
-while121:
+while129:
 	VMOVUPD      (R8)(DX*8), Z0
 	VFNMADD231PD (R9), Z3, Z0
 	VFNMADD231PD 64(R9), Z4, Z0
@@ -2870,17 +3301,17 @@ while121:
 	ADDQ         $0x00000200, R9
 	ADDQ         $0x00000008, DX
 	CMPQ         DX, AX
-	JLT          while121
+	JLT          while129
 
-end122:
-skip120:
+end130:
+skip128:
 	ADDQ $0x40, SI
 	ADDQ $0x40, DI
 	ADDQ $0x00000008, CX
 	CMPQ CX, AX
-	JLT  while118
+	JLT  while126
 
-end119:
+end127:
 	VEXTRACTF64X4 $0x01, Z11, Y1
 	VADDPD        Y1, Y11, Y11
 	VEXTRACTF128  $0x01, Y11, X1
@@ -2917,9 +3348,9 @@ TEXT ·rotateAVX512(SB), $256-72
 	MOVQ         DX, R12
 	ANDQ         $-8, R12
 	CMPQ         R11, R12
-	JGE          end124
+	JGE          end132
 
-while123:
+while131:
 	VMOVUPD      (SI)(R11*8), Z0
 	VMOVUPD      Z0, (AX)(R11*8)
 	VFMADD231PD  Z0, Z0, Z2
@@ -2927,11 +3358,11 @@ while123:
 	VMOVUPD      Z0, (R9)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R12
-	JLT          while123
+	JLT          while131
 
-end124:
+end132:
 	SUBQ         R12, DX
-	JZ           skip125
+	JZ           skip133
 	MOVQ         DX, R12
 	LEAQ         ramp<>+128(SB), DX
 	NEGQ         R12
@@ -2943,19 +3374,19 @@ end124:
 	VFNMADD231PD (BX)(R11*8), Z1, Z0
 	VMOVUPD      Z0, (R9)(R11*8)
 
-skip125:
+skip133:
 	XORQ         AX, AX
 	VBROADCASTSD limit+48(FP), Z1
 	VCMPPD       $0x16, Z1, Z2, K0
 	KORTESTB     K0, K0
-	JZ           skip126
+	JZ           skip134
 	VMOVSD       minusOne<>+0(SB), X0
 	VMOVSD       X0, mean+56(FP)
 	VMOVSD       X0, leverage+64(FP)
 	VZEROUPPER
 	RET
 
-skip126:
+skip134:
 	LEAQ    56(SP), DX
 	ANDQ    $-64, DX
 	VXORPD  Z2, Z2, Z2
@@ -2969,9 +3400,9 @@ skip126:
 	KMOVB   laneMasks<>+6(SB), K6
 	KMOVB   laneMasks<>+7(SB), K7
 	CMPQ    AX, CX
-	JGE     end128
+	JGE     end136
 
-while127:
+while135:
 	VBROADCASTSD      120(DX), Z12
 	VMOVAPD           Z12, Z11
 	VMOVUPD           (R9)(AX*8), Z0
@@ -3052,7 +3483,7 @@ while127:
 	VADDPD            Z12, Z12, Z1
 	VCMPPD            $0x16, Z1, Z11, K0
 	KORTESTB          K0, K0
-	JNZ               skip130
+	JNZ               skip138
 	VFNMADD213PD      (DI), Z27, Z13
 	VMOVUPD           Z13, (DI)
 	VSUBPD            Z14, Z2, Z2
@@ -3096,13 +3527,13 @@ while127:
 	ADDQ              $0x00000200, R10
 	LEAQ              8(AX), BX
 	CMPQ              BX, CX
-	JGE               skip131
+	JGE               skip139
 	VPBROADCASTQ      indices<>+56(SB), Z18
 	VPERMPD           Z27, Z18, Z18
 	CMPQ              BX, CX
-	JGE               end133
+	JGE               end141
 
-while132:
+while140:
 	VMOVUPD      (R9)(BX*8), Z0
 	VMOVUPD      (R10), Z1
 	VFNMADD231PD Z1, Z3, Z0
@@ -3140,13 +3571,13 @@ while132:
 	ADDQ         $0x00000200, R10
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, CX
-	JLT          while132
+	JLT          while140
 
-end133:
-skip131:
-	JMP end129
+end141:
+skip139:
+	JMP end137
 
-skip130:
+skip138:
 	VALIGNQ      $0x07, Z12, Z11, Z13
 	VDIVPD       Z11, Z13, Z13
 	VMOVUPD      Z13, 128(DX)
@@ -3213,11 +3644,11 @@ skip130:
 	ADDQ         $0x00000200, R10
 	LEAQ         8(AX), BX
 	CMPQ         BX, CX
-	JGE          skip134
+	JGE          skip142
 	CMPQ         BX, CX
-	JGE          end136
+	JGE          end144
 
-while135:
+while143:
 	VMOVUPD      (R9)(BX*8), Z0
 	VMOVUPD      (R10), Z1
 	VMULPD       Z1, Z19, Z2
@@ -3263,18 +3694,18 @@ while135:
 	ADDQ         $0x00000200, R10
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, CX
-	JLT          while135
+	JLT          while143
 
-end136:
-skip134:
-end129:
+end144:
+skip142:
+end137:
 	ADDQ $0x40, DI
 	ADDQ $0x40, R8
 	ADDQ $0x00000008, AX
 	CMPQ AX, CX
-	JLT  while127
+	JLT  while135
 
-end128:
+end136:
 	VMOVSD 56(DX), X0
 	VMOVSD X0, mean+56(FP)
 	VMOVSD 120(DX), X0
@@ -3298,14 +3729,14 @@ TEXT ·transposeAVX2(SB), $0-40
 	IMULQ BX, R8
 	MOVQ  groups+16(FP), R9
 
-repeat137:
+repeat145:
 	MOVQ CX, R10
 	MOVQ AX, R11
 	LEAQ (CX)(DI*8), R12
 	CMPQ R10, R12
-	JGE  end139
+	JGE  end147
 
-while138:
+while146:
 	VMOVUPD     (R10), X0
 	VINSERTF128 $0x01, (R10)(SI*2), Y0, Y0
 	VMOVUPD     (R10)(SI*1), X1
@@ -3317,9 +3748,9 @@ while138:
 	LEAQ        (R11)(BX*2), R11
 	ADDQ        $0x00000010, R10
 	CMPQ        R10, R12
-	JLT         while138
+	JLT         while146
 
-end139:
+end147:
 	LEAQ        (AX)(R8*1), R11
 	VMOVUPD     (R12), X0
 	VINSERTF128 $0x01, (R12)(SI*2), Y0, Y0
@@ -3332,6 +3763,6 @@ end139:
 	LEAQ        (CX)(SI*4), CX
 	ADDQ        $0x20, AX
 	DECQ        R9
-	JNZ         repeat137
+	JNZ         repeat145
 	VZEROUPPER
 	RET

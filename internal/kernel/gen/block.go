@@ -122,45 +122,56 @@ func (r *registers) norms(matrices []Mem, addSquares func(sum reg.Register)) {
 	finish()
 }
 
-// cross multiplies height columns of left by some vectors of right, one tile at a time, with the
-// tile's sums in registers.
-func (a isa) cross(height int, hasLow bool) {
+// cross multiplies height columns of left by some of right, one tile at a time, with the tile's
+// sums in registers. A tile is width vectors wide.
+func (a isa) cross(height, width int, hasLow bool) {
 	name := map[bool]string{false: "cross", true: "crossLow"}[hasLow]
-	a.function(fmt.Sprint(name, height), "func(hi, lo, left, leftLo, right, leftNorms, rightNorms *float64, rows, stride, vectors int)")
+	a.function(fmt.Sprint(name, height, "x", width), "func(hi, lo, left, leftLo, right, leftNorms, rightNorms *float64, rows, stride, tiles int)")
 	r := a.registers()
 	hi, lo, right, rightNorms := pointer("hi"), pointer("lo"), pointer("right"), pointer("rightNorms")
 	left, leftLo, leftNorms := pointer("left"), pointer("leftLo"), pointer("leftNorms")
-	s, c, x, y, t := r.several(height), r.several(height), r.next(), r.next(), r.next()
-	offset := func(i int, dst reg.Register) {
-		VBROADCASTSD(leftNorms.Offset(8*i), dst)
-		VMULPD(rightNorms, dst, dst)
+	s, c, x, xLo, y, t := r.several(height*width), r.several(height*width), r.next(), r.next(), r.next(), r.next()
+	across := func(m Mem, n int) Mem { return m.Offset(n % width * a.size()) }
+	down := func(m Mem, n int) Mem { return m.Offset(n / width * 8) }
+	offset := func(n int, dst reg.Register) {
+		VBROADCASTSD(down(leftNorms, n), dst)
+		VMULPD(across(rightNorms, n), dst, dst)
 	}
 
-	repeat(integer("vectors"), func() {
-		for i := range height {
-			offset(i, s[i])
-			VXORPD(c[i], c[i], c[i])
+	repeat(integer("tiles"), func() {
+		for n := range s {
+			offset(n, s[n])
+			VXORPD(c[n], c[n], c[n])
 		}
 		eachRow(func(row reg.Register) {
-			VMOVUPD(right.Idx(row, 1), y)
-			for i := range height {
-				VBROADCASTSD(left.Idx(row, 1).Offset(8*i), x)
-				offsetStep(x, y, s[i], t)
-				if hasLow {
-					a.withBroadcast(VFMADD231PD, VFMADD231PD_BCST, leftLo.Idx(row, 1).Offset(8*i), y, t, x)
+			for n := range s {
+				if n == 0 || width > 1 {
+					VMOVUPD(across(right.Idx(row, 1), n), y)
 				}
-				VADDPD(t, c[i], c[i])
+				if n%width == 0 {
+					VBROADCASTSD(down(left.Idx(row, 1), n), x)
+					if hasLow {
+						VBROADCASTSD(down(leftLo.Idx(row, 1), n), xLo)
+					}
+				}
+				offsetStep(x, y, s[n], t)
+				if hasLow {
+					VFMADD231PD(xLo, y, t)
+				}
+				VADDPD(t, c[n], c[n])
 			}
 		})
 		row := zeroed()
-		for i := range height {
-			offset(i, t)
-			VSUBPD(t, s[i], t)
-			VMOVUPD(t, hi.Idx(row, 1))
-			VMOVUPD(c[i], lo.Idx(row, 1))
-			ADDQ(scalar("stride"), row)
+		for n := range s {
+			if n > 0 && n%width == 0 {
+				ADDQ(scalar("stride"), row)
+			}
+			offset(n, t)
+			VSUBPD(t, s[n], t)
+			VMOVUPD(t, across(hi.Idx(row, 1), n))
+			VMOVUPD(c[n], across(lo.Idx(row, 1), n))
 		}
-		advance(U8(a.size()), hi, lo, right, rightNorms)
+		advance(U32(width*a.size()), hi, lo, right, rightNorms)
 	})
 	finish()
 }

@@ -21,9 +21,9 @@ func main() {
 		a.setRows()
 		a.measure()
 		a.weigh()
-		for height := 4; height <= a.lanes; height *= 2 {
-			a.cross(height, false)
-			a.cross(height, true)
+		for _, tile := range map[isa][][2]int{avx2: {{4, 1}, {2, 3}}, avx512: {{8, 1}, {4, 1}, {1, 4}}}[a] {
+			a.cross(tile[0], tile[1], false)
+			a.cross(tile[0], tile[1], true)
 		}
 		a.gather()
 		a.triangle(false)
