@@ -93,7 +93,7 @@ func (f *Fit) predictor(k key, s *shape) (*Solution, error) {
 	if g == nil {
 		g, at = newGroup(), slot{}
 	}
-	solve := func() (*Solution, error) { return f.model.solve(g, s, func(int) int { return 1 }) }
+	solve := func() (*Solution, error) { return f.model.solve(g, s, oneSpare) }
 	if f.model.shape.Load() == nil {
 		return solve() // the next batch may have other kinds
 	}
@@ -137,19 +137,23 @@ func (f *Fit) PredictRows(dst []blr.Dist, rows *Rows, target Target) ([]blr.Dist
 		if err != nil {
 			return nil, err
 		}
-		mark := rows.memory.mark()
-		columns := rows.columns(r.from, r.to, solution.view.place)
-		if target == Mean || columns.Weight != nil {
-			columns.Weight = rows.memory.floats.take(r.to - r.from)
-			for i := range columns.Weight {
-				columns.Weight[i] = rows.predictionWeight(r.from+i, target)
-			}
-		}
-		solution.Posterior.PredictColumns(usable[r.from:r.to], columns)
-		rows.memory.release(mark)
+		solution.predict(usable, rows, r, target)
 	}
 	rows.deliver(dst, usable, target)
 	return dst, nil
+}
+
+// predict fills in a run's predictions.
+func (s *Solution) predict(usable []blr.Dist, rows *Rows, r run, target Target) {
+	defer rows.memory.release(rows.memory.mark())
+	columns := rows.columns(r.from, r.to, s.view.place)
+	if target == Mean || columns.Weight != nil {
+		columns.Weight = rows.memory.floats.take(r.to - r.from)
+		for i := range columns.Weight {
+			columns.Weight[i] = rows.predictionWeight(r.from+i, target)
+		}
+	}
+	s.Posterior.PredictColumns(usable[r.from:r.to], columns)
 }
 
 // room returns dst with a place for each row of the batch, and a place for each

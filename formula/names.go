@@ -30,7 +30,7 @@ func matches(name string, names []string) []int {
 func findColumn(name string, header []string) (int, error) {
 	switch found := matches(name, header); len(found) {
 	case 0:
-		return -1, fmt.Errorf("there is no column %q; %s", name, suggest(name, header))
+		return -1, &ColumnError{name, fmt.Errorf("there is no column %q; %s", name, suggest(name, header))}
 	case 1:
 		return found[0], nil
 	default:

@@ -25,7 +25,7 @@ func (e *encoder) screen() {
 		if w == 0 || math.IsNaN(w) {
 			e.unlearnable(i)
 		} else if blr.CheckRow([]float64{1}, 0, w) != nil {
-			e.reject(i, fmt.Errorf("the weight %q is %v, and must be positive and finite", e.options.Weights, w))
+			e.reject(i, &ColumnError{e.options.Weights, fmt.Errorf("the weight %q is %v, and must be positive and finite", e.options.Weights, w)})
 		} else {
 			heaviest = max(heaviest, w)
 		}
@@ -141,9 +141,12 @@ func (e *encoder) rejectValue(i int, what string, value float64, inputs []string
 			text += fmt.Sprintf(", with %s = %v", name, c.Numbers[i])
 		}
 	}
+	err := &ColumnError{what, fmt.Errorf("%s, and must be finite", text)}
 	if finite(value) {
-		e.reject(i, fmt.Errorf("%s, which is too large: its square would overflow", text))
-	} else {
-		e.reject(i, fmt.Errorf("%s, and must be finite", text))
+		err.Err = fmt.Errorf("%s, which is too large: its square would overflow", text)
 	}
+	if len(inputs) > 0 {
+		err.Column = inputs[0]
+	}
+	e.reject(i, err)
 }

@@ -90,6 +90,7 @@ A FILE that is left out, or is "-", is standard input.`,
 		plotCommand(),
 		demoCommand(),
 		sparkCommand(),
+		serveCommand(),
 	)
 	root.AddCommand(taggedCommands...)
 	return root

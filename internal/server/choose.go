@@ -1,0 +1,149 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/bandit"
+	"github.com/blr-go/blr/internal/server/journal"
+	"github.com/blr-go/blr/internal/web"
+)
+
+// features holds a situation's numbers by name.
+type features map[string]json.RawMessage
+
+// vector puts the features in the bandit's order.
+func (f features) vector(names []string) ([]float64, error) {
+	x := make([]float64, len(names))
+	for j, name := range names {
+		switch text := f[name]; string(text) {
+		case "", "null":
+			return nil, badField(name, "the feature %q is missing", name)
+		case "true":
+			x[j] = 1
+		case "false":
+		default:
+			if err := json.Unmarshal(text, &x[j]); err != nil || blr.CheckRow(x[j:j+1], 0, 1) != nil {
+				return nil, badField(name, "the feature %q is %.60s, and must be true, false or a number within ±1e140", name, text)
+			}
+		}
+	}
+	if len(f) > len(names) {
+		for name := range f {
+			if !slices.Contains(names, name) {
+				return nil, badField(name, "there is no feature %q; the bandit has %q", name, names)
+			}
+		}
+	}
+	return x, nil
+}
+
+// decodeEach decodes an object, or an array of them, and converts each.
+func decodeEach[T, R any](text []byte, convert func(T) (R, error)) (results []R, isArray bool, err error) {
+	objects := []json.RawMessage{text}
+	if isArray = bytes.HasPrefix(text, []byte("[")); isArray {
+		objects = nil
+		if err := decodeJSON(text, &objects); err != nil {
+			return nil, true, err
+		}
+	}
+	results = make([]R, len(objects))
+	for i, object := range objects {
+		var value T
+		if err = decodeJSON(object, &value); err == nil {
+			results[i], err = convert(value)
+		}
+		if err != nil {
+			return nil, isArray, inRow(i+1, err)
+		}
+	}
+	return results, isArray, nil
+}
+
+func (s *server) choose(w http.ResponseWriter, r *http.Request, c *chooser) error {
+	type situation struct {
+		Features features `json:"features"`
+	}
+	type choice struct {
+		Arm string `json:"arm"`
+	}
+	text, _, err := s.readJSON(w, r)
+	if err != nil {
+		return err
+	}
+	choices, isArray, err := decodeEach(text, func(in situation) (choice, error) {
+		x, err := in.Features.vector(c.state.Settings.Features)
+		if err != nil {
+			return choice{}, err
+		}
+		c.mu.RLock()
+		defer c.mu.RUnlock()
+		arm, err := c.state.Bandit.Choose(x, nil)
+		if errors.Is(err, bandit.ErrNoArms) {
+			err = refuse(http.StatusConflict, "the bandit has no arms; PUT on arms/{arm} adds one")
+		}
+		return choice{arm}, err
+	})
+	if err != nil {
+		return err
+	}
+	if s.metrics.chosen.Add(float64(len(choices))); isArray {
+		web.JSON(w, http.StatusOK, choices)
+	} else {
+		web.JSON(w, http.StatusOK, choices[0])
+	}
+	return nil
+}
+
+func (s *server) reward(w http.ResponseWriter, r *http.Request, c *chooser) error {
+	type outcome struct {
+		Arm      string   `json:"arm"`
+		Features features `json:"features"`
+		Reward   *float64 `json:"reward"`
+	}
+	text, receipt, err := s.readJSON(w, r)
+	if err != nil {
+		return err
+	}
+	rewards, _, err := decodeEach(text, func(in outcome) (storedReward, error) {
+		if in.Reward == nil || blr.CheckRow(nil, *in.Reward, 1) != nil {
+			return storedReward{}, badField("reward", "there must be a reward, which is a number within ±1e140")
+		}
+		x, err := in.Features.vector(c.state.Settings.Features)
+		return storedReward{in.Arm, x, *in.Reward}, err
+	})
+	if err != nil {
+		return err
+	}
+	entry, err := json.Marshal(rewards)
+	if err != nil {
+		return err
+	}
+	receipt.Reply = count{learned: int64(len(rewards))}.reply()
+	err = c.log.Append(&journal.Change{
+		Receipt: receipt, Entry: entry,
+		Admit: func() error {
+			for i, r := range rewards {
+				if _, ok := c.state.Rewards[r.Arm]; !ok {
+					return inRow(i+1, badField("arm", "the bandit has no arm %q", r.Arm))
+				}
+			}
+			return nil
+		},
+		Finish: func(stored bool) error {
+			if !stored {
+				return nil
+			}
+			s.metrics.rewarded.Add(float64(len(rewards)))
+			return c.apply(rewards)
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return acknowledge(w, receipt)
+}

@@ -1,0 +1,225 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/server/journal"
+	"github.com/blr-go/blr/internal/table"
+)
+
+// Rows go to the log unless there are so many that a new snapshot is cheaper.
+// That is past a quarter of the snapshot's size, within these bounds.
+const (
+	leastRewritten = 1 << 20
+	mostLogged     = 32 << 20
+	// mostLoggedCells is for a body that is small only because it is compressed.
+	mostLoggedCells = 4 << 20
+)
+
+var (
+	errTooManyToLog = errors.New("too many rows for the log")
+	errNowSettled   = errors.New("another request has settled the model's columns")
+)
+
+// A count is how many rows a request brought.
+type count struct{ learned, skipped int64 }
+
+func (c *count) add(rows *formula.Rows) {
+	usable := rows.Usable()
+	c.learned, c.skipped = c.learned+int64(usable), c.skipped+int64(rows.Len()-usable)
+}
+
+func (c count) reply() []byte {
+	text := strconv.AppendInt(append(make([]byte, 0, 32), `{"learned":`...), c.learned, 10)
+	return append(strconv.AppendInt(append(text, `,"skipped":`...), c.skipped, 10), "}\n"...)
+}
+
+// A lesson is one request to learn.
+type lesson struct {
+	rowBody
+	model   *model
+	count   count
+	receipt *journal.Receipt
+}
+
+func (s *server) learn(w http.ResponseWriter, r *http.Request, m *model) error {
+	q := parseQuery(r)
+	options := q.tableOptions()
+	if err := q.check(); err != nil {
+		return err
+	}
+	b, err := s.readBody(w, r, s.MaxBody)
+	if err != nil {
+		return err
+	}
+	defer b.close()
+	if b.noRows() {
+		return answer(w, jsonType, count{}.reply())
+	}
+	if err := b.buffer(min(max(m.log.SnapshotBytes()/4, leastRewritten), mostLogged)); err != nil {
+		return err
+	}
+	l := &lesson{rowBody: rowBody{b, options}, model: m}
+	if err = l.run(); errors.Is(err, errNowSettled) {
+		err = l.run()
+	}
+	if err != nil {
+		return err
+	}
+	return s.learned(w, l.receipt, l.count)
+}
+
+func (s *server) learned(w http.ResponseWriter, receipt *journal.Receipt, c count) error {
+	if !receipt.Replayed {
+		s.metrics.learned.Add(float64(c.learned))
+	}
+	return acknowledge(w, receipt)
+}
+
+// run takes the cheapest way to learn all of the rows or none.
+func (l *lesson) run() error {
+	v := l.model.current.Load()
+	if l.whole && v.Settled() {
+		taken, err := v.withLoneRow(l.rowBody, formula.Learning, func(p *piece) error { return l.log(p) })
+		if !taken && err == nil {
+			err = l.parseAndLog(v)
+		}
+		if !errors.Is(err, errTooManyToLog) {
+			return err
+		}
+	}
+	teach := l.teach
+	if o := v.blank.Options(); o.HalfLife == "" && o.Window == 0 {
+		// The order of rows does not matter, so other writers need not wait for these.
+		apart := v.Blank()
+		if err := l.teach(apart); err != nil {
+			return err
+		}
+		teach = func(draft *formula.Model) error { return draft.Merge(apart) }
+	} else if err := l.spool(); err != nil {
+		return err
+	}
+	l.receipt = l.body.receipt()
+	return l.model.rewrite(l.receipt, &l.count, func(current *version) (*formula.Model, error) {
+		if l.whole && !v.Settled() && current.Settled() {
+			return nil, errNowSettled
+		}
+		draft := current.Clone()
+		return draft, teach(draft)
+	})
+}
+
+// teach gives the rows to a model that nobody else sees.
+func (l *lesson) teach(m *formula.Model) error {
+	t, err := l.openTable(m)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	l.count = count{}
+	return l.scan(t, m, formula.Learning,
+		func(_ *table.Chunk, p *piece) error { return m.Encode(&p.rows, p.batch, formula.Learning) },
+		func(p *piece) error {
+			l.count.add(&p.rows)
+			return m.Commit(&p.rows)
+		})
+}
+
+func (l *lesson) parseAndLog(v *version) error {
+	t, err := l.openTable(v.blank)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	var pieces []*piece
+	cells := 0
+	err = l.scan(t, v, formula.Learning,
+		func(_ *table.Chunk, p *piece) error {
+			*p = piece{batch: p.batch.Clone()} // the piece outlives the chunk
+			return v.Encode(&p.rows, p.batch, formula.Learning)
+		},
+		func(p *piece) error {
+			if cells += p.batch.Len * len(p.batch.Columns); cells > mostLoggedCells {
+				return errTooManyToLog
+			}
+			pieces = append(pieces, new(*p))
+			return nil
+		})
+	if err != nil {
+		return err
+	}
+	return l.log(pieces...)
+}
+
+// log stores the pieces, and only then shows them to the model.
+func (l *lesson) log(pieces ...*piece) error {
+	batches, rows := make([]*formula.Batch, len(pieces)), make([]*formula.Rows, len(pieces))
+	l.count = count{}
+	for i, p := range pieces {
+		batches[i], rows[i] = p.batch, &p.rows
+		l.count.add(&p.rows)
+	}
+	entry, err := encodeRows(batches)
+	if err != nil {
+		return err
+	}
+	m := l.model
+	l.receipt = l.body.receipt()
+	l.receipt.Reply = l.count.reply()
+	return m.log.Append(&journal.Change{
+		Receipt: l.receipt, Entry: entry,
+		Admit: func() error { return m.current.Load().Reserve(rows...) },
+		Finish: func(stored bool) error {
+			v := m.current.Load()
+			if !stored {
+				v.Release()
+				return nil
+			}
+			record := formula.Record{Level: defaultLevel}
+			if err := v.Commit(&record, rows...); err != nil {
+				return refuse(http.StatusInternalServerError, "the rows are stored, but the model failed on them: %w", err)
+			}
+			m.progress.note(v, l.count.learned, record)
+			return nil
+		},
+	})
+}
+
+// rewrite stores a changed copy of the model, and then puts it in the model's place.
+func (m *model) rewrite(receipt *journal.Receipt, c *count, change func(*version) (*formula.Model, error)) error {
+	return m.log.Rewrite(receipt, func() (*journal.Draft, error) {
+		draft, err := change(m.current.Load())
+		if err != nil {
+			return nil, err
+		}
+		receipt.Reply = c.reply()
+		return &journal.Draft{Save: draft.Save, Install: func() {
+			m.install(draft)
+			m.progress.note(m.current.Load(), c.learned, formula.Record{})
+		}}, nil
+	})
+}
+
+func (s *server) merge(w http.ResponseWriter, r *http.Request, m *model) error {
+	other, receipt, err := s.readModel(w, r)
+	if err != nil {
+		return err
+	}
+	var c count
+	c.learned, c.skipped = other.Rows()
+	err = m.rewrite(receipt, &c, func(current *version) (*formula.Model, error) {
+		draft := current.Clone()
+		if err := draft.Merge(other); err != nil {
+			return nil, &problem{error: fmt.Errorf("cannot merge: %w", err), status: http.StatusConflict}
+		}
+		return draft, nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.learned(w, receipt, c)
+}

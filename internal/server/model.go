@@ -1,0 +1,217 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/report"
+	"github.com/blr-go/blr/internal/server/journal"
+)
+
+const (
+	modelKind = "model"
+	mostDraws = 100_000
+)
+
+// A model is a formula.Model under a name.
+type model struct {
+	log      *journal.Log
+	current  atomic.Pointer[version]
+	progress progress
+}
+
+// A version is a model from one rewrite to the next. It changes only by logged rows.
+type version struct {
+	*formula.Shared
+	blank *formula.Model // for the formula and the options; it never learns
+	lone  [2]sync.Pool   // of *loneRow, for formula.Learning and formula.Predicting
+}
+
+func (m *model) install(state *formula.Model) {
+	shared := formula.Share(state)
+	m.current.Store(&version{Shared: shared, blank: shared.Blank()})
+}
+
+func (m *model) freeze() func(io.Writer) error { return m.current.Load().Clone().Save }
+
+func (m *model) journal() *journal.Log { return m.log }
+
+func loadModel(log *journal.Log) (*model, error) {
+	m := &model{log: log}
+	var state *formula.Model
+	err := log.Load(m.freeze,
+		func(r io.Reader) (err error) {
+			state, err = formula.Load(r)
+			return err
+		},
+		func(entry []byte) error { return replayRows(state, entry) })
+	if err == nil {
+		m.install(state)
+	}
+	return m, err
+}
+
+func (m *model) describe() any {
+	v := m.current.Load()
+	described := struct {
+		Name    string `json:"name"`
+		Formula string `json:"formula"`
+		formula.Options
+		Rows    int64 `json:"rows"`
+		Skipped int64 `json:"skipped"`
+		Groups  int   `json:"groups"`
+	}{Name: m.log.Name, Formula: v.blank.Formula(), Options: v.blank.Options()}
+	described.Rows, described.Skipped = v.Rows()
+	_, described.Groups = v.Latest()
+	return described
+}
+
+// modelSettings are a formula and its options, as people write them in JSON.
+type modelSettings struct {
+	Formula string `json:"formula"`
+	formula.Options
+	Priors   texts        `json:"prior"`
+	By       texts        `json:"by"`
+	HalfLife numberOrText `json:"half_life"`
+}
+
+// texts is a list of strings, which may be written as its only member.
+type texts []string
+
+func (t *texts) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		data = []byte("[" + string(data) + "]")
+	}
+	return json.Unmarshal(data, (*[]string)(t))
+}
+
+type numberOrText string
+
+func (t *numberOrText) UnmarshalJSON(data []byte) error {
+	if bytes.ContainsAny(data[:1], "-0123456789") {
+		data = []byte(`"` + string(data) + `"`)
+	}
+	return json.Unmarshal(data, (*string)(t))
+}
+
+func (s *server) createModel(w http.ResponseWriter, r *http.Request) error {
+	text, _, err := s.readJSON(w, r)
+	if err != nil {
+		return err
+	}
+	var settings modelSettings
+	if err := errors.Join(parseQuery(r).check(), decodeJSON(text, &settings)); err != nil {
+		return err
+	}
+	if settings.Formula == "" {
+		return badField("formula", `the body needs a formula, as in {"formula": "y ~ x"}`)
+	}
+	options := settings.Options
+	options.Priors, options.By, options.HalfLife = settings.Priors, settings.By, string(settings.HalfLife)
+	state, err := formula.New(settings.Formula, options)
+	if err != nil {
+		return err
+	}
+	return s.putModel(w, r, state, func(m *model) error { return m.current.Load().blank.Same(state) })
+}
+
+// uploadModel creates a model from a model file.
+func (s *server) uploadModel(w http.ResponseWriter, r *http.Request) error {
+	state, _, err := s.readModel(w, r)
+	if err != nil {
+		return err
+	}
+	return s.putModel(w, r, state, func(*model) error { return errors.New("a file can only be merged into it") })
+}
+
+func (s *server) putModel(w http.ResponseWriter, r *http.Request, state *formula.Model, differs func(*model) error) error {
+	return s.models.put(w, r, func(name string) (m *model, err error) {
+		m = new(model)
+		m.install(state)
+		m.log, err = s.store.Create(modelKind, name, m.freeze)
+		return m, err
+	}, differs)
+}
+
+func (s *server) readModel(w http.ResponseWriter, r *http.Request) (*formula.Model, *journal.Receipt, error) {
+	if err := parseQuery(r).check(); err != nil {
+		return nil, nil, err
+	}
+	b, err := s.readBody(w, r, s.MaxBody)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer b.close()
+	state, err := formula.Load(b.open())
+	if err == nil {
+		err = b.drain()
+	}
+	return state, b.receipt(), err
+}
+
+// part copies the model, or only the group that the query names.
+func (m *model) part(q *query) (*formula.Model, error) {
+	group := q.list("group")
+	if err := q.check(); err != nil {
+		return nil, err
+	}
+	if group == nil {
+		return m.current.Load().Clone(), nil
+	}
+	return m.group(group)
+}
+
+func (m *model) group(levels []string) (*formula.Model, error) {
+	part, err := m.current.Load().Group(levels...)
+	if err != nil {
+		return nil, &problem{error: err, status: http.StatusNotFound, field: "group"}
+	}
+	return part, nil
+}
+
+func summarise(w http.ResponseWriter, r *http.Request, m *model) error {
+	q := parseQuery(r)
+	level, mediaType := q.level(), jsonType
+	part, err := m.part(q)
+	if err != nil {
+		return err
+	}
+	if len(part.Options().By) > 0 && !q.values.Has("group") {
+		mediaType = linesType
+	}
+	return stream(w, mediaType, func(w io.Writer) error { return report.Summaries(w, part, report.JSON, level, nil, nil) })
+}
+
+func sample(w http.ResponseWriter, r *http.Request, m *model) error {
+	q := parseQuery(r)
+	n, seed := q.whole("n", 1, 1, mostDraws), q.whole("seed", rand.Int64(), math.MinInt64, math.MaxInt64)
+	format, mediaType := report.JSON, linesType
+	if q.choice("format", "json", "csv") == 1 {
+		format, mediaType = report.CSV, csvType
+	}
+	part, err := m.part(q)
+	if err != nil {
+		return err
+	}
+	// As JSON Lines have no room for a warning, a group that cannot be drawn from is only left out.
+	return stream(w, mediaType, func(w io.Writer) error {
+		return report.Draws(w, part, format, int(n), rand.New(rand.NewPCG(uint64(seed), 0)), func(string) {})
+	})
+}
+
+func download(w http.ResponseWriter, r *http.Request, m *model) error {
+	part, err := m.part(parseQuery(r))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Disposition", `attachment; filename="`+m.log.Name+`.blr"`)
+	return stream(w, jsonType, part.Save)
+}

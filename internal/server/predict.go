@@ -1,0 +1,154 @@
+package server
+
+import (
+	"bytes"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/report"
+	"github.com/blr-go/blr/internal/table"
+)
+
+// maxReplyBytes bounds a reply of predictions. It is held until the last row has
+// proved good, since an error cannot follow a success.
+const maxReplyBytes = 256 << 20
+
+// A form is how predictions are written, which is as their rows were.
+type form uint8
+
+const (
+	asCSV form = iota
+	asArray
+	asLines
+	asObjects // a lone object, or else JSON Lines
+)
+
+func (b *body) form() form {
+	mediaType, opening := b.request.Header.Get("Content-Type"), b.opening()
+	switch {
+	case bytes.HasPrefix(opening, []byte("[")) && !strings.Contains(mediaType, "csv"):
+		return asArray
+	case strings.Contains(mediaType, "ndjson") || strings.Contains(mediaType, "jsonl"):
+		return asLines
+	case bytes.HasPrefix(opening, []byte("{")):
+		return asObjects
+	case strings.Contains(mediaType, "json"): // compressed
+		return asArray
+	}
+	return asCSV
+}
+
+func (s *server) predict(w http.ResponseWriter, r *http.Request, m *model) error {
+	q := parseQuery(r)
+	layout, options := q.layout(), q.tableOptions()
+	if err := q.check(); err != nil {
+		return err
+	}
+	read, err := s.readBody(w, r, s.MaxBody)
+	if err != nil {
+		return err
+	}
+	defer read.close()
+	b, v, f := rowBody{read, options}, m.current.Load(), read.form()
+	if b.noRows() {
+		return answer(w, jsonType, []byte("[]\n"))
+	}
+	taken, err := v.withLoneRow(b, formula.Predicting, func(p *piece) (err error) {
+		if p.dists, err = v.PredictRows(p.dists, &p.rows, layout.Target); err != nil {
+			return err
+		}
+		p.text = appendPredictions(p.text[:0], p.dists, layout, '\n')
+		return s.predicted(w, f, 1, p.text)
+	})
+	if taken || err != nil {
+		return err
+	}
+	rows, text, err := v.predictTable(b, f, layout)
+	if err != nil {
+		return err
+	}
+	return s.predicted(w, f, rows, text)
+}
+
+func (s *server) predicted(w http.ResponseWriter, f form, rows int, text []byte) error {
+	s.metrics.predicted.Add(float64(rows))
+	switch {
+	case f == asCSV:
+		return answer(w, csvType, text)
+	case f == asArray:
+		return answer(w, jsonType, append(bytes.TrimSuffix(text, []byte(",")), "]\n"...))
+	case f == asObjects && rows == 1:
+		return answer(w, jsonType, text)
+	}
+	return answer(w, linesType, text)
+}
+
+func (v *version) predictTable(b rowBody, f form, layout report.Layout) (rows int, text []byte, err error) {
+	t, err := b.openTable(v.blank)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer t.Close()
+	sheet, end := report.NewPredictions(layout, t.Names()), byte('\n')
+	switch f {
+	case asCSV:
+		t.KeepRows()
+		text = sheet.Header(t.AppendHeader(nil))
+	case asArray:
+		text, end = []byte("["), ','
+	}
+	err = b.scan(t, v, formula.Predicting,
+		func(c *table.Chunk, p *piece) (err error) {
+			if err := v.Encode(&p.rows, p.batch, formula.Predicting); err != nil {
+				return err
+			}
+			if p.dists, err = v.PredictRows(p.dists, &p.rows, layout.Target); err != nil {
+				return err
+			}
+			if f == asCSV {
+				p.text = sheet.Append(p.text[:0], c.AppendRow, 0, p.dists, nil)
+			} else {
+				p.text = appendPredictions(p.text[:0], p.dists, layout, end)
+			}
+			return nil
+		},
+		func(p *piece) error {
+			if rows, text = rows+len(p.dists), append(text, p.text...); len(text) > maxReplyBytes {
+				return refuse(http.StatusRequestEntityTooLarge, "the reply would pass the limit of %d MiB; send the rows in parts", maxReplyBytes>>20)
+			}
+			return nil
+		})
+	return rows, text, err
+}
+
+// appendPredictions appends a JSON object for each prediction, and end after each.
+func appendPredictions(dst []byte, dists []blr.Dist, layout report.Layout, end byte) []byte {
+	for _, d := range dists {
+		lower, upper, above := math.NaN(), math.NaN(), math.NaN()
+		if d.Bounded() && !math.IsNaN(d.Scale) {
+			if lower, upper = d.Interval(layout.Level); layout.Threshold != nil {
+				above = d.Survival(*layout.Threshold)
+			}
+		}
+		dst = appendMember(dst, `{"prediction":`, d.Loc)
+		dst = appendMember(dst, `,"std_error":`, d.Scale)
+		dst = appendMember(dst, `,"lower":`, lower)
+		dst = appendMember(dst, `,"upper":`, upper)
+		if layout.Threshold != nil {
+			dst = appendMember(dst, `,"p_above":`, above)
+		}
+		dst = append(dst, '}', end)
+	}
+	return dst
+}
+
+func appendMember(dst []byte, opening string, x float64) []byte {
+	if dst = append(dst, opening...); math.IsNaN(x) || math.IsInf(x, 0) {
+		return append(dst, "null"...)
+	}
+	return strconv.AppendFloat(dst, x, 'g', -1, 64)
+}

@@ -1,0 +1,130 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/report"
+	"github.com/blr-go/blr/internal/table"
+)
+
+const defaultLevel = 0.95
+
+// A query reads a request's parameters, which are named as the command's flags.
+type query struct {
+	values url.Values
+	known  []string
+	err    error
+}
+
+func parseQuery(r *http.Request) *query {
+	q := &query{}
+	if r.URL.RawQuery != "" {
+		if q.values, q.err = url.ParseQuery(r.URL.RawQuery); q.err != nil {
+			q.err = fmt.Errorf("the query is malformed: %w", q.err)
+		}
+	}
+	return q
+}
+
+// list returns every value of a parameter.
+func (q *query) list(name string) []string {
+	if len(q.values) > 0 {
+		q.known = append(q.known, name)
+	}
+	return q.values[name]
+}
+
+// read calls parse with a parameter's value, if it has one.
+func (q *query) read(name string, parse func(text string) error) {
+	for _, text := range q.list(name) {
+		if err := parse(text); err != nil {
+			q.err = cmp.Or(q.err, badField(name, "%s=%s: %w", name, text, err))
+		}
+	}
+}
+
+// check returns the first error, once every parameter has been asked for. One
+// that was not is an error too, since it may be a slip for one that matters.
+func (q *query) check() error {
+	for name := range q.values {
+		if !slices.Contains(q.known, name) {
+			return badField(name, "there is no parameter %q; there are only %q", name, q.known)
+		}
+	}
+	return q.err
+}
+
+func (q *query) number(name string, take func(float64) error) {
+	q.read(name, func(text string) error {
+		x, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.IsNaN(x) {
+			return errors.New("it must be a number")
+		}
+		return take(x)
+	})
+}
+
+func (q *query) whole(name string, otherwise, least, most int64) int64 {
+	q.read(name, func(text string) (err error) {
+		if otherwise, err = strconv.ParseInt(text, 10, 64); err != nil || otherwise < least || otherwise > most {
+			return fmt.Errorf("it must be a whole number from %d to %d", least, most)
+		}
+		return nil
+	})
+	return otherwise
+}
+
+// choice returns the place of a parameter's value among the choices, or else 0.
+func (q *query) choice(name string, choices ...string) (place int) {
+	q.read(name, func(text string) error {
+		if place = slices.Index(choices, text); place < 0 {
+			return fmt.Errorf("it must be %s", strings.Join(choices, " or "))
+		}
+		return nil
+	})
+	return max(place, 0)
+}
+
+func (q *query) level() float64 {
+	level := defaultLevel
+	q.number("level", func(x float64) error {
+		level = x
+		return formula.CheckLevel(x)
+	})
+	return level
+}
+
+func (q *query) layout() report.Layout {
+	layout := report.Layout{Format: report.CSV, Level: q.level(), Target: formula.Target(q.choice("interval", "prediction", "mean"))}
+	q.number("threshold", func(x float64) error {
+		layout.Threshold = new(x)
+		return nil
+	})
+	return layout
+}
+
+// tableOptions returns how to read the body, or nil for the usual way.
+func (q *query) tableOptions() *table.Options {
+	if len(q.values) == 0 {
+		return nil
+	}
+	asked := len(q.known)
+	items := func(name string) []string {
+		return strings.FieldsFunc(strings.Join(q.list(name), ","), func(r rune) bool { return r == ',' })
+	}
+	text := func(name string) string { return cmp.Or(q.list(name)...) }
+	o := &table.Options{NA: items("na"), Columns: items("columns"), Decimal: text("decimal"), DateOrder: text("date-order"), Sheet: text("sheet")}
+	if !slices.ContainsFunc(q.known[asked:], q.values.Has) {
+		return nil
+	}
+	return o
+}

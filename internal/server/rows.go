@@ -1,0 +1,106 @@
+package server
+
+import (
+	"fmt"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/table"
+)
+
+// An encoder is a [formula.Model] or a [formula.Shared].
+type encoder interface {
+	Fields(header []string, use formula.Use) ([]formula.Field, error)
+	Encode(*formula.Rows, *formula.Batch, formula.Use) error
+}
+
+// A piece is some of a request's rows on their way through a model.
+type piece struct {
+	batch *formula.Batch
+	rows  formula.Rows
+	dists []blr.Dist
+	text  []byte
+}
+
+// A rowBody is a body that holds a table.
+type rowBody struct {
+	*body
+	options *table.Options // nil for the usual
+}
+
+// openTable reads the header. The model hints at which line that is.
+func (b rowBody) openTable(m *formula.Model) (*table.Reader, error) {
+	var options table.Options
+	if b.options != nil {
+		options = *b.options
+	}
+	options.Wanted = m.Columns()
+	return table.Open("body", b.open(), options)
+}
+
+// scan encodes the table on all cores, and stops at the first bad row. Each piece
+// then goes to prepare, on any core, and to take, in order.
+func (b rowBody) scan(t *table.Reader, m encoder, use formula.Use, prepare func(*table.Chunk, *piece) error, take func(*piece) error) error {
+	fields, err := m.Fields(t.Names(), use)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := b.context()
+	defer cancel()
+	before := 0
+	err = table.Scan(ctx, t, fields,
+		table.Parallel(func(c *table.Chunk, p *piece) error {
+			p.batch = &c.Batch
+			return prepare(c, p)
+		}),
+		table.InOrder(func(c *table.Chunk, p *piece) error {
+			if err := firstBadRow(c, &p.rows, before); err != nil {
+				return err
+			}
+			before += c.Len
+			return take(p)
+		}))
+	if err != nil {
+		return err
+	}
+	return b.drain()
+}
+
+// firstBadRow returns the error of the first row that could not be read or that
+// the model refused, given how many rows came before the chunk.
+func firstBadRow(c *table.Chunk, rows *formula.Rows, before int) error {
+	switch unread, refused := c.Bad, rows.Bad; {
+	case len(unread) > 0 && (len(refused) == 0 || unread[0].Row < refused[0].Row):
+		return &problem{error: unread[0], row: before + unread[0].Row + 1, field: unread[0].Column}
+	case len(refused) > 0:
+		return inRow(before+refused[0].Row+1, fmt.Errorf("%s: %w", c.Where(refused[0].Row), refused[0].Err))
+	}
+	return nil
+}
+
+// A loneRow reads the commonest request, which is one JSON object.
+type loneRow struct {
+	piece
+	reader *table.Lone
+}
+
+// withLoneRow calls take if the body is one JSON object with a good value in
+// every column. Any other body, and so every error, is left to scan.
+func (v *version) withLoneRow(b rowBody, use formula.Use, take func(*piece) error) (taken bool, err error) {
+	if !b.whole || len(b.head) > smallBody || b.options != nil || !v.Settled() {
+		return false, nil
+	}
+	row, ok := v.lone[use].Get().(*loneRow)
+	if !ok {
+		fields, err := v.Fields(v.blank.Columns(), use)
+		if err != nil {
+			return false, err
+		}
+		row = &loneRow{reader: table.NewLone(fields)}
+	}
+	defer v.lone[use].Put(row)
+	if row.batch = row.reader.Read(b.head); row.batch == nil || v.Encode(&row.rows, row.batch, use) != nil || len(row.rows.Bad) > 0 {
+		return false, nil //nolint:nilerr // scan reports it
+	}
+	return true, take(&row.piece)
+}
