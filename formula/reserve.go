@@ -9,6 +9,7 @@ type reservation struct {
 	bytes   int64
 	widths  map[key]int // of each group that the rows touch; 0 if it has no summary
 	cells   map[groupCell]bool
+	times   map[key][]float64 // the first few of each group whose clock has not started
 }
 
 type groupCell struct {
@@ -82,6 +83,16 @@ func (v *reservation) addRun(m *Model, rows *Rows, r run) error {
 	}
 	if r.from == r.to || m.forget.window > 0 {
 		return nil
+	}
+	if m.forget.seconds && (g == nil || !g.clock.started()) {
+		if v.times == nil {
+			v.times = map[key][]float64{}
+		}
+		first := append(v.times[r.key], rows.time[r.from:min(r.to, r.from+confirmingRows)]...)
+		v.times[r.key] = first[:min(len(first), confirmingRows)]
+		if err := m.checkSeconds(s, &Rows{frame: frame{time: first}, runs: []run{{key: r.key, to: len(first)}}}); err != nil {
+			return err
+		}
 	}
 
 	width, widest := max(before, s.dense), 0

@@ -69,6 +69,9 @@ func (s *Shared) Fields(header []string, use Use) ([]Field, error) {
 	if s.model.open {
 		return nil, errors.New(`"." stands for no columns until the model has learned a row`)
 	}
+	if use == Learning {
+		use = Streaming // which never tells a known kind from the data: a row or two are too few for that
+	}
 	return s.model.Fields(header, use)
 }
 
@@ -132,29 +135,51 @@ func (g *group) width(s *shape) int {
 }
 
 // Commit learns batches that Reserve has accepted, all at one moment, and ends
-// every reservation. It first predicts each row of a small batch, and adds that
-// to the record.
+// every reservation. It judges them no further, so that rows which were accepted
+// once can always be replayed. Unless the record is nil, it first predicts each
+// row of a small batch, and adds that to the record.
 func (s *Shared) Commit(record *Record, batches ...*Rows) error {
 	s.Release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, rows := range batches {
-		err := s.model.eachRun(rows, Learning, func(g *group, shape *shape, r run) error {
-			s.latest = r.key
-			delete(s.solved, r.key)
-			w := walk{model: s.model, group: g, shape: shape, rows: rows, target: Observation, summarised: r.from}
-			if width := g.width(shape); rows.n > mostStepped || (r.to-r.from)*width*width > mostSteppedWork {
-				g.live = nil
-			} else {
-				s.step(&w, r, record)
+		s.model.ungrouped += int64(rows.ungrouped)
+		for _, r := range rows.runs {
+			if err := s.commitRun(rows, r, record); err != nil {
+				return err
 			}
-			return w.summarise(r.to)
-		})
-		if err != nil {
-			return err
 		}
 	}
 	return nil
+}
+
+func (s *Shared) commitRun(rows *Rows, r run, record *Record) error {
+	m := s.model
+	if m.groups[r.key] == nil {
+		m.groups[r.key] = newGroup()
+	}
+	g := m.groups[r.key]
+	if s.latest, g.skipped = r.key, g.skipped+int64(r.skipped); r.from == r.to {
+		return nil
+	}
+	delete(s.solved, r.key)
+	m.bytes -= g.bytes()
+	w := walk{model: m, group: g, shape: rows.shape, rows: rows, target: Observation, summarised: r.from}
+	if width := g.width(w.shape); record == nil || rows.n > mostStepped || (r.to-r.from)*width*width > mostSteppedWork {
+		g.live = nil
+	} else {
+		s.step(&w, r, record)
+	}
+	err := w.summarise(r.to)
+	m.bytes += g.bytes()
+	return err
+}
+
+func (g *group) bytes() int64 {
+	if g.tally == nil {
+		return 0
+	}
+	return summaryBytes(g.tally.width)
 }
 
 // step takes a group's live model through a run. If that fails the rows are

@@ -50,7 +50,7 @@ func encodeRows(batches []*formula.Batch) ([]byte, error) {
 	return json.Marshal(entry)
 }
 
-func replayRows(m *formula.Model, text []byte) error {
+func replayRows(m *formula.Shared, text []byte) error {
 	var entry rowsEntry
 	if err := json.Unmarshal(text, &entry); err != nil {
 		return err
@@ -61,8 +61,12 @@ func replayRows(m *formula.Model, text []byte) error {
 		for j, c := range stored.Columns {
 			err = errors.Join(err, c.decode(&b.Columns[j]))
 		}
+		var rows formula.Rows
 		if err == nil {
-			err = m.Learn(b)
+			err = m.Encode(&rows, b, formula.Learning)
+		}
+		if err == nil {
+			err = m.Commit(nil, &rows)
 		}
 		if err != nil {
 			return err

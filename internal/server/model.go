@@ -46,17 +46,15 @@ func (m *model) journal() *journal.Log { return m.log }
 
 func loadModel(log *journal.Log) (*model, error) {
 	m := &model{log: log}
-	var state *formula.Model
-	err := log.Load(m.freeze,
-		func(r io.Reader) (err error) {
-			state, err = formula.Load(r)
+	return m, log.Load(m.freeze,
+		func(r io.Reader) error {
+			state, err := formula.Load(r)
+			if err == nil {
+				m.install(state)
+			}
 			return err
 		},
-		func(entry []byte) error { return replayRows(state, entry) })
-	if err == nil {
-		m.install(state)
-	}
-	return m, err
+		func(entry []byte) error { return replayRows(m.current.Load().Shared, entry) })
 }
 
 func (m *model) describe() any {
