@@ -199,7 +199,7 @@ func TestErrorsNameTheRowAndTheField(t *testing.T) {
 		{"POST /v1/models/m/predict?level=95", `{"x": 1}`, 0, "level", "between 0 and 1"},
 		{"POST /v1/models/m/predict?interval=wide", `{"x": 1}`, 0, "interval", "prediction or mean"},
 		{"GET /v1/models/m/sample?n=0", "", 0, "n", "from 1"},
-		{"GET /v1/models/m/sample", "", 0, "", "determine"},
+		{"GET /v1/models/m/sample", "", 0, "", "too few rows"},
 		{"POST /v1/models/m/merge", five, 0, "", "not a blr model"},
 		{"PUT /v1/models/n", `{"formula": "y ~ x", "halflife": 3}`, 0, "halflife", "no field"},
 		{"PUT /v1/models/n", `{"formula": "y ~ x", "window": "3"}`, 0, "window", "string"},

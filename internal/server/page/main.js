@@ -90,7 +90,7 @@ function showModel({ model, summary, score, history }) {
   const coefficients = summary?.coefficients ?? [];
   const now = { rows: summary?.rows ?? 0, coverage: score.coverage, coefficients: coefficients.slice(0, MOST_PANELS) };
   seen = [...seen.filter((m, i) => m.rows < now.rows && (seen.length < MOST_MOMENTS || i % 2 === 0)), now];
-  const moments = [...history.filter((m) => m.rows < seen[0].rows), ...seen].filter((m) => m.rows > 0);
+  const moments = [...history, ...seen].filter((m) => m.rows > 0).sort((a, b) => a.rows - b.rows);
   const rows = moments.map((m) => m.rows);
   coverage.coverage(rows, moments.map((m) => m.coverage), score.level);
   showWeights(now.coefficients, rows, moments);

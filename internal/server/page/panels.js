@@ -47,6 +47,7 @@ export class Panel {
     const limits = shown.length ? padded(Math.min(...shown), Math.max(...shown), 0.05) : padded(0, 0, 0);
     this.#show(rows, limits, "", (plot, xs) => {
       plot.band("band", xs, lower, upper);
+      plot.line("estimate interval", [...xs.slice(-1), ...xs.slice(-1)], [...lower.slice(-1), ...upper.slice(-1)]);
       trace(plot, "estimate", xs, estimate);
       if (!shown.length) plot.note("The rows do not determine this weight yet.");
     });
