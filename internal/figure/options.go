@@ -100,7 +100,7 @@ const (
 	minSide, maxSide = 100, 20_000
 	maxPixels        = 50_000_000
 	maxFrames        = 1000
-	maxGIFPixels     = 600_000_000 // in all frames
+	maxGIFPixels     = 2_500_000_000 // in all frames
 	maxDraws         = 200
 	maxGroups        = 24
 	maxPanels        = 144

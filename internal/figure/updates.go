@@ -16,11 +16,10 @@ func (p *Plot) updates() (film, error) {
 	}
 	var strips []strip
 	for _, g := range pairings {
-		u := update{pairing: g, before: each(g.moments, func(m *moment) *moment { return g.track.after(m.n - 1) })}
-		if err := solveAll(u.before); err != nil {
+		u, err := newUpdate(g)
+		if err != nil {
 			return film{}, err
 		}
-		u.makeRoomForPriors()
 		strips = append(strips, strip{len(g.moments), u.panels})
 	}
 	return p.sequence(strips, func(page *chart.Page) {
@@ -38,6 +37,15 @@ func (p *Plot) updates() (film, error) {
 type update struct {
 	pairing
 	before []*moment
+}
+
+func newUpdate(g pairing) (update, error) {
+	u := update{g, each(g.moments, func(m *moment) *moment { return g.track.after(m.n - 1) })}
+	if err := solveAll(u.before); err != nil {
+		return u, err
+	}
+	u.makeRoomForPriors()
+	return u, nil
 }
 
 // makeRoomForPriors widens each row's limits towards its prior, as far as

@@ -110,7 +110,7 @@ func (p *Plot) Write(w io.Writer) error {
 		return first.WritePNG(w)
 	case p.Format == PDF:
 		return first.WritePDF(w)
-	case f.frames*first.Width*first.Height > maxGIFPixels:
+	case int64(f.frames)*int64(first.Width*first.Height) > maxGIFPixels:
 		return fmt.Errorf("%d frames of %dx%d pass the limit of %d million pixels: lower --frames or --size", f.frames, first.Width, first.Height, maxGIFPixels/1_000_000)
 	}
 	return canvas.WriteGIF(w, f.frames, p.FPS, func(i int) (*canvas.Scene, error) { return p.scene(f, i) })

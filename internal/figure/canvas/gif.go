@@ -1,9 +1,10 @@
 package canvas
 
 import (
+	"bytes"
 	"cmp"
-	"errors"
 	"image"
+	"image/color"
 	"image/gif"
 	"io"
 	"math"
@@ -16,6 +17,13 @@ import (
 // in the hundredths of a second that GIF counts.
 const lastFramePause = 200
 
+// What surrounds the frames in a file whose palette has 256 colours.
+const (
+	gifHeaderSize  = 13 + 3*256
+	gifLoopForever = "\x21\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
+	gifTrailer     = "\x3b"
+)
+
 // WriteGIF writes a loop of n frames of one size. It calls frame from several
 // goroutines, and for some frames twice.
 //
@@ -26,23 +34,20 @@ func WriteGIF(w io.Writer, n int, perSecond float64, frame func(i int) (*Scene, 
 	if err != nil {
 		return err
 	}
-	frames := make([]*image.Paletted, n)
 	workers := min(n, runtime.GOMAXPROCS(0))
-	errs := make([]error, workers)
+	runs, errs := make([]bytes.Buffer, workers), make([]error, workers)
 	var group sync.WaitGroup
 	for k := range workers {
-		group.Go(func() { errs[k] = renderRun(frames, k*n/workers, (k+1)*n/workers, shared, frame) })
+		a := &animator{n: n, delay: int(math.Round(100 / perSecond)), frame: frame, indexer: indexer{palette: shared}, colours: shared.colours()}
+		group.Go(func() { errs[k] = a.encode(&runs[k], k*n/workers, (k+1)*n/workers) })
 	}
-	if group.Wait(); errors.Join(errs...) != nil {
-		return cmp.Or(errs...)
+	group.Wait()
+	runs[workers-1].WriteString(gifTrailer)
+	err = cmp.Or(errs...)
+	for k := 0; k < workers && err == nil; k++ {
+		_, err = runs[k].WriteTo(w)
 	}
-	delays := slices.Repeat([]int{int(math.Round(100 / perSecond))}, n)
-	delays[n-1] = max(delays[n-1], lastFramePause)
-	size := frames[0].Rect.Size()
-	return gif.EncodeAll(w, &gif.GIF{
-		Image: frames, Delay: delays, Disposal: slices.Repeat([]byte{gif.DisposalNone}, n),
-		Config: image.Config{ColorModel: frames[0].Palette, Width: size.X, Height: size.Y},
-	})
+	return err
 }
 
 // paletteOf chooses colours from frames spread over the animation.
@@ -59,60 +64,78 @@ func paletteOf(n int, frame func(int) (*Scene, error)) (palette, error) {
 	return choosePalette(counts), nil
 }
 
-// renderRun fills frames[from:to], each with its difference from the one before.
-func renderRun(frames []*image.Paletted, from, to int, p palette, frame func(int) (*Scene, error)) error {
-	var r raster
-	var before, now *image.Paletted
-	indexer, colours := newIndexer(p), p.colours()
+// An animator encodes a run of successive frames.
+type animator struct {
+	n, delay int
+	frame    func(int) (*Scene, error)
+	colours  color.Palette
+	indexer
+
+	now, before raster
+	shown       []uint8 // the colour that a viewer has at each pixel
+	changes     *image.Paletted
+}
+
+// encode writes the frames from up to to. Package gif writes only whole files,
+// on one core, so each frame is made a file and cut out of that.
+func (a *animator) encode(out *bytes.Buffer, from, to int) error {
+	var file bytes.Buffer
 	for i := max(from-1, 0); i < to; i++ {
-		scene, err := frame(i)
+		scene, err := a.frame(i)
 		if err != nil {
 			return err
 		}
-		if now == nil {
-			now = image.NewPaletted(image.Rect(0, 0, scene.Width, scene.Height), colours)
+		changes, delay := a.advance(scene), a.delay
+		if i < from {
+			continue
+		} else if i == a.n-1 {
+			delay = max(delay, lastFramePause)
 		}
-		if indexer.index(now.Pix, r.render(scene)); i >= from {
-			frames[i] = difference(before, now)
+		file.Reset()
+		if err := gif.EncodeAll(&file, &gif.GIF{
+			Image: []*image.Paletted{changes}, Delay: []int{delay}, Disposal: []byte{gif.DisposalNone},
+			Config: image.Config{ColorModel: a.colours, Width: scene.Width, Height: scene.Height},
+		}); err != nil {
+			return err
 		}
-		before, now = now, before
+		if header := file.Next(gifHeaderSize); i == 0 {
+			out.Write(header)
+			out.WriteString(gifLoopForever)
+		}
+		out.Write(file.Next(file.Len() - len(gifTrailer)))
 	}
 	return nil
 }
 
-// difference returns the smallest part of now that holds all that differs from
-// before, and is transparent elsewhere. With no before, it is all of now.
-func difference(before, now *image.Paletted) *image.Paletted {
-	if before == nil {
-		return &image.Paletted{Pix: slices.Clone(now.Pix), Stride: now.Stride, Rect: now.Rect, Palette: now.Palette}
+// advance returns the smallest part of a scene that holds all that differs from
+// the one before, and is transparent elsewhere. It lasts until the next call.
+func (a *animator) advance(scene *Scene) *image.Paletted {
+	a.now, a.before = a.before, a.now
+	now := a.now.render(scene)
+	if a.shown == nil {
+		a.before.image, a.changes = image.NewRGBA(now.Rect), image.NewPaletted(now.Rect, a.colours)
+		a.shown = make([]uint8, len(a.changes.Pix))
 	}
-	row := func(m *image.Paletted, y int) []uint8 { return m.Pix[y*m.Stride:][:m.Stride] }
+	clear(a.changes.Pix)
+	const block = 16 // pixels that are compared at once
 	var changed image.Rectangle
-	for y := range now.Rect.Dy() {
-		a, b := row(before, y), row(now, y)
-		if string(a) == string(b) {
-			continue
-		}
-		left, right := 0, len(a)
-		for a[left] == b[left] {
-			left++
-		}
-		for a[right-1] == b[right-1] {
-			right--
-		}
-		changed = changed.Union(image.Rect(left, y, right, y+1))
-	}
-	if changed.Empty() {
-		changed = image.Rect(0, 0, 1, 1)
-	}
-	part := image.NewPaletted(changed, now.Palette)
-	for y := changed.Min.Y; y < changed.Max.Y; y++ {
-		a, b, dst := row(before, y)[changed.Min.X:], row(now, y)[changed.Min.X:], row(part, y-changed.Min.Y)
-		for x := range dst {
-			if a[x] != b[x] {
-				dst[x] = b[x]
+	for y := range scene.Height {
+		left, right := scene.Width, 0
+		for from := 0; from < scene.Width; from += block {
+			start, end := y*scene.Width+from, y*scene.Width+min(from+block, scene.Width)
+			if bytes.Equal(now.Pix[4*start:4*end], a.before.image.Pix[4*start:4*end]) {
+				continue
+			}
+			for i := start; i < end; i++ {
+				if index := a.nearest(pixel(now.Pix[4*i:])); index != a.shown[i] {
+					a.shown[i], a.changes.Pix[i] = index, index
+					left, right = min(left, from+i-start), from+i-start+1
+				}
 			}
 		}
+		if left < right {
+			changed = changed.Union(image.Rect(left, y, right, y+1))
+		}
 	}
-	return part
+	return a.changes.SubImage(cmp.Or(changed, image.Rect(0, 0, 1, 1))).(*image.Paletted)
 }

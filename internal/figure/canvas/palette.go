@@ -12,6 +12,8 @@ import (
 // rgb is an opaque pixel of an [image.RGBA], read as a little-endian number.
 type rgb uint32
 
+func pixel(pix []uint8) rgb { return rgb(binary.LittleEndian.Uint32(pix)) }
+
 func (c rgb) colour() color.RGBA { return color.RGBA{uint8(c), uint8(c >> 8), uint8(c >> 16), 255} }
 
 // distance is squared, and weighs the channels roughly as the eye does.
@@ -25,20 +27,21 @@ func (c rgb) distance(other rgb) int {
 type palette []rgb
 
 func (p palette) colours() color.Palette {
-	colours := color.Palette{color.RGBA{}}
-	for _, c := range p {
-		colours = append(colours, c.colour())
+	colours := slices.Repeat(color.Palette{color.RGBA{A: 255}}, 256)
+	colours[0] = color.RGBA{}
+	for i, c := range p {
+		colours[i+1] = c.colour()
 	}
 	return colours
 }
 
 func countColours(counts map[rgb]int, m *image.RGBA) {
 	for pix := m.Pix; len(pix) > 0; {
-		c, run := binary.LittleEndian.Uint32(pix), 0
-		for ; len(pix) > 0 && binary.LittleEndian.Uint32(pix) == c; pix = pix[4:] {
+		c, run := pixel(pix), 0
+		for ; len(pix) > 0 && pixel(pix) == c; pix = pix[4:] {
 			run++
 		}
-		counts[rgb(c)] += run
+		counts[c] += run
 	}
 }
 
@@ -72,19 +75,6 @@ type indexer struct {
 	recent  [1 << 16]struct {
 		colour rgb // no opaque colour is 0, so an unused entry matches none
 		index  uint8
-	}
-}
-
-func newIndexer(p palette) *indexer { return &indexer{palette: p} }
-
-func (x *indexer) index(dst []uint8, m *image.RGBA) {
-	var last rgb
-	var index uint8
-	for i := range dst {
-		if c := rgb(binary.LittleEndian.Uint32(m.Pix[4*i:])); c != last {
-			last, index = c, x.nearest(c)
-		}
-		dst[i] = index
 	}
 }
 

@@ -1,6 +1,7 @@
 package canvas
 
 import (
+	"encoding/binary"
 	"image"
 	"image/color"
 	"image/draw"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sync"
 
 	"golang.org/x/image/vector"
 )
@@ -22,36 +24,72 @@ type raster struct {
 
 	outline vector.Rasterizer
 	area    image.Rectangle // of the image, that the outline covers
-	mask    []uint8
+	memory  []uint8
+	labels  map[Text]*image.Alpha // most are the same in every frame
 }
 
-// render returns an image that lasts until the next call.
+// render returns an image that lasts until the next call. All of a raster's
+// scenes must have one size and zoom.
 func (r *raster) render(s *Scene) *image.RGBA {
-	if bounds := image.Rect(0, 0, s.Width, s.Height); r.image == nil || r.image.Rect != bounds {
-		r.image = image.NewRGBA(bounds)
+	if r.image == nil {
+		r.image = image.NewRGBA(image.Rect(0, 0, s.Width, s.Height))
 	}
-	r.zoom = s.Zoom
+	const mostLabels = 2000
+	if r.zoom = s.Zoom; r.labels == nil || len(r.labels) > mostLabels {
+		r.labels = map[Text]*image.Alpha{}
+	}
 	draw.Draw(r.image, r.image.Rect, image.White, image.Point{}, draw.Src)
 	s.drawOn(r)
 	return r.image
 }
 
-// fill colours the inside of the outlines that trace draws within a box.
-func (r *raster) fill(within Box, c color.NRGBA, trace func()) {
+// cover returns how much of each pixel is inside the outlines that trace draws
+// within a box. The mask lasts until the next call.
+func (r *raster) cover(within Box, trace func()) *image.Alpha {
 	r.area = image.Rect(int(within.Min.X*r.zoom), int(within.Min.Y*r.zoom), int(within.Max.X*r.zoom)+1, int(within.Max.Y*r.zoom)+1).Intersect(r.image.Rect)
-	if r.area.Empty() {
-		return
-	}
 	width, height := r.area.Dx(), r.area.Dy()
-	r.outline.Reset(width, height)
-	trace()
-	r.outline.ClosePath()
-	r.mask = slices.Grow(r.mask[:0], width*height)[:width*height]
-	mask := &image.Alpha{Pix: r.mask, Stride: width, Rect: r.outline.Bounds()}
-	r.outline.DrawOp = draw.Src
-	r.outline.Draw(mask, mask.Rect, image.Opaque, image.Point{})
-	draw.DrawMask(r.image, r.area, image.NewUniform(c), image.Point{}, mask, image.Point{}, draw.Over)
+	r.memory = slices.Grow(r.memory[:0], width*height)[:width*height]
+	mask := &image.Alpha{Pix: r.memory, Stride: width, Rect: image.Rect(0, 0, width, height)}
+	if !r.area.Empty() {
+		r.outline.Reset(width, height)
+		trace()
+		r.outline.ClosePath()
+		r.outline.DrawOp = draw.Src
+		r.outline.Draw(mask, mask.Rect, image.Opaque, image.Point{})
+	}
+	mask.Rect = r.area
+	return mask
 }
+
+// paint lays a colour on the image through a mask. The mask of a slanting line
+// is nearly all empty, so each row is first trimmed.
+func (r *raster) paint(mask *image.Alpha, c color.NRGBA) {
+	const word = 8
+	for y := range mask.Rect.Dy() {
+		row, x := mask.Pix[y*mask.Stride:][:mask.Stride], 0
+		for ; len(row) >= word && binary.LittleEndian.Uint64(row) == 0; x += word {
+			row = row[word:]
+		}
+		for len(row) >= word && binary.LittleEndian.Uint64(row[len(row)-word:]) == 0 {
+			row = row[:len(row)-word]
+		}
+		pix := r.image.Pix[r.image.PixOffset(mask.Rect.Min.X+x, mask.Rect.Min.Y+y):]
+		for i, coverage := range row {
+			const whole = 255 * 255
+			share, p := uint32(coverage)*uint32(c.A), pix[4*i:4*i+3]
+			if share == whole {
+				p[0], p[1], p[2] = c.R, c.G, c.B
+			} else if share > 0 {
+				mix := func(under, over uint8) uint8 {
+					return uint8((uint32(under)*(whole-share) + uint32(over)*share + whole/2) / whole)
+				}
+				p[0], p[1], p[2] = mix(p[0], c.R), mix(p[1], c.G), mix(p[2], c.B)
+			}
+		}
+	}
+}
+
+func (r *raster) fill(within Box, c color.NRGBA, trace func()) { r.paint(r.cover(within, trace), c) }
 
 func (r *raster) local(p Point) (x, y float32) {
 	return float32(p.X*r.zoom - float64(r.area.Min.X)), float32(p.Y*r.zoom - float64(r.area.Min.Y))
@@ -76,7 +114,12 @@ func (r *raster) polygon(p Polygon) {
 }
 
 func (r *raster) text(t Text) {
-	r.fill(Around(t.Box().Corners(), t.Size/2), t.Color, func() { t.trace(r) })
+	mask := r.labels[t]
+	if mask == nil {
+		mask = r.cover(Around(t.Box().Corners(), t.Size/2), func() { t.trace(r) })
+		mask.Pix, r.labels[t] = slices.Clone(mask.Pix), mask
+	}
+	r.paint(mask, t.Color)
 }
 
 func (r *raster) dots(d Dots) {
@@ -107,13 +150,18 @@ func (r *raster) line(l Line) {
 	})
 }
 
-// disc traces a circle clockwise. The rasteriser would cut so small a curve
-// into too few strokes.
+// circle runs clockwise. The rasteriser would cut so small a curve into too few strokes.
+var circle = sync.OnceValue(func() []Point {
+	corners := make([]Point, 20)
+	for i := range corners {
+		corners[i].Y, corners[i].X = math.Sincos(2 * math.Pi * float64(i) / float64(len(corners)))
+	}
+	return corners
+})
+
 func (r *raster) disc(centre Point, radius float64) {
-	const corners = 20
 	r.moveTo(Point{centre.X + radius, centre.Y})
-	for i := 1; i < corners; i++ {
-		sin, cos := math.Sincos(2 * math.Pi * float64(i) / corners)
-		r.lineTo(Point{centre.X + radius*cos, centre.Y + radius*sin})
+	for _, corner := range circle() {
+		r.lineTo(Point{centre.X + radius*corner.X, centre.Y + radius*corner.Y})
 	}
 }

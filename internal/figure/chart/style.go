@@ -4,6 +4,7 @@ package chart
 
 import (
 	"image/color"
+	"sort"
 	"strings"
 
 	"github.com/blr-go/blr/internal/figure/canvas"
@@ -57,10 +58,11 @@ func write(style canvas.Text, s string, x, y float64) canvas.Text {
 // names that are alike often differ at the end.
 func shorten(style canvas.Text, s string, room float64) string {
 	runes := []rune(s)
-	for keep := min(len(runes)-1, int(room)); keep >= 0 && measure(style, s) > room; keep-- {
-		s = string(runes[:keep-keep/3]) + "…" + string(runes[len(runes)-keep/3:])
+	if measure(style, s) <= room {
+		return s
 	}
-	return s
+	cut := func(keep int) string { return string(runes[:keep-keep/3]) + "…" + string(runes[len(runes)-keep/3:]) }
+	return cut(max(0, sort.Search(len(runes), func(keep int) bool { return measure(style, cut(keep)) > room })-1))
 }
 
 // wrap breaks a text into at most so many lines.
