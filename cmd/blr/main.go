@@ -89,6 +89,7 @@ A FILE that is left out, or is "-", is standard input.`,
 		sampleCommand(),
 		plotCommand(),
 		demoCommand(),
+		exploreCommand(),
 		sparkCommand(),
 		serveCommand(),
 	)

@@ -12,11 +12,12 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/chromedp"
 )
 
 // patience bounds each step, on a machine that may be busy.
-const patience = 30 * time.Second
+const patience = time.Minute
 
 // A Browser is a running Chromium. It takes a second to start, so subtests
 // should share one.
@@ -98,6 +99,12 @@ func Run[T any](p *Page, action chromedp.Action[T]) T {
 func Eval[T any](p *Page, expression string) T {
 	p.t.Helper()
 	return Run(p, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+}
+
+// Call sends the tab a command of the DevTools protocol.
+func Call[P, R any](p *Page, command cdp.Command[P, R], params P) R {
+	p.t.Helper()
+	return Run(p, func(ctx context.Context, _ *chromedp.Target) (R, error) { return chromedp.Call(ctx, command, params) })
 }
 
 // Do runs the steps in order.

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { numberTicks, short, timeTicks } from "../assets/ticks.js";
+import { fixed, numberTicks, short, timeTicks } from "../assets/ticks.js";
 
 const texts = (ticks) => ticks.map((tick) => tick.text).join(" ");
 const seconds = (...dates) => dates.map((date) => Date.parse(date) / 1000);
@@ -8,6 +8,12 @@ const seconds = (...dates) => dates.map((date) => Date.parse(date) / 1000);
 test("numbers are short, and keep their whole part", () => {
   for (const [value, text] of [[0, "0"], [-0.30000000000000004, "−0.3"], [5780.83, "5781"], [1.5e-7, "1.5e−7"], [2e10, "2e10"]]) {
     assert.equal(short(value), text);
+  }
+});
+
+test("fixed numbers stop at the step", () => {
+  for (const [value, step, text] of [[-0.8, 0.04, "−0.80"], [-0.001, 0.01, "0.00"], [1289.4, 26, "1289"], [3.14e-9, 1e-10, "3.1e−9"]]) {
+    assert.equal(fixed(value, step), text);
   }
 });
 

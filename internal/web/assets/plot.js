@@ -50,6 +50,9 @@ class Layer {
 export class Plot {
   /** @type {Pair} */ xLimits = [0, 1];
   /** @type {Pair} */ yLimits = [0, 1];
+  // The frame, in pixels.
+  left = 0;
+  top = 6;
   width = 1;
   height = 1;
   #axes;
@@ -69,9 +72,12 @@ export class Plot {
     this.#area.setAttribute("class", "area");
     this.#marks = new Layer(this.#area);
     this.#notes = new Layer(append(svg, "g"));
-    new ResizeObserver(resized).observe(svg);
-    this.left = 0;
-    this.top = 6;
+    new ResizeObserver(([{ contentRect }]) => {
+      this.size = contentRect;
+      resized();
+    }).observe(svg);
+    /** @type {{width: number, height: number}} kept, since asking for it between drawings forces a layout */
+    this.size = svg.getBoundingClientRect();
   }
 
   /**
@@ -93,10 +99,10 @@ export class Plot {
    * @param {Axis} y
    */
   #drawAxes(x, y) {
-    const { clientWidth, clientHeight } = this.svg;
+    const [clientWidth, clientHeight] = [Math.floor(this.size.width), Math.floor(this.size.height)];
     this.height = Math.max(1, clientHeight - this.top - (x.label ? 38 : 20));
     const yTicks = ticks(y, this.height / 42);
-    const widest = Math.max(4, ...yTicks.map((tick) => tick.text.length));
+    const widest = Math.max(clientWidth < 200 ? 2 : 4, ...yTicks.map((tick) => tick.text.length));
     this.left = Math.ceil(widest * LETTER) + (y.label ? 22 : 6);
     this.width = Math.max(1, clientWidth - this.left - 8);
     const { left, top, width, height } = this;
@@ -275,7 +281,10 @@ function write(layer, name, x, y, text, angle = 0) {
  * @param {Axis} axis
  * @param {number} most
  */
-const ticks = (axis, most) => (axis.time ? timeTicks(axis.limits, most) : numberTicks(axis.limits, most, axis.whole));
+function ticks(axis, most) {
+  const tries = [most, 3, 5].map((gaps) => (axis.time ? timeTicks(axis.limits, gaps) : numberTicks(axis.limits, gaps, axis.whole)));
+  return tries.find((list) => list.length >= 2) ?? tries[0]; // one tick gives no scale
+}
 
 /**
  * @param {string} text

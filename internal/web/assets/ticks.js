@@ -26,6 +26,18 @@ export function resolved(value, step) {
 }
 
 /**
+ * Writes a number as resolved does, but keeps trailing zeros, so that it stays
+ * still as it changes.
+ * @param {number} value
+ * @param {number} step
+ */
+export function fixed(value, step) {
+  const decimals = -Math.floor(Math.log10(step));
+  if (!(decimals > 0 && decimals <= 6 && Math.abs(value) < 1e7)) return resolved(value, step);
+  return Number(value.toFixed(decimals)).toFixed(decimals).replace("-", "−"); // twice, to lose the sign of a zero
+}
+
+/**
  * Returns the multiples of a step that lie within the limits.
  * @param {[number, number]} limits
  * @param {number} step

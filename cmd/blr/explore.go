@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/blr-go/blr/internal/explore"
+	"github.com/blr-go/blr/internal/web"
+	"github.com/spf13/cobra"
+)
+
+func exploreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explore [FORMULA FILE]",
+		Short: "Watch the posterior learn, on a page where you can move the points",
+		Long: `Explore serves one page to this machine alone, and prints its address. The page
+shows the prior, a row's likelihood, the posterior and its lines. Add, drag and
+remove points, play through the rows, and move the prior and the noise.
+
+With no arguments it opens on an example, and you can load a file there. It needs
+no network, never changes your file, and runs until you press Ctrl+C.`,
+		Example: `  blr explore
+  blr explore 'tip ~ total_bill' tips.csv
+  blr explore 'y ~ x' points.csv --prior 'normal(0,1)' --noise-sd 0.1`,
+		Args: arguments(0, 2),
+	}
+	port := cmd.Flags().Uint16("port", 0, "serve on `PORT` of 127.0.0.1, instead of any free one")
+	model, input := addPriorFlags(cmd), addInputFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		server := explore.New()
+		switch others := cmd.Flags().NFlag(); {
+		case len(args) == 2:
+			if err := offer(cmd, server, model, input, args[0], args[1]); err != nil {
+				return err
+			}
+		case len(args) == 1:
+			return usagef("give both a formula and a file, as in: blr explore 'y ~ x' points.csv (- is standard input)")
+		case others > 1 || others == 1 && !cmd.Flags().Changed("port"):
+			return usagef("every flag but --port needs a FORMULA and a FILE")
+		}
+		listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(*port))))
+		if err != nil {
+			return fmt.Errorf("%w; leave out --port to take any free one", err)
+		}
+		ctx := untilSignal(cmd.Context())
+		fmt.Fprintf(cmd.OutOrStdout(), "http://%s/\n", listener.Addr())
+		say(cmd, "open that address in a browser; press Ctrl+C to stop")
+		return web.Serve(ctx, &http.Server{Handler: server}, listener)
+	}
+	return cmd
+}
+
+func offer(cmd *cobra.Command, server *explore.Server, model *modelFlags, input *inputFlags, text, path string) error {
+	m, err := model.newModel(text)
+	if err != nil {
+		return err
+	}
+	if path == "-" {
+		return server.Offer(cmd.Context(), m, "standard input", cmd.InOrStdin(), input.Feed)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return server.Offer(cmd.Context(), m, filepath.Base(path), file, input.Feed)
+}

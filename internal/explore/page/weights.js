@@ -1,0 +1,116 @@
+// The three panels of weight space: prior, likelihood and posterior.
+
+import { between, Plot } from "/assets/plot.js";
+import { fixed } from "/assets/ticks.js";
+import { button, element, middle, nudge, setText, svg } from "./dom.js";
+import { onPaint, repaint, session, update } from "./session.js";
+import { viewLimits } from "./zoom.js";
+
+const [prior, likelihood, posterior] = ["prior", "likelihood", "posterior"].map((id) => new Plot(svg(id), repaint));
+
+/**
+ * @param {Belief} belief
+ * @param {number} radius
+ * @returns {Pair[]}
+ */
+function ellipse({ centre, axes: [u, v] }, radius) {
+  const corners = 120;
+  return Array.from({ length: corners }, (_, i) => {
+    const angle = (2 * Math.PI * i) / corners;
+    const [a, b] = [radius * Math.cos(angle), radius * Math.sin(angle)];
+    return [centre[0] + a * u[0] + b * v[0], centre[1] + a * u[1] + b * v[1]];
+  });
+}
+
+/**
+ * Returns the corners of a strip, long enough to cross the frame. It is laid
+ * out in shares of the frame, since the two weights have unlike units.
+ * @param {Likelihood} strip
+ * @param {number} halfWidth
+ * @param {[Pair, Pair]} limits
+ * @returns {Pair[]}
+ */
+function stripCorners({ normal, offset }, halfWidth, limits) {
+  const [a, b] = limits.map(([low, high], k) => normal[k] * (high - low));
+  const [length, [x, y]] = [Math.hypot(a, b), middle(limits)];
+  const distance = offset - normal[0] * x - normal[1] * y;
+  return [[-1, -1], [-1, 1], [1, 1], [1, -1]].map(([side, along]) => {
+    const out = Math.max(-1, Math.min(1, (distance + side * halfWidth) / length));
+    return [between(limits[0], 0.5 + (out * a - along * b) / length), between(limits[1], 0.5 + (out * b + along * a) / length)];
+  });
+}
+
+/**
+ * @param {Plot} plot
+ * @param {Belief} belief
+ */
+function drawBelief(plot, belief) {
+  for (const radius of belief.radii) plot.polygon("mass", ellipse(belief, radius));
+  plot.note(belief.note || (plot.contains(belief.centre) ? "" : "Its centre is beyond these axes"));
+}
+
+/** @param {number} n */
+const given = (n) => ["before any row", "given row 1", "given rows 1 and 2"][n] ?? `given rows 1 to ${n}`;
+
+onPaint((shown) => {
+  const { frame } = shown;
+  const limits = viewLimits(shown);
+  const names = frame.pair.map((term) => (term === "(Intercept)" ? "intercept" : `weight of ${term}`));
+  /**
+   * @param {Plot} plot
+   * @param {() => void} paint
+   */
+  const draw = (plot, paint) =>
+    plot.draw({ label: names[0], limits: limits[0] }, { label: names[1], limits: limits[1] }, () => {
+      paint();
+      if (frame.truth) plot.symbol("truth", "plus", frame.truth.at);
+      if (session.probe) plot.symbol("probe", "ring", session.probe);
+    });
+
+  draw(prior, () => drawBelief(prior, frame.prior));
+  draw(likelihood, () => {
+    for (const width of frame.likelihood.halfWidths) likelihood.polygon(width ? "strip" : "ridge", stripCorners(frame.likelihood, width, limits));
+    const { normal, halfWidths, note } = frame.likelihood;
+    const across = limits.reduce((sum, [low, high], k) => sum + Math.abs(normal[k]) * (high - low), 0);
+    likelihood.note(note || (across < Math.max(...halfWidths) / 3 ? "Nearly level here: one more row changes little" : ""));
+  });
+  draw(posterior, () => {
+    const { radii } = frame.prior;
+    if (frame.n > 0 && radii.length) posterior.polygon("outline", ellipse(frame.prior, Math.max(...radii)));
+    drawBelief(posterior, frame.posterior);
+    frame.draws.forEach((line, i) => posterior.symbol(`draw-${i}`, "cross", line.at));
+  });
+
+  setText(element("prior-title"), given(Math.max(0, frame.n - 1)));
+  setText(element("likelihood-title"), frame.n ? `of row ${frame.n} alone` : "");
+  setText(element("posterior-title"), given(frame.n));
+  setText(element("masses"), `${frame.masses.map((mass) => Math.round(100 * mass)).join(", ")}% of the probability`);
+  element("truth-key").hidden = !frame.truth;
+  const values = session.probe?.map((w, k) => `${names[k]} = ${fixed(w, (limits[k][1] - limits[k][0]) / 200)}`);
+  setText(element("readout"), values?.join(", ") ?? "Point at any place to see its line.");
+});
+
+/** @param {Pair | null} at */
+function probe(at) {
+  session.probe = at;
+  repaint();
+}
+
+for (const plot of [prior, likelihood, posterior]) {
+  /** @param {PointerEvent} event */
+  const point = (event) => probe(plot.contains(plot.locate(event)) ? plot.locate(event) : null);
+  plot.svg.addEventListener("pointerdown", point);
+  plot.svg.addEventListener("pointermove", point);
+  // A finger leaves as it lifts, and its line should stay to be looked at.
+  plot.svg.addEventListener("pointerleave", (event) => event.pointerType === "touch" || probe(null));
+  plot.svg.addEventListener("pointercancel", () => probe(null));
+  plot.svg.addEventListener("blur", () => probe(null));
+  plot.svg.addEventListener("keydown", (event) => {
+    /** @type {[Pair, Pair]} */
+    const limits = [plot.xLimits, plot.yLimits];
+    const to = nudge(event, session.probe ?? middle(limits), limits);
+    if (to || event.key === "Escape") probe(to);
+  });
+}
+
+button("redraw").addEventListener("click", () => update({ seed: (session.wanted?.state.seed ?? 0) + 1 }));

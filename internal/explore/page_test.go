@@ -1,0 +1,157 @@
+package explore
+
+import (
+	"bytes"
+	"fmt"
+	"image/gif"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/browsertest"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+func TestPage(t *testing.T) {
+	browser := browsertest.Start(t)
+	threePoints := func(t *testing.T, setup ...chromedp.Action[chromedp.Void]) tab {
+		options := formula.Options{Priors: []string{"normal(0,1)"}, NoiseSD: 0.3}
+		return openTab(t, browser, serverOf(t, "y ~ x", "x,y\n-1,-1\n2,2\n1,0\n", options), setup...)
+	}
+	first, second, third := []float64{1, -1, -1}, []float64{1, 2, 2}, []float64{1, 1, 0}
+
+	t.Run("the panels show the posterior", func(t *testing.T) {
+		p := threePoints(t)
+		p.shows(1, 0.3, first, second, third)
+		p.ellipsesAre("prior", newTextbook(2, 1, 0.3, first, second))
+		for _, w := range p.marks("likelihood", ".strip")[0] { // the widest strip holds 99%
+			near(t, "the strip's distance from the third row", math.Abs(w[0]+w[1]), 2.5758*0.3, 0.005)
+		}
+		for k := range draws {
+			class := fmt.Sprintf(".draw-%d", k)
+			p.lineIs(class, p.marks("posterior", class)[0][0])
+		}
+		p.mouse(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, p.pixel("posterior", 0, 1)[0], p.pixel("posterior", 0, 1)[1]))
+		p.lineIs(".probe", [2]float64{0, 1})
+	})
+
+	t.Run("the mouse adds, drags and removes", func(t *testing.T) {
+		p := threePoints(t)
+		from, to := p.pixel("data", 0, 1), p.pixel("data", 0.5, 1.5)
+		p.mouse(chromedp.MouseClickXY(from[0], from[1]))
+		p.shows(1, 0.3, first, second, third, []float64{1, 0, 1})
+		p.mouse(chromedp.DragAndDropXY(from[0], from[1], to[0], to[1], 4))
+		p.shows(1, 0.3, first, second, third, []float64{1, 0.5, 1.5})
+		p.Wait(fmt.Sprint("performance.now() > ", browsertest.Eval[float64](p.Page, "performance.now()")+700))
+		at := p.pixel("data", 2, 2)
+		p.mouse(chromedp.MouseClickXY(at[0], at[1]), chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))
+		p.shows(1, 0.3, first, third, []float64{1, 0.5, 1.5})
+		p.press("#clear")
+		p.shows(1, 0.3)
+		for range 4 {
+			p.press("#undo")
+		}
+		p.shows(1, 0.3, first, second, third)
+	})
+
+	t.Run("the keyboard does all that too", func(t *testing.T) {
+		p := threePoints(t)
+		const step = 3.5 / 50 // of either axis, which runs from −1.25 to 2.25
+		p.keys("#data", kb.ArrowUp+kb.Enter)
+		p.shows(1, 0.3, first, second, third, []float64{1, 0.5, 0.5 + step})
+		p.keys("#data", "pp"+strings.Repeat(kb.ArrowRight, 5))
+		p.shows(1, 0.3, first, second, []float64{1, 1 + 5*step, 0}, []float64{1, 0.5, 0.5 + step})
+		p.keys("#data", "n"+kb.Delete)
+		p.keys("#scrub", kb.ArrowLeft)
+		p.shows(1, 0.3, first, second)
+		p.keys("#prior-sd", kb.Home)
+		p.keys("#noise", kb.End)
+		p.shows(p.number("#prior-sd-value"), p.number("#noise-value"), first, second)
+		if sd := p.number("#prior-sd-value"); sd >= 0.1 {
+			t.Errorf("the prior's sd at its lowest is %v", sd)
+		}
+		p.keys("#posterior", kb.ArrowLeft+kb.ArrowUp)
+		p.lineIs(".probe", p.marks("posterior", ".probe")[0][0])
+	})
+
+	t.Run("a finger does it on a phone", func(t *testing.T) {
+		p := threePoints(t, browsertest.Phone())
+		if browsertest.Eval[bool](p.Page, "document.documentElement.scrollWidth > 360") {
+			t.Error("the page is wider than the phone")
+		}
+		p.touch(p.pixel("data", 0, 1))
+		p.shows(1, 0.3, first, second, third, []float64{1, 0, 1})
+		p.touch(p.pixel("data", 2, 2), p.pixel("data", 2, 1.5), p.pixel("data", 2, 0.5))
+		p.shows(1, 0.3, first, []float64{1, 2, 0.5}, third, []float64{1, 0, 1})
+		p.press("#remove")
+		p.shows(1, 0.3, first, third, []float64{1, 0, 1})
+		p.Picture("phone")
+	})
+
+	t.Run("it steps, plays and saves", func(t *testing.T) {
+		p := threePoints(t)
+		p.press("#first")
+		p.press("#next")
+		p.shows(1, 0.3, first)
+		p.Click("#play")
+		p.Wait(`document.querySelector("#position").textContent === "3 of 3 rows" && document.querySelector("#play").textContent === "Play"`)
+		p.press("#back")
+		if svg := p.Download("#save-svg", "blr-row-2.svg"); !bytes.Contains(svg, []byte("Likelihood")) {
+			t.Errorf("saved %.200q", svg)
+		}
+		if film, err := gif.DecodeAll(bytes.NewReader(p.Download("#save-gif", "blr-updates.gif"))); err != nil || len(film.Image) != 3 {
+			t.Errorf("saved a GIF that is not three frames: %v", err)
+		}
+	})
+
+	t.Run("it loads a file, whose names stay text", func(t *testing.T) {
+		p := openTab(t, browser, New())
+		p.says("#position", "2 of 30 rows")
+		p.Picture("example")
+		const name = "<img src=x onerror=alert(1)>"
+		path := filepath.Join(t.TempDir(), "mine.csv")
+		table := "row;" + name + ";Größe (m)\r\n1;1,0;2\r\n2;2,0;4\r\n3;3,0;5\r\n4;4,0;4\r\n5;5,0;5\r\n6;2,5;NA\r\n7;3kg;1\r\n"
+		if err := os.WriteFile(path, []byte(table), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		p.Do(chromedp.SetUploadFiles(chromedp.CSS("#upload"), []string{path}))
+		p.Wait(`!document.querySelector("#problem").hidden`)
+		p.says("#problem", "mine.csv:8")
+		p.press("#skip-bad")
+		p.says("#coefficients", name+"0.60−0.30 to 1.50")
+		p.says("#data", "Größe (m)")
+		p.says("#notes", "skipped for a missing or bad value: 2")
+		p.says("#evidence-value", "undefined")
+		if n := browsertest.Eval[int](p.Page, `document.querySelectorAll("main img").length`); n > 0 {
+			t.Errorf("a name became %d elements", n)
+		}
+	})
+
+	t.Run("another formula keeps the points, and a wrong one changes nothing", func(t *testing.T) {
+		p := threePoints(t)
+		p.keys("#data", kb.Enter)
+		p.keys("#formula", kb.End+" + z"+kb.Enter)
+		p.says("#problem", `no column "z"`)
+		p.keys("#formula", kb.Backspace+"I(x^2)"+kb.Enter)
+		want := newTextbook(3, 1, 0.3, []float64{1, -1, 1, -1}, []float64{1, 2, 4, 2}, []float64{1, 1, 1, 0}, []float64{1, 0.5, 0.25, 0.5})
+		near(t, "the log evidence", p.number("#evidence-value"), want.logEvidence, 0.006)
+		p.keys("#across", kb.Home)
+		p.says("#posterior", "intercept")
+	})
+
+	t.Run("real rows in real units", func(t *testing.T) {
+		p := openTab(t, browser, serverOf(t, "body_mass_g ~ flipper_length_mm + bill_depth_mm + species", realTable(t, "penguins.csv"), formula.Options{}))
+		p.says("#position", "342 of 342 rows")
+		p.keys("#predictor", kb.ArrowDown)
+		p.says("#data", "bill_depth_mm")
+		p.says("#notes", "species = Adelie, flipper_length_mm = 201")
+		p.Picture("penguins")
+		p.press("#first")
+		p.says("#posterior", "Flat")
+	})
+}

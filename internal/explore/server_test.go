@@ -1,0 +1,128 @@
+package explore
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/blr-go/blr/formula"
+)
+
+func TestEveryRouteRefusesOtherSites(t *testing.T) {
+	s := New()
+	for _, route := range []string{"GET /", "GET /main.js", "GET /assets/plot.js", "GET /api/files", "POST /api/files", "POST /api/open", "POST /api/frame", "POST /api/evidence", "POST /api/save/svg"} {
+		method, path, _ := strings.Cut(route, " ")
+		for _, c := range []struct {
+			host, origin string
+			refused      bool
+		}{{"localhost:1", "http://localhost:1", false}, {"other.example:1", "http://other.example:1", true}, {"localhost:1", "http://other.example", true}} {
+			r, w := httptest.NewRequest(method, "http://"+c.host+path, nil), httptest.NewRecorder()
+			r.Header.Set("Origin", c.origin)
+			if s.ServeHTTP(w, r); (w.Code == http.StatusForbidden) != c.refused || w.Code == http.StatusNotFound {
+				t.Errorf("%s for %s from %s: status %d", route, c.host, c.origin, w.Code)
+			}
+		}
+	}
+}
+
+func TestAnUploadGetsAFormula(t *testing.T) {
+	for table, want := range map[string]string{
+		fivePoints: "y ~ x",
+		"id,name,dose,effect\n1,a,0.5,3\n2,b,0.1,7\n":    "effect ~ dose",
+		"sales (€);day\n1,5;2024-01-31\n7;2024-02-03\n":  "`sales (€)` ~ day",
+		"\"\",a,b\n1,1,2\n2,2,3\n":                       "b ~ a",
+		`{"if": 2, "y": 1}` + "\n" + `{"if": 5, "y": 9}`: "y ~ if",
+		"x,x,z,y\n1,1,7,2\n5,3,2,9\n":                    "y ~ z",
+	} {
+		s := New()
+		info := ask[fileInfo](t, s, "/api/files?name=t", table)
+		if info.Formula != want {
+			t.Errorf("%q: got %q, want %q", table, info.Formula, want)
+		}
+		ask[opening](t, s, "/api/open", map[string]string{"file": info.ID, "formula": info.Formula})
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	s := serverOf(t, "y ~ log(x)", fivePoints, formula.Options{})
+	changed := func(change func(*state)) state {
+		st := firstState(t, s)
+		change(&st)
+		return st
+	}
+	edited := func(edits ...edit) state { return changed(func(st *state) { st.Edits = edits }) }
+	opened := func(text, table string) map[string]string {
+		return map[string]string{"file": ask[fileInfo](t, s, "/api/files?name=t.csv", table).ID, "formula": text}
+	}
+	levels := "g,x,y\n"
+	for i := range maxWeights + 1 {
+		levels += fmt.Sprintf("g%d,%d,1\n", i, i%7)
+	}
+	// Each body is made when it is needed, since the server keeps only so many.
+	for _, c := range []struct {
+		path string
+		body func() any
+		want string
+	}{
+		{"files?name=t.csv", func() any { return "" }, "t.csv"},
+		{"files?name=t.csv", func() any { return "x,y\n" }, "t.csv has no rows"},
+		{"files?name=t.csv", func() any { return "a,b\nred,1\nblue,5\n" }, "needs a column of numbers, and another"},
+		{"files?name=t.csv", func() any { return strings.Repeat("1", maxFileBytes+1) }, "up to 64 MB"},
+		{"open", func() any { return opened("y ~ x", "x,y\n"+strings.Repeat("1,5\n", maxRows+1)) }, "up to 100000 rows"},
+		{"open", func() any { return opened("y ~ x + g", levels) }, `"g" has 101 levels`},
+		{"open", func() any { return opened("y ~ bs(x, 101, 0, 7)", levels) }, "2 to 100 weights"},
+		{"open", func() any { return opened("y ~ 0 + x", fivePoints) }, "this one has 1"},
+		{"open", func() any { return opened("y ~ factor(x)", fivePoints) }, "no line to draw"},
+		{"open", func() any { return opened("y ~ log(x - 1)", fivePoints) }, "t.csv:2"},
+		{"open", func() any { return opened("y ~ z", "x,z,y\n1,,5\n4,,2\n") }, "no row with a value in each"},
+		{"open", func() any { return map[string]string{"file": "gone"} }, "load the file again"},
+		{"frame", func() any { return "{" }, "unexpected"},
+		{"frame", func() any { return changed(func(st *state) { st.Source = "gone" }) }, "load the file again"},
+		{"frame", func() any { return changed(func(st *state) { st.N = 6 }) }, "no row 6 among 5"},
+		{"frame", func() any { return changed(func(st *state) { st.Predictor = "y" }) }, "none of the predictors"},
+		{"frame", func() any { return changed(func(st *state) { st.Prior, st.PriorSD = "normal", 0 }) }, "positive standard deviation"},
+		{"frame", func() any { return edited(edit{Kind: "remove", Row: 5}) }, "cannot remove row 6 of 5"},
+		{"frame", func() any { return edited(edit{"move", 0, "x", -1, 0}) }, "no value there"},
+		{"frame", func() any { return edited(make([]edit, maxEdits+1)...) }, "up to 5000 edits"},
+		{"save/svg", func() any { return changed(func(st *state) { st.N = 0 }) }, "before the first row"},
+		{"save/exe", func() any { return edited() }, "saves .svg and .gif"},
+	} {
+		w := post(t, s, "/api/"+c.path, c.body())
+		if got := strings.ReplaceAll(w.Body.String(), `\"`, `"`); w.Code/100 != 4 || !strings.Contains(got, c.want) {
+			t.Errorf("%s: status %d and %.200s, want %q", c.path, w.Code, got, c.want)
+		}
+	}
+}
+
+func TestTheServerForgetsOnlyWhatIsIdle(t *testing.T) {
+	s := New()
+	idle, busy := firstState(t, s), firstState(t, s)
+	for range keptSources {
+		frameOf(t, s, busy)
+		firstState(t, s)
+	}
+	frameOf(t, s, busy)
+	if w := post(t, s, "/api/frame", idle); w.Code != http.StatusNotFound {
+		t.Errorf("an idle source gave status %d", w.Code)
+	}
+}
+
+func TestAPriorFromTheCommandLineIsKept(t *testing.T) {
+	s := serverOf(t, "y ~ x", fivePoints, formula.Options{Priors: []string{"x=normal(3,0.001)"}, NoiseSD: 1})
+	near(t, "the slope", frameOf(t, s, firstState(t, s)).Coefficients[1].Estimate, 3, 1e-3)
+}
+
+func TestASavedFigureHasTheEdits(t *testing.T) {
+	save := func(table string, edits ...edit) string {
+		s := serverOf(t, "y ~ x", table, knownNoise)
+		st := firstState(t, s)
+		st.Edits = edits
+		return post(t, s, "/api/save/svg", st).Body.String()
+	}
+	edited := save(fivePoints, edit{"move", 3, "x", 2.5, 3})
+	if edited != save(strings.Replace(fivePoints, "4,4", "2.5,3", 1)) || edited == save(fivePoints) {
+		t.Error("the figure is not that of the edited rows")
+	}
+}

@@ -1,0 +1,193 @@
+package explore
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/internal/table"
+)
+
+// A source is the rows that one formula reads from a file. It never changes.
+type source struct {
+	opening
+	file  *file
+	truth []float64 // nil unless the weights behind the rows are known
+
+	// The response is a column of rows even if the formula computes it, as
+	// with log(y), so that a point can be dragged on the scale where it is
+	// drawn. The model's formula names that column.
+	model    *formula.Model // has learned all the rows
+	flat     *formula.Fit   // its posterior under a flat prior
+	rows     *formula.Batch
+	typical  *formula.Batch // one row: each number's mean, each category's commonest level
+	sections memo[*section] // by predictor
+	layouts  memo[*layout]  // by the weights' names
+}
+
+// A memo makes each of its values once.
+type memo[T any] struct{ makers sync.Map }
+
+func (m *memo[T]) get(key string, create func() (T, error)) (T, error) {
+	maker, _ := m.makers.LoadOrStore(key, sync.OnceValues(create))
+	return maker.(func() (T, error))()
+}
+
+func newSource(ctx context.Context, f *file, text string, skipBad bool) (*source, error) {
+	m, err := formula.New(text, formula.Options{})
+	if err != nil {
+		return nil, err
+	}
+	t, err := f.open(skipBad, m)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	s := &source{file: f}
+	s.State.Source = rand.Text()
+	label, computed := m.Response()
+	if s.Response = label; computed {
+		s.Response = strings.ReplaceAll(label, "`", "")
+		text = spell(s.Response) + text[len(leftSide.FindString(text)):]
+	}
+	if err := s.read(ctx, t, m); err != nil {
+		return nil, err
+	}
+	if s.model, err = formula.New(text, formula.Options{}); err != nil {
+		return nil, err
+	}
+	if err := s.checkWidth(); err != nil {
+		return nil, err
+	}
+	if err := s.model.Learn(s.rows); err != nil {
+		return nil, err
+	}
+	s.flat, s.typical = s.model.Fit(), typicalRow(s.rows)
+	return s, s.describe(m.Formula())
+}
+
+var leftSide = regexp.MustCompile("^(`[^`]*`|[^~`])*")
+
+// read keeps the rows that m can learn.
+func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) error {
+	learning, err := m.Fields(t.Names(), formula.Learning)
+	if err != nil {
+		return t.Blame(err)
+	}
+	kept := newKeeper(learning)
+	err = feed.Scan(ctx, t, m, formula.Learning,
+		table.Parallel(func(c *table.Chunk, rows *formula.Rows) error {
+			return t.Blame(m.Encode(rows, &c.Batch, formula.Learning))
+		}),
+		table.InOrder(func(c *table.Chunk, rows *formula.Rows) error {
+			if err := t.Check(c, rows, 0); err != nil {
+				return err
+			}
+			if kept.add(&c.Batch, rows); len(kept.ys) > maxRows {
+				return fmt.Errorf("%s: the page takes up to %d rows; 'blr plot' draws any number", t.Name, maxRows)
+			}
+			return nil
+		}))
+	if err != nil {
+		return err
+	}
+	if len(kept.ys) == 0 {
+		return fmt.Errorf("%s has no row with a value in each of %q", t.Name, m.Columns())
+	}
+	if kept.skipped > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("Rows skipped for a missing or bad value: %d.", kept.skipped))
+	}
+	predicting, err := m.Fields(t.Names(), formula.Predicting)
+	if err != nil {
+		return err
+	}
+
+	// Columns that are not read stay, empty, since "y ~ . - z" must find z.
+	s.rows = formula.NewBatch(formula.Numbers(s.Response, kept.ys...))
+	for index, name := range t.Names() {
+		isHere := func(f formula.Field) bool { return f.Index == index }
+		if i := slices.IndexFunc(learning, isHere); i < 0 && name != s.Response {
+			s.rows.Columns = append(s.rows.Columns, formula.Column{Name: name})
+		} else if slices.ContainsFunc(predicting, isHere) && learning[i].Name != s.Response {
+			s.rows.Columns = append(s.rows.Columns, kept.column(i))
+		}
+	}
+	for _, field := range predicting {
+		if c := s.column(field.Name); c > 0 && s.rows.Columns[c].Numbers != nil {
+			s.Predictors = append(s.Predictors, field.Name)
+		}
+	}
+	if len(s.Predictors) == 0 {
+		return fmt.Errorf("%q has no column of numbers or dates on its right, so there is no line to draw", m.Formula())
+	}
+	s.RowsKey = fmt.Sprintf("%q %q %q %d", s.file.ID, s.Response, slices.Concat(s.Predictors, m.Columns()), len(kept.ys))
+	return nil
+}
+
+// column returns the place among the rows' columns of one that was read, or -1.
+// The response is at 0.
+func (s *source) column(name string) int {
+	return slices.IndexFunc(s.rows.Columns, func(c formula.Column) bool { return c.Name == name && c.Kind != formula.Unknown })
+}
+
+// checkWidth refuses a category with a great many levels before the slow work
+// of solving for them.
+func (s *source) checkWidth() error {
+	for _, c := range s.rows.Columns {
+		if len(c.Levels) > maxWeights {
+			return fmt.Errorf("column %q has %d levels, and the page takes up to %d weights", c.Name, len(c.Levels), maxWeights)
+		}
+	}
+	return nil
+}
+
+// A keeper collects the usable rows of batch after batch.
+type keeper struct {
+	columns []formula.Column
+	texts   [][]string
+	ys      []float64
+	skipped int
+}
+
+func newKeeper(fields []formula.Field) *keeper {
+	k := &keeper{texts: make([][]string, len(fields))}
+	for _, field := range fields {
+		k.columns = append(k.columns, formula.Column{Name: field.Name})
+	}
+	return k
+}
+
+func (k *keeper) add(b *formula.Batch, rows *formula.Rows) {
+	bad := map[int]bool{}
+	for _, e := range rows.Bad {
+		bad[e.Row] = true
+	}
+	for row := range b.Len {
+		if bad[row] || slices.ContainsFunc(b.Columns, func(c formula.Column) bool { return c.Missing(row) }) {
+			k.skipped++
+			continue
+		}
+		k.ys = append(k.ys, rows.Observed[row])
+		for i := range b.Columns {
+			from, to := &b.Columns[i], &k.columns[i]
+			if to.Kind = from.Kind; from.Kind == formula.Text {
+				k.texts[i] = append(k.texts[i], from.Levels[from.Codes[row]])
+			} else {
+				to.Numbers = append(to.Numbers, from.Numbers[row])
+			}
+		}
+	}
+}
+
+func (k *keeper) column(i int) formula.Column {
+	if c := k.columns[i]; c.Kind != formula.Text {
+		return c
+	}
+	return formula.Texts(k.columns[i].Name, k.texts[i]...)
+}
