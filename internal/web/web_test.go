@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -66,7 +67,7 @@ func TestServeFinishesRequestsAndDropsUnusedConnections(t *testing.T) {
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		stop()
 		_, err := unused.Read(make([]byte, 1)) // returns once the shutdown is under way
-		JSON(w, http.StatusOK, err == io.EOF)
+		JSON(w, http.StatusOK, errors.Is(err, io.EOF))
 	})}
 	done := make(chan error, 1)
 	go func() { done <- Serve(ctx, server, listener) }()
