@@ -28,8 +28,14 @@ func compareBulk(ctx context.Context, blr *servetest.Process, binary, dir string
 	if err != nil {
 		return err
 	}
-	var ours, theirs []float64
-	for round := range 2*rounds - 1 {
+	loads := []*load{{name: fmt.Sprintf("Learn a CSV body of %.0f MB", megabytes), must: "0.50", server: blr}}
+	if unpaced != nil {
+		sender := *blr
+		sender.Client = unpaced
+		loads = append(loads, &load{name: "The same, sent with TCP Reno in place of the system's choice", server: &sender})
+	}
+	var theirs []float64
+	for range 2*rounds - 1 {
 		start := time.Now()
 		output, err := exec.CommandContext(ctx, binary, "fit", "y ~ .", path, "--format", "json").Output()
 		theirs = append(theirs, megabytes/time.Since(start).Seconds())
@@ -37,31 +43,46 @@ func compareBulk(ctx context.Context, blr *servetest.Process, binary, dir string
 		if err := errors.Join(err, json.Unmarshal(output, &want)); err != nil {
 			return err
 		}
-
-		model := "/v1/models/bulk" + strconv.Itoa(round)
-		if _, err := blr.Send(ctx, http.MethodPut, model, `{"formula": "y ~ ."}`); err != nil {
-			return err
-		}
-		file, err := os.Open(path) // the request closes it
-		if err != nil {
-			return err
-		}
-		start = time.Now()
-		if _, _, err = blr.Call(ctx, http.MethodPost, model+"/learn", "", file); err != nil {
-			return err
-		}
-		got, err := summary(ctx, blr, model)
-		if ours = append(ours, megabytes/time.Since(start).Seconds()); err != nil {
-			return err
-		}
-		for j, c := range want.Coefficients {
-			if got.Rows != bulkRows || !(math.Abs(float64(got.Coefficients[j].Estimate/c.Estimate-1)) < 1e-12) {
-				return fmt.Errorf("the service has %+v, and blr fit %+v", got.Coefficients[j], c)
+		for _, l := range loads {
+			took, err := upload(ctx, l.server, path, want)
+			if err != nil {
+				return err
 			}
+			l.rates = append(l.rates, megabytes/took.Seconds())
 		}
 	}
-	fmt.Printf("| Learn a CSV body of %.0f MB | %.0f MB/s | `blr fit` | %.0f MB/s | %.2f | 0.50 |\n", megabytes, median(ours), median(theirs), median(ours)/median(theirs))
+	for _, l := range loads {
+		l.print("MB/s", "`blr fit`", theirs)
+	}
 	return nil
+}
+
+// upload times a new model from its first byte to its summary, which it checks.
+func upload(ctx context.Context, blr *servetest.Process, path string, want formula.Summary) (time.Duration, error) {
+	const model = "/v1/models/bulk"
+	if _, err := blr.Send(ctx, http.MethodPut, model, `{"formula": "y ~ ."}`); err != nil {
+		return 0, err
+	}
+	file, err := os.Open(path) // the request closes it
+	if err != nil {
+		return 0, err
+	}
+	start := time.Now()
+	if _, _, err = blr.Call(ctx, http.MethodPost, model+"/learn", "", file); err != nil {
+		return 0, err
+	}
+	got, err := summary(ctx, blr, model)
+	took := time.Since(start)
+	if err != nil {
+		return 0, err
+	}
+	for j, c := range want.Coefficients {
+		if got.Rows != bulkRows || !(math.Abs(float64(got.Coefficients[j].Estimate/c.Estimate-1)) < 1e-12) {
+			return 0, fmt.Errorf("the service has %+v, and blr fit %+v", got.Coefficients[j], c)
+		}
+	}
+	_, err = blr.Send(ctx, http.MethodDelete, model, "")
+	return took, err
 }
 
 func writeBulk(path string) (megabytes float64, err error) {

@@ -25,6 +25,9 @@ const (
 	clients = 64
 	rounds  = 3
 	spell   = time.Second
+
+	small, grouped = "/v1/models/small", "/v1/models/grouped"
+	manyGroups     = 100_000
 )
 
 func serveEcho() error {
@@ -51,10 +54,10 @@ func randomRow(rng *rand.Rand, groups int) string {
 		x1, x2, x3, 'a'+level, rng.IntN(groups), 1+2*x1-x2+float64(level)+rng.NormFloat64())
 }
 
-func randomRows(n, groups int) []string {
+func randomRows(n int) []string {
 	rng, rows := rand.New(rand.NewPCG(1, 2)), make([]string, n)
 	for i := range rows {
-		rows[i] = randomRow(rng, groups)
+		rows[i] = randomRow(rng, manyGroups)
 	}
 	return rows
 }
@@ -65,6 +68,7 @@ type load struct {
 	server     *servetest.Process
 	path       string
 	keyed      bool
+	rows       []string
 	rates      []float64
 	requests   int
 }
@@ -79,46 +83,60 @@ func compareRates(ctx context.Context, blr *servetest.Process) error {
 		return err
 	}
 	defer echo.Kill() //nolint:errcheck // a server that ended early has failed a request
-	rows := randomRows(4096, 10)
-	if _, err := blr.Send(ctx, http.MethodPut, "/v1/models/m", `{"formula": "y ~ x1 + x2 + x3 + kind"}`); err != nil {
-		return err
-	}
-	if _, err := blr.Send(ctx, http.MethodPost, "/v1/models/m/learn", strings.Join(rows, "\n")); err != nil {
+	rows := randomRows(4096)
+	if err := errors.Join(prepare(ctx, blr, small, "", len(rows)), prepare(ctx, blr, grouped, `, "by": "shop"`, 10*manyGroups)); err != nil {
 		return err
 	}
 	loads := []*load{
 		{server: echo, path: "/"},
-		{name: "Predict one row", must: "0.70", server: blr, path: "/v1/models/m/predict"},
-		{name: "Learn one row, durably", must: "0.25", server: blr, path: "/v1/models/m/learn"},
-		{name: "The same, with a random Idempotency-Key", server: blr, path: "/v1/models/m/learn", keyed: true},
+		{name: "Predict one row", must: "0.70", server: blr, path: small + "/predict"},
+		{name: "Learn one row, durably", must: "0.25", server: blr, path: small + "/learn"},
+		{name: "The same, with a random Idempotency-Key", server: blr, path: small + "/learn", keyed: true},
+		{name: "The same, with no key, into one of 100,000 groups", server: blr, path: grouped + "/learn", rows: randomRows(10 * manyGroups)},
 	}
 	for range rounds {
 		for _, l := range loads {
-			if err := l.run(rows); err != nil {
+			if l.rows == nil {
+				l.rows = rows
+			}
+			if err := l.run(); err != nil {
 				return err
 			}
 		}
 	}
-	if s, err := summary(ctx, blr, "/v1/models/m"); err != nil {
+	if s, err := summary(ctx, blr, small); err != nil {
 		return err
 	} else if sent := len(rows) + loads[2].requests + loads[3].requests; s.Rows != int64(sent) {
 		return fmt.Errorf("the model has %d rows, and %d were acknowledged", s.Rows, sent)
 	}
-	peer := median(loads[0].rates)
 	for _, l := range loads[1:] {
-		fmt.Printf("| %s | %.0f requests/s | JSON echo | %.0f requests/s | %.2f | %s |\n", l.name, median(l.rates), peer, median(l.rates)/peer, l.must)
+		l.print("requests/s", "JSON echo", loads[0].rates)
 	}
 	return nil
 }
 
+// prepare creates a model, and teaches it so many rows.
+func prepare(ctx context.Context, blr *servetest.Process, model, options string, rows int) error {
+	if _, err := blr.Send(ctx, http.MethodPut, model, `{"formula": "y ~ x1 + x2 + x3 + kind"`+options+`}`); err != nil {
+		return err
+	}
+	_, err := blr.Send(ctx, http.MethodPost, model+"/learn", strings.Join(randomRows(rows), "\n"))
+	return err
+}
+
+func (l *load) print(unit, peer string, peerRates []float64) {
+	ours, theirs := median(l.rates), median(peerRates)
+	fmt.Printf("| %s | %.0f %s | %s | %.0f %s | %.2f | %s |\n", l.name, ours, unit, peer, theirs, unit, ours/theirs, l.must)
+}
+
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-func (l *load) run(rows []string) error {
+func (l *load) run() error {
 	counts, errs := make([]int, clients), make([]error, clients)
 	var group sync.WaitGroup
 	start := time.Now()
 	for i := range clients {
-		group.Go(func() { counts[i], errs[i] = l.client(rows[i*len(rows)/clients:], start.Add(spell)) })
+		group.Go(func() { counts[i], errs[i] = l.client(l.rows[i*len(l.rows)/clients:], start.Add(spell)) })
 	}
 	group.Wait()
 	total := 0

@@ -15,7 +15,8 @@ import (
 // A Process is a server on a free port of the loopback address.
 type Process struct {
 	*exec.Cmd
-	URL string
+	URL    string
+	Client *http.Client
 }
 
 // Serve starts the blr at binary on a data directory.
@@ -39,7 +40,7 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the server did not start: %w", cmd.Wait())
 	}
-	return &Process{cmd, strings.TrimSpace(url)}, nil
+	return &Process{cmd, strings.TrimSpace(url), client}, nil
 }
 
 // Kill ends the process as kill -9 does. It returns an error if the process had
@@ -79,7 +80,7 @@ func (p *Process) Call(ctx context.Context, method, path, key string, body io.Re
 	if key != "" {
 		request.Header.Set("Idempotency-Key", key)
 	}
-	response, err := client.Do(request)
+	response, err := p.Client.Do(request)
 	if err != nil {
 		return nil, false, err
 	}
