@@ -10,6 +10,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/table/number"
 )
 
 // A Layout says what to write beside each predicted row.
@@ -51,34 +52,53 @@ func (p *Predictions) Header(header []byte) []byte {
 // Append adds a line for each of dists. appendRow gives a row's own cells in
 // CSV, and dists[0] is for its row first. observed may be nil.
 func (p *Predictions) Append(dst []byte, appendRow func([]byte, int) []byte, first int, dists []blr.Dist, observed []float64) []byte {
-	var room [6]float64
-	start := len(dst)
-	for i, d := range dists {
-		lower, upper := d.Interval(p.Level)
-		if math.IsNaN(d.Scale) {
-			lower, upper = d.Scale, d.Scale
+	// The digits of a block of rows are found together, which is faster.
+	const blockRows, mostAdded = 16, 6
+	var room [blockRows * mostAdded]float64
+	var decimals [len(room)]number.Decimal
+	start, width := len(dst), len(p.added)
+	for from := 0; from < len(dists); from += blockRows {
+		if from == blockRows { // growing step by step would leave several times the text as garbage
+			dst = slices.Grow(dst, (len(dst)-start)/(blockRows-1)*(len(dists)-from))
 		}
-		values := append(room[:0], d.Loc, d.Scale, lower, upper)
-		if p.Surprise {
-			values = append(values, surprise(d, observed[i]))
+		rows, values := min(blockRows, len(dists)-from), room[:0]
+		for i := from; i < from+rows; i++ {
+			values = p.appendValues(values, dists[i], observed, i)
 		}
-		if p.Threshold != nil {
-			values = append(values, above(d, *p.Threshold))
-		}
-		if p.Format == JSON {
-			dst = p.appendJSON(dst, appendRow(nil, first+i), values)
-			continue
-		}
-		dst = appendRow(dst, first+i)
-		for _, value := range values {
-			dst = appendNumber(append(dst, ','), value)
-		}
-		dst = append(dst, '\n')
-		if i == 15 { // growing step by step would leave several times the text as garbage
-			dst = slices.Grow(dst, (len(dst)-start)/15*(len(dists)-i))
+		number.Decimals(decimals[:], values)
+		for i := range rows {
+			if p.Format == JSON {
+				dst = p.appendJSON(dst, appendRow(nil, first+from+i), values[i*width:][:width])
+				continue
+			}
+			dst = appendRow(dst, first+from+i)
+			for j := i * width; j < (i+1)*width; j++ {
+				if dst = append(dst, ','); values[j] != 0 && math.Abs(values[j]) < math.Inf(1) {
+					dst = decimals[j].Append(dst)
+				} else {
+					dst = appendNumber(dst, values[j])
+				}
+			}
+			dst = append(dst, '\n')
 		}
 	}
 	return dst
+}
+
+// appendValues appends the numbers that are added to row i.
+func (p *Predictions) appendValues(values []float64, d blr.Dist, observed []float64, i int) []float64 {
+	lower, upper := d.Interval(p.Level)
+	if math.IsNaN(d.Scale) {
+		lower, upper = d.Scale, d.Scale
+	}
+	values = append(values, d.Loc, d.Scale, lower, upper)
+	if p.Surprise {
+		values = append(values, surprise(d, observed[i]))
+	}
+	if p.Threshold != nil {
+		values = append(values, above(d, *p.Threshold))
+	}
+	return values
 }
 
 // surprise is the chance of an outcome at least as far from the prediction as y.

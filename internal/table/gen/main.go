@@ -21,6 +21,7 @@ func main() {
 		sparseOffsets()
 	case "number":
 		column()
+		decimals()
 	default:
 		log.Fatal("name a package: bitmap or number")
 	}

@@ -8,26 +8,66 @@ import (
 	"strconv"
 )
 
-// Append appends the shortest spelling that reads back as x, with the digits
-// that strconv chooses. It has an exponent only below 1e-5 and from 1e16 on.
-func Append(dst []byte, x float64) []byte {
-	const hidden = 1 << 52
-	b := math.Float64bits(x)
-	switch size := math.Abs(x); {
-	case size != 0 && size < 1e-5 || size >= 1e16:
-		return strconv.AppendFloat(dst, x, 'e', -1, 64)
-	case !(size < hidden) || b&(hidden-1) == 0: // the floats below a power of two lie closer
-		return strconv.AppendFloat(dst, x, 'f', -1, 64)
+// A Decimal is a number together with its digits. Finding those of many numbers
+// at once is several times as fast as [Append] on each.
+type Decimal struct {
+	// The vector code relies on this layout.
+	rest     [2]uint64 // 16 digits, a byte each
+	first    uint32    // the digit before them
+	decimals uint32    // how many of the 17, or of zeros before them, follow the point
+	x        float64
+}
+
+// Decimals sets dst[i] to xs[i].
+func Decimals(dst []Decimal, xs []float64) {
+	for i := decimalsVector(dst[:len(xs)], xs); i < len(xs); i++ {
+		dst[i].set(xs[i])
 	}
-	digits, decimals := shortest(b&(hidden-1)|hidden, 1075-uint(b>>52&0x7ff))
-	short := -((digits - 1e16) >> 63) // make it 17 digits
-	digits, decimals = digits+9*digits&short, decimals+uint(short&1)
-	first, middle, low := byte('0'+digits/1e16), spread(digits/1e8%1e8), spread(digits%1e8)
+}
+
+// Append appends x as [Decimal.Append] does.
+func Append(dst []byte, x float64) []byte {
+	var d Decimal
+	d.set(x)
+	return d.Append(dst)
+}
+
+const hidden = 1 << 52 // the leading bit of a mantissa
+
+// everyday reports whether shortest can find the digits of a float, given by its
+// bits. It cannot for a power of two, where the floats below lie closer.
+func everyday(b uint64) bool {
+	least, limit := math.Float64bits(1e-5), math.Float64bits(hidden)
+	return b&math.MaxInt64-least < limit-least && b&(hidden-1) != 0
+}
+
+func (d *Decimal) set(x float64) {
+	d.x = x
+	if b := math.Float64bits(x); everyday(b) {
+		digits, decimals := shortest(b&(hidden-1)|hidden, 1075-uint(b>>52&0x7ff))
+		short := -((digits - 1e16) >> 63) // make it 17 digits
+		digits += 9 * digits & short
+		d.first, d.decimals = uint32(digits/1e16), uint32(decimals)+uint32(short&1)
+		d.rest = [2]uint64{spread(digits / 1e8 % 1e8), spread(digits % 1e8)}
+	}
+}
+
+// Append appends the shortest spelling that reads back as the number, with the
+// digits that strconv chooses. It has an exponent only below 1e-5 and from 1e16 on.
+func (d *Decimal) Append(dst []byte) []byte {
+	b := math.Float64bits(d.x)
+	if !everyday(b) {
+		if size := math.Abs(d.x); size != 0 && size < 1e-5 || size >= 1e16 {
+			return strconv.AppendFloat(dst, d.x, 'e', -1, 64)
+		}
+		return strconv.AppendFloat(dst, d.x, 'f', -1, 64)
+	}
+	first, middle, low := byte('0'+d.first), d.rest[0], d.rest[1]
 	count := 17 - bits.LeadingZeros64(low)/8 // without trailing zeros
 	if low == 0 {
 		count = 9 - bits.LeadingZeros64(middle)/8
 	}
-	whole := 17 - int(decimals) // digits before the point; or, negated, zeros after it
+	whole := 17 - int(d.decimals) // digits before the point; or, negated, zeros after it
 
 	at := len(dst)
 	dst = slices.Grow(dst, 33)[:at+33]

@@ -26,9 +26,6 @@ func Column(dst []float64, text []byte, bounds []uint32, stride int, mark byte) 
 	return column(dst, text, bounds, stride, mark)
 }
 
-// column is the routine in use: vector code where the processor has it.
-var column = columnPortable
-
 func columnPortable(dst []float64, text []byte, bounds []uint32, stride int, mark byte) int {
 	for i := range dst {
 		start, end := int(bounds[i*stride])+1, int(bounds[i*stride+1])

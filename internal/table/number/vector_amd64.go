@@ -6,3 +6,6 @@ package number
 
 //go:noescape
 func columnAVX2(dst []float64, text []byte, bounds []uint32, stride int, mark byte, anyMark uint32) int
+
+//go:noescape
+func decimalsAVX2(dst *[2]uint64, xs []float64)

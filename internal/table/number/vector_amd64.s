@@ -323,3 +323,311 @@ sign:
 	ORQ  SI, DX
 	MOVQ DX, (CX)
 	JMP  stored
+
+DATA floatPowers<>+0(SB)/8, $(1.0)
+DATA floatPowers<>+8(SB)/8, $(10.0)
+DATA floatPowers<>+16(SB)/8, $(100.0)
+DATA floatPowers<>+24(SB)/8, $(1000.0)
+DATA floatPowers<>+32(SB)/8, $(10000.0)
+DATA floatPowers<>+40(SB)/8, $(100000.0)
+DATA floatPowers<>+48(SB)/8, $(1000000.0)
+DATA floatPowers<>+56(SB)/8, $(10000000.0)
+DATA floatPowers<>+64(SB)/8, $(100000000.0)
+DATA floatPowers<>+72(SB)/8, $(1000000000.0)
+DATA floatPowers<>+80(SB)/8, $(10000000000.0)
+DATA floatPowers<>+88(SB)/8, $(100000000000.0)
+DATA floatPowers<>+96(SB)/8, $(1000000000000.0)
+DATA floatPowers<>+104(SB)/8, $(10000000000000.0)
+DATA floatPowers<>+112(SB)/8, $(100000000000000.0)
+DATA floatPowers<>+120(SB)/8, $(1000000000000000.0)
+DATA floatPowers<>+128(SB)/8, $(10000000000000000.0)
+DATA floatPowers<>+136(SB)/8, $(100000000000000000.0)
+DATA floatPowers<>+144(SB)/8, $(1000000000000000000.0)
+DATA floatPowers<>+152(SB)/8, $(10000000000000000000.0)
+DATA floatPowers<>+160(SB)/8, $(100000000000000000000.0)
+DATA floatPowers<>+168(SB)/8, $(1000000000000000000000.0)
+DATA floatPowers<>+176(SB)/8, $(10000000000000000000000.0)
+DATA floatPowers<>+184(SB)/8, $(100000000000000000000000.0)
+DATA floatPowers<>+192(SB)/8, $(1000000000000000000000000.0)
+DATA floatPowers<>+200(SB)/8, $(10000000000000000000000000.0)
+DATA floatPowers<>+208(SB)/8, $(100000000000000000000000000.0)
+DATA floatPowers<>+216(SB)/8, $(1000000000000000000000000000.0)
+DATA floatPowers<>+224(SB)/8, $(10000000000000000000000000000.0)
+DATA floatPowers<>+232(SB)/8, $(100000000000000000000000000000.0)
+DATA floatPowers<>+240(SB)/8, $(1000000000000000000000000000000.0)
+DATA floatPowers<>+248(SB)/8, $(10000000000000000000000000000000.0)
+GLOBL floatPowers<>(SB), RODATA|NOPTR, $256
+
+DATA constants<>+0(SB)/8, $0x7fffffffffffffff
+DATA constants<>+8(SB)/8, $0x7fffffffffffffff
+DATA constants<>+16(SB)/8, $0x7fffffffffffffff
+DATA constants<>+24(SB)/8, $0x7fffffffffffffff
+DATA constants<>+32(SB)/8, $0x0000000000000433
+DATA constants<>+40(SB)/8, $0x0000000000000433
+DATA constants<>+48(SB)/8, $0x0000000000000433
+DATA constants<>+56(SB)/8, $0x0000000000000433
+DATA constants<>+64(SB)/8, $0x0000000000013441
+DATA constants<>+72(SB)/8, $0x0000000000013441
+DATA constants<>+80(SB)/8, $0x0000000000013441
+DATA constants<>+88(SB)/8, $0x0000000000013441
+DATA constants<>+96(SB)/8, $0x0000000000000001
+DATA constants<>+104(SB)/8, $0x0000000000000001
+DATA constants<>+112(SB)/8, $0x0000000000000001
+DATA constants<>+120(SB)/8, $0x0000000000000001
+DATA constants<>+128(SB)/8, $0x000000000000001f
+DATA constants<>+136(SB)/8, $0x000000000000001f
+DATA constants<>+144(SB)/8, $0x000000000000001f
+DATA constants<>+152(SB)/8, $0x000000000000001f
+DATA constants<>+160(SB)/8, $0x0000000000000000
+DATA constants<>+168(SB)/8, $0x0000000000000000
+DATA constants<>+176(SB)/8, $0x0000000000000000
+DATA constants<>+184(SB)/8, $0x0000000000000000
+DATA constants<>+192(SB)/8, $0xffffffffffffffff
+DATA constants<>+200(SB)/8, $0xffffffffffffffff
+DATA constants<>+208(SB)/8, $0xffffffffffffffff
+DATA constants<>+216(SB)/8, $0xffffffffffffffff
+DATA constants<>+224(SB)/8, $0x7ff0000000000000
+DATA constants<>+232(SB)/8, $0x7ff0000000000000
+DATA constants<>+240(SB)/8, $0x7ff0000000000000
+DATA constants<>+248(SB)/8, $0x7ff0000000000000
+DATA constants<>+256(SB)/8, $0x3ca0000000000000
+DATA constants<>+264(SB)/8, $0x3ca0000000000000
+DATA constants<>+272(SB)/8, $0x3ca0000000000000
+DATA constants<>+280(SB)/8, $0x3ca0000000000000
+DATA constants<>+288(SB)/8, $0x3fe0000000000000
+DATA constants<>+296(SB)/8, $0x3fe0000000000000
+DATA constants<>+304(SB)/8, $0x3fe0000000000000
+DATA constants<>+312(SB)/8, $0x3fe0000000000000
+DATA constants<>+320(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+328(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+336(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+344(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+352(SB)/8, $0x4197d78400000000
+DATA constants<>+360(SB)/8, $0x4197d78400000000
+DATA constants<>+368(SB)/8, $0x4197d78400000000
+DATA constants<>+376(SB)/8, $0x4197d78400000000
+DATA constants<>+384(SB)/8, $0x3fb999999999999a
+DATA constants<>+392(SB)/8, $0x3fb999999999999a
+DATA constants<>+400(SB)/8, $0x3fb999999999999a
+DATA constants<>+408(SB)/8, $0x3fb999999999999a
+DATA constants<>+416(SB)/8, $0x4024000000000000
+DATA constants<>+424(SB)/8, $0x4024000000000000
+DATA constants<>+432(SB)/8, $0x4024000000000000
+DATA constants<>+440(SB)/8, $0x4024000000000000
+DATA constants<>+448(SB)/8, $0x4022000000000000
+DATA constants<>+456(SB)/8, $0x4022000000000000
+DATA constants<>+464(SB)/8, $0x4022000000000000
+DATA constants<>+472(SB)/8, $0x4022000000000000
+DATA constants<>+480(SB)/8, $0x3ff0000000000000
+DATA constants<>+488(SB)/8, $0x3ff0000000000000
+DATA constants<>+496(SB)/8, $0x3ff0000000000000
+DATA constants<>+504(SB)/8, $0x3ff0000000000000
+DATA constants<>+512(SB)/8, $0x4330000000000000
+DATA constants<>+520(SB)/8, $0x4330000000000000
+DATA constants<>+528(SB)/8, $0x4330000000000000
+DATA constants<>+536(SB)/8, $0x4330000000000000
+DATA constants<>+544(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+552(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+560(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+568(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+576(SB)/8, $0x40c3880000000000
+DATA constants<>+584(SB)/8, $0x40c3880000000000
+DATA constants<>+592(SB)/8, $0x40c3880000000000
+DATA constants<>+600(SB)/8, $0x40c3880000000000
+DATA constants<>+608(SB)/8, $0x147b147b147b147b
+DATA constants<>+616(SB)/8, $0x147b147b147b147b
+DATA constants<>+624(SB)/8, $0x147b147b147b147b
+DATA constants<>+632(SB)/8, $0x147b147b147b147b
+DATA constants<>+640(SB)/8, $0x0064006400640064
+DATA constants<>+648(SB)/8, $0x0064006400640064
+DATA constants<>+656(SB)/8, $0x0064006400640064
+DATA constants<>+664(SB)/8, $0x0064006400640064
+DATA constants<>+672(SB)/8, $0x199a199a199a199a
+DATA constants<>+680(SB)/8, $0x199a199a199a199a
+DATA constants<>+688(SB)/8, $0x199a199a199a199a
+DATA constants<>+696(SB)/8, $0x199a199a199a199a
+DATA constants<>+704(SB)/8, $0x000a000a000a000a
+DATA constants<>+712(SB)/8, $0x000a000a000a000a
+DATA constants<>+720(SB)/8, $0x000a000a000a000a
+DATA constants<>+728(SB)/8, $0x000a000a000a000a
+GLOBL constants<>(SB), RODATA|NOPTR, $736
+
+// func decimalsAVX2(dst *[2]uint64, xs []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·decimalsAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ xs_base+8(FP), CX
+	MOVQ xs_len+16(FP), DX
+
+scale:
+	VMOVDQU     (CX), Y0
+	VANDPD      constants<>+0(SB), Y0, Y0
+	VMOVDQU     constants<>+32(SB), Y1
+	VPSRLQ      $0x34, Y0, Y2
+	VPSUBQ      Y2, Y1, Y1
+	VPMULUDQ    constants<>+64(SB), Y1, Y1
+	VPSRLQ      $0x12, Y1, Y1
+	VPADDQ      constants<>+96(SB), Y1, Y1
+	VPAND       constants<>+128(SB), Y1, Y1
+	VMOVDQU     constants<>+160(SB), Y2
+	VMOVDQU     constants<>+192(SB), Y3
+	LEAQ        floatPowers<>+0(SB), BX
+	VGATHERQPD  Y3, (BX)(Y1*8), Y2
+	VMULPD      Y2, Y0, Y3
+	VMOVAPD     Y3, Y4
+	VFMSUB231PD Y0, Y2, Y4
+	VANDPD      constants<>+224(SB), Y0, Y0
+	VMULPD      constants<>+256(SB), Y2, Y2
+	VMULPD      Y2, Y0, Y0
+	VMOVDQU     Y3, (AX)
+	VMOVDQU     Y4, 32(AX)
+	VMOVDQU     Y0, 64(AX)
+	VMOVDQU     Y1, 96(AX)
+	ADDQ        $0x20, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x04, DX
+	JG          scale
+	MOVQ        dst+0(FP), AX
+	MOVQ        xs_base+8(FP), CX
+	MOVQ        xs_len+16(FP), DX
+
+choose:
+	VMOVDQU      (AX), Y0
+	VADDPD       constants<>+288(SB), Y0, Y1
+	VMULPD       constants<>+320(SB), Y1, Y1
+	VROUNDPD     $0x09, Y1, Y1
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD constants<>+352(SB), Y1, Y0
+	VADDPD       constants<>+288(SB), Y0, Y2
+	VMULPD       constants<>+384(SB), Y2, Y2
+	VROUNDPD     $0x09, Y2, Y2
+	VMOVAPD      Y0, Y3
+	VFNMADD231PD constants<>+416(SB), Y2, Y3
+	VMOVDQU      32(AX), Y2
+	VADDPD       Y2, Y3, Y2
+	VMULPD       constants<>+384(SB), Y2, Y4
+	VROUNDPD     $0x08, Y4, Y4
+	VMULPD       constants<>+416(SB), Y4, Y4
+	VSUBPD       Y4, Y2, Y5
+	VANDPD       constants<>+0(SB), Y5, Y5
+	VMOVDQU      64(AX), Y6
+	VCMPPD       $0x01, Y6, Y5, Y5
+	VROUNDPD     $0x08, Y2, Y2
+	VBLENDVPD    Y5, Y4, Y2, Y4
+	VSUBPD       Y3, Y0, Y0
+	VADDPD       Y4, Y0, Y0
+	VMOVDQU      Y1, (AX)
+	VMOVDQU      Y0, 32(AX)
+	ADDQ         $0x20, CX
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x04, DX
+	JG           choose
+	MOVQ         dst+0(FP), AX
+	MOVQ         xs_base+8(FP), CX
+	MOVQ         xs_len+16(FP), DX
+
+normalize:
+	VMOVDQU      (AX), Y0
+	VMOVDQU      32(AX), Y1
+	VADDPD       constants<>+288(SB), Y1, Y2
+	VMULPD       constants<>+320(SB), Y2, Y2
+	VROUNDPD     $0x09, Y2, Y2
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD constants<>+352(SB), Y2, Y1
+	VADDPD       Y2, Y0, Y0
+	VCMPPD       $0x01, constants<>+352(SB), Y0, Y2
+	VANDPD       constants<>+448(SB), Y2, Y3
+	VADDPD       constants<>+480(SB), Y3, Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VADDPD       constants<>+288(SB), Y1, Y3
+	VMULPD       constants<>+320(SB), Y3, Y3
+	VROUNDPD     $0x09, Y3, Y3
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD constants<>+352(SB), Y3, Y1
+	VADDPD       Y3, Y0, Y0
+	VMOVDQU      96(AX), Y3
+	VPSUBQ       Y2, Y3, Y2
+	VMOVDQU      Y0, (AX)
+	VMOVDQU      Y1, 32(AX)
+	VMOVDQU      Y2, 64(AX)
+	ADDQ         $0x20, CX
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x04, DX
+	JG           normalize
+	MOVQ         dst+0(FP), AX
+	MOVQ         xs_base+8(FP), CX
+	MOVQ         xs_len+16(FP), DX
+
+spread:
+	VMOVDQU      (AX), Y0
+	VADDPD       constants<>+288(SB), Y0, Y1
+	VMULPD       constants<>+320(SB), Y1, Y1
+	VROUNDPD     $0x09, Y1, Y1
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD constants<>+352(SB), Y1, Y0
+	VADDPD       constants<>+512(SB), Y1, Y1
+	VPSLLQ       $0x30, Y1, Y1
+	VPSRLQ       $0x30, Y1, Y1
+	VMOVDQU      64(AX), Y2
+	VPSLLQ       $0x20, Y2, Y2
+	VPADDQ       Y2, Y1, Y1
+	VMOVDQU      (CX), Y2
+	VADDPD       constants<>+288(SB), Y0, Y3
+	VMULPD       constants<>+544(SB), Y3, Y3
+	VROUNDPD     $0x09, Y3, Y3
+	VMOVAPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y3, Y0
+	VMOVDQU      32(AX), Y4
+	VADDPD       constants<>+288(SB), Y4, Y5
+	VMULPD       constants<>+544(SB), Y5, Y5
+	VROUNDPD     $0x09, Y5, Y5
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD constants<>+576(SB), Y5, Y4
+	VADDPD       constants<>+512(SB), Y3, Y3
+	VPSLLQ       $0x30, Y3, Y3
+	VPSRLQ       $0x30, Y3, Y3
+	VADDPD       constants<>+512(SB), Y0, Y0
+	VPSLLQ       $0x30, Y0, Y0
+	VPSRLQ       $0x20, Y0, Y0
+	VPADDQ       Y0, Y3, Y0
+	VADDPD       constants<>+512(SB), Y5, Y3
+	VPSLLQ       $0x30, Y3, Y3
+	VPSRLQ       $0x10, Y3, Y3
+	VPADDQ       Y3, Y0, Y0
+	VADDPD       constants<>+512(SB), Y4, Y3
+	VPSLLQ       $0x30, Y3, Y3
+	VPSRLQ       $0x00, Y3, Y3
+	VPADDQ       Y3, Y0, Y0
+	VPMULHUW     constants<>+608(SB), Y0, Y3
+	VPSRLW       $0x03, Y3, Y3
+	VPMULLW      constants<>+640(SB), Y3, Y4
+	VPSUBW       Y4, Y0, Y0
+	VPUNPCKLWD   Y0, Y3, Y4
+	VPMULHUW     constants<>+672(SB), Y4, Y5
+	VPMULLW      constants<>+704(SB), Y5, Y6
+	VPSUBW       Y6, Y4, Y4
+	VPSLLW       $0x08, Y4, Y4
+	VPADDW       Y4, Y5, Y4
+	VPUNPCKLQDQ  Y2, Y1, Y5
+	VMOVDQU      X4, (AX)
+	VEXTRACTI128 $0x01, Y4, 64(AX)
+	VMOVDQU      X5, 16(AX)
+	VEXTRACTI128 $0x01, Y5, 80(AX)
+	VPUNPCKHWD   Y0, Y3, Y0
+	VPMULHUW     constants<>+672(SB), Y0, Y3
+	VPMULLW      constants<>+704(SB), Y3, Y4
+	VPSUBW       Y4, Y0, Y0
+	VPSLLW       $0x08, Y0, Y0
+	VPADDW       Y0, Y3, Y0
+	VPUNPCKHQDQ  Y2, Y1, Y1
+	VMOVDQU      X0, 32(AX)
+	VEXTRACTI128 $0x01, Y0, 96(AX)
+	VMOVDQU      X1, 48(AX)
+	VEXTRACTI128 $0x01, Y1, 112(AX)
+	ADDQ         $0x20, CX
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x04, DX
+	JG           spread
+	VZEROUPPER
+	RET
