@@ -3,7 +3,6 @@ package table
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -199,25 +198,4 @@ func (r *record) appendTo(dst []byte, width int, typed bool) []byte {
 		}
 	}
 	return dst
-}
-
-// returnsAsNewlines reads a file whose lines end in a bare carriage return.
-type returnsAsNewlines struct {
-	src         io.Reader
-	afterReturn bool
-}
-
-func (r *returnsAsNewlines) Read(p []byte) (int, error) {
-	n, err := r.src.Read(p)
-	out := p[:0]
-	for _, b := range p[:n] {
-		switch {
-		case b == '\r':
-			out = append(out, '\n')
-		case b != '\n' || !r.afterReturn:
-			out = append(out, b)
-		}
-		r.afterReturn = b == '\r'
-	}
-	return len(out), err
 }

@@ -84,6 +84,7 @@ func TestValues(t *testing.T) {
 		{name: "total as a level", text: "g,x\nTotal,1\na,2\nTotal,3\n", want: `g x; "Total" 1; "a" 2; "Total" 3`},
 		{name: "no header", text: "1 2\n3 4\n", options: Options{Columns: []string{"x", "y"}}, want: "x y; 1 2; 3 4"},
 		{name: "no header, first value missing", text: "a,NA\nb,4\n", options: Options{Columns: []string{"g", "y"}}, want: `g y; "a" _; "b" 4`},
+		{name: "no header, colours", text: "#ff0000,1\n#00ff00,2\n", options: Options{Columns: []string{"g", "y"}}, want: `g y; "#ff0000" 1; "#00ff00" 2`},
 		{name: "header replaced", text: "Title\na,b\n1,2\n", options: Options{Columns: []string{"x", "y"}}, want: "x y; 1 2"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -122,6 +123,7 @@ func TestMessagesNameTheCause(t *testing.T) {
 		{text: "t,y\n13/02/2024,2\n14/02/2024,2\n02/15/2024,2\n", want: []string{"in:4:", "other order"}},
 		{text: "t,y\n2024-02-28,2\n2024-02-30,2\n", want: []string{"in:3:", "not a date"}},
 		{text: "g,y\ncaf\xe9,2\n", want: []string{"in:2:", "UTF-8"}},
+		{text: "caf\xe9,y\n1,2\n", options: Options{Wanted: []string{"café", "y"}}, want: []string{"line 1", "UTF-8"}},
 		{text: "g,y\na,2\nb,3\nTotal,5\n", want: []string{"in:4:", "totals"}},
 		{text: "g,y\n" + strings.Repeat("abcdefg,1\n", 60_000) + "7,1\n", want: []string{"in:60002:", `"7"`, "factor(g)"}},
 		{text: "x,y\n1,2\n" + strings.Repeat("3", maxRowBytes+1), want: []string{"line 3", "16 MiB"}},

@@ -165,6 +165,27 @@ func endsLinesWithReturn(in *bufio.Reader) bool {
 	}
 }
 
+// returnsAsNewlines reads a file whose lines end in a bare carriage return.
+type returnsAsNewlines struct {
+	src         io.Reader
+	afterReturn bool
+}
+
+func (r *returnsAsNewlines) Read(p []byte) (int, error) {
+	n, err := r.src.Read(p)
+	out := p[:0]
+	for _, b := range p[:n] {
+		switch {
+		case b == '\r':
+			out = append(out, '\n')
+		case b != '\n' || !r.afterReturn:
+			out = append(out, b)
+		}
+		r.afterReturn = b == '\r'
+	}
+	return len(out), err
+}
+
 // regularFile returns what is left to read of src, if that is a file on disk.
 func regularFile(src io.Reader) *io.SectionReader {
 	file, ok := src.(*os.File)

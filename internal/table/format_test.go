@@ -2,8 +2,10 @@ package table
 
 import (
 	"compress/gzip"
+	"context"
 	"errors"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -71,4 +73,37 @@ func TestRealFiles(t *testing.T) {
 	}
 	co2 := readFile(t, refdata.Path(t, "real/co2_mm_mlo.csv"), Options{Wanted: []string{"average", "year"}})
 	wantParts(t, complaint(co2, nil), "in:53:", "8 fields", "names for 7", "--columns")
+}
+
+func TestProgressReachesItsTotal(t *testing.T) {
+	for _, name := range []string{"long.parquet", "book.xlsx", "types-pyarrow.arrows"} {
+		file, err := os.Open("testdata/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		r, err := Open(name, file, Options{})
+		if err == nil {
+			err = Scan[struct{}](context.Background(), r, fieldsOf(r))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if done, total := r.Progress(); done != total || total == 0 {
+			t.Errorf("%s: %d of %d", name, done, total)
+		}
+	}
+}
+
+func TestRefusedFormats(t *testing.T) {
+	for content, want := range map[string]string{
+		"\xd0\xcf\x11\xe0\xa1\xb1":                   "save it as xlsx",
+		"\xfd7zXZ\x00":                               "only gzip and zstd",
+		"x\x00,\x00y\x00":                            "UTF-8",
+		gzipped(gzipped(gzipped(gzipped("x\n1\n")))): "too many times",
+	} {
+		wantParts(t, complaint(read(strings.NewReader(content), Options{})), want)
+	}
+	wantParts(t, complaint(read(strings.NewReader("x\n1\n"), Options{Sheet: "a"})), "--sheet")
+	wantParts(t, complaint(read(strings.NewReader(fixture(t, "long.parquet")), Options{Columns: []string{"a"}})), "1 name,", "4 columns")
 }

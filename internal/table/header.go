@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // How far the search for the header looks.
@@ -47,13 +48,22 @@ func newHeaderFinder(text []byte, o Options, typed bool) *headerFinder {
 	for i := 0; i < len(text) && len(f.starts) < maxTitleLines+witnessRows; i = lineEnd(text, i) {
 		switch line := text[i:lineEnd(text, i)]; {
 		case len(bytes.Trim(line, " \t\r\n,;")) == 0:
-		case !isComment(line, len(line) > 1 && bytes.IndexByte(separators[:4], line[1]) >= 0 || bytes.HasPrefix(line, []byte("#N/A"))):
+		case !isComment(line, f.couldBeCells(line)):
 			f.starts = append(f.starts, i)
 		case len(f.starts) == 0 && line[0] == '#':
 			f.comment = i
 		}
 	}
 	return f
+}
+
+// couldBeCells reports whether a line that starts with # may be more than a
+// comment: a header that has # for a name, or a row as wide as the user's names.
+func (f *headerFinder) couldBeCells(line []byte) bool {
+	return line[0] == '#' && slices.ContainsFunc(f.separators, func(separator byte) bool {
+		f.record.split(line, separator)
+		return separator != blanks && len(f.record.cells) > 1 && (len(f.record.cells[0]) == 1 || len(f.record.cells) == len(f.options.Columns))
+	})
 }
 
 // A candidate is one line, split at one separator.
@@ -160,7 +170,7 @@ func (f *headerFinder) find() (layout, error) {
 	case len(f.options.Columns) > 0:
 		return f.findFirstRow()
 	case len(f.starts) == 0 && f.comment < 0:
-		return layout{}, errEmpty
+		return layout{}, errors.New("the input is empty")
 	}
 
 	var best candidate
@@ -190,6 +200,10 @@ func (f *headerFinder) find() (layout, error) {
 	}
 	if best.width == 0 {
 		return layout{}, errors.New("no line is a header; check the first line's quotes, or name the columns with --columns")
+	}
+	isAccented := func(name string) bool { return utf8.RuneCountInString(name) < len(name) }
+	if !utf8.Valid(f.text[best.start:best.end]) && slices.ContainsFunc(f.options.Wanted, isAccented) {
+		return layout{}, fmt.Errorf("the header on line %d is not UTF-8; save the file with that encoding", f.lineOf(best.start))
 	}
 	return f.layoutUnder(best), nil
 }
@@ -246,42 +260,6 @@ func (f *headerFinder) layoutUnder(c candidate) layout {
 	return l
 }
 
-// findFirstRow finds the rows of a file whose columns the user has named. It
-// passes over titles, and over a header that the names replace.
-func (f *headerFinder) findFirstRow() (layout, error) {
-	names := f.options.Columns
-	l := layout{separator: ',', names: names, stride: len(names), size: len(f.text)}
-	if len(f.starts) == 0 {
-		return l, nil
-	}
-	fits := func(start int, separator byte) bool {
-		f.record.split(f.text[start:], separator)
-		return f.record.fits(len(names))
-	}
-	most := 0
-	for _, separator := range f.separators {
-		n := 0
-		for _, start := range f.starts {
-			n += truth(fits(start, separator))
-		}
-		if n > most {
-			most, l.separator = n, separator
-		}
-	}
-	if most == 0 {
-		start := f.starts[max(0, slices.IndexFunc(f.starts, f.looksLikeData))]
-		return l, fmt.Errorf("--columns gives %s, but line %d has %s", count(len(names), "name"), f.lineOf(start), count(f.best(start).width, "field"))
-	}
-	// A malformed first row is not a title: it is left for the reader to report.
-	first := slices.IndexFunc(f.starts, func(start int) bool { return fits(start, l.separator) || f.looksLikeData(start) })
-	c := f.candidate(f.starts[first], l.separator)
-	l.size, l.sure = f.starts[first], c.isData()
-	if f.isHeader(c) {
-		l.size = c.end
-	}
-	return l, nil
-}
-
 // surveyRows notes what the first rows are like.
 func (f *headerFinder) surveyRows(l *layout) {
 	words, size, rows := make([]bool, len(l.names)), 0, 0
@@ -293,20 +271,4 @@ func (f *headerFinder) surveyRows(l *layout) {
 		}
 	})
 	l.words, l.rowBytes = words, size/max(rows, 1)
-}
-
-// isHeader reports whether a line has no number, and a word above a number.
-func (f *headerFinder) isHeader(c candidate) bool {
-	if c.numbers > 0 {
-		return false
-	}
-	var line record
-	line.split(f.text[c.start:], c.separator)
-	header := false
-	f.below(c, func(r *record) {
-		for j, cell := range r.cells[:min(len(r.cells), len(line.cells))] {
-			header = header || isNumber(valueOf(cell)) && !missingMarks(f.options.NA).inNumbers(valueOf(line.cells[j]))
-		}
-	})
-	return header
 }

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -61,12 +60,11 @@ func (in *input) ended() bool { return in.err == io.EOF } //nolint:errorlint // 
 
 // fill reads until size bytes are pending. From live input it takes only what
 // has arrived, waits for no more than one byte, and gives up at the deadline
-// unless that is nil. It reports whether anything changed.
-func (in *input) fill(size int, deadline <-chan time.Time) bool {
-	before := len(in.buf)
+// unless that is nil. It reports whether the deadline has passed.
+func (in *input) fill(size int, deadline <-chan time.Time) (late bool) {
 	for in.err == nil && len(in.pending()) < size {
 		if in.live != nil {
-			in.buf, in.err = in.live.take(in.buf, deadline)
+			in.buf, late, in.err = in.live.take(in.buf, deadline)
 			break
 		}
 		if cap(in.buf)-len(in.buf) <= len(padding) {
@@ -77,7 +75,7 @@ func (in *input) fill(size int, deadline <-chan time.Time) bool {
 		n, in.err = in.src.Read(in.buf[len(in.buf):min(margin+size, cap(in.buf)-len(padding))])
 		in.buf = in.buf[:len(in.buf)+n]
 	}
-	return len(in.buf) > before || in.err != nil
+	return late
 }
 
 // skip drops the first n pending bytes.
@@ -129,7 +127,7 @@ func (in *input) next(b *block, size int, cut cutter) error {
 			deadline = time.After(patience)
 		}
 		if len(text) < size {
-			late = !in.fill(size, deadline)
+			late = in.fill(size, deadline)
 		}
 	}
 }
@@ -157,7 +155,8 @@ func (in *input) take(b *block, n int) {
 // more come.
 func (in *input) sample(decide func(lines []byte) (sure, content bool)) error {
 	var deadline <-chan time.Time
-	for size := chunkBytes; in.fill(size, deadline); {
+	for size := chunkBytes; ; {
+		late := in.fill(size, deadline)
 		text := in.pending()
 		full := len(text) >= size
 		if in.err != nil && !in.ended() {
@@ -168,7 +167,7 @@ func (in *input) sample(decide func(lines []byte) (sure, content bool)) error {
 		}
 		sure, content := decide(text)
 		switch {
-		case sure || in.ended() || full && content:
+		case sure || late || in.ended() || full && content:
 			return nil
 		case full && size >= maxRowBytes && len(text) == 0:
 			return errLongRow
@@ -180,7 +179,4 @@ func (in *input) sample(decide func(lines []byte) (sure, content bool)) error {
 			deadline = time.After(patience)
 		}
 	}
-	return nil
 }
-
-var errEmpty = errors.New("the input is empty")

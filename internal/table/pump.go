@@ -51,12 +51,12 @@ func (p *pump) put(piece []byte, err error) bool {
 }
 
 // take appends what has arrived to dst. If nothing has, it waits for news or
-// the deadline.
-func (p *pump) take(dst []byte, deadline <-chan time.Time) ([]byte, error) {
+// the deadline, and reports whether that has passed.
+func (p *pump) take(dst []byte, deadline <-chan time.Time) (_ []byte, late bool, _ error) {
 	for before := len(dst); ; {
 		select {
 		case <-deadline:
-			return dst, nil
+			late = true
 		case <-p.arrived:
 		}
 		p.mu.Lock()
@@ -64,8 +64,8 @@ func (p *pump) take(dst []byte, deadline <-chan time.Time) ([]byte, error) {
 		err := p.err
 		p.mu.Unlock()
 		p.drained.Signal()
-		if len(dst) > before || err != nil {
-			return dst, err
+		if len(dst) > before || err != nil || late {
+			return dst, late, err
 		}
 	}
 }
