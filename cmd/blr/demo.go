@@ -85,7 +85,7 @@ two small tables and their figures, each with the command that drew it.`,
 		for _, f := range demoFigures() {
 			plot := plotCommand()
 			plot.SetArgs(f.arguments(*dir))
-			plot.SetErr(cmd.ErrOrStderr())
+			plot.SetErr(io.Discard) // its notes are about flags that the demo has chosen
 			plot.SilenceErrors, plot.SilenceUsage = true, true
 			if err := plot.ExecuteContext(cmd.Context()); err != nil {
 				return err

@@ -177,14 +177,14 @@ func TestPredictiveBandsAreTheIntervals(t *testing.T) {
 
 // With the other weights integrated out, Bayes's rule must still hold between the panels.
 func TestPriorTimesLikelihoodIsThePosterior(t *testing.T) {
-	model := known
+	b, model := mixed(40), known
 	model.Weights = "w"
 	logDensity := func(d density, at [2]float64) float64 {
 		u, v := (at[0]-d.margins[0].Loc)/d.margins[0].Scale, (at[1]-d.margins[1].Loc)/d.margins[1].Scale
 		return -(u*u - 2*d.correlation*u*v + v*v) / (1 - d.correlation*d.correlation) / 2
 	}
 	for _, pair := range [][]string{{"x", "z"}, {"kind[a]", "intercept"}} {
-		p := plotOf(t, Updates, "y ~ x + z + kind + offset(z/2)", model, Options{At: []int64{1, 2, 9, 30}, Show: pair}, mixed(40))
+		p := plotOf(t, Updates, "y ~ x + z + kind + offset(z/2)", model, Options{At: []int64{1, 2, 9, 30, All}, Show: pair}, b.Slice(0, 9), b.Slice(9, 10), b.Slice(10, 40))
 		check(t, p.finish())
 		pairings, _, err := p.pairings(nil)
 		check(t, err)

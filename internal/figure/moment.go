@@ -27,6 +27,13 @@ func (m *moment) solve() (err error) {
 	return err
 }
 
+// release frees the solution, since those of all moments together can be large.
+func (m *moment) release() {
+	if m != m.track.final {
+		m.Snapshot = nil
+	}
+}
+
 // learned returns how many rows the posterior is conditioned on.
 func (m *moment) learned() int64 {
 	if m.track.plot.Learn {
@@ -120,17 +127,18 @@ func (t *track) shown(ready func(*moment) bool) ([]*moment, error) {
 	if p.kind == Updates {
 		moments = moments[1:min(len(moments), 1+earlyRows)]
 	}
-	if err := solveAll(moments); err != nil {
+	first, err := firstReady(moments, ready)
+	if err != nil {
 		return nil, err
 	}
-	first := slices.IndexFunc(moments, ready)
 	if p.kind == Updates {
 		if first < 0 && t.seen > earlyRows {
 			p.note("the first %d rows do not determine these weights: choose later rows with --at, or a proper --prior", earlyRows)
 		}
 		const leadUp = 2
 		first = max(0, min(first-leadUp, len(moments)-updateRows))
-		return moments[first:min(len(moments), first+updateRows)], nil
+		moments = moments[first:min(len(moments), first+updateRows)]
+		return moments, solveAll(moments)
 	}
 	if first < 0 || len(p.tracks) > 1 {
 		return []*moment{t.final}, nil
@@ -139,7 +147,19 @@ func (t *track) shown(ready func(*moment) bool) ([]*moment, error) {
 	for i := range posteriorMoments {
 		spread = append(spread, moments[first+i*(len(moments)-1-first)/(posteriorMoments-1)])
 	}
-	return slices.Compact(spread), nil
+	spread = slices.Compact(spread)
+	return spread, solveAll(spread)
+}
+
+// firstReady returns the place of the first moment that is ready, or -1.
+func firstReady(moments []*moment, ready func(*moment) bool) (int, error) {
+	for i, m := range moments {
+		if err := m.solve(); err != nil || ready(m) {
+			return i, err
+		}
+		m.release()
+	}
+	return -1, nil
 }
 
 // asked returns the moments at the counts that were asked for. The last row
@@ -151,9 +171,10 @@ func (t *track) asked() ([]*moment, error) {
 		if n > t.seen && n != All && p.At != nil {
 			p.note("--at reaches past the last of the %d complete rows%s", t.seen, t.ofGroup())
 		}
-		if m := t.after(n); p.kind != Updates || t.after(m.n-1).n == m.n-1 {
-			moments = append(moments, m)
-		}
+		moments = append(moments, t.after(n))
+	}
+	if p.At == nil && p.Every == 1 && p.Frames > 1 && t.seen > int64(2*p.Frames) {
+		p.note("the frames show the first rows of %d%s: --every %d would cover them all", t.seen, t.ofGroup(), (t.seen-1)/int64(p.Frames-1)+1)
 	}
 	moments = slices.Compact(moments)
 	return moments, solveAll(moments)

@@ -104,7 +104,7 @@ const (
 	maxDraws         = 200
 	maxGroups        = 24
 	maxPanels        = 144
-	maxWeightRows    = 1000
+	maxWeightRows    = 2000
 	maxSnapshotBytes = 1 << 30
 )
 

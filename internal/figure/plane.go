@@ -31,9 +31,6 @@ func newPlane(t *track, ready func(density) bool) (*plane, error) {
 	if pl.moments, err = t.shown(func(m *moment) bool { return ready(m.density(names)) }); err != nil {
 		return nil, err
 	}
-	if len(pl.moments) == 0 {
-		return nil, fmt.Errorf("--at must name rows from 1 to %d%s", t.seen, t.ofGroup())
-	}
 	pl.densities = each(pl.moments, func(m *moment) density { return m.density(names) })
 	pl.limits = follow(each(pl.densities, pl.room))
 	return pl, nil

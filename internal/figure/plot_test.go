@@ -88,6 +88,7 @@ func TestFramesAndSpeed(t *testing.T) {
 		{Posterior, Options{Every: 4}, 4, 13}, // 0, 4, 8 and all 10
 		{Predictive, Options{At: []int64{0, 5, All}}, 3, 13},
 		{Updates, Options{}, 10, 50},
+		{Updates, Options{Every: 4}, 4, 50}, // 1, 5, 9 and the last
 	} {
 		c.o.Format = GIF
 		g := must(gif.DecodeAll(bytes.NewReader(written(t, plotOf(t, c.kind, "y ~ x", formula.Options{}, c.o, line)))))

@@ -31,9 +31,7 @@ func (p *Plot) trace() (*chart.Page, error) {
 			for j, name := range names {
 				beliefs[j] = append(beliefs[j], m.weight(name))
 			}
-			if m != t.final {
-				m.Snapshot = nil // all of them together could be large
-			}
+			m.release()
 		}
 		for j, name := range names {
 			page.Panels = append(page.Panels, t.tracePanel(name, beliefs[j]))

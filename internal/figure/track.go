@@ -26,6 +26,8 @@ type track struct {
 	moments []*moment // rising
 	stride  int64     // between the moments of a trace
 	final   *moment
+
+	beforeLast *moment // in Updates
 }
 
 // An extent is what all rows tell of a column.
@@ -55,6 +57,14 @@ func (t *track) take(b *formula.Batch, ys []float64) error {
 	for from := 0; from < b.Len; {
 		stop := t.nextStop()
 		to := from + int(min(int64(b.Len-from), stop-t.seen))
+		// The batch's last row may be the table's, whose update needs the moment before it.
+		if t.plot.kind == Updates && t.plot.counts() != nil && to == b.Len {
+			if from < to-1 {
+				to--
+			} else {
+				t.beforeLast = t.now()
+			}
+		}
 		part := b.Slice(from, to)
 		forecasts, err := t.learn(part)
 		if err != nil {
@@ -152,7 +162,11 @@ func (t *track) keepMoment() error {
 		}
 		return nil
 	}
-	if p.snapshotBytes += t.model.Bytes(); p.snapshotBytes > maxSnapshotBytes {
+	copies := int64(1)
+	if p.counts() != nil {
+		copies = 6 // with its solutions, since it will be drawn
+	}
+	if p.snapshotBytes += copies * t.model.Bytes(); p.snapshotBytes > maxSnapshotBytes {
 		return fmt.Errorf("the model is too large to keep at %d moments, whose limit is %d GiB: choose fewer with --at or --frames", len(p.stops), maxSnapshotBytes>>30)
 	}
 	return nil
@@ -163,7 +177,11 @@ func (t *track) finish() (err error) {
 	if t.final.Snapshot, err = t.final.fit.Snapshot(nil, t.group...); err != nil {
 		return err
 	}
-	t.moments = append(slices.DeleteFunc(t.moments, func(m *moment) bool { return m.n == t.seen }), t.final)
+	for _, last := range []*moment{t.beforeLast, t.final} {
+		if last != nil {
+			t.moments = append(slices.DeleteFunc(t.moments, func(m *moment) bool { return m.n >= last.n }), last)
+		}
+	}
 	if names := t.final.Names; t.plot.Truth != nil && len(t.plot.Truth) != len(names) {
 		return fmt.Errorf("--truth has %d numbers, and needs one for each of the %d weights: %s", len(t.plot.Truth), len(names), list(names))
 	}

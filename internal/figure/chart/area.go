@@ -59,7 +59,7 @@ func (a *Area) places(xs, ys []float64) []canvas.Point {
 // Line joins points.
 func (a *Area) Line(xs, ys []float64, s Stroke) {
 	stretches(func(from, to int) {
-		for _, part := range clipLine(straighten(a.places(xs[from:to], ys[from:to])), a.Box) {
+		for _, part := range clipLine(simplify(a.places(xs[from:to], ys[from:to])), a.Box) {
 			stroke(a.scene, part, s)
 		}
 	}, xs, ys)
@@ -78,7 +78,7 @@ func (a *Area) Band(xs, lower, upper []float64, c color.NRGBA) {
 	stretches(func(from, to int) {
 		back := a.places(xs[from:to], lower[from:to])
 		slices.Reverse(back)
-		a.fill(append(straighten(a.places(xs[from:to], upper[from:to])), straighten(back)...), c)
+		a.fill(append(simplify(a.places(xs[from:to], upper[from:to])), simplify(back)...), c)
 	}, xs, lower, upper)
 }
 

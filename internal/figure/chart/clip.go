@@ -57,17 +57,24 @@ func clipLine(points []canvas.Point, b canvas.Box) (parts [][]canvas.Point) {
 	return parts
 }
 
-// straighten reduces a line to its ends if it is straight, as most are here.
-func straighten(points []canvas.Point) []canvas.Point {
-	const unseen = 0.005
+// simplify drops the points of a line that make no difference to the eye
+// (Douglas and Peucker), so that a straight one keeps only its ends.
+func simplify(points []canvas.Point) []canvas.Point {
+	const unseen = 0.02
 	first, last := points[0], points[len(points)-1]
 	dx, dy := last.X-first.X, last.Y-first.Y
-	for _, p := range points {
-		if !(math.Abs((p.X-first.X)*dy-(p.Y-first.Y)*dx) < unseen*math.Hypot(dx, dy)) {
-			return points
+	furthest, most := 0, unseen*unseen
+	for i, p := range points {
+		along := ((p.X-first.X)*dx + (p.Y-first.Y)*dy) / max(dx*dx+dy*dy, unseen*unseen)
+		q := canvas.Between(first, last, max(0, min(along, 1)))
+		if square := (p.X-q.X)*(p.X-q.X) + (p.Y-q.Y)*(p.Y-q.Y); square > most && i < len(points)-1 {
+			furthest, most = i, square
 		}
 	}
-	return []canvas.Point{first, last}
+	if furthest == 0 {
+		return []canvas.Point{first, last}
+	}
+	return append(simplify(points[:furthest+1]), simplify(points[furthest:])[1:]...)
 }
 
 func dashes(points []canvas.Point) [][]canvas.Point {
