@@ -103,7 +103,7 @@ func (p *Plot) Write(w io.Writer) error {
 		return first.WriteSVG(w)
 	}
 	if missing := first.Missing(); missing != "" {
-		p.note("no font on this machine has %q: install one that does, or write SVG", missing)
+		p.note("found no usable font for %q: install one, or write SVG", missing)
 	}
 	switch {
 	case p.Format == PNG:

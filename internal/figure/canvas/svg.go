@@ -1,7 +1,7 @@
 package canvas
 
 import (
-	"bufio"
+	"bytes"
 	"fmt"
 	"html"
 	"image/color"
@@ -14,17 +14,18 @@ import (
 
 // WriteSVG writes the scene with its text as text, to be searched and edited.
 func (s *Scene) WriteSVG(w io.Writer) error {
-	out := svg{bufio.NewWriter(w)}
+	out := svg{new(bytes.Buffer)}
 	fmt.Fprintf(out, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %s %s" role="img" font-family="%s" stroke-linejoin="round" style="font-kerning:none">`+"\n",
 		s.Width, s.Height, short(float64(s.Width)/s.Zoom), short(float64(s.Height)/s.Zoom), fontFamilies)
 	fmt.Fprintf(out, "<title>%s</title>\n", escape(Text{String: s.Title}))
-	out.WriteString(`<rect width="100%" height="100%" fill="#ffffff"/>` + "\n")
+	fmt.Fprintf(out, `<rect width="100%%" height="100%%" fill="#ffffff"/>`+"\n")
 	s.drawOn(out)
-	out.WriteString("</svg>\n")
-	return out.Flush()
+	fmt.Fprint(out, "</svg>\n")
+	_, err := out.WriteTo(w)
+	return err
 }
 
-type svg struct{ *bufio.Writer }
+type svg struct{ *bytes.Buffer }
 
 func escape(t Text) string { return html.EscapeString(t.printable()) }
 
@@ -44,14 +45,14 @@ func opacity(c color.NRGBA) float64 { return float64(c.A) / math.MaxUint8 }
 func (s svg) endWithPoints(points []Point) {
 	separator := ` points="`
 	for _, p := range points {
-		s.WriteString(separator + short(p.X) + "," + short(p.Y))
+		fmt.Fprint(s, separator+short(p.X)+","+short(p.Y))
 		separator = " "
 	}
-	s.WriteString("\"/>\n")
+	fmt.Fprint(s, "\"/>\n")
 }
 
 func (s svg) polygon(p Polygon) {
-	s.WriteString("<polygon " + paint("fill", p.Color))
+	fmt.Fprint(s, "<polygon "+paint("fill", p.Color))
 	s.endWithPoints(p.Points)
 }
 
@@ -65,15 +66,15 @@ func (s svg) dots(d Dots) {
 	for _, c := range d.Centres {
 		fmt.Fprintf(s, `<circle cx="%s" cy="%s" r="%s"/>`, short(c.X), short(c.Y), short(d.Radius))
 	}
-	s.WriteString("</g>\n")
+	fmt.Fprint(s, "</g>\n")
 }
 
 func (s svg) text(t Text) {
 	x, y := short(t.At.X), short(t.At.Y)
 	fmt.Fprintf(s, `<text x="%s" y="%s" font-size="%s" %s`, x, y, short(t.Size), paint("fill", t.Color))
-	s.WriteString(map[float64]string{0.5: ` text-anchor="middle"`, 1: ` text-anchor="end"`}[t.Anchor])
+	fmt.Fprint(s, map[float64]string{0.5: ` text-anchor="middle"`, 1: ` text-anchor="end"`}[t.Anchor])
 	if t.Bold {
-		s.WriteString(` font-weight="bold"`)
+		fmt.Fprint(s, ` font-weight="bold"`)
 	}
 	if t.Upwards {
 		fmt.Fprintf(s, ` transform="rotate(-90 %s %s)"`, x, y)

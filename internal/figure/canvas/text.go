@@ -89,7 +89,7 @@ func (t Text) trace(p pen) {
 // Between returns the point that lies the share t of the way from a to b.
 func Between(a, b Point, t float64) Point { return Point{a.X + t*(b.X-a.X), a.Y + t*(b.Y-a.Y)} }
 
-// Missing returns the scene's characters that no font on this machine has.
+// Missing returns the scene's characters that no readable font on this machine has.
 // They are drawn as boxes, except in SVG, which leaves fonts to its viewer.
 func (s *Scene) Missing() string {
 	var missing []rune
