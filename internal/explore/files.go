@@ -2,6 +2,7 @@ package explore
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func (f *file) guessFormula(ctx context.Context) (string, error) {
 		return enough
 	}))
 	if first == nil {
-		return "", errors.Join(err, fmt.Errorf("%s has no rows", f.Name))
+		return "", cmp.Or(err, fmt.Errorf("%s has no rows", f.Name))
 	}
 
 	var candidates, counters []formula.Column
@@ -130,14 +131,15 @@ func (f *file) guessFormula(ctx context.Context) (string, error) {
 	return "", fmt.Errorf("%s needs a column of numbers, and another of numbers or dates; its columns are %q", f.Name, t.Names())
 }
 
-// countsRows reports whether each value is one more than the one before.
+// countsRows reports whether most values are one more than the one before.
 func countsRows(values []float64) bool {
-	for i, value := range values {
-		if math.Abs(value-values[0]-float64(i)) > 0 { // a missing value passes
-			return false
+	steps := 0
+	for i := 1; i < len(values); i++ {
+		if values[i] == values[i-1]+1 {
+			steps++
 		}
 	}
-	return true
+	return 2*steps > len(values)-1
 }
 
 var plainName = regexp.MustCompile(`^[A-Za-z]\w*$`)

@@ -115,7 +115,7 @@ func TestPage(t *testing.T) {
 		p.Picture("example")
 		const name = "<img src=x onerror=alert(1)>"
 		path := filepath.Join(t.TempDir(), "mine.csv")
-		table := "row;" + name + ";Größe (m)\r\n1;1,0;2\r\n2;2,0;4\r\n3;3,0;5\r\n4;4,0;4\r\n5;5,0;5\r\n6;2,5;NA\r\n7;3kg;1\r\n"
+		table := "row;" + name + ";Größe (m)\r\n1;5,0;5\r\n2;2,0;4\r\n3;4,0;4\r\n4;1,0;2\r\n5;3,0;5\r\n6;2,5;NA\r\n7;3kg;1\r\n"
 		if err := os.WriteFile(path, []byte(table), 0o666); err != nil {
 			t.Fatal(err)
 		}
@@ -142,6 +142,19 @@ func TestPage(t *testing.T) {
 		near(t, "the log evidence", p.number("#evidence-value"), want.logEvidence, 0.006)
 		p.keys("#across", kb.Home)
 		p.says("#posterior", "intercept")
+	})
+
+	t.Run("axes follow the posterior until they are zoomed", func(t *testing.T) {
+		p := threePoints(t)
+		width := func() float64 { return p.pixel("posterior", 1, 0)[0] - p.pixel("posterior", 0, 0)[0] }
+		narrow := width()
+		p.press("#zoom-in")
+		p.press("#first")
+		near(t, "the zoom", width()/narrow, 2, 0.02)
+		p.press("#follow")
+		if width() > narrow/2 {
+			t.Errorf("a unit takes %v pixels for the prior, and %v for the posterior", width(), narrow)
+		}
 	})
 
 	t.Run("real rows in real units", func(t *testing.T) {

@@ -127,7 +127,7 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request) {
 	web.JSON(w, http.StatusOK, f.fileInfo)
 }
 
-var errForgotten = errors.New("the server no longer holds these rows; press Fit, or load the file again")
+var errForgotten = errors.New("the server no longer holds these rows; press Fit, or else reload the page and load the file again")
 
 func (s *Server) open(w http.ResponseWriter, r *http.Request) {
 	var request struct {

@@ -56,8 +56,9 @@ func TestRefusals(t *testing.T) {
 	opened := func(text, table string) map[string]string {
 		return map[string]string{"file": ask[fileInfo](t, s, "/api/files?name=t.csv", table).ID, "formula": text}
 	}
-	levels := "g,x,y\n"
+	levels, wide := "g,x,y\n", "y\n"+strings.Repeat("1,", maxWeights+1)+"1\n"
 	for i := range maxWeights + 1 {
+		wide = fmt.Sprint("x", i, ",", wide)
 		levels += fmt.Sprintf("g%d,%d,1\n", i, i%7)
 	}
 	// Each body is made when it is needed, since the server keeps only so many.
@@ -73,6 +74,7 @@ func TestRefusals(t *testing.T) {
 		{"open", func() any { return opened("y ~ x", "x,y\n"+strings.Repeat("1,5\n", maxRows+1)) }, "up to 100000 rows"},
 		{"open", func() any { return opened("y ~ x + g", levels) }, `"g" has 101 levels`},
 		{"open", func() any { return opened("y ~ bs(x, 101, 0, 7)", levels) }, "2 to 100 weights"},
+		{"open", func() any { return opened("y ~ .", wide) }, "reads 101 predictors"},
 		{"open", func() any { return opened("y ~ 0 + x", fivePoints) }, "this one has 1"},
 		{"open", func() any { return opened("y ~ factor(x)", fivePoints) }, "no line to draw"},
 		{"open", func() any { return opened("y ~ log(x - 1)", fivePoints) }, "t.csv:2"},
@@ -124,5 +126,18 @@ func TestASavedFigureHasTheEdits(t *testing.T) {
 	edited := save(fivePoints, edit{"move", 3, "x", 2.5, 3})
 	if edited != save(strings.Replace(fivePoints, "4,4", "2.5,3", 1)) || edited == save(fivePoints) {
 		t.Error("the figure is not that of the edited rows")
+	}
+}
+
+func TestRealFilesOpenAsTheyCome(t *testing.T) {
+	for name, rows := range map[string]int{
+		"penguins_raw.csv": 331, "winequality-red.csv": 1599, "bike_hour.csv": 17379, "r_airquality.csv": 116, "diabetes.tab.txt": 442,
+	} {
+		s := New()
+		info := ask[fileInfo](t, s, "/api/files?name="+name, realTable(t, name))
+		o := ask[opening](t, s, "/api/open", map[string]string{"file": info.ID, "formula": info.Formula})
+		if f := frameOf(t, s, o.State); f.Count != rows || len(f.Draws) != draws {
+			t.Errorf("%s, as %s: %d rows and %d draws", name, info.Formula, f.Count, len(f.Draws))
+		}
 	}
 }

@@ -80,6 +80,9 @@ func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) erro
 	if err != nil {
 		return t.Blame(err)
 	}
+	if inputs := len(learning) - 1; inputs > maxWeights {
+		return fmt.Errorf("%q reads %d predictors, and the page takes up to %d weights", m.Formula(), inputs, maxWeights)
+	}
 	kept := newKeeper(learning)
 	err = feed.Scan(ctx, t, m, formula.Learning,
 		table.Parallel(func(c *table.Chunk, rows *formula.Rows) error {
@@ -122,6 +125,9 @@ func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) erro
 		if c := s.column(field.Name); c > 0 && s.rows.Columns[c].Numbers != nil {
 			s.Predictors = append(s.Predictors, field.Name)
 		}
+	}
+	if slices.ContainsFunc(s.rows.Columns, func(c formula.Column) bool { return c.Kind == formula.Time }) {
+		s.Notes = append(s.Notes, "For the weights, a date counts in days since 1970.")
 	}
 	if len(s.Predictors) == 0 {
 		return fmt.Errorf("%q has no column of numbers or dates on its right, so there is no line to draw", m.Formula())

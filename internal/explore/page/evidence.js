@@ -29,6 +29,7 @@ onPaint(({ state, frame }) => {
 
   const values = [...byCount, logEvidence].filter((value) => value !== null);
   const [low, high] = values.length ? [Math.min(...values), Math.max(...values)] : [0, 0];
+  plot.svg.classList.toggle("empty", values.length === 0);
   const [margin, rows] = [Math.max(0.5, (high - low) / 12), Math.max(1, frame.count)];
   const x = { label: "rows learned", limits: /** @type {Pair} */ ([-rows / 40, rows + rows / 40]), whole: true };
   plot.draw(x, { label: "", limits: [low - margin, high + margin] }, () => {

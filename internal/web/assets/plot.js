@@ -101,7 +101,7 @@ export class Plot {
   #drawAxes(x, y) {
     const [clientWidth, clientHeight] = [Math.floor(this.size.width), Math.floor(this.size.height)];
     this.height = Math.max(1, clientHeight - this.top - (x.label ? 38 : 20));
-    const yTicks = ticks(y, this.height / 42);
+    const yTicks = ticks(y, this.height / 34);
     const widest = Math.max(clientWidth < 200 ? 2 : 4, ...yTicks.map((tick) => tick.text.length));
     this.left = Math.ceil(widest * LETTER) + (y.label ? 22 : 6);
     this.width = Math.max(1, clientWidth - this.left - 8);
