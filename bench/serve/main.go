@@ -69,8 +69,8 @@ func measure(binary string, kills int, soakFor time.Duration) error {
 		return soak(ctx, blr, soakFor)
 	}
 	fmt.Println("| Work | blr serve | Peer | Peer's rate | Ratio | Must |\n|---|--:|---|--:|--:|--:|")
-	if err := compareRates(ctx, blr); err != nil {
+	if err := compareBulk(ctx, blr, binary, dir); err != nil {
 		return err
 	}
-	return compareBulk(ctx, blr, binary, dir)
+	return compareRates(ctx, blr)
 }

@@ -24,7 +24,7 @@ import (
 const (
 	clients = 64
 	rounds  = 3
-	spell   = time.Second
+	spell   = 700 * time.Millisecond
 
 	small, grouped = "/v1/models/small", "/v1/models/grouped"
 	manyGroups     = 100_000
@@ -84,43 +84,52 @@ func compareRates(ctx context.Context, blr *servetest.Process) error {
 	}
 	defer echo.Kill() //nolint:errcheck // a server that ended early has failed a request
 	rows := randomRows(4096)
-	if err := errors.Join(prepare(ctx, blr, small, "", len(rows)), prepare(ctx, blr, grouped, `, "by": "shop"`, 10*manyGroups)); err != nil {
+	if err := prepare(ctx, blr, small, "", rows); err != nil {
 		return err
 	}
-	loads := []*load{
-		{server: echo, path: "/"},
-		{name: "Predict one row", must: "0.70", server: blr, path: small + "/predict"},
-		{name: "Learn one row, durably", must: "0.25", server: blr, path: small + "/learn"},
-		{name: "The same, with a random Idempotency-Key", server: blr, path: small + "/learn", keyed: true},
-		{name: "The same, with no key, into one of 100,000 groups", server: blr, path: grouped + "/learn", rows: randomRows(10 * manyGroups)},
+	peer := &load{server: echo, path: "/", rows: rows}
+	learn := &load{name: "Learn one row, durably", must: "0.25", server: blr, path: small + "/learn", rows: rows}
+	keyed := &load{name: "The same, with a random Idempotency-Key", server: blr, path: small + "/learn", rows: rows, keyed: true}
+	err = compare(peer, &load{name: "Predict one row", must: "0.70", server: blr, path: small + "/predict", rows: rows}, learn, keyed)
+	if err != nil {
+		return err
 	}
+	if s, err := summary(ctx, blr, small); err != nil {
+		return err
+	} else if sent := len(rows) + learn.requests + keyed.requests; s.Rows != int64(sent) {
+		return fmt.Errorf("the model has %d rows, and %d were acknowledged", s.Rows, sent)
+	}
+
+	rows = randomRows(5 * manyGroups)
+	if err := prepare(ctx, blr, grouped, `, "by": "shop"`, rows); err != nil {
+		return err
+	}
+	return compare(&load{server: echo, path: "/", rows: rows},
+		&load{name: "Predict one row, of 100,000 groups", server: blr, path: grouped + "/predict", rows: rows},
+		&load{name: "Learn one row, of 100,000 groups", server: blr, path: grouped + "/learn", rows: rows})
+}
+
+// compare lets the loads take turns, and prints the median of each.
+func compare(peer *load, loads ...*load) error {
 	for range rounds {
-		for _, l := range loads {
-			if l.rows == nil {
-				l.rows = rows
-			}
+		for _, l := range append(slices.Clip(loads), peer) {
 			if err := l.run(); err != nil {
 				return err
 			}
 		}
 	}
-	if s, err := summary(ctx, blr, small); err != nil {
-		return err
-	} else if sent := len(rows) + loads[2].requests + loads[3].requests; s.Rows != int64(sent) {
-		return fmt.Errorf("the model has %d rows, and %d were acknowledged", s.Rows, sent)
-	}
-	for _, l := range loads[1:] {
-		l.print("requests/s", "JSON echo", loads[0].rates)
+	for _, l := range loads {
+		l.print("requests/s", "JSON echo", peer.rates)
 	}
 	return nil
 }
 
-// prepare creates a model, and teaches it so many rows.
-func prepare(ctx context.Context, blr *servetest.Process, model, options string, rows int) error {
+// prepare creates a model, and teaches it the rows.
+func prepare(ctx context.Context, blr *servetest.Process, model, options string, rows []string) error {
 	if _, err := blr.Send(ctx, http.MethodPut, model, `{"formula": "y ~ x1 + x2 + x3 + kind"`+options+`}`); err != nil {
 		return err
 	}
-	_, err := blr.Send(ctx, http.MethodPost, model+"/learn", strings.Join(randomRows(rows), "\n"))
+	_, err := blr.Send(ctx, http.MethodPost, model+"/learn", strings.Join(rows, "\n"))
 	return err
 }
 

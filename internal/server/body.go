@@ -140,7 +140,7 @@ func (b *body) open() io.Reader {
 	case b.whole:
 		return bytes.NewReader(b.head)
 	}
-	return io.MultiReader(bytes.NewReader(b.head), b)
+	return io.MultiReader(bytes.NewReader(b.head), readAhead(b.request.Context(), b))
 }
 
 // drain reads to the end, and so completes the digest.

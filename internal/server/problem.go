@@ -56,7 +56,7 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, journal.ErrKeyReused):
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.Canceled):
 		return http.StatusRequestTimeout
 	}
 	return http.StatusBadRequest
