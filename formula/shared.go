@@ -12,6 +12,7 @@ const (
 	// mostCached bounds the groups that keep a solution, and those that keep a
 	// live model.
 	mostCached = 1 << 14
+	fewGroups  = 256
 
 	// Rows are learned one at a time, and so scored, if a batch has at most
 	// mostStepped, and a group's rows × weights² is at most mostSteppedWork.
@@ -185,12 +186,6 @@ func (g *group) bytes() int64 {
 // step takes a group's live model through a run. If that fails the rows are
 // learned all the same, and the next solve reports the cause.
 func (s *Shared) step(w *walk, r run, record *Record) {
-	if !s.lively[r.key] {
-		if k, evicted := makeRoom(s.lively); evicted {
-			s.model.groups[k].live = nil
-		}
-		s.lively[r.key] = true
-	}
 	g := w.group
 	if g.live != nil {
 		g.live.read(&w.rows.frame)
@@ -203,8 +198,16 @@ func (s *Shared) step(w *walk, r run, record *Record) {
 		}
 		record.Add(d, w.rows.y[i])
 	}
-	if g.live != nil {
-		g.live.letGo()
+	// A small live model is quick to make, and grows to many times the size of its summary.
+	if g.live == nil || len(s.model.groups) > fewGroups && len(g.live.row.X) <= smallWidth && len(g.window) == 0 {
+		g.live = nil
+		return
+	}
+	if g.live.letGo(); !s.lively[r.key] {
+		if k, evicted := makeRoom(s.lively); evicted {
+			s.model.groups[k].live = nil
+		}
+		s.lively[r.key] = true
 	}
 }
 

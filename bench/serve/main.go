@@ -60,7 +60,11 @@ func measure(binary string, kills int, soakFor time.Duration) error {
 		}
 		return err
 	}
-	blr, err := servetest.Serve(ctx, binary, dir)
+	var flags []string
+	if soakFor > 0 { // the store grows until its first keys expire, which by default takes a day
+		flags = []string{"--key-horizon", (soakFor / soakSpans).String()}
+	}
+	blr, err := servetest.Serve(ctx, binary, dir, flags...)
 	if err != nil {
 		return err
 	}

@@ -20,8 +20,9 @@ type Process struct {
 }
 
 // Serve starts the blr at binary on a data directory.
-func Serve(ctx context.Context, binary, dir string) (*Process, error) {
-	return Start(exec.CommandContext(ctx, binary, "serve", "--data", dir, "--addr", "127.0.0.1:0", "--log-level", "warn"))
+func Serve(ctx context.Context, binary, dir string, flags ...string) (*Process, error) {
+	args := append([]string{"serve", "--data", dir, "--addr", "127.0.0.1:0", "--log-level", "warn"}, flags...)
+	return Start(exec.CommandContext(ctx, binary, args...))
 }
 
 // Start runs a server, and waits for it to print its URL.
