@@ -29,6 +29,7 @@ func addFigureFlags(cmd *cobra.Command) *figureFlags {
 	flags.StringArrayVar(&f.Hold, "hold", nil, "hold another predictor at `COL=VALUE`, and not at its mean; may be repeated")
 	flags.StringArrayVar(&f.Groups, "group", nil, "with --by, show only the group `VALUE[,VALUE]`; may be repeated")
 	flags.Float64SliceVar(&f.Truth, "truth", nil, "the true `WEIGHTS`, in the order that fit prints them")
+	flags.Lookup("truth").DefValue = "" // or the help would say "default []"
 	flags.IntVarP(&f.Draws, "draws", "n", 0, "number `N` of draws from the posterior (default 3 in updates, 6 in posterior, 5 in predictive)")
 	addLevelFlag(cmd, &f.Level)
 	flags.BoolVar(&f.Learn, "learn", false, "let a saved model learn the rows")
