@@ -119,37 +119,6 @@ func (m *Model) setOptions(options Options) error {
 	return nil
 }
 
-// Fields finds in a table's header the columns that the model reads for a
-// use, and says how to read them. The first header decides what "." stands for.
-func (m *Model) Fields(header []string, use Use) ([]Field, error) {
-	s := m.spec
-	if s.open {
-		var err error
-		if s, err = s.close(header); err != nil {
-			return nil, err
-		}
-	}
-	fields, err := s.locate(header, use)
-	if err != nil {
-		return nil, err
-	}
-	if m.open {
-		m.spec = s
-	}
-	known, numeric := m.shape.Load(), s.response.names([]string{s.options.Weights})
-	for i, field := range fields {
-		switch {
-		case slices.Contains(numeric, field.Name):
-			fields[i].Kind = Number
-		case !slices.Contains(s.typed, field.Name):
-			fields[i].Kind = Text
-		case known != nil && (use != Learning || known.kinds[field.Name] != Text): // so that numbers among words stay an error
-			fields[i].Kind = known.kinds[field.Name]
-		}
-	}
-	return fields, nil
-}
-
 // Learn learns a batch. Rows with a missing value are skipped and counted. If
 // any row is bad, the error is a [*blr.RowError] and nothing is learned.
 func (m *Model) Learn(b *Batch) error {

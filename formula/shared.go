@@ -71,7 +71,7 @@ func (s *Shared) Fields(header []string, use Use) ([]Field, error) {
 		return nil, errors.New(`"." stands for no columns until the model has learned a row`)
 	}
 	if use == Learning {
-		use = Streaming // which never tells a known kind from the data: a row or two are too few for that
+		use = Streaming // the same columns, found without a look at every group
 	}
 	return s.model.Fields(header, use)
 }

@@ -49,7 +49,7 @@ func optionStyle(o Options) (style, error) {
 func newStyles(base style, fields []formula.Field) []style {
 	styles := make([]style, len(fields))
 	for i, f := range fields {
-		base.kind, base.declared = f.Kind, f.Kind != formula.Unknown
+		base.kind, base.declared = f.Kind, f.Kind != formula.Unknown && !f.Words
 		styles[i] = base
 	}
 	return styles
