@@ -1,6 +1,9 @@
 package server
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 
 	"github.com/blr-go/blr"
@@ -60,10 +63,10 @@ func (b rowBody) scan(t *table.Reader, m encoder, use formula.Use, prepare func(
 			before += c.Len
 			return take(p)
 		}))
-	if err != nil {
+	if err != nil && !errors.Is(err, context.Canceled) {
 		return err
 	}
-	return b.drain()
+	return cmp.Or(b.drain(), err) // a read that fails cancels the request, and says why
 }
 
 // firstBadRow returns the error of the first row that could not be read or that
