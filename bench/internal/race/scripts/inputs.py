@@ -16,6 +16,7 @@ def numbers(rows, width, mixed):
     if mixed:
         x[1::3] = np.exp(x[1::3] / 2)
         units = 10 ** rng.uniform(0, 3, size=width)
+        units[2::3] += 10
     y = 1 + np.linspace(-1, 1, width) @ x + rng.normal(size=rows)
     table = pl.DataFrame({f"x{j + 1}": x[j] * units[j] for j in range(width)}).with_columns(y=y)
     return table.with_columns(pl.col(table.columns[2:width:3]).cast(pl.Int64)) if mixed else table
