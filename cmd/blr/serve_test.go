@@ -19,6 +19,7 @@ import (
 )
 
 func TestServeSurvivesKills(t *testing.T) {
+	t.Setenv("GORACE", "halt_on_error=1") // a server that is killed reports no race by its status
 	tally, err := servetest.Crash(t.Context(), "blr", t.TempDir(), 6, 400*time.Millisecond)
 	if err != nil || tally.Requests == 0 {
 		t.Errorf("after %+v: %v", tally, err)

@@ -139,7 +139,10 @@ func (s *server) reward(w http.ResponseWriter, r *http.Request, c *chooser) erro
 				return nil
 			}
 			s.metrics.rewarded.Add(float64(len(rewards)))
-			return c.apply(rewards)
+			if err := c.apply(rewards); err != nil {
+				return refuse(http.StatusInternalServerError, "the rewards are stored, but the bandit failed on them: %w", err)
+			}
+			return nil
 		},
 	})
 	if err != nil {

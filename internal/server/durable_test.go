@@ -2,9 +2,12 @@ package server
 
 import (
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -133,4 +136,43 @@ func TestAStoreOfVersion1(t *testing.T) {
 	wantNear(t, "prediction", p.Prediction, 20, 1e-9)
 	s.want(200, "GET /v1/models/days", "").has(`"rows":4,"skipped":2`)
 	s.want(200, "GET /v1/bandits/b", "").has(`"arms":["a","b"],"features":["x"],"half_life":50,"rewards":{"a":1,"b":2}`)
+}
+
+// A write that was stored but cannot be applied would keep the server from starting.
+func TestExtremeValuesAreRefusedOrReplay(t *testing.T) {
+	s, rng := start(t), rand.New(rand.NewPCG(1, 2))
+	values := []string{"0", "1", "-1", "1e140", "-1e140", "9e139", "1e-300", "5e-324", "1e-160", "1e70", "1.7e308", "-1.7e308"}
+	value := func() string { return values[rng.IntN(len(values))] }
+	targets := map[string]string{
+		"bandits/b":    `{"arms": ["a", "b"], "features": ["x"], "half_life": 2}`,
+		"bandits/long": `{"arms": ["a", "b"], "features": ["x"]}`,
+		"models/auto":  `{"formula": "y ~ x", "prior": "auto", "weights": "w", "half_life": 0.001}`,
+		"models/clock": `{"formula": "y ~ x", "half_life": 1, "time": "t"}`,
+		"models/last":  `{"formula": "y ~ poly(x, 2)", "window": 3, "weights": "w"}`,
+	}
+	for _, path := range slices.Sorted(maps.Keys(targets)) {
+		s.want(201, "PUT /v1/"+path, targets[path])
+		for range 150 {
+			verb, body := "/learn", fmt.Sprintf(`{"x": %s, "y": %s, "w": %s, "t": %s}`, value(), value(), value(), value())
+			if strings.HasPrefix(path, "bandits") {
+				verb, body = "/reward", fmt.Sprintf(`{"arm": "%c", "features": {"x": %s}, "reward": %s}`, 'a'+rng.IntN(2), value(), value())
+			}
+			if got := s.send("POST /v1/"+path+verb, strings.NewReader(body)); got.status != 200 && got.status != 400 {
+				t.Fatalf("%s %s: %d %s", path, body, got.status, got.text)
+			}
+		}
+	}
+	lists := func() string { return s.want(200, "GET /v1/models", "").text + s.want(200, "GET /v1/bandits", "").text }
+	before := lists()
+	if s.restart(); lists() != before {
+		t.Errorf("got  %s\nwant %s", lists(), before)
+	}
+	// Snapshots of such states must load too.
+	for _, name := range []string{"b", "long"} {
+		s.want(200, "PUT /v1/bandits/"+name+"/arms/c", "")
+	}
+	for _, name := range []string{"auto", "clock", "last"} {
+		s.want(201, "PUT /v1/models/copy-"+name+"/file", s.want(200, "GET /v1/models/"+name+"/file", "").text)
+	}
+	s.restart()
 }
