@@ -2,34 +2,40 @@ package figure
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/blr-go/blr/internal/figure/chart"
 )
 
 func (p *Plot) data() (*chart.Page, error) {
-	var rows int64
-	for _, t := range p.tracks {
-		rows += t.seen
-	}
-	page, err := p.newPage(counted(rows, "row"), sampled(each(p.tracks, func(t *track) *moment { return t.final })...))
+	views, err := p.views()
 	if err != nil {
 		return nil, err
 	}
+	var rows int64
+	var panels []chart.Panel
 	for _, t := range p.tracks {
-		views, err := t.views()
+		panel, err := t.dataPanel(slices.DeleteFunc(slices.Clone(views), func(v *view) bool { return v.track != t }))
 		if err != nil {
 			return nil, err
 		}
-		panel, err := t.dataPanel(views)
-		if err != nil {
-			return nil, err
-		}
-		page.Panels = append(page.Panels, panel)
-		for i := 0; len(views) > 1 && i < len(views); i++ {
-			page.Legend = append(page.Legend, chart.DotKey(views[i].title(), seriesColours[i]))
+		rows, panels = rows+t.seen, append(panels, panel)
+	}
+	p.shareY(panels, yLabel)
+	var truth string
+	if held := views[0].heldAt(); held != "" && p.Truth != nil {
+		truth = "The true line is at " + held
+	}
+	page, err := p.newPage(counted(rows, "row"), truth, sampled(each(p.tracks, func(t *track) *moment { return t.final })...))
+	if err != nil {
+		return nil, err
+	}
+	for i, v := range views {
+		if v.onlyFor != nil {
+			page.Legend = append(page.Legend, chart.DotKey(v.title(), seriesColours[i]))
 		}
 	}
-	page.Legend = append(page.Legend, p.truthKeys(false)...)
+	page.Panels, page.Legend = panels, append(page.Legend, p.truthKeys(false)...)
 	grid(page, 3)
 	return page, nil
 }

@@ -55,6 +55,12 @@ func (p *Plot) forecast() (*chart.Page, error) {
 		residuals.Title, residuals.Note, residuals.Y.Label = "Errors", "outcome minus prediction", "error"
 		panels = append(panels, outcomes, residuals)
 	}
+	var times []*Range
+	for i := 0; p.X != "" && i < len(panels); i++ {
+		times = append(times, &panels[i].X.Range)
+	}
+	p.share(times)
+	p.shareY(panels, yLabel)
 	page, err := p.newPage(p.forecastRemark(), thinned)
 	if err != nil {
 		return nil, err

@@ -186,7 +186,7 @@ func TestPriorTimesLikelihoodIsThePosterior(t *testing.T) {
 	for _, pair := range [][]string{{"x", "z"}, {"kind[a]", "intercept"}} {
 		p := plotOf(t, Updates, "y ~ x + z + kind + offset(z/2)", model, Options{At: []int64{1, 2, 9, 30, All}, Show: pair}, b.Slice(0, 9), b.Slice(9, 10), b.Slice(10, 40))
 		check(t, p.finish())
-		pairings, _, err := p.pairings(nil)
+		pairings, err := p.pairings(nil)
 		check(t, err)
 		u := must(newUpdate(pairings[0]))
 		for i, after := range u.densities {
@@ -217,7 +217,7 @@ func TestAdjustedRowsKeepTheirResiduals(t *testing.T) {
 
 func TestLimitsFollowThePosterior(t *testing.T) {
 	square := func(half float64) window { return window{{Min: -half, Max: half}, {Min: -half, Max: half}} }
-	got := follow([]window{{}, square(100), square(20), {}, square(1), square(2)})
+	got := follow([]window{{}, square(100), square(20), {}, square(1), square(2)}, 14)
 	for i, half := range []float64{100, 100, 100, 100, 2, 2} {
 		if got[i] != square(half) {
 			t.Errorf("moment %d has limits %v, want ±%v", i, got[i], half)

@@ -32,7 +32,8 @@ func newPlane(t *track, ready func(density) bool) (*plane, error) {
 		return nil, err
 	}
 	pl.densities = each(pl.moments, func(m *moment) density { return m.density(names) })
-	pl.limits = follow(each(pl.densities, pl.room))
+	const mostShrinkage = 14
+	pl.limits = follow(each(pl.densities, pl.room), mostShrinkage)
 	return pl, nil
 }
 
@@ -112,8 +113,7 @@ func (pl *plane) room(d density) (w window) {
 // follow gives successive windows the same limits for as long as each stays
 // large enough to read, so that the narrowing shows. A zero window takes the
 // limits of its neighbours.
-func follow(needs []window) []window {
-	const mostShrinkage = 14
+func follow(needs []window, mostShrinkage float64) []window {
 	limits := make([]window, len(needs))
 	var shared window
 	var least [2]float64
@@ -142,9 +142,8 @@ func follow(needs []window) []window {
 
 // panel returns an empty panel with the limits of moment i.
 func (pl *plane) panel(i int, title, note string) chart.Panel {
-	p := pl.track.plot
 	var axes [2]chart.Axis
-	for k, chosen := range []Range{p.W0Lim, p.W1Lim} {
+	for k, chosen := range pl.track.plot.weightLimits() {
 		axes[k] = chart.Axis{Range: Range{Min: 0, Max: 1.15}, Scale: chart.Bare}
 		if k >= len(pl.names) {
 			continue
@@ -171,17 +170,17 @@ func (pl *plane) markTruth(a *chart.Area) {
 	}
 }
 
-// remarks says what a reader could otherwise mistake.
-func (pl *plane) remarks() string {
-	p := pl.track.plot
-	var others, zoom string
-	if n := len(pl.track.final.Names) - len(pl.names); n > 0 {
-		others = counted(int64(n), "other weight") + " integrated out"
+// weightLimits returns those that the user chose, with zero for the others.
+func (p *Plot) weightLimits() window { return window{p.W0Lim, p.W1Lim} }
+
+// zooms reports whether the limits change from one moment to another.
+func (pl *plane) zooms() bool {
+	for k := range pl.names {
+		if pl.track.plot.weightLimits()[k] == (Range{}) && slices.ContainsFunc(pl.limits, func(w window) bool { return w[k] != pl.limits[0][k] }) {
+			return true
+		}
 	}
-	if pl.limits[0] != pl.limits[len(pl.limits)-1] && (p.W0Lim == Range{} || p.W1Lim == Range{} && len(pl.names) == 2) {
-		zoom = "The axes zoom to follow the posterior"
-	}
-	return join(". ", others, zoom)
+	return false
 }
 
 func densityKey() chart.Key {

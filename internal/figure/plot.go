@@ -25,6 +25,7 @@ type Plot struct {
 	stops         []int64  // the counts of rows after which the model is kept
 	tracks        []*track
 	snapshotBytes int64
+	axesDiffer    bool // from group to group
 	notes         []string
 }
 

@@ -11,26 +11,42 @@ type pairing struct {
 	view *view
 }
 
-// pairings returns one for each track, and what to remark of them.
-func (p *Plot) pairings(ready func(density) bool) (pairings []pairing, remarks []string, err error) {
+// pairings returns one for each track.
+func (p *Plot) pairings(ready func(density) bool) ([]pairing, error) {
 	const places = 301
-	for _, t := range p.tracks {
-		pl, err := newPlane(t, ready)
+	sections, err := p.sections()
+	if err != nil {
+		return nil, err
+	}
+	var pairings []pairing
+	for _, s := range sections {
+		pl, err := newPlane(s.track, ready)
 		if err != nil {
-			return nil, nil, err
-		}
-		s, err := newSection(t)
-		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		v, err := newView(s, places)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		pairings = append(pairings, pairing{pl, v})
 	}
-	first := pairings[0]
-	return pairings, []string{first.remarks(), first.view.describe(), sampled(first.moments...)}, nil
+	return pairings, nil
+}
+
+// remarksOn says what a reader could otherwise mistake. The axes must be settled.
+func remarksOn(pairings []pairing) []string {
+	var others, zoom string
+	var moments []*moment
+	for _, g := range pairings {
+		if n := len(g.track.final.Names) - len(g.names); n > 0 {
+			others = counted(int64(n), "other weight") + " integrated out"
+		}
+		if g.zooms() {
+			zoom = "The axes zoom to follow the posterior"
+		}
+		moments = append(moments, g.moments...)
+	}
+	return []string{others, zoom, pairings[0].view.describe(), sampled(moments...)}
 }
 
 // among is the count of rows that sets the size of moment i's dots. In a GIF
@@ -50,10 +66,11 @@ func (p *Plot) drawStroke(int) chart.Stroke {
 func (p *Plot) posterior() (film, error) {
 	// With fewer degrees of freedom the contours fill the whole panel.
 	const fewest = 3
-	pairings, remarks, err := p.pairings(func(d density) bool { return d.margins != nil && d.margins[0].DF >= fewest })
+	pairings, err := p.pairings(func(d density) bool { return d.margins != nil && d.margins[0].DF >= fewest })
 	if err != nil {
 		return film{}, err
 	}
+	p.sharePairings(pairings)
 	strips := each(pairings, func(g pairing) strip { return strip{len(g.moments), g.posteriorPanels} })
 	return p.sequence(strips, func(page *chart.Page) {
 		page.Columns, page.Cell = 2, canvas.Point{X: 400, Y: 310}
@@ -65,7 +82,7 @@ func (p *Plot) posterior() (film, error) {
 			page.Legend = append(page.Legend, chart.LineKey("draws", p.drawStroke(0)))
 		}
 		page.Legend = append(page.Legend, p.rowKeys()...)
-	}, remarks...)
+	}, remarksOn(pairings)...)
 }
 
 func (p *Plot) rowKeys() []chart.Key {

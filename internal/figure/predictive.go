@@ -10,16 +10,15 @@ import (
 // finePlaces resolves a curve as wiggly as decades of seasons.
 const finePlaces = 1501
 
-// views returns a track's view, or one for each level of a small category.
-// They have the same axes.
-func (t *track) views() ([]*view, error) {
-	s, err := newSection(t)
+// views returns each track's view or, for a lone track with a small category,
+// one for each level. Those of the levels have the same axes.
+func (p *Plot) views() ([]*view, error) {
+	sections, err := p.sections()
 	if err != nil {
 		return nil, err
 	}
-	sections := []*section{s}
-	if v := s.category(); v != nil && len(t.plot.tracks) == 1 {
-		sections = s.byLevel(v)
+	if v := sections[0].category(); v != nil && len(sections) == 1 {
+		sections = sections[0].byLevel(v)
 	}
 	views, limits := make([]*view, len(sections)), chart.Empty()
 	for i, s := range sections {
@@ -28,8 +27,8 @@ func (t *track) views() ([]*view, error) {
 		}
 		limits = limits.With(views[i].yAxis.Min, views[i].yAxis.Max)
 	}
-	for _, v := range views {
-		v.yAxis.Range = limits
+	for i := 0; len(p.tracks) == 1 && i < len(views); i++ {
+		views[i].yAxis.Range = limits
 	}
 	return views, nil
 }
@@ -42,24 +41,26 @@ func (v *view) title() string {
 }
 
 func (p *Plot) predictive() (film, error) {
+	views, err := p.views()
+	if err != nil {
+		return film{}, err
+	}
+	p.share(each(views, func(v *view) *Range { return &v.yAxis.Range }))
 	var strips []strip
-	var remarks []string
-	newRow := "a new observation"
-	for _, t := range p.tracks {
-		moments, momentsErr := t.shown(nil)
-		views, viewsErr := t.views()
-		if err := cmp.Or(momentsErr, viewsErr); err != nil {
+	var all []*moment
+	for _, v := range views {
+		moments, err := v.track.shown(nil)
+		if err != nil {
 			return film{}, err
 		}
-		for _, v := range views {
-			strips = append(strips, strip{len(moments), func(i int) ([]chart.Panel, error) { return v.predictivePanel(moments[i], among(moments, i)) }})
-		}
-		remarks = []string{views[0].describe(), sampled(moments...)}
-		if name := p.model.Options().Weights; name != "" && t.seen > 0 {
-			newRow = "a new observation at the mean of " + name
-		} else if name != "" {
-			newRow = "a new observation with " + name + " = 1"
-		}
+		strips = append(strips, strip{len(moments), func(i int) ([]chart.Panel, error) { return v.predictivePanel(moments[i], among(moments, i)) }})
+		all = append(all, moments...)
+	}
+	newRow := "a new observation"
+	if name := p.model.Options().Weights; name != "" && p.columns != nil {
+		newRow += " at the mean of " + name
+	} else if name != "" {
+		newRow += " with " + name + " = 1"
 	}
 	return p.sequence(strips, func(page *chart.Page) {
 		if n := strips[0].moments; len(strips) > 1 && n > 1 && p.Format != GIF {
@@ -76,7 +77,7 @@ func (p *Plot) predictive() (film, error) {
 			page.Legend = append(page.Legend, chart.LineKey("draws", p.thinDraw(0)))
 		}
 		page.Legend = append(append(page.Legend, p.truthKeys(false)...), p.rowKeys()...)
-	}, remarks...)
+	}, views[0].describe(), sampled(all...))
 }
 
 // thinDraw leaves the bands behind it in view.

@@ -193,13 +193,20 @@ func (v *predictor) String() string {
 	return v.Name + " = " + chart.Number(v.held.number, 3)
 }
 
-// describe says where the other predictors are held.
+// describe says where the other predictors are held, and what that does to the rows.
 func (s *section) describe() string {
+	switch {
+	case len(s.held()) == 0:
+		return ""
+	case s.track.seen == 0:
+		return "At " + s.heldAt()
+	}
+	return "At " + s.heldAt() + ", with the rows adjusted to match"
+}
+
+func (s *section) heldAt() string {
 	const mostListed = 4
 	held := s.held()
-	if len(held) == 0 {
-		return ""
-	}
 	unlisted := len(held) > mostListed || len(s.track.plot.tracks) > 1
 	var parts []string
 	for _, v := range held {
@@ -210,10 +217,7 @@ func (s *section) describe() string {
 	if len(parts) < len(held) {
 		parts = append(parts, "the other predictors' means or commonest levels")
 	}
-	if s.track.seen == 0 {
-		return "At " + strings.Join(parts, ", ")
-	}
-	return "At " + strings.Join(parts, ", ") + ", with the rows adjusted to match"
+	return strings.Join(parts, ", ")
 }
 
 // batch makes n rows with the group's key and the new observation's weight, in

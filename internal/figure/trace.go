@@ -10,10 +10,7 @@ import (
 )
 
 func (p *Plot) trace() (*chart.Page, error) {
-	page, err := p.newPage()
-	if err != nil {
-		return nil, err
-	}
+	var panels []chart.Panel
 	for _, t := range p.tracks {
 		names, err := t.chosenWeights()
 		if err != nil {
@@ -34,9 +31,15 @@ func (p *Plot) trace() (*chart.Page, error) {
 			m.release()
 		}
 		for j, name := range names {
-			page.Panels = append(page.Panels, t.tracePanel(name, beliefs[j]))
+			panels = append(panels, t.tracePanel(name, beliefs[j]))
 		}
 	}
+	p.shareY(panels, func(panel chart.Panel) string { return panel.Title })
+	page, err := p.newPage()
+	if err != nil {
+		return nil, err
+	}
+	page.Panels = panels
 	const longestRow = 4
 	if perGroup := len(page.Panels) / len(p.tracks); len(p.tracks) > 1 && 1 < perGroup && perGroup <= longestRow {
 		grid(page, perGroup)

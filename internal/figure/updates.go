@@ -10,7 +10,7 @@ import (
 )
 
 func (p *Plot) updates() (film, error) {
-	pairings, remarks, err := p.pairings(func(d density) bool { return d.margins != nil })
+	pairings, err := p.pairings(func(d density) bool { return d.margins != nil })
 	if err != nil {
 		return film{}, err
 	}
@@ -22,6 +22,7 @@ func (p *Plot) updates() (film, error) {
 		}
 		strips = append(strips, strip{len(g.moments), u.panels})
 	}
+	p.sharePairings(pairings)
 	return p.sequence(strips, func(page *chart.Page) {
 		page.Columns, page.Cell = 4, canvas.Point{X: 280, Y: 274}
 		page.Legend = []chart.Key{densityKey(), chart.FillKey("likelihood", likelihoodShades...)}
@@ -30,7 +31,7 @@ func (p *Plot) updates() (film, error) {
 		}
 		page.Legend = slices.Concat(page.Legend, p.truthKeys(true),
 			[]chart.Key{chart.MarkKey("new row", chart.Ring, orange), chart.DotKey("earlier rows", chart.Faded(chart.Ink, 0.7))})
-	}, remarks...)
+	}, remarksOn(pairings)...)
 }
 
 // An update is a pairing with the moment before each of its own.
@@ -51,7 +52,8 @@ func newUpdate(g pairing) (update, error) {
 // makeRoomForPriors widens each row's limits towards its prior, as far as
 // leaves its posterior in plain view.
 func (u update) makeRoomForPriors() {
-	const mostWidths = 1.5 // of the posterior, on each side
+	const mostWidths = 1.5  // of the posterior, on each side
+	const mostShrinkage = 8 // beyond which the crosses would hide it
 	needs := each(u.densities, u.room)
 	for i, m := range u.before {
 		prior := u.room(m.density(u.names))
@@ -61,7 +63,7 @@ func (u update) makeRoomForPriors() {
 			}
 		}
 	}
-	u.limits = follow(needs)
+	u.limits = follow(needs, mostShrinkage)
 }
 
 // likelihood returns that of the row which led to moment i, at the noise as it

@@ -14,7 +14,7 @@ import (
 const undetermined = "not determined yet"
 
 // newPage returns a page whose caption says what the model assumes, and then
-// makes those of the remarks that are not empty.
+// makes those of the remarks that are not empty. The axes must be settled.
 func (p *Plot) newPage(remarks ...string) (*chart.Page, error) {
 	t, options := p.tracks[0], p.model.Options()
 	summary, err := t.final.fit.Summary(p.Level, t.group...)
@@ -37,7 +37,10 @@ func (p *Plot) newPage(remarks ...string) (*chart.Page, error) {
 	if len(p.tracks) == 1 && len(t.group) > 0 {
 		parts = slices.Insert(parts, 0, "Group: "+p.nameGroup(t.group))
 	}
-	caption := join(". ", append(parts, remarks...)...) + "."
+	if parts = append(parts, remarks...); p.axesDiffer {
+		parts = append(parts, "The axes differ from group to group")
+	}
+	caption := join(". ", parts...) + "."
 	return &chart.Page{Title: cmp.Or(p.Title, p.model.Formula()), Caption: caption}, nil
 }
 
