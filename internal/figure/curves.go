@@ -169,6 +169,7 @@ type sketch struct {
 	mean           []blr.Dist
 	sampled, truth [][]float64 // curves
 	rowX, rowY     []float64
+	forgotten      int // of those rows, which come first
 }
 
 func (v *view) sketch(m *moment, draws [][]float64) (*sketch, error) {
@@ -177,6 +178,7 @@ func (v *view) sketch(m *moment, draws [][]float64) (*sketch, error) {
 	k.mean, errs[0] = predict(m.fit, v.grid, formula.Mean)
 	k.sampled, errs[1] = v.curves(m, draws...)
 	k.rowX, k.rowY, errs[2] = v.points(m.rows)
+	k.forgotten, _ = slices.BinarySearchFunc(v.own(m.rows), v.track.plot.forgotten(m.n)+1, func(r row, n int64) int { return cmp.Compare(r.n, n) })
 	if truth := v.track.plot.Truth; truth != nil {
 		k.truth, errs[3] = v.curves(v.track.final, truth)
 	}
@@ -193,7 +195,8 @@ func (v *view) sketch(m *moment, draws [][]float64) (*sketch, error) {
 // draw draws the rows, the truth and the sampled curves, and says so if the
 // mean is nowhere determined. among is the most rows that the figure has.
 func (k *sketch) draw(a *chart.Area, among int, strokeOf func(draw int) chart.Stroke) {
-	scatter(a, k.rowX, k.rowY, among, chart.Ink)
+	scatter(a, k.rowX[:k.forgotten], k.rowY[:k.forgotten], among, forgottenInk)
+	scatter(a, k.rowX[k.forgotten:], k.rowY[k.forgotten:], among, chart.Ink)
 	for i, curve := range k.sampled {
 		a.Line(k.xs, curve, strokeOf(i))
 	}

@@ -151,3 +151,22 @@ func TestNamesStayTextInSVG(t *testing.T) {
 		t.Errorf("the name is not escaped in %.2000s", text)
 	}
 }
+
+func TestAWindowShowsWhichRowsCount(t *testing.T) {
+	plot := func() *Plot {
+		return plotOf(t, Updates, "y ~ x", formula.Options{Window: 10}, Options{At: []int64{25}}, mixed(40))
+	}
+	texts := legible(t, plot())
+	for _, want := range []string{"p(w | y₁₅, …, y₂₄)", "p(w | y₁₆, …, y₂₅)", "rows that have left the window"} {
+		if !slices.Contains(texts, want) {
+			t.Errorf("%q is not among %q", want, texts)
+		}
+	}
+	p := plot()
+	if !slices.ContainsFunc(must(p.scene(must(p.film()), 0)).Items, func(item canvas.Item) bool {
+		dots, _ := item.(canvas.Dots)
+		return len(dots.Centres) == 15 && dots.Color.R == forgottenInk.R
+	}) {
+		t.Error("the 15 rows that have left are not drawn pale")
+	}
+}

@@ -42,6 +42,14 @@ func (m *moment) learned() int64 {
 	return m.track.saved
 }
 
+// forgotten returns how many of n rows have left the model's window.
+func (p *Plot) forgotten(n int64) int64 {
+	if window := int64(p.model.Options().Window); window > 0 && p.Learn {
+		return max(0, n-window)
+	}
+	return 0
+}
+
 // weight returns the belief about a weight. Where columns are aliased for
 // good it is R's, but one that later rows will tell apart is unbounded.
 func (m *moment) weight(name string) blr.Dist {
@@ -169,7 +177,7 @@ func (t *track) asked() ([]*moment, error) {
 	var moments []*moment
 	for _, n := range p.counts() {
 		if n > t.seen && n != All && p.At != nil {
-			p.note("--at reaches past the last of the %d complete rows%s", t.seen, t.ofGroup())
+			p.note("--at reaches past the last of the %s%s", counted(t.seen, "complete row"), t.ofGroup())
 		}
 		moments = append(moments, t.after(n))
 	}

@@ -29,6 +29,8 @@ var (
 
 	observationShade = chart.RGB(0xD9E8F5)
 	meanShade        = densityShades[2]
+
+	forgottenInk = chart.RGB(0xB4BCC5)
 )
 
 var (

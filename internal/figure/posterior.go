@@ -1,6 +1,8 @@
 package figure
 
 import (
+	"slices"
+
 	"github.com/blr-go/blr/internal/figure/canvas"
 	"github.com/blr-go/blr/internal/figure/chart"
 )
@@ -81,15 +83,19 @@ func (p *Plot) posterior() (film, error) {
 		if p.Draws > 0 {
 			page.Legend = append(page.Legend, chart.LineKey("draws", p.drawStroke(0)))
 		}
-		page.Legend = append(page.Legend, p.rowKeys()...)
+		page.Legend = append(page.Legend, p.rowKeys("rows")...)
 	}, remarksOn(pairings)...)
 }
 
-func (p *Plot) rowKeys() []chart.Key {
+func (p *Plot) rowKeys(label string) []chart.Key {
 	if p.columns == nil {
 		return nil
 	}
-	return []chart.Key{chart.DotKey("rows", chart.Faded(chart.Ink, 0.7))}
+	keys := []chart.Key{chart.DotKey(label, chart.Faded(chart.Ink, 0.7))}
+	if slices.ContainsFunc(p.tracks, func(t *track) bool { return p.forgotten(t.seen) > 0 }) {
+		keys = append(keys, chart.DotKey("rows that have left the window", forgottenInk))
+	}
+	return keys
 }
 
 func (g pairing) posteriorPanels(i int) ([]chart.Panel, error) {

@@ -76,7 +76,7 @@ func (p *Plot) predictive() (film, error) {
 		if p.Draws > 0 {
 			page.Legend = append(page.Legend, chart.LineKey("draws", p.thinDraw(0)))
 		}
-		page.Legend = append(append(page.Legend, p.truthKeys(false)...), p.rowKeys()...)
+		page.Legend = append(append(page.Legend, p.truthKeys(false)...), p.rowKeys("rows")...)
 	}, views[0].describe(), sampled(all...))
 }
 

@@ -23,6 +23,10 @@ func (p *Plot) updates() (film, error) {
 		strips = append(strips, strip{len(g.moments), u.panels})
 	}
 	p.sharePairings(pairings)
+	var forgetting string // under which the posterior is not just the product of the other two
+	if options := p.model.Options(); options.HalfLife != "" || options.Window > 0 {
+		forgetting = "Each update also forgets"
+	}
 	return p.sequence(strips, func(page *chart.Page) {
 		page.Columns, page.Cell = 4, canvas.Point{X: 280, Y: 274}
 		page.Legend = []chart.Key{densityKey(), chart.FillKey("likelihood", likelihoodShades...)}
@@ -30,8 +34,8 @@ func (p *Plot) updates() (film, error) {
 			page.Legend = append(page.Legend, chart.MarkKey("draws, and their lines", chart.Cross, drawColours[:min(p.Draws, len(drawColours))]...))
 		}
 		page.Legend = slices.Concat(page.Legend, p.truthKeys(true),
-			[]chart.Key{chart.MarkKey("new row", chart.Ring, orange), chart.DotKey("earlier rows", chart.Faded(chart.Ink, 0.7))})
-	}, remarksOn(pairings)...)
+			[]chart.Key{chart.MarkKey("new row", chart.Ring, orange)}, p.rowKeys("earlier rows"))
+	}, append([]string{forgetting}, remarksOn(pairings)...)...)
 }
 
 // An update is a pairing with the moment before each of its own.
@@ -85,7 +89,7 @@ func (u update) likelihood(i int) (likelihood, error) {
 }
 
 func (u update) panels(i int) ([]chart.Panel, error) {
-	m, n := u.moments[i], u.moments[i].learned()
+	p, m, n := u.track.plot, u.moments[i], u.moments[i].learned()
 	l, err := u.likelihood(i)
 	if err != nil {
 		return nil, err
@@ -97,7 +101,7 @@ func (u update) panels(i int) ([]chart.Panel, error) {
 	}
 	newX, newY, err := u.view.points([]row{m.newest})
 
-	prior, data, posterior := u.panel(i, "Prior", conditioned(n-1)), u.panel(i, "Likelihood", "p("+outcome(n)+" | w)"), u.panel(i, "Posterior", conditioned(n))
+	prior, data, posterior := u.panel(i, "Prior", p.conditioned(n-1)), u.panel(i, "Likelihood", "p("+outcome(n)+" | w)"), u.panel(i, "Posterior", p.conditioned(n))
 	prior.Draw = func(a *chart.Area) {
 		u.before[i].density(u.names).draw(a)
 		u.markTruth(a)

@@ -123,15 +123,16 @@ func outcome(n int64) string {
 	return "y" + strings.Map(func(digit rune) rune { return digit - '0' + '₀' }, strconv.FormatInt(n, 10))
 }
 
-// conditioned writes the density of the weights given the first n outcomes.
-func conditioned(n int64) string {
-	switch n {
-	case 0:
+// conditioned writes the density of the weights after n outcomes.
+func (p *Plot) conditioned(n int64) string {
+	first := p.forgotten(n) + 1
+	switch n - first {
+	case -1:
 		return "p(w)"
+	case 0:
+		return "p(w | " + outcome(n) + ")"
 	case 1:
-		return "p(w | y₁)"
-	case 2:
-		return "p(w | y₁, y₂)"
+		return "p(w | " + outcome(first) + ", " + outcome(n) + ")"
 	}
-	return "p(w | y₁, …, " + outcome(n) + ")"
+	return "p(w | " + outcome(first) + ", …, " + outcome(n) + ")"
 }
