@@ -117,6 +117,7 @@ func (f *figureFlags) options(kind figure.Kind, path string) (o figure.Options, 
 		{"hold", "data, updates, posterior, predictive"},
 		{"x", "data, updates, posterior, predictive, forecast"},
 		{"truth", "data, updates, posterior, predictive, weights, trace"},
+		{"level", "predictive, weights, trace, forecast, calibration"},
 		{"xlim", "data, updates, posterior, predictive, weights, trace, forecast"},
 		{"ylim", "data, updates, posterior, predictive, trace, forecast"},
 	} {

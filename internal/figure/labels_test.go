@@ -130,6 +130,7 @@ func TestFiguresSayWhatTheyShow(t *testing.T) {
 		{Posterior, "", known, Options{At: []int64{0, All}}, []string{"before any row", "after 40 rows", "weight of x", "intercept"}},
 		{Predictive, "log(y) ~ day", formula.Options{}, Options{Level: 0.8}, []string{"80% band for the mean", "80% band for a new observation", "log(y)", "4 Dec"}},
 		{Predictive, "y ~ x + kind", known, Options{}, []string{"kind = a", "kind = b", "kind = c"}},
+		{Posterior, "", known, Options{W0Lim: Range{Min: 100, Max: 200}}, []string{"all outside these limits"}},
 		{Weights, "y ~ x + I(2*x)", formula.Options{}, Options{}, []string{"I(2 * x)", "not determined"}},
 		{Trace, "", formula.Options{By: []string{"site"}}, Options{Show: []string{"X"}}, []string{"site = north", "site = south"}},
 	} {

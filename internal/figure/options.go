@@ -127,7 +127,9 @@ func (o Options) checkCounts(kind Kind) error {
 		return fmt.Errorf("--at has %d, and a count of rows cannot be negative", o.At[0])
 	case o.At != nil && o.At[0] == 0 && kind == Updates:
 		return errors.New("--at names the rows whose updates are shown, and the first is 1")
-	case o.Frames < 1 || max(o.Frames, len(o.At)) > maxFrames:
+	case o.Frames < 1:
+		return fmt.Errorf("--frames is %d, and must be from 1 to %d", o.Frames, maxFrames)
+	case max(o.Frames, len(o.At)) > maxFrames:
 		return fmt.Errorf("%d frames were asked for, and there must be from 1 to %d; --every covers more rows", max(o.Frames, len(o.At)), maxFrames)
 	case o.Every < 1 || o.Every > All/maxFrames:
 		return fmt.Errorf("--every is %d, and must be a positive number of rows", o.Every)

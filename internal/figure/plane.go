@@ -62,7 +62,13 @@ func (t *track) chosenWeights() ([]string, error) {
 			return nil, fmt.Errorf("--show names %q, which is not among the weights%s: %s", name, t.ofGroup(), list(all))
 		}
 	}
-	return chosen, nil
+	var distinct []string
+	for _, name := range chosen {
+		if !slices.Contains(distinct, name) {
+			distinct = append(distinct, name)
+		}
+	}
+	return distinct, nil
 }
 
 // choosePair takes the weights that were named, or else the first two that
@@ -72,8 +78,8 @@ func (t *track) choosePair() ([]string, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case t.plot.Show != nil && (len(names) > 2 || len(names) == 2 && names[0] == names[1]):
-		return nil, fmt.Errorf("--show must name one or two different weights, and names %s", list(names))
+	case t.plot.Show != nil && len(names) > 2:
+		return nil, fmt.Errorf("--show must name one or two weights, and names %s", list(names))
 	case len(names) <= 2:
 		return names, nil
 	}

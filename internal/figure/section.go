@@ -114,6 +114,9 @@ func (s *section) chooseX(name string) (err error) {
 		if s.x, err = s.named(name, "--x"); err != nil {
 			return err
 		}
+		if s.x.chosen {
+			return fmt.Errorf("--x runs along %s, so --hold cannot hold it", s.x.Name)
+		}
 	}
 	s.others = slices.DeleteFunc(s.others, func(v *predictor) bool { return v == s.x })
 	for _, v := range s.others {
@@ -131,6 +134,8 @@ func (s *section) layOutX() error {
 	switch {
 	case x == nil:
 		s.xAxis = chart.Axis{Label: "row", Scale: chart.Counts, Range: Range{Min: 0, Max: float64(t.seen + 1)}}
+	case x.Kind == formula.Text && t.plot.XLim != Range{}:
+		return fmt.Errorf("--xlim is for numbers or dates, and the horizontal axis is the category %s", x.Name)
 	case x.Kind == formula.Text:
 		s.xAxis = chart.Axis{Label: x.Name, Names: x.Levels, Range: Range{Min: -0.5, Max: float64(max(1, len(x.Levels))) - 0.5}}
 		return nil

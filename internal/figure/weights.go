@@ -102,7 +102,9 @@ func (b bar) draw(a *chart.Area, y, unit, level float64) {
 	}
 	if b.Bounded() {
 		interval(level, outerBar)
-		interval(innerLevel, innerBar)
+		if level > innerLevel {
+			interval(innerLevel, innerBar)
+		}
 		a.Dots([]float64{b.Loc / unit}, []float64{y}, 4, b.colour)
 		a.Dots([]float64{b.Loc / unit}, []float64{y}, 2, chart.White)
 	}
@@ -124,7 +126,10 @@ func (p *Plot) weights() (*chart.Page, error) {
 	}
 	rowHeight := max(16, min(300/float64(len(bars)), 44))
 	page.Panels, page.Columns, page.Cell = []chart.Panel{p.weightsPanel(bars)}, 1, canvas.Point{X: 900, Y: math.Round(90 + rowHeight*float64(len(bars)))}
-	page.Legend = []chart.Key{chart.LineKey(percent(innerLevel)+" interval", innerBar), chart.LineKey(percent(p.Level)+" interval", outerBar)}
+	if p.Level > innerLevel {
+		page.Legend = []chart.Key{chart.LineKey(percent(innerLevel)+" interval", innerBar)}
+	}
+	page.Legend = append(page.Legend, chart.LineKey(percent(p.Level)+" interval", outerBar))
 	if p.Truth != nil {
 		page.Legend = append(page.Legend, chart.MarkKey("true weight", chart.Plus, chart.Ink))
 	}

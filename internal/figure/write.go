@@ -105,6 +105,9 @@ func (p *Plot) Write(w io.Writer) error {
 	if missing := first.Missing(); missing != "" {
 		p.note("found no usable font for %q: install one, or write SVG", missing)
 	}
+	if first.NeedsShaping() {
+		p.note("letters are set one by one from the left, which does not suit the script of some names: write SVG")
+	}
 	switch {
 	case p.Format == PNG:
 		return first.WritePNG(w)

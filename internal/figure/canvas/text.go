@@ -103,3 +103,13 @@ func (s *Scene) Missing() string {
 	}
 	return string(missing)
 }
+
+// NeedsShaping reports whether the scene has text in a script that runs from
+// right to left or joins its letters, which only an SVG's viewer sets rightly.
+func (s *Scene) NeedsShaping() bool {
+	const hebrew, sinhala = 0x590, 0xDFF // the first and last of a run of such scripts
+	return slices.ContainsFunc(s.Items, func(item Item) bool {
+		t, _ := item.(Text)
+		return strings.ContainsFunc(t.String, func(r rune) bool { return hebrew <= r && r <= sinhala })
+	})
+}

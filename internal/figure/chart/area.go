@@ -16,6 +16,7 @@ type Area struct {
 
 	scene  *canvas.Scene
 	notice string
+	asked  bool // to draw anything
 }
 
 // A Stroke is how a line is drawn.
@@ -49,6 +50,7 @@ func stretches(visit func(from, to int), series ...[]float64) {
 }
 
 func (a *Area) places(xs, ys []float64) []canvas.Point {
+	a.asked = a.asked || len(xs) > 0
 	points := make([]canvas.Point, len(xs))
 	for i := range points {
 		points[i] = a.Place(xs[i], ys[i])
@@ -111,6 +113,9 @@ func (a *Area) Say(message string) { a.notice = message }
 
 func (a *Area) writeNotice(empty bool) {
 	const lineHeight, padding = 17, 4
+	if empty && a.asked && a.notice == "" {
+		a.notice = "all outside these limits"
+	}
 	centre := canvas.Between(a.Box.Min, a.Box.Max, 0.5)
 	lines := wrap(notice, a.notice, a.Box.Max.X-a.Box.Min.X-6*padding, max(1, int((a.Box.Max.Y-a.Box.Min.Y)/lineHeight)-1))
 	if !empty {
