@@ -26,7 +26,11 @@ func (p *Plot) data() (*chart.Page, error) {
 	if held := views[0].heldAt(); held != "" && p.Truth != nil {
 		truth = "The true line is at " + held
 	}
-	page, err := p.newPage(counted(rows, "row"), truth, sampled(each(p.tracks, func(t *track) *moment { return t.final })...))
+	thinned := sampled(each(p.tracks, func(t *track) *moment { return t.final })...)
+	if thinned != "" {
+		thinned += ", with the lowest and the highest"
+	}
+	page, err := p.newPage(counted(rows, "row"), truth, thinned)
 	if err != nil {
 		return nil, err
 	}
@@ -52,11 +56,17 @@ func (t *track) dataPanel(views []*view) (chart.Panel, error) {
 		}
 		truths = append(truths, curves...)
 	}
-	limits := cmp.Or(p.YLim, chart.Empty().With(each(t.final.rows, y)...).Padded(2*axisPadding))
+	drawn := slices.Clone(t.final.rows)
+	for _, extreme := range t.extremes { // a sample would miss a lone outlier
+		if !slices.ContainsFunc(drawn, func(r row) bool { return r.n == extreme.n }) {
+			drawn = append(drawn, extreme)
+		}
+	}
+	limits := cmp.Or(p.YLim, chart.Empty().With(each(drawn, y)...).Padded(2*axisPadding))
 	return chart.Panel{Title: t.title(), X: views[0].xAxis, Y: chart.Axis{Label: p.response(), Range: limits}, Draw: func(a *chart.Area) {
 		for i, v := range views {
-			rows := v.own(t.final.rows)
-			scatter(a, each(rows, v.position), each(rows, y), len(t.final.rows)/perDot, seriesColours[i])
+			rows := v.own(drawn)
+			scatter(a, each(rows, v.position), each(rows, y), len(drawn)/perDot, seriesColours[i])
 		}
 		for _, curve := range truths {
 			a.Line(views[0].xs, curve, truthLine)

@@ -57,6 +57,19 @@ func TestTraceIsTheFitAtEachCountInBoundedMemory(t *testing.T) {
 	}
 }
 
+func TestDataShowsALoneOutlierInALongTable(t *testing.T) {
+	b := mixed(100_000)
+	ys := b.Columns[3].Numbers
+	ys[123], ys[77_777] = -400, 500
+	p := plotOf(t, Data, "y ~ x", formula.Options{}, Options{}, b.Slice(0, 50_000), b.Slice(50_000, b.Len))
+	if y := pageOf(p).Panels[0].Y; y.Min > -400 || y.Max < 500 {
+		t.Errorf("the axis runs over %v", y.Range)
+	}
+	if got := p.tracks[0].extremes[1]; got.n != 77_778 || got.values[find(p.columns, "x")].number != b.Columns[0].Numbers[77_777] {
+		t.Errorf("the highest row is %v", got)
+	}
+}
+
 func TestCalibrationTellsHonestFromOverconfident(t *testing.T) {
 	for noiseSD, want := range map[float64]float64{0.5: 0.8, 0.25: math.Erf(1.2816 / 2 / math.Sqrt2)} {
 		p := plotOf(t, Calibration, "y ~ x + z + kind", formula.Options{NoiseSD: noiseSD}, Options{Level: 0.8}, mixed(5000))

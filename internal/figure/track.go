@@ -1,12 +1,14 @@
 package figure
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/figure/chart"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A track follows one group through the table, in bounded memory.
@@ -17,11 +19,12 @@ type track struct {
 	start *formula.Fit // before the table
 	saved int64        // the rows that start had learned
 
-	seen    int64 // complete rows of the table
-	newest  row
-	sample  sample
-	extents []extent // by column
-	score   score
+	seen     int64 // complete rows of the table
+	newest   row
+	sample   sample
+	extremes []row    // in Data, the lowest and the highest
+	extents  []extent // by column
+	score    score
 
 	moments []*moment // rising
 	stride  int64     // between the moments of a trace
@@ -127,7 +130,11 @@ func (t *track) keepRows(b *formula.Batch, ys []float64, forecasts []blr.Dist) {
 			t.sample.add(r, capacity)
 		}
 	}
-	t.newest = rowAt(b, b.Len-1, t.seen, ys[b.Len-1])
+	at := func(i int) row { return rowAt(b, i, t.seen-int64(b.Len-1-i), ys[i]) }
+	if t.newest = at(b.Len - 1); t.plot.kind == Data {
+		rows, byY := append(t.extremes, at(floats.MinIdx(ys)), at(floats.MaxIdx(ys))), func(a, b row) int { return cmp.Compare(a.y, b.y) }
+		t.extremes = []row{slices.MinFunc(rows, byY), slices.MaxFunc(rows, byY)}
+	}
 }
 
 // sampleSize is as many rows as can be told apart, but fewer of a wide table.
