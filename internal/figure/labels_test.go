@@ -131,6 +131,7 @@ func TestFiguresSayWhatTheyShow(t *testing.T) {
 		{Predictive, "log(y) ~ day", formula.Options{}, Options{Level: 0.8}, []string{"80% band for the mean", "80% band for a new observation", "log(y)", "4 Dec"}},
 		{Predictive, "y ~ x + kind", known, Options{}, []string{"kind = a", "kind = b", "kind = c"}},
 		{Posterior, "", known, Options{W0Lim: Range{Min: 100, Max: 200}}, []string{"all outside these limits"}},
+		{Weights, "y ~ day", formula.Options{}, Options{}, []string{"Prior: flat. Noise: learned. Dates count in days since 1970. After 40 rows."}},
 		{Weights, "y ~ x + I(2*x)", formula.Options{}, Options{}, []string{"I(2 * x)", "not determined"}},
 		{Trace, "", formula.Options{By: []string{"site"}}, Options{Show: []string{"X"}}, []string{"site = north", "site = south"}},
 	} {

@@ -37,6 +37,10 @@ func (k Kind) animates() bool { return k == Updates || k == Posterior || k == Pr
 // NeedsRows reports whether the kind has nothing to show of a saved model alone.
 func (k Kind) NeedsRows() bool { return k != Posterior && k != Predictive && k != Weights }
 
+func (k Kind) showsWeights() bool {
+	return k == Updates || k == Posterior || k == Weights || k == Trace
+}
+
 func (k Kind) scores() bool { return k == Forecast || k == Calibration }
 
 // A Format is a kind of file, named by its ending.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/figure/chart"
 )
 
@@ -30,6 +31,10 @@ func (p *Plot) newPage(remarks ...string) (*chart.Page, error) {
 	}
 	if options.HalfLife != "" || options.Window > 0 {
 		parts = append(parts, "Forgetting: "+summary.Forgetting)
+	}
+	isDate := func(in formula.Input) bool { return in.Kind == formula.Time }
+	if p.kind.showsWeights() && slices.ContainsFunc(t.final.Inputs(), isDate) {
+		parts = append(parts, "Dates count in days since 1970")
 	}
 	if p.kind == Data {
 		parts = nil

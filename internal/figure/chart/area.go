@@ -26,8 +26,8 @@ type Stroke struct {
 	Dashed bool
 }
 
-// Place returns where a point of the data is in the scene.
-func (a *Area) Place(x, y float64) canvas.Point {
+// place returns where a point of the data is in the scene.
+func (a *Area) place(x, y float64) canvas.Point {
 	const far = 1e9 // keeps infinities out of the clipping
 	share := func(v float64, r Range) float64 { return max(-far, min((v-r.Min)/r.Span(), far)) }
 	return canvas.Point{
@@ -53,7 +53,7 @@ func (a *Area) places(xs, ys []float64) []canvas.Point {
 	a.asked = a.asked || len(xs) > 0
 	points := make([]canvas.Point, len(xs))
 	for i := range points {
-		points[i] = a.Place(xs[i], ys[i])
+		points[i] = a.place(xs[i], ys[i])
 	}
 	return points
 }
@@ -102,7 +102,7 @@ func (a *Area) Dots(xs, ys []float64, radius float64, c color.NRGBA) {
 
 // Mark draws one point so that it stands out on any ground.
 func (a *Area) Mark(x, y float64, m Marker, c color.NRGBA) {
-	if p := a.Place(x, y); a.Box.Contains(p) {
+	if p := a.place(x, y); a.Box.Contains(p) {
 		m.draw(a.scene, p, c)
 	}
 }

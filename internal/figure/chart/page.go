@@ -146,11 +146,11 @@ func (f *frame) draw(scene *canvas.Scene, leftMargin float64) error {
 	xTicks := f.X.ticks(a.Box.Max.X-a.Box.Min.X, true)
 	grid := Stroke{Color: gridColour, Width: 1}
 	for _, t := range xTicks {
-		x := sharp(a.Place(t.at, 0).X)
+		x := sharp(a.place(t.at, 0).X)
 		stroke(scene, []canvas.Point{{X: x, Y: a.Box.Min.Y}, {X: x, Y: a.Box.Max.Y}}, grid)
 	}
 	for _, t := range f.yTicks {
-		y := sharp(a.Place(0, t.at).Y)
+		y := sharp(a.place(0, t.at).Y)
 		stroke(scene, []canvas.Point{{X: a.Box.Min.X, Y: y}, {X: a.Box.Max.X, Y: y}}, grid)
 	}
 	before := len(scene.Items)
@@ -173,7 +173,7 @@ func (f *frame) writeTicks(xTicks []tick) {
 	for _, t := range xTicks {
 		// A label at the end moves in to stay on the page, if it then has room.
 		half := measure(style, t.label) / 2
-		if x := max(f.cell.Min.X+half, min(a.Place(t.at, 0).X, f.cell.Max.X+columnGap/2-half)); x-half > free {
+		if x := max(f.cell.Min.X+half, min(a.place(t.at, 0).X, f.cell.Max.X+columnGap/2-half)); x-half > free {
 			a.scene.Add(write(style, t.label, x, a.Box.Max.Y+tickRoom-3))
 			free = x + half + 3
 		}
@@ -181,7 +181,7 @@ func (f *frame) writeTicks(xTicks []tick) {
 	style = f.Y.style()
 	style.Anchor = 1
 	for _, t := range f.yTicks {
-		y := a.Place(0, t.at).Y + halfHeight
+		y := a.place(0, t.at).Y + halfHeight
 		if t.label != "" {
 			a.scene.Add(write(style, t.label, a.Box.Min.X-tickGap, y))
 		}
