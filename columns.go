@@ -97,10 +97,8 @@ func (s *Stats) AddColumns(b Columns) error {
 	defer clear(t.columns) // the pool must not keep the caller's batch alive
 	rows := kernel.Rows{Dim: len(t.dense), Columns: t.columns, Y: b.Y, Weights: t.discounted(b.Weight, b.Discount)}
 	if !t.sum(&rows) || !b.restIsGood() {
-		for r := range b.Y {
-			if err := b.checkRow(r); err != nil {
-				return &RowError{r, err}
-			}
+		if err := b.checkRows(); err != nil {
+			return err
 		}
 	}
 
@@ -139,6 +137,15 @@ func (b *Columns) restIsGood() bool {
 		}
 	}
 	return true
+}
+
+func (b *Columns) checkRows() error {
+	for r := range b.Y {
+		if err := b.checkRow(r); err != nil {
+			return &RowError{r, err}
+		}
+	}
+	return nil
 }
 
 func (b *Columns) checkRow(r int) error {

@@ -144,6 +144,9 @@ func (m *Model) LearnRow(r Row) (Dist, error) {
 	if r.Discount == 0 {
 		r.Discount = 1
 	}
+	if r.Weight == 1 && r.Discount == 1 && r.Low == nil {
+		return m.Learn(r.X, r.Y)
+	}
 	if err := checkDiscount(r.Discount); err != nil {
 		return Dist{}, err
 	}

@@ -53,6 +53,8 @@ type batch struct {
 	cross   kernel.Cross
 	sums    triangle
 	weights []float64
+	row     []float64
+	fetched float64 // keeps the compiler from dropping fetch
 	layout
 	columns   []kernel.Vector
 	scattered scatteredSums

@@ -83,11 +83,18 @@ func (t *triangle) addAt(o *triangle, where []int) {
 // addOuter adds w·zzᵀ, where z is x followed by y.
 func (t *triangle) addOuter(x []float64, y dd.Float, w float64) {
 	for i, v := range x {
-		if v != 0 {
-			wx := dd.Product(w, v)
-			t.row(i).AddScaled(wx, kernel.Vector{Hi: x[i:]})
-			t.add(i, len(x), wx.Mul(y))
+		if v == 0 {
+			continue
 		}
+		wx, row, later := dd.Product(w, v), t.row(i), x[i:]
+		if len(later) > 8 {
+			row.AddScaled(wx, kernel.Vector{Hi: later})
+		} else { // so short a vector would wait on the one stored just before it
+			for j, u := range later {
+				row.Set(j, row.At(j).AddProduct(wx, dd.From(u)))
+			}
+		}
+		row.Set(len(later), row.At(len(later)).Add(wx.Mul(y)))
 	}
 	t.add(len(x), len(x), y.Scale(w).Mul(y))
 }

@@ -32,6 +32,7 @@ type Rows struct {
 
 	sum    *blr.Stats // of all usable rows, if summed
 	summed bool
+	shares []blr.Run // scratch for Commit
 }
 
 // A run is one group's share of a frame.
@@ -39,6 +40,7 @@ type run struct {
 	key      key
 	from, to int
 	skipped  int
+	group    *group // as the model that takes the rows finds it; nil if it is new
 }
 
 // Len returns the number of rows in the batch, usable or not.
@@ -74,7 +76,7 @@ func (m *Model) Encode(dst *Rows, b *Batch, use Use) error {
 		return errors.New(`"." stands for no columns yet: learn from a table first`)
 	}
 	dst.memory.release([2]int{})
-	*dst = Rows{n: b.Len, use: use, runs: dst.runs[:0], sum: dst.sum,
+	*dst = Rows{n: b.Len, use: use, runs: dst.runs[:0], sum: dst.sum, shares: dst.shares,
 		frame: frame{memory: dst.memory, scratch: dst.scratch, blocks: dst.blocks[:0]}}
 	e := &encoder{spec: m.spec, rows: dst, scope: scope{n: b.Len, memory: &dst.memory}}
 	e.column = e.numbers
@@ -278,7 +280,7 @@ func (e *encoder) sumUp() error {
 	const fewRows = 64
 	r := e.rows
 	r.summed = r.use == Learning && len(r.runs) == 1 && len(r.y) > fewRows && e.forget == forgetting{} &&
-		r.shape.dense <= maxSummedWidth && !slices.ContainsFunc(r.blocks, func(b block) bool { return b.codes != nil })
+		r.shape.dense <= maxSummedWidth && r.dense()
 	if !r.summed {
 		return nil
 	}
@@ -286,7 +288,18 @@ func (e *encoder) sumUp() error {
 		r.sum = blr.NewStats(r.shape.dense)
 	}
 	r.sum.Reset()
-	return r.sum.AddColumns(r.columns(0, len(r.y), func(c cell, j int) int32 { return int32(r.shape.forms[c.term].start + j) }))
+	return r.sum.AddColumns(r.denseColumns())
+}
+
+// dense reports whether no term has a category, so that every row fills the
+// same columns.
+func (r *Rows) dense() bool {
+	return !slices.ContainsFunc(r.blocks, func(b block) bool { return b.codes != nil })
+}
+
+// denseColumns lays out all usable rows, if they are dense.
+func (r *Rows) denseColumns() blr.Columns {
+	return r.columns(0, len(r.y), func(c cell, j int) int32 { return int32(r.shape.forms[c.term].start + j) })
 }
 
 // maxSummedWidth keeps the summary that each batch in flight carries to 2 MB.

@@ -20,6 +20,10 @@ type Fit struct {
 // the model may go on learning.
 func (m *Model) Fit() *Fit { return &Fit{model: m.Clone()} }
 
+// FitInPlace is Fit without the copy. The model must not change while the
+// result is in use.
+func (m *Model) FitInPlace() *Fit { return &Fit{model: m} }
+
 // Groups returns the key of every group, in order. A model without groups has
 // one, whose key is empty.
 func (f *Fit) Groups() [][]string {
@@ -68,8 +72,13 @@ func (m *Model) layOut(g *group, s *shape, spare func(int) int) (*Solution, erro
 	if err != nil {
 		return nil, err
 	}
-	v := newView(g.tally, m.priors, spare)
-	return &Solution{Names: v.names, Stats: g.tally.stats.Select(v.source), Prior: v.prior(m.options.NoiseSD), view: v, clock: g.clock}, nil
+	v := m.denseView.Load()
+	if v == nil || v.shape != s {
+		if v = newView(g.tally, m.priors, spare); !slices.ContainsFunc(s.forms, func(f form) bool { return len(f.factors) > 0 }) {
+			m.denseView.Store(v)
+		}
+	}
+	return &Solution{Names: slices.Clone(v.names), Stats: g.tally.stats.Select(v.source), Prior: v.prior(m.options.NoiseSD), view: v, clock: g.clock}, nil
 }
 
 func (m *Model) solve(g *group, s *shape, spare func(int) int) (*Solution, error) {

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
+
+	"github.com/blr-go/blr"
 )
 
 // A Model is a formula and what it has learned. It has one owner, except where
@@ -149,16 +151,26 @@ func (m *Model) encodeWhole(b *Batch, use Use) (*Rows, error) {
 // Commit learns rows that were encoded for [Learning], and counts the bad
 // among those skipped. After an error nothing is learned.
 func (m *Model) Commit(rows *Rows) error {
-	return m.eachRun(rows, Learning, func(g *group, s *shape, r run) error {
+	together := len(rows.runs) > 1 && m.forget == forgetting{} && rows.dense()
+	shares := rows.shares[:0]
+	err := m.eachRun(rows, Learning, func(g *group, s *shape, r run) error {
 		g.live = nil
-		if !rows.summed {
+		if !rows.summed && !together {
 			return g.learn(s, m.forget, &rows.frame, r.from, r.to)
 		}
 		if g.rows += int64(r.to - r.from); g.tally == nil {
 			g.tally = newTally(s)
 		}
-		return g.tally.stats.Merge(rows.sum)
+		if rows.summed {
+			return g.tally.stats.Merge(rows.sum)
+		}
+		shares = append(shares, blr.Run{Stats: g.tally.stats, From: r.from, To: r.to})
+		return nil
 	})
+	if rows.shares = shares; err != nil || len(shares) == 0 {
+		return err
+	}
+	return blr.AddRuns(rows.denseColumns(), shares)
 }
 
 // eachRun checks that the model can take the rows, and then hands each group
@@ -181,7 +193,7 @@ func (m *Model) eachRun(rows *Rows, use Use, take func(*group, *shape, run) erro
 	m.shape.Store(s)
 	m.bytes, m.ungrouped = bytes, m.ungrouped+int64(rows.ungrouped)
 	for _, r := range rows.runs {
-		g := m.groups[r.key]
+		g := r.group
 		if g == nil {
 			g = newGroup()
 			m.groups[r.key] = g
@@ -208,17 +220,22 @@ func (m *Model) shapeFor(rows *Rows) (*shape, error) {
 }
 
 // checkGrowth returns the size of all summaries once they hold the rows, or an
-// error if that would pass a limit.
+// error if that would pass a limit. It notes each run's group.
 func (m *Model) checkGrowth(s *shape, rows *Rows) (int64, error) {
 	bytes, groups := m.bytes, len(m.groups)
+	// With nothing else in this loop, the look-ups wait for memory together.
+	for i := range rows.runs {
+		rows.runs[i].group = m.groups[rows.runs[i].key]
+	}
+	dense := rows.dense()
 	for _, r := range rows.runs {
 		var t *tally
-		if g := m.groups[r.key]; g == nil {
+		if r.group == nil {
 			groups++
 		} else {
-			t = g.tally
+			t = r.group.tally
 		}
-		if r.from == r.to || m.forget.window > 0 {
+		if r.from == r.to || m.forget.window > 0 || dense && t != nil {
 			continue
 		}
 		width, start := s.dense, map[cell]int32(nil)

@@ -4,11 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/blr-go/blr"
 )
 
-// A spec is all that a user states of a model. It never changes.
+// A spec is all that a user states of a model. It never changes, but for a cache.
 type spec struct {
 	*design
 	text    string
@@ -20,6 +21,8 @@ type spec struct {
 	mentioned []string // the columns that the right side names
 	dot       []string // what "." stands for
 	open      bool     // "." still waits for a header
+
+	denseView atomic.Pointer[view] // without categories, one view serves every group
 }
 
 // newSpec checks a formula and its options. With a nil dot, a formula that

@@ -18,7 +18,7 @@ import (
 // Summaries writes the summary of each of a model's groups. A CSV has no room
 // for warnings, which then go to warn.
 func Summaries(w io.Writer, m *formula.Model, format Format, level float64, notes []string, warn func(string)) error {
-	fit, options := m.Fit(), m.Options()
+	fit, options := m.FitInPlace(), m.Options()
 	if format == CSV {
 		if err := NewTable(w, CSV, slices.Concat(options.By, []string{"term", "estimate", "std_error", "lower", "upper", "p_positive"})...).Close(); err != nil {
 			return err
@@ -39,9 +39,7 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, note
 		name := groupName(options.By, groups[i])
 		switch format {
 		case JSON:
-			encoder := json.NewEncoder(&p.text)
-			encoder.SetEscapeHTML(false)
-			return encoder.Encode(s)
+			return writeJSON(&p.text, s)
 		case CSV:
 			for _, c := range s.Coefficients {
 				p.text.Write(appendCSV(p.text.AvailableBuffer(), append(Cells(groups[i]), coefficientCells(c)...)))
@@ -82,6 +80,47 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, note
 			p.warnings = nil
 		}
 	}
+	return nil
+}
+
+// writeJSON writes a summary as encoding/json would, but spells the coefficients,
+// which come last and are most of the work, several times as fast.
+func writeJSON(w *bytes.Buffer, s *formula.Summary) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encode := func(value any, cut string) error {
+		err := encoder.Encode(value)
+		if err == nil {
+			w.Truncate(w.Len() - len(cut))
+		}
+		return err
+	}
+	head := *s
+	head.Coefficients = []formula.Coefficient{}
+	if err := encode(&head, "]}\n"); err != nil {
+		return err
+	}
+	names := [...]string{`,"estimate":`, `,"std_error":`, `,"lower":`, `,"upper":`, `,"p_positive":`}
+	for i := range s.Coefficients {
+		c := &s.Coefficients[i]
+		if i > 0 {
+			w.WriteByte(',')
+		}
+		w.WriteString(`{"term":`)
+		if err := encode(&c.Term, "\n"); err != nil {
+			return err
+		}
+		text := w.AvailableBuffer()
+		for j, x := range [len(names)]formula.Float{c.Estimate, c.StdError, c.Lower, c.Upper, c.PPositive} {
+			if text = append(text, names[j]...); math.Abs(float64(x)) <= math.MaxFloat64 {
+				text = appendNumber(text, float64(x))
+			} else {
+				text = append(text, "null"...)
+			}
+		}
+		w.Write(append(text, '}'))
+	}
+	w.WriteString("]}\n")
 	return nil
 }
 

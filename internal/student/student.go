@@ -37,7 +37,16 @@ func LogDensity(t, df float64) float64 {
 		return -t*t/2 - logSqrt2Pi
 	}
 	a := df / 2
-	return math.Log(gammaRatio(a)/math.Sqrt(a)) - logSqrt2Pi - (a+0.5)*logSpread(t, df)
+	return logPeak(a) - logSqrt2Pi - (a+0.5)*logSpread(t, df)
+}
+
+// logPeak returns the log of Γ(a+½)/(√a·Γ(a)). Streams ask for it on every row, at large a.
+func logPeak(a float64) float64 {
+	if a < 100 {
+		return math.Log(gammaRatio(a) / math.Sqrt(a))
+	}
+	r := 1 / a // Stirling's series; the first term left out is below 1e-16
+	return r * (-1.0/8 + r*r*(1.0/192-r*r*(1.0/640)))
 }
 
 // logSpread returns s, even where t²/ν overflows.

@@ -12,7 +12,7 @@ import (
 )
 
 // maxRemembered bounds the spellings that a dictionary carries from one chunk to the next.
-const maxRemembered = 1 << 13
+const maxRemembered = 1 << 17
 
 // A dictionary remembers what each spelling of a cell means, so that a
 // category costs one look-up a row and no allocation.

@@ -16,7 +16,10 @@ import (
 var scripts embed.FS
 
 // Where the two sides of a race write, in the work folder.
-const OurOutput, TheirOutput = "ours.out", "theirs.out"
+const (
+	OurOutput   = "ours.out"
+	TheirOutput = "theirs.out"
+)
 
 // patience is how long a race goes on once each side has run twice.
 const patience = 2500 * time.Millisecond
