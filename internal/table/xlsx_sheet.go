@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/xml"
 	"fmt"
@@ -24,6 +25,7 @@ type sheetReader struct {
 	book    *workbook
 	isDate  []bool // by style
 	decoder *xml.Decoder
+	src     *bufio.Reader // the decoder's
 
 	text  bytes.Buffer // ready to be read
 	lines int          // written so far
@@ -44,7 +46,8 @@ type sheetCell struct {
 }
 
 func newSheetReader(book *workbook, src io.Reader) *sheetReader {
-	return &sheetReader{book: book, isDate: book.dateStyles(), decoder: xml.NewDecoder(src)}
+	buffered := bufio.NewReaderSize(src, 1<<16)
+	return &sheetReader{book: book, isDate: book.dateStyles(), decoder: xml.NewDecoder(buffered), src: buffered}
 }
 
 func (s *sheetReader) Read(p []byte) (int, error) {
@@ -79,7 +82,10 @@ func (s *sheetReader) take(token xml.Token) error {
 		case "rPh":
 			s.cell.phonetic = false
 		case "c":
-			return s.endCell()
+			if err := s.endCell(); err != nil {
+				return err
+			}
+			return s.takePlainCells()
 		case "row":
 			s.endRow()
 		}
