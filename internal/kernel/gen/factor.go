@@ -15,6 +15,7 @@ type sweep struct {
 	panel, padded         reg.Register
 	x, u, temp            reg.Register
 	p                     []reg.Register // the panel's residuals, each in every lane
+	ahead                 reg.Register   // what is left of x for the next panel; free until rightTiles
 }
 
 // startSweep sets Residual to x − x₀·Origin. It clears temp, and calls seen with each vector of x.
@@ -41,9 +42,17 @@ func (a isa) startSweep(seen func(s *sweep, i reg.Register)) *sweep {
 		VMOVUPD(s.x, s.rest.Idx(i, 8))
 	})
 
-	s.panel, s.p = zeroed(), s.several(a.lanes)
+	s.panel, s.p, s.ahead = zeroed(), s.several(a.lanes), s.next()
+	VMOVUPD(s.rest, s.x)
+	for j := range group {
+		VBROADCASTSD(s.rest.Offset(8*j), s.p[j])
+	}
 	return s
 }
+
+// group is how many of a panel's residuals are worked out together. A panel starts with what is
+// left of the row in x, and with the first group of that spread over p.
+const group = 4
 
 func (s *sweep) row(i int) Mem { return s.tile.Offset(i * s.size()) }
 
@@ -61,17 +70,10 @@ func (s *sweep) panels(body func()) {
 // Within a group of four, each p is worked out in every lane at once. That takes more operations
 // than picking it from x would, but keeps the slow moves between lanes out of the chain of steps.
 func (s *sweep) substitute(before func(i int)) {
-	const group = 4
-	rest := s.rest.Idx(s.panel, 8)
-	VMOVUPD(rest, s.x)
 	for i, p := range s.p {
 		end := i - i%group + group
-		for j := i; i%group == 0 && j < end; j++ {
-			if i == 0 {
-				VBROADCASTSD(rest.Offset(8*j), s.p[j])
-			} else {
-				s.spread(s.x, j, s.p[j])
-			}
+		if i > 0 && i%group == 0 {
+			s.spreadGroup(i)
 		}
 		for j := i + 1; j < end; j++ {
 			s.withBroadcast(VFNMADD231PD, VFNMADD231PD_BCST, s.row(i).Offset(8*j), p, s.p[j], s.u)
@@ -81,7 +83,13 @@ func (s *sweep) substitute(before func(i int)) {
 			VFNMADD231PD(s.row(i), p, s.x)
 		}
 	}
-	VMOVUPD(s.x, rest)
+	VMOVUPD(s.x, s.rest.Idx(s.panel, 8))
+}
+
+func (s *sweep) spreadGroup(first int) {
+	for j := first; j < first+group; j++ {
+		s.spread(s.x, j, s.p[j])
+	}
 }
 
 // rightTiles runs step for each row of each tile right of the diagonal, with what is left of the row in x.
@@ -93,14 +101,23 @@ func (s *sweep) rightTiles(prepare func(), step func(i int)) {
 	CMPQ(j, s.padded)
 	unless(JGE, func() {
 		prepare()
-		whileBelow(j, s.padded, s.lanes, func() {
+		tile := func() {
 			VMOVUPD(s.rest.Idx(j, 8), s.x)
 			for i := range s.lanes {
 				step(i)
 			}
-			VMOVUPD(s.x, s.rest.Idx(j, 8))
 			advance(tileSize, s.tile)
+		}
+		// The next panel waits on the first tile, which so goes by a register and not through memory.
+		tile()
+		VMOVAPD(s.x, s.ahead)
+		ADDQ(U8(s.lanes), j)
+		whileBelow(j, s.padded, s.lanes, func() {
+			tile()
+			VMOVUPD(s.x, s.rest.Idx(j, 8))
 		})
+		VMOVAPD(s.ahead, s.x)
+		s.spreadGroup(0)
 	})
 }
 

@@ -186,10 +186,12 @@ func (a isa) total(v, temp reg.Register) reg.Register {
 }
 
 // result stores the low lane of x in a named result.
-func result(x reg.Register, name string) {
+func result(x reg.Register, name string) { VMOVSD(x, resultAt(name)) }
+
+func resultAt(name string) Mem {
 	resolved, err := Return(name).Resolve()
 	if err != nil {
 		panic(err)
 	}
-	VMOVSD(x, resolved.Addr)
+	return resolved.Addr
 }

@@ -10,23 +10,12 @@ import (
 // vector division, or two if they are steep.
 type rotation struct {
 	*sweep
-	sin   []reg.Register // each row's sine, in every lane
-	left  []reg.Register // what is left of x before each step of the diagonal tile
-	s     reg.Register   // the sines, one a lane
-	from  []reg.Register // AVX-512 only: masks of the lanes from i on
-	frame Mem
+	sin                     []reg.Register // each row's sine, in every lane
+	left                    []reg.Register // what is left of x before each step of the diagonal tile
+	s                       reg.Register   // the sines, one a lane
+	from                    []reg.Register // AVX-512 only: masks of the lanes from i on
+	cosines, mean, leverage Mem            // the last two are running sums, and end as the results
 }
-
-// The frame holds these vectors.
-const (
-	meanSlot     = iota // running sums, whose last lane goes on to the next panel
-	leverageSlot        // likewise
-	cosineSlot
-	slots
-)
-
-func (r *rotation) slot(n int) Mem     { return r.frame.Offset(n * r.size()) }
-func (r *rotation) lastLane(n int) Mem { return r.slot(n).Offset(r.size() - 8) }
 
 func (a isa) rotate() {
 	a.function("rotate", "func(state, x, keep *float64, dim int, y, variance, limit float64) (mean, leverage float64)")
@@ -36,15 +25,16 @@ func (a isa) rotate() {
 		VFMADD231PD(s.x, s.x, s.temp)
 	})}
 	r.refuseAbove(scalar("limit"))
-	r.sin, r.left, r.s = r.several(a.lanes), r.several(a.lanes), r.next()
+	r.sin, r.left, r.s = r.several(a.lanes), r.several(a.lanes), r.ahead
 
 	// Vectors that straddle cache lines are slow to store and reload, so the frame is aligned by hand.
-	r.frame = Mem{Base: GP64()}
-	LEAQ(AllocLocal((slots+1)*a.size()).Offset(a.size()-8), r.frame.Base)
-	ANDQ(I8(-a.size()), r.frame.Base)
+	r.cosines = Mem{Base: GP64()}
+	LEAQ(AllocLocal(2*a.size()).Offset(a.size()-8), r.cosines.Base)
+	ANDQ(I8(-a.size()), r.cosines.Base)
+	r.mean, r.leverage = resultAt("mean"), resultAt("leverage")
 	VXORPD(r.temp, r.temp, r.temp)
-	VMOVUPD(r.temp, r.slot(meanSlot))
-	VMOVUPD(r.temp, r.slot(leverageSlot))
+	VMOVSD(narrow(r.temp, reg.S128), r.mean)
+	VMOVSD(narrow(r.temp, reg.S128), r.leverage)
 	r.from = make([]reg.Register, a.lanes)
 	for i := 1; a == avx512 && i < a.lanes; i++ {
 		r.from[i] = K()
@@ -52,13 +42,13 @@ func (a isa) rotate() {
 	}
 
 	r.panels(r.panelStep)
-
-	x := narrow(r.x, reg.S128)
-	VMOVSD(r.lastLane(meanSlot), x)
-	result(x, "mean")
-	VMOVSD(r.lastLane(leverageSlot), x)
-	result(x, "leverage")
 	finish()
+}
+
+// storeLast stores the last lane of v. It uses u.
+func (r *rotation) storeLast(v reg.Register, m Mem) {
+	r.spread(v, r.lanes-1, r.u)
+	VMOVSD(narrow(r.u, reg.S128), m)
 }
 
 // anyAbove clears the zero flag if any lane of v is NaN or above that of limit, which it uses up.
@@ -78,7 +68,7 @@ func (r *rotation) refuseAbove(limit Mem) {
 	VBROADCASTSD(limit, r.u)
 	r.anyAbove(r.temp, r.u)
 	unless(JZ, func() {
-		x := narrow(r.x, reg.S128)
+		x := narrow(r.u, reg.S128)
 		VMOVSD(minusOne, x)
 		result(x, "mean")
 		result(x, "leverage")
@@ -89,7 +79,7 @@ func (r *rotation) refuseAbove(limit Mem) {
 func (r *rotation) panelStep() {
 	// Until the sines are spread over them, those registers are free.
 	t, first, v, mean := r.sin[0], r.sin[1], r.sin[2], r.sin[3]
-	VBROADCASTSD(r.lastLane(leverageSlot), first)
+	VBROADCASTSD(r.leverage, first)
 	VMOVAPD(first, t)
 	r.substitute(func(i int) {
 		if r.isa == avx512 {
@@ -102,7 +92,7 @@ func (r *rotation) panelStep() {
 		r.addFrom(i, r.temp, r.p[i], t)
 		VMOVAPD(r.x, r.left[i])
 	})
-	VMOVUPD(t, r.slot(leverageSlot))
+	r.storeLast(t, r.leverage)
 
 	VBROADCASTSD(scalar("variance"), r.temp)
 	VADDPD(r.temp, t, t)
@@ -117,9 +107,9 @@ func (r *rotation) panelStep() {
 		VADDPD(r.u, mean, mean)
 	}
 	firstMean, y := r.x, r.temp
-	VBROADCASTSD(r.lastLane(meanSlot), firstMean)
+	VBROADCASTSD(r.mean, firstMean)
 	VADDPD(firstMean, mean, mean)
-	VMOVUPD(mean, r.slot(meanSlot))
+	r.storeLast(mean, r.mean)
 	VBROADCASTSD(scalar("y"), y)
 
 	// While t no more than doubles, row + s·(what is left after the step) is as accurate as
@@ -139,7 +129,7 @@ func (r *rotation) panelStep() {
 	c := v
 	r.shiftUp(t, 1, first, c)
 	VDIVPD(t, c, c)
-	VMOVUPD(c, r.slot(cosineSlot))
+	VMOVUPD(c, r.cosines)
 	VMULPD(r.inverse, c, r.u)
 	VMOVUPD(r.u, r.inverse)
 	r.shiftUp(mean, 1, firstMean, r.u)
@@ -188,7 +178,7 @@ func (r *rotation) steeply() {
 	cos := r.left // each takes the place of a vector that has been used
 	for i := range r.lanes {
 		r.spread(r.s, i, r.sin[i])
-		VBROADCASTSD(r.slot(cosineSlot).Offset(8*i), r.u)
+		VBROADCASTSD(r.cosines.Offset(8*i), r.u)
 		if i < r.lanes-1 {
 			VMULPD(r.row(i), r.u, r.temp)
 			r.finishRow(i, r.left[i])
