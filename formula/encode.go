@@ -33,6 +33,17 @@ type Rows struct {
 	sum    *blr.Stats // of all usable rows, if summed
 	summed bool
 	shares []blr.Run // scratch for Commit
+
+	located located
+}
+
+// located remembers where the last batch had its columns, since finding them
+// takes the square of their number.
+type located struct {
+	spec   *spec
+	use    Use
+	header []string
+	fields []Field
 }
 
 // A run is one group's share of a frame.
@@ -76,7 +87,7 @@ func (m *Model) Encode(dst *Rows, b *Batch, use Use) error {
 		return errors.New(`"." stands for no columns yet: learn from a table first`)
 	}
 	dst.memory.release([2]int{})
-	*dst = Rows{n: b.Len, use: use, runs: dst.runs[:0], sum: dst.sum, shares: dst.shares,
+	*dst = Rows{n: b.Len, use: use, runs: dst.runs[:0], sum: dst.sum, shares: dst.shares, located: dst.located,
 		frame: frame{memory: dst.memory, scratch: dst.scratch, blocks: dst.blocks[:0]}}
 	e := &encoder{spec: m.spec, rows: dst, scope: scope{n: b.Len, memory: &dst.memory}}
 	e.column = e.numbers
@@ -114,12 +125,16 @@ type encoder struct {
 }
 
 func (e *encoder) findColumns(b *Batch) error {
-	fields, err := e.locate(b.names(), e.rows.use)
-	if err != nil {
-		return err
+	last, header := &e.rows.located, b.names()
+	if last.spec != e.spec || last.use != e.rows.use || !slices.Equal(last.header, header) {
+		fields, err := e.locate(header, e.rows.use)
+		if err != nil {
+			return err
+		}
+		*last = located{e.spec, e.rows.use, header, fields}
 	}
-	e.columns = make(map[string]*Column, len(fields))
-	for _, field := range fields {
+	e.columns = make(map[string]*Column, len(last.fields))
+	for _, field := range last.fields {
 		c := &b.Columns[field.Index]
 		if err := c.check(b.Len); err != nil {
 			return err

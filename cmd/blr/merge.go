@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/store"
@@ -23,7 +26,7 @@ They must have the same formula and options.`,
 	summary := addSummaryFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		for i, path := range paths {
-			if j := slices.IndexFunc(paths[:i], func(earlier string) bool { return store.Same(path, earlier) }); j >= 0 {
+			if j := slices.IndexFunc(paths[:i], func(earlier string) bool { return path == earlier || store.Same(path, earlier) }); j >= 0 {
 				return usagef("%s and %s are the same file, whose rows would count twice", paths[j], path)
 			}
 		}
@@ -33,18 +36,32 @@ They must have the same formula and options.`,
 		}
 		defer file.release()
 		var sum *formula.Model
-		for _, path := range paths {
-			m, err := readModel(cmd, path)
+		// Reading is most of the work, but each model read ahead takes memory.
+		for some := range slices.Chunk(paths, min(runtime.GOMAXPROCS(0), 4)) {
+			models, err := readModels(cmd, some)
 			if err != nil {
 				return err
 			}
-			if sum == nil {
-				sum = m
-			} else if err := sum.Merge(m); err != nil {
-				return fmt.Errorf("cannot merge %s and %s: %w", paths[0], path, err)
+			for i, m := range models {
+				if sum == nil {
+					sum = m
+				} else if err := sum.Merge(m); err != nil {
+					return fmt.Errorf("cannot merge %s and %s: %w", paths[0], some[i], err)
+				}
 			}
 		}
 		return summary.saveAndPrint(file, sum)
 	}
 	return cmd
+}
+
+// readModels reads several models at once, and returns the first one's error.
+func readModels(cmd *cobra.Command, paths []string) ([]*formula.Model, error) {
+	models, errs := make([]*formula.Model, len(paths)), make([]error, len(paths))
+	var readers sync.WaitGroup
+	for i, path := range paths {
+		readers.Go(func() { models[i], errs[i] = readModel(cmd, path) })
+	}
+	readers.Wait()
+	return models, cmp.Or(errs...)
 }

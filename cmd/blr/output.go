@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 
@@ -77,10 +78,13 @@ func (f *summaryFlags) saveAndPrint(file *modelFile, m *formula.Model) error {
 		return file.save(m)
 	}
 	var summary bytes.Buffer
-	if err := f.print(&summary, m); err != nil {
-		return err
-	}
-	if err := file.save(m); err != nil {
+	err := store.Write(file.path, func(w io.Writer) error {
+		// A large model takes as long to spell out as to solve.
+		spelt := make(chan error)
+		go func() { spelt <- m.Save(w) }()
+		return cmp.Or(f.print(&summary, m), <-spelt)
+	})
+	if err != nil {
 		return err
 	}
 	if _, err := summary.WriteTo(f.cmd.OutOrStdout()); err != nil {
