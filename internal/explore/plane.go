@@ -46,10 +46,10 @@ func (sc *scene) weightSpace(f *frame, before, now *blr.Posterior) error {
 }
 
 func (sc *scene) belief(post *blr.Posterior, rows int) belief {
-	x, y := sc.margin(post, sc.pair[0]), sc.margin(post, sc.pair[1])
+	margins, correlation := figure.Joint(post, sc.solved.Posterior, sc.pair[:])
 	b := belief{Radii: []float64{}}
 	switch {
-	case x.Bounded() && y.Bounded():
+	case margins != nil:
 	case rows == 0 && sc.Prior == "flat":
 		b.Note = "Flat: every line is as likely as any other"
 		return b
@@ -57,27 +57,13 @@ func (sc *scene) belief(post *blr.Posterior, rows int) belief {
 		b.Note = "Not yet determined: it needs more rows"
 		return b
 	}
-	correlation := 0.0
-	if x.Scale > 0 && y.Scale > 0 {
-		correlation = max(-1, min(1, post.Cov()[sc.pair[0]*post.Dim()+sc.pair[1]]/x.Scale/y.Scale))
-	}
-	b.margins, b.Centre = []blr.Dist{x, y}, [2]float64{x.Loc, y.Loc}
+	x, y := margins[0], margins[1]
+	b.margins, b.Centre = margins, [2]float64{x.Loc, y.Loc}
 	b.Axes = [2][2]float64{{x.Scale, correlation * y.Scale}, {0, math.Sqrt(1-correlation*correlation) * y.Scale}}
 	for _, mass := range figure.Masses {
 		b.Radii = append(b.Radii, figure.Radius(mass, x.DF))
 	}
 	return b
-}
-
-// margin returns the belief about one weight. Columns that stay aliased in the
-// whole source are left out, as in R; until then their partners are unbounded.
-func (sc *scene) margin(post *blr.Posterior, j int) blr.Dist {
-	if post.Rank() >= sc.solved.Posterior.Rank() {
-		return post.Coef(j)
-	}
-	unit := make([]float64, post.Dim())
-	unit[j] = 1
-	return post.Linear(unit)
 }
 
 // room returns limits that show a belief, were it so many times as wide.

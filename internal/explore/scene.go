@@ -7,6 +7,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/figure"
 )
 
 // A state is all that the user has chosen.
@@ -70,26 +71,14 @@ func newScene(src *source, st state) (sc *scene, err error) {
 	return sc, nil
 }
 
-// choosePair returns the places of two weights: those named, or else the first
-// that the rows determine, with the intercept as the last resort among those.
+// choosePair returns the places of two weights: those named, or else the default.
 func choosePair(solved *formula.Solution, names []string) [2]int {
 	if len(names) == 2 {
 		if i, j := slices.Index(solved.Names, names[0]), slices.Index(solved.Names, names[1]); min(i, j) >= 0 && i != j {
 			return [2]int{i, j}
 		}
 	}
-	var ranks [3][]int
-	for j, name := range solved.Names {
-		rank := 0
-		if !solved.Posterior.Coef(j).Bounded() {
-			rank = 2
-		} else if name == "(Intercept)" {
-			rank = 1
-		}
-		ranks[rank] = append(ranks[rank], j)
-	}
-	best := slices.Concat(ranks[:]...)
-	return [2]int{min(best[0], best[1]), max(best[0], best[1])}
+	return figure.DefaultPair(solved)
 }
 
 // truth returns the weights behind the rows, or nil.

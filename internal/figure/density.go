@@ -20,13 +20,8 @@ type density struct {
 
 func (m *moment) density(names []string) density {
 	d := density{places: each(names, func(name string) int { return slices.Index(m.Names, name) })}
-	margins := each(names, m.weight)
-	if slices.ContainsFunc(margins, func(w blr.Dist) bool { return !w.Bounded() }) {
-		return d
-	}
-	if d.margins = margins; len(names) == 2 && margins[0].Scale > 0 && margins[1].Scale > 0 {
-		cov := m.Posterior.Cov()[d.places[0]*len(m.Names)+d.places[1]]
-		d.correlation = max(-1, min(cov/margins[0].Scale/margins[1].Scale, 1))
+	if !slices.Contains(d.places, -1) {
+		d.margins, d.correlation = Joint(m.Posterior, m.track.final.Posterior, d.places)
 	}
 	return d
 }

@@ -50,19 +50,12 @@ func (p *Plot) forgotten(n int64) int64 {
 	return 0
 }
 
-// weight returns the belief about a weight. Where columns are aliased for
-// good it is R's, but one that later rows will tell apart is unbounded.
 func (m *moment) weight(name string) blr.Dist {
 	j := slices.Index(m.Names, name)
 	if j < 0 {
 		return blr.Dist{Scale: math.Inf(1)}
 	}
-	if m.Posterior.Rank() >= m.track.final.Posterior.Rank() {
-		return m.Posterior.Coef(j)
-	}
-	unit := make([]float64, len(m.Names))
-	unit[j] = 1
-	return m.Posterior.Linear(unit)
+	return margin(m.Posterior, m.track.final.Posterior, j)
 }
 
 // draws returns weights drawn from the posterior, or none while it has no

@@ -71,8 +71,7 @@ func (t *track) chosenWeights() ([]string, error) {
 	return distinct, nil
 }
 
-// choosePair takes the weights that were named, or else the first two that
-// are determined, without the intercept if there are enough.
+// choosePair takes the weights that were named, or else the default.
 func (t *track) choosePair() ([]string, error) {
 	names, err := t.chosenWeights()
 	switch {
@@ -83,18 +82,8 @@ func (t *track) choosePair() ([]string, error) {
 	case len(names) <= 2:
 		return names, nil
 	}
-	const intercept = "(Intercept)"
-	rank := func(name string) int {
-		if !t.final.weight(name).Bounded() {
-			return 2
-		} else if name == intercept {
-			return 1
-		}
-		return 0
-	}
-	pair := slices.SortedStableFunc(slices.Values(names), func(a, b string) int { return rank(a) - rank(b) })[:2]
-	slices.SortFunc(pair, func(a, b string) int { return slices.Index(names, a) - slices.Index(names, b) })
-	return pair, nil
+	pair := DefaultPair(t.final.Solution)
+	return pick(names, pair[:]), nil
 }
 
 // truth returns the true weights and the places of the plane's among them.
@@ -106,9 +95,9 @@ func (pl *plane) truth() (weights []float64, places []int) {
 func (pl *plane) room(d density) (w window) {
 	const fewest = 10 // degrees of freedom: longer tails may leave the window
 	truth, places := pl.truth()
-	for k, margin := range d.margins {
-		half := margin.Scale * Radius(Masses[0], max(margin.DF, fewest))
-		if w[k] = chart.Empty().With(margin.Loc-half, margin.Loc+half); truth != nil {
+	for k, m := range d.margins {
+		half := m.Scale * Radius(Masses[0], max(m.DF, fewest))
+		if w[k] = chart.Empty().With(m.Loc-half, m.Loc+half); truth != nil {
 			w[k] = w[k].With(truth[places[k]])
 		}
 		w[k] = w[k].Padded(axisPadding)
@@ -164,7 +153,7 @@ func (pl *plane) panel(i int, title, note string) chart.Panel {
 
 // weightLabel keeps the axis of a weight from being taken for its column's.
 func weightLabel(name string) string {
-	if name == "(Intercept)" {
+	if name == intercept {
 		return "intercept"
 	}
 	return "weight of " + name
