@@ -126,7 +126,7 @@ func TestPage(t *testing.T) {
 		p.says("#coefficients", name+"0.60−0.30 to 1.50")
 		p.says("#data", "Größe (m)")
 		p.says("#notes", "skipped for a missing or bad value: 2")
-		p.says("#evidence-value", "undefined")
+		p.says("#evidence-value", "none")
 		if n := browsertest.Eval[int](p.Page, `document.querySelectorAll("main img").length`); n > 0 {
 			t.Errorf("a name became %d elements", n)
 		}
@@ -157,12 +157,21 @@ func TestPage(t *testing.T) {
 		}
 	})
 
+	t.Run("an exact fit is a point", func(t *testing.T) {
+		p := openTab(t, browser, serverOf(t, "y ~ x", "x,y\n1,3\n2,5\n3,7\n4,9\n", formula.Options{}))
+		at := p.marks("prior", ".dots")[0][0]
+		near(t, "the intercept", at[0], 1, 0.01)
+		near(t, "the slope", at[1], 2, 0.01)
+		p.labelsAreApart()
+	})
+
 	t.Run("real rows in real units", func(t *testing.T) {
 		p := openTab(t, browser, serverOf(t, "body_mass_g ~ flipper_length_mm + bill_depth_mm + species", realTable(t, "penguins.csv"), formula.Options{}))
 		p.says("#position", "342 of 342 rows")
 		p.keys("#predictor", kb.ArrowDown)
 		p.says("#data", "bill_depth_mm")
 		p.says("#notes", "species = Adelie, flipper_length_mm = 201")
+		p.labelsAreApart()
 		p.Picture("penguins")
 		p.press("#first")
 		p.says("#posterior", "Flat")

@@ -145,3 +145,14 @@ func (p tab) lineIs(class string, w [2]float64) {
 		near(p.t, "the height of "+class, at[1], w[0]+w[1]*at[0], 0.02)
 	}
 }
+
+// labelsAreApart checks that no tick comes close to its axis's label.
+func (p tab) labelsAreApart() {
+	p.t.Helper()
+	for _, text := range browsertest.Eval[[]string](p.Page, `[...document.querySelectorAll(".plot:not(#data) .tick.y")].filter((tick) => {
+		const label = [...tick.parentNode.querySelectorAll(".label")].at(-1);
+		return label.textContent && tick.getBoundingClientRect().left < label.getBoundingClientRect().right + 2;
+	}).map((tick) => tick.textContent)`) {
+		p.t.Errorf("the tick %s touches its axis's label", text)
+	}
+}

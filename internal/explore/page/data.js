@@ -39,7 +39,7 @@ onPaint(({ opening, state, frame, points }) => {
     drawn = inputs;
     const crowd = Math.log10(Math.max(30, frame.count) / 30);
     back.svg.style.setProperty("--dot", `${Math.max(2.5, 8 - 2.2 * crowd)}px`);
-    back.svg.style.setProperty("--dot-opacity", String(Math.max(0.35, 0.85 - 0.25 * crowd)));
+    back.svg.style.setProperty("--dot-opacity", String(Math.max(0.6, 0.85 - 0.25 * crowd)));
     back.draw(x, y, () => {
       const rows = (/** @type {number[]} */ all, /** @type {boolean} */ seen) => all.filter((_, i) => i < n === seen && i !== held);
       back.dots("unseen", rows(points.xs, false), rows(points.ys, false));

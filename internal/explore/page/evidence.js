@@ -18,7 +18,7 @@ function hill(id, heights) {
 
 onPaint(({ state, frame }) => {
   const { n, logEvidence, rowScore } = frame;
-  setText(element("evidence-value"), logEvidence === null ? "undefined" : fixed(logEvidence, 0.01));
+  setText(element("evidence-value"), logEvidence === null ? "none" : fixed(logEvidence, 0.01));
   const step = rowScore === null ? "" : ` Row ${n} scored ${fixed(rowScore, 0.01)}.`;
   setText(element("evidence-step"), `How well the model foresaw each row before learning it. Higher is better.${step}`);
 

@@ -46,6 +46,9 @@ function stripCorners({ normal, offset }, halfWidth, limits) {
  */
 function drawBelief(plot, belief) {
   for (const radius of belief.radii) plot.polygon("mass", ellipse(belief, radius));
+  const { centre: [x, y], axes: [u, v], radii } = belief;
+  const pixels = Math.hypot(plot.px(x + u[0]) - plot.px(x), plot.py(y + Math.hypot(u[1], v[1])) - plot.py(y));
+  if (radii.length && Math.max(...radii) * pixels < 2) plot.dots("trace", [x], [y]); // or it would not show
   plot.note(belief.note || (plot.contains(belief.centre) ? "" : "Its centre is beyond these axes"));
 }
 

@@ -7,7 +7,7 @@ import { numberTicks, timeTicks } from "./ticks.js";
 /** @typedef {(number | null)[]} Series A null leaves a gap. */
 /** @typedef {{label: string, limits: Pair, time?: boolean, whole?: boolean}} Axis */
 
-const LETTER = 6.6; // the width of a digit of a tick's label, in pixels
+const LETTER = 7; // the width of a digit of a tick's label, in pixels
 const FAR = 1e5; // pixels past which browsers lose precision
 
 /**
@@ -103,7 +103,7 @@ export class Plot {
     this.height = Math.max(1, clientHeight - this.top - (x.label ? 38 : 20));
     const yTicks = ticks(y, this.height / 34);
     const widest = Math.max(clientWidth < 200 ? 2 : 4, ...yTicks.map((tick) => tick.text.length));
-    this.left = Math.ceil(widest * LETTER) + (y.label ? 22 : 6);
+    this.left = Math.ceil(widest * LETTER) + (y.label ? 25 : 6);
     this.width = Math.max(1, clientWidth - this.left - 8);
     const { left, top, width, height } = this;
     for (const [name, value] of Object.entries({ x: left, y: top, width, height })) {
