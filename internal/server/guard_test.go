@@ -169,3 +169,14 @@ func TestMetricsAndLogs(t *testing.T) {
 		t.Errorf("the log says %q, want %q", got, want)
 	}
 }
+
+func TestEveryRequestRefusesAnUnknownParameter(t *testing.T) {
+	s := start(t).create(`{"formula": "y ~ x"}`)
+	s.want(201, "PUT /v1/bandits/m", `{"arms": ["a"]}`)
+	for _, operation := range described().operations {
+		if strings.Contains(operation, "/v1/") {
+			s.want(400, strings.NewReplacer("{name}", "m", "{arm}", "a").Replace(operation)+"?only=a", "").has(`"field":"only"`)
+		}
+	}
+	s.wantRows(0)
+}

@@ -106,7 +106,7 @@ func (s *server) createModel(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var settings modelSettings
-	if err := errors.Join(parseQuery(r).check(), decodeJSON(text, &settings)); err != nil {
+	if err := decodeJSON(text, &settings); err != nil {
 		return err
 	}
 	if settings.Formula == "" {
@@ -140,9 +140,6 @@ func (s *server) putModel(w http.ResponseWriter, r *http.Request, state *formula
 }
 
 func (s *server) readModel(w http.ResponseWriter, r *http.Request) (*formula.Model, *journal.Receipt, error) {
-	if err := parseQuery(r).check(); err != nil {
-		return nil, nil, err
-	}
 	b, err := s.readBody(w, r, s.MaxBody)
 	if err != nil {
 		return nil, nil, err

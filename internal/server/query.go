@@ -56,11 +56,25 @@ func (q *query) read(name string, parse func(text string) error) {
 // that was not is an error too, since it may be a slip for one that matters.
 func (q *query) check() error {
 	for name := range q.values {
-		if !slices.Contains(q.known, name) {
+		switch {
+		case len(q.known) == 0:
+			return badField(name, "there is no parameter %q; this request takes none", name)
+		case !slices.Contains(q.known, name):
 			return badField(name, "there is no parameter %q; there are only %q", name, q.known)
 		}
 	}
 	return q.err
+}
+
+// bare is for a request that takes no parameters. To ignore one could do harm:
+// DELETE with ?group= would remove every group.
+func bare(next handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := parseQuery(r).check(); err != nil {
+			return err
+		}
+		return next(w, r)
+	}
 }
 
 func (q *query) number(name string, take func(float64) error) {
