@@ -36,17 +36,33 @@ func (m *Model) Fields(header []string, use Use) ([]Field, error) {
 
 // heldOnlyWords reports whether no level of a column spells a number.
 func (m *Model) heldOnlyWords(column string) bool {
-	for _, g := range m.groups {
-		if g.tally == nil {
-			continue
-		}
-		for _, c := range g.tally.cells {
-			factors := g.tally.shape.forms[c.term].factors
-			for i, level := range c.key.levels(len(factors)) {
-				if m.variables[factors[i]].column() == column && finite(levelValue(level)) {
-					return false
-				}
+	s := m.shape.Load()
+	isNumber := func(c cell) bool {
+		factors := s.forms[c.term].factors
+		for i, level := range c.key.levels(len(factors)) {
+			if m.variables[factors[i]].column() == column && finite(levelValue(level)) {
+				return true
 			}
+		}
+		return false
+	}
+	keepsNumber := func(row keptRow) bool {
+		cells := row.Cells
+		for term, f := range s.forms {
+			if len(f.factors) == 0 {
+				continue
+			}
+			if isNumber(cell{term, cells[0]}) {
+				return true
+			}
+			cells = cells[1:]
+		}
+		return false
+	}
+	for _, g := range m.groups {
+		if g.tally != nil && slices.ContainsFunc(g.tally.cells, isNumber) ||
+			slices.ContainsFunc(g.window, keepsNumber) || slices.ContainsFunc(g.clock.waiting, keepsNumber) {
+			return false
 		}
 	}
 	return true

@@ -31,6 +31,7 @@ const (
 // methods are for any.
 type Shared struct {
 	reserved reservation
+	words    map[string]bool // see [Field.Words]; rows that are read so never change it
 
 	mu     sync.RWMutex // guards the model's groups
 	model  *Model
@@ -44,10 +45,15 @@ type Shared struct {
 
 // Share takes over a model, which must not be used afterwards.
 func Share(m *Model) *Shared {
-	s := &Shared{model: m, lively: map[key]bool{}, solved: map[key]func() (*Solution, error){}}
+	s := &Shared{model: m, words: map[string]bool{}, lively: map[key]bool{}, solved: map[key]func() (*Solution, error){}}
 	s.prior = sync.OnceValues(func() (*Solution, error) { return m.solve(newGroup(), m.shape.Load(), oneSpare) })
 	for s.latest = range m.groups {
 		break
+	}
+	if known := m.shape.Load(); known != nil {
+		for _, name := range m.typed {
+			s.words[name] = known.kinds[name] == Text && m.heldOnlyWords(name)
+		}
 	}
 	return s
 }
@@ -70,10 +76,14 @@ func (s *Shared) Fields(header []string, use Use) ([]Field, error) {
 	if s.model.open {
 		return nil, errors.New(`"." stands for no columns until the model has learned a row`)
 	}
-	if use == Learning {
-		use = Streaming // the same columns, found without a look at every group
+	if use != Learning {
+		return s.model.Fields(header, use)
 	}
-	return s.model.Fields(header, use)
+	fields, err := s.model.Fields(header, Streaming) // the same columns, found without a look at every group
+	for i, f := range fields {
+		fields[i].Words = f.Kind == Text && s.words[f.Name]
+	}
+	return fields, err
 }
 
 // Encode is [Model.Encode].

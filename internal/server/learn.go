@@ -92,11 +92,15 @@ func (l *lesson) run() error {
 			return err
 		}
 	}
-	teach := l.teach
+	teach := func(draft *formula.Model) error { return l.teach(draft, draft.Fields) }
 	if o := v.blank.Options(); o.HalfLife == "" && o.Window == 0 {
 		// The order of rows does not matter, so other writers need not wait for these.
 		apart := v.Blank()
-		if err := l.teach(apart); err != nil {
+		find := apart.Fields
+		if v.Settled() {
+			find = v.Fields // which knows the levels so far
+		}
+		if err := l.teach(apart, find); err != nil {
 			return err
 		}
 		teach = func(draft *formula.Model) error { return draft.Merge(apart) }
@@ -114,14 +118,14 @@ func (l *lesson) run() error {
 }
 
 // teach gives the rows to a model that nobody else sees.
-func (l *lesson) teach(m *formula.Model) error {
+func (l *lesson) teach(m *formula.Model, find findFields) error {
 	t, err := l.openTable(m)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
 	l.count = count{}
-	return l.scan(t, m, formula.Learning,
+	return l.scan(t, find, formula.Learning,
 		func(_ *table.Chunk, p *piece) error { return m.Encode(&p.rows, p.batch, formula.Learning) },
 		func(p *piece) error {
 			l.count.add(&p.rows)
@@ -137,7 +141,7 @@ func (l *lesson) parseAndLog(v *version) error {
 	defer t.Close()
 	var pieces []*piece
 	cells := 0
-	err = l.scan(t, v, formula.Learning,
+	err = l.scan(t, v.Fields, formula.Learning,
 		func(_ *table.Chunk, p *piece) error {
 			*p = piece{batch: p.batch.Clone()} // the piece outlives the chunk
 			return v.Encode(&p.rows, p.batch, formula.Learning)

@@ -262,3 +262,26 @@ func TestGroupsAndDraws(t *testing.T) {
 	s.want(200, "GET /v1/models/m/sample?seed=1&"+group, "").has(first)
 	s.want(200, "GET /v1/models/m/sample?format=csv", "").has("shop,kind,(Intercept),x\ns0,a,")
 }
+
+func TestANumberIsNoLevelOfAColumnOfWords(t *testing.T) {
+	large := func(row string) string { return "t,shop,x,y\n" + strings.Repeat(row, leastRewritten/len(row)+1) }
+	for name, kind := range kinds {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := start(t).create(`{"formula": "y ~ x"` + kind.settings + `}`)
+			s.learn(`{"t": 1, "shop": "s", "x": "ERR", "y": 1}`)
+			for _, body := range []string{`{"t": 1, "shop": "s", "x": 61, "y": 1}`, "t,shop,x,y\n1,s,1.5,1\n", large("1,s,1.5,1\n")} {
+				s.want(400, "POST /v1/models/m/learn", body).has("a number in a column of words", `"row":1,"field":"x"`)
+			}
+			s.learn("t,shop,x,y\n1,s,None,1\n1,s,4K,1\n").has(`"learned":2`)
+
+			// Parquet and Spark can declare that digits are codes.
+			codes := must(formula.New("y ~ x", kind.options))
+			must(0, codes.Learn(formula.NewBatch(formula.Numbers("t", 1), formula.Texts("shop", "s"), formula.Texts("x", "10115"), formula.Numbers("y", 1))))
+			s.want(201, "PUT /v1/models/codes/file", saved(codes))
+			for _, body := range []string{`{"t": 1, "shop": "s", "x": "20095", "y": 1}`, large("1,s,20095,1\n")} {
+				s.want(200, "POST /v1/models/codes/learn", body)
+			}
+		})
+	}
+}

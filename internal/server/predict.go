@@ -101,7 +101,7 @@ func (v *version) predictTable(b rowBody, f form, layout report.Layout) (rows in
 	case asArray:
 		text, end = []byte("["), ','
 	}
-	err = b.scan(t, v, formula.Predicting,
+	err = b.scan(t, v.Fields, formula.Predicting,
 		func(c *table.Chunk, p *piece) (err error) {
 			if err := v.Encode(&p.rows, p.batch, formula.Predicting); err != nil {
 				return err

@@ -11,11 +11,8 @@ import (
 	"github.com/blr-go/blr/internal/table"
 )
 
-// An encoder is a [formula.Model] or a [formula.Shared].
-type encoder interface {
-	Fields(header []string, use formula.Use) ([]formula.Field, error)
-	Encode(*formula.Rows, *formula.Batch, formula.Use) error
-}
+// findFields is the method Fields of a [formula.Model] or a [formula.Shared].
+type findFields func(header []string, use formula.Use) ([]formula.Field, error)
 
 // A piece is some of a request's rows on their way through a model.
 type piece struct {
@@ -43,8 +40,8 @@ func (b rowBody) openTable(m *formula.Model) (*table.Reader, error) {
 
 // scan encodes the table on all cores, and stops at the first bad row. Each piece
 // then goes to prepare, on any core, and to take, in order.
-func (b rowBody) scan(t *table.Reader, m encoder, use formula.Use, prepare func(*table.Chunk, *piece) error, take func(*piece) error) error {
-	fields, err := m.Fields(t.Names(), use)
+func (b rowBody) scan(t *table.Reader, find findFields, use formula.Use, prepare func(*table.Chunk, *piece) error, take func(*piece) error) error {
+	fields, err := find(t.Names(), use)
 	if err != nil {
 		return err
 	}
