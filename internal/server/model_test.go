@@ -285,3 +285,15 @@ func TestANumberIsNoLevelOfAColumnOfWords(t *testing.T) {
 		})
 	}
 }
+
+func TestAFileThatCurlHasMadeAFormIsRefused(t *testing.T) {
+	const form = "application/x-www-form-urlencoded"
+	s := start(t).create(`{"formula": "y ~ ."}`)
+	s.want(400, "POST /v1/models/m/learn", "y,a,b1,2,34,5,6", "Content-Type", form).has("--data-binary")
+	s.want(400, "POST /v1/models/m/learn", "--b\r\n\r\n"+five+"--b--\r\n", "Content-Type", "multipart/form-data; boundary=b").has("--data-binary")
+	for _, body := range []string{five, compressed(five), `{"x": 1, "y": 1}`, `[{"x": 1, "y": 1}]`} {
+		s.learn(body, "Content-Type", form)
+	}
+	s.want(200, "POST /v1/models/m/learn?columns=x,y", "1,2", "Content-Type", form)
+	s.wantRows(13)
+}

@@ -1,10 +1,13 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"strings"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
@@ -34,8 +37,24 @@ func (b rowBody) openTable(m *formula.Model) (*table.Reader, error) {
 	if b.options != nil {
 		options = *b.options
 	}
+	if err := b.checkNoForm(len(options.Columns) > 0); err != nil {
+		return nil, err
+	}
 	options.Wanted = m.Columns()
 	return table.Open("body", b.open(), options)
+}
+
+// checkNoForm refuses what curl makes of a file under -F or -d. The latter would
+// pass for a header, and so be acknowledged with none of its rows learned.
+func (b *body) checkNoForm(headless bool) error {
+	switch mediaType := b.request.Header.Get("Content-Type"); {
+	case strings.HasPrefix(mediaType, "multipart/"):
+		return errors.New("the body must be the table itself, and not a form; with curl, use --data-binary @FILE")
+	case mediaType == "application/x-www-form-urlencoded" && !headless && b.form() == asCSV && len(b.head) > 0 &&
+		!bytes.ContainsAny(b.head, "\r\n") && strings.HasPrefix(http.DetectContentType(b.head), "text/"):
+		return errors.New("the body is one line that is not JSON, so it has no rows; with curl, use --data-binary @FILE, since -d strips line ends")
+	}
+	return nil
 }
 
 // scan encodes the table on all cores, and stops at the first bad row. Each piece
