@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -249,11 +250,15 @@ func answer(w http.ResponseWriter, mediaType []string, text []byte) error {
 	return nil
 }
 
-// stream answers with what write produces. An error partway breaks the
-// connection, so that the client cannot take a part for the whole.
+// stream answers with what write produces. An error past the first part
+// breaks the connection, so that the client cannot take a part for the whole.
 func stream(w http.ResponseWriter, mediaType []string, write func(io.Writer) error) error {
 	w.Header()["Content-Type"] = mediaType
-	err := write(w)
+	held := bufio.NewWriterSize(w, smallBody)
+	err := write(held)
+	if err == nil {
+		err = held.Flush()
+	}
 	if o, ok := w.(*observed); ok && err != nil && o.status != 0 {
 		o.err = err
 		panic(http.ErrAbortHandler)

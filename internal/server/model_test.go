@@ -297,3 +297,10 @@ func TestAFileThatCurlHasMadeAFormIsRefused(t *testing.T) {
 	s.want(200, "POST /v1/models/m/learn?columns=x,y", "1,2", "Content-Type", form)
 	s.wantRows(13)
 }
+
+func TestAGroupThatCannotBeSolvedIsAnErrorAndNoBrokenConnection(t *testing.T) {
+	s := start(t).create(`{"formula": "y ~ 1", "by": "g"}`)
+	s.learn("g,y\na,1\nb,1e-170\nb,3e-170\nb,2e-170\n")
+	s.want(400, "GET /v1/models/m", "").has("too small")
+	s.want(200, "GET /v1/models/m?group=a", "")
+}
