@@ -83,3 +83,11 @@ func TestABadRewardRefusesItsWholeRequest(t *testing.T) {
 		s.want(400, "PUT /v1/bandits/c", bad).has(`"field":"` + field + `"`)
 	}
 }
+
+func TestARewardMayBeTrueOrFalse(t *testing.T) {
+	s := start(t)
+	s.want(201, "PUT /v1/bandits/b", `{"arms": ["clicked", "ignored"]}`)
+	pair := `,{"arm": "clicked", "reward": true},{"arm": "ignored", "reward": false}`
+	s.want(200, rewardPath, "["+strings.Repeat(pair, 100)[1:]+"]")
+	s.want(200, choosePath, "").has("clicked")
+}

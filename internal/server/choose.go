@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -13,6 +14,22 @@ import (
 	"github.com/blr-go/blr/internal/web"
 )
 
+// readNumber reads a feature or a reward. Its error goes after the name of that.
+func readNumber(text json.RawMessage) (x float64, err error) {
+	switch string(text) {
+	case "", "null":
+		return 0, errors.New("is missing")
+	case "true":
+		return 1, nil
+	case "false":
+		return 0, nil
+	}
+	if err := json.Unmarshal(text, &x); err != nil || blr.CheckRow(nil, x, 1) != nil {
+		return 0, fmt.Errorf("is %.60s, and must be true, false or a number within ±1e140", text)
+	}
+	return x, nil
+}
+
 // features holds a situation's numbers by name.
 type features map[string]json.RawMessage
 
@@ -20,16 +37,9 @@ type features map[string]json.RawMessage
 func (f features) vector(names []string) ([]float64, error) {
 	x := make([]float64, len(names))
 	for j, name := range names {
-		switch text := f[name]; string(text) {
-		case "", "null":
-			return nil, badField(name, "the feature %q is missing", name)
-		case "true":
-			x[j] = 1
-		case "false":
-		default:
-			if err := json.Unmarshal(text, &x[j]); err != nil || blr.CheckRow(x[j:j+1], 0, 1) != nil {
-				return nil, badField(name, "the feature %q is %.60s, and must be true, false or a number within ±1e140", name, text)
-			}
+		var err error
+		if x[j], err = readNumber(f[name]); err != nil {
+			return nil, badField(name, "the feature %q %w", name, err)
 		}
 	}
 	if len(f) > len(names) {
@@ -101,20 +111,21 @@ func (s *server) choose(w http.ResponseWriter, r *http.Request, c *chooser) erro
 
 func (s *server) reward(w http.ResponseWriter, r *http.Request, c *chooser) error {
 	type outcome struct {
-		Arm      string   `json:"arm"`
-		Features features `json:"features"`
-		Reward   *float64 `json:"reward"`
+		Arm      string          `json:"arm"`
+		Features features        `json:"features"`
+		Reward   json.RawMessage `json:"reward"`
 	}
 	text, receipt, err := s.readJSON(w, r)
 	if err != nil {
 		return err
 	}
 	rewards, _, err := decodeEach(text, func(in outcome) (storedReward, error) {
-		if in.Reward == nil || blr.CheckRow(nil, *in.Reward, 1) != nil {
-			return storedReward{}, badField("reward", "there must be a reward, which is a number within ±1e140")
+		reward, err := readNumber(in.Reward)
+		if err != nil {
+			return storedReward{}, badField("reward", "the reward %w", err)
 		}
 		x, err := in.Features.vector(c.state.Settings.Features)
-		return storedReward{in.Arm, x, *in.Reward}, err
+		return storedReward{in.Arm, x, reward}, err
 	})
 	if err != nil {
 		return err
