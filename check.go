@@ -55,6 +55,13 @@ func checkDiscount(factor float64) error {
 	return nil
 }
 
+func checkAge(age float64) error {
+	if !(age >= 0) {
+		return fmt.Errorf("the age is %g half-lives; it must be 0 or more", age)
+	}
+	return nil
+}
+
 // response stands for y where a column of x is expected.
 const response = -1
 

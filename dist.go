@@ -21,8 +21,8 @@ func (d Dist) Bounded() bool {
 	return d.DF > 0 && d.Scale <= math.MaxFloat64 && math.Abs(d.Loc) <= math.MaxFloat64
 }
 
-// Interval returns the central interval that holds the share level of the probability,
-// such as 0.95. Both ends are NaN if level is outside [0, 1].
+// Interval returns the central interval that holds the share level of the probability.
+// The level is a fraction such as 0.95, not a percentage: outside [0, 1] both ends are NaN.
 func (d Dist) Interval(level float64) (lo, hi float64) {
 	switch {
 	case !(level >= 0 && level <= 1):

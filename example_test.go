@@ -164,7 +164,7 @@ func ExampleModel_SetHalfLife() {
 	// 20.00, from 73 rows
 }
 
-// To forget by the clock, discount the past before each row. A late row brings its own discount.
+// To forget by the clock, discount the past before each row. A late row brings its age.
 func ExampleModel_Discount() {
 	const halfLife = 24 // hours
 	m, now := must(blr.New(1, blr.Flat{})), 0.0
@@ -175,7 +175,7 @@ func ExampleModel_Discount() {
 			}
 			now = reading.hour
 		}
-		must(m.LearnRow(blr.Row{X: []float64{1}, Y: reading.y, Discount: math.Exp2((reading.hour - now) / halfLife)}))
+		must(m.LearnRow(blr.Row{X: []float64{1}, Y: reading.y, Age: (now - reading.hour) / halfLife}))
 	}
 	fmt.Printf("%.2f, from %.2f rows\n", m.Predict([]float64{1}).Loc, m.Count())
 	// Output: 11.00, from 1.75 rows

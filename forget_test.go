@@ -208,7 +208,7 @@ func TestBadForgettingChangesNothing(t *testing.T) {
 	d := fivePoints(withIntercept)
 	m, s := d.model(t, nil), d.stats(t)
 	for _, bad := range []float64{-0.5, math.NaN(), 1.5} {
-		_, rowErr := m.LearnRow(Row{X: d.row(0), Discount: bad})
+		_, rowErr := m.LearnRow(Row{X: d.row(0), Age: -math.Log2(bad)})
 		d.discounts = []float64{1, 1, bad, 1, 1}
 		errs := []error{rowErr, m.Discount(bad), s.Discount(bad), s.AddColumns(d.columns()), m.SetHalfLife(min(bad, 0))}
 		if slices.Contains(errs, nil) {
@@ -217,4 +217,20 @@ func TestBadForgettingChangesNothing(t *testing.T) {
 	}
 	sameSums(t, "model", m.Stats(), s, 0)
 	within(t, "count", s.Count(), 5, 0)
+}
+
+func TestAncientRowTeachesNothing(t *testing.T) {
+	d, x := fivePoints(withIntercept), withIntercept(2)
+	want := d.posterior(t, nil).Predict(x)
+	for _, age := range []float64{200, 1070, 2000, math.Inf(1)} {
+		m, w := d.model(t, nil), ok(NewWindow(2, nil, 9))(t)
+		for r, y := range d.ys {
+			ok(w.Learn(d.row(r), y))(t)
+		}
+		row := Row{X: x, Y: 1000, Age: age}
+		ok(m.LearnRow(row))(t)
+		ok(w.LearnRow(row))(t)
+		sameDist(t, fmt.Sprint("model, age ", age), m.Predict(x), want, 1e-12)
+		sameDist(t, fmt.Sprint("window, age ", age), w.Predict(x), want, 1e-12)
+	}
 }

@@ -53,7 +53,7 @@ func (d dataset) teach(t testing.TB, m *Model) []Dist {
 	t.Helper()
 	predictions := make([]Dist, len(d.ys))
 	for r, y := range d.ys {
-		predictions[r] = ok(m.LearnRow(Row{X: d.row(r), Y: y, Weight: oneUnless(d.ws, r), Discount: oneUnless(d.discounts, r)}))(t)
+		predictions[r] = ok(m.LearnRow(Row{X: d.row(r), Y: y, Weight: oneUnless(d.ws, r), Age: -math.Log2(oneUnless(d.discounts, r))}))(t)
 	}
 	return predictions
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/blr-go/blr/internal/kernel"
 )
 
-// Model learns one row at a time, and can predict after each, in O(dim²) on average and with no
-// allocation. It has one owner: even its predictions must not run concurrently. To share what it
-// knows, share its [Model.Posterior].
+// Model learns one row at a time, and can predict after each, in O(dim²) on average. It
+// allocates only to refit a prior that learns a scale, such as [Auto]. It has one owner: even its
+// predictions must not run concurrently. To share what it knows, share its [Model.Posterior].
 //
 // It keeps an exact [Stats], and predicts from a float64 factor that it rebuilds from the Stats
 // at intervals. A method that returns an error has changed nothing.
@@ -129,11 +129,19 @@ func (m *Model) LearnWeighted(x []float64, y, w float64) (Dist, error) {
 
 // Row is a row with everything that can be said of it.
 type Row struct {
-	X        []float64
-	Low      []float64 // optional, as in [Column]
-	Y        float64
-	Weight   float64 // the precision weight; zero means 1
-	Discount float64 // for a row that comes late, the discount that it would have had by now; zero means 1
+	X      []float64
+	Low    []float64 // optional, as in [Column]
+	Y      float64
+	Weight float64 // the precision weight; zero means 1
+	Age    float64 // for a row that comes late, how many half-lives old it is; it counts as 2^(−Age) of a row
+}
+
+// discountAt returns what a row counts for at an age in half-lives.
+func discountAt(age float64) float64 {
+	if age == 0 {
+		return 1
+	}
+	return math.Exp2(-age)
 }
 
 // LearnRow is Learn for a [Row].
@@ -141,13 +149,10 @@ func (m *Model) LearnRow(r Row) (Dist, error) {
 	if r.Weight == 0 {
 		r.Weight = 1
 	}
-	if r.Discount == 0 {
-		r.Discount = 1
-	}
-	if r.Weight == 1 && r.Discount == 1 && r.Low == nil {
+	if r.Weight == 1 && r.Age == 0 && r.Low == nil {
 		return m.Learn(r.X, r.Y)
 	}
-	if err := checkDiscount(r.Discount); err != nil {
+	if err := checkAge(r.Age); err != nil {
 		return Dist{}, err
 	}
 	if r.Low != nil {
@@ -156,7 +161,7 @@ func (m *Model) LearnRow(r Row) (Dist, error) {
 			return Dist{}, err
 		}
 	}
-	return m.learn(r.X, r.Low, r.Y, r.Weight, r.Discount)
+	return m.learn(r.X, r.Low, r.Y, r.Weight, discountAt(r.Age))
 }
 
 func (m *Model) learn(x, low []float64, y, w, discount float64) (Dist, error) {

@@ -12,39 +12,46 @@ type ring struct {
 	dim, size  int
 	start, end int // the rows held
 
-	xs, ys, ws, discounts []float64
-	lows                  []float64 // empty, or as xs
-	weighted              bool      // whether any weight or discount has been other than 1
+	xs, ys, ws, ages, discounts []float64
+	lows                        []float64 // empty, or as xs
+	weighted                    bool      // whether any weight or discount has been other than 1
 
 	older         []*Stats
 	newer         *Stats
 	split, summed int // newer has the rows from split up to summed
 }
 
+// A heldRow is a Row with the discount that goes with its age.
+type heldRow struct {
+	Row
+	discount float64
+}
+
 func (r *ring) full() bool { return r.end-r.start == r.size }
 
 // row returns row n, in the ring's own memory.
-func (r *ring) row(n int) Row {
+func (r *ring) row(n int) heldRow {
 	i := n % r.size
-	row := Row{X: r.xs[i*r.dim:][:r.dim], Y: r.ys[i], Weight: r.ws[i], Discount: r.discounts[i]}
+	row := Row{X: r.xs[i*r.dim:][:r.dim], Y: r.ys[i], Weight: r.ws[i], Age: r.ages[i]}
 	if len(r.lows) > 0 {
 		row.Low = r.lows[i*r.dim:][:r.dim]
 	}
-	return row
+	return heldRow{row, r.discounts[i]}
 }
 
 // push copies a row in, over the oldest if the ring is full.
-func (r *ring) push(row Row) {
+func (r *ring) push(row heldRow) {
 	if r.full() {
 		r.start++
 	} else {
-		r.xs, r.ys, r.ws, r.discounts = append(r.xs, row.X...), append(r.ys, 0), append(r.ws, 0), append(r.discounts, 0)
+		r.xs, r.ys = append(r.xs, row.X...), append(r.ys, 0)
+		r.ws, r.ages, r.discounts = append(r.ws, 0), append(r.ages, 0), append(r.discounts, 0)
 	}
 	i := r.end % r.size
 	r.end++
 	copy(r.xs[i*r.dim:], row.X)
-	r.ys[i], r.ws[i], r.discounts[i] = row.Y, row.Weight, row.Discount
-	r.weighted = r.weighted || row.Weight != 1 || row.Discount != 1
+	r.ys[i], r.ws[i], r.ages[i], r.discounts[i] = row.Y, row.Weight, row.Age, row.discount
+	r.weighted = r.weighted || row.Weight != 1 || row.discount != 1
 	if row.Low != nil || len(r.lows) > 0 {
 		r.lows = append(r.lows, make([]float64, len(r.xs)-len(r.lows))...)
 		low := r.lows[i*r.dim:][:r.dim]
@@ -57,7 +64,7 @@ func (r *ring) push(row Row) {
 func (r *ring) rows() []Row {
 	rows := make([]Row, r.end-r.start)
 	for i := range rows {
-		row := r.row(r.start + i)
+		row := r.row(r.start + i).Row
 		row.X, row.Low = slices.Clone(row.X), slices.Clone(row.Low)
 		rows[i] = row
 	}

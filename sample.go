@@ -3,11 +3,14 @@ package blr
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/random"
 )
 
-// Sample draws a vector of weights into dst, which it allocates if it is nil, and returns it.
+// Sample draws a vector of weights into dst and returns it. An empty dst is extended, as by append;
+// any other must have length Dim. A nil rng is the runtime's randomly seeded generator.
 // Aliased weights are zero. It fails while there are too few rows to learn the noise.
 //
 // What it takes from rng depends on Dim alone, so draws from one seed move smoothly as rows arrive,
@@ -34,13 +37,14 @@ func (p *Posterior) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
 
 // drawSphere fills dst with independent normals that share one draw of the noise as their sd.
 func (n noise) drawSphere(dst []float64, dim int, rng *rand.Rand) ([]float64, error) {
-	if dst == nil {
-		dst = make([]float64, dim)
+	if len(dst) == 0 {
+		dst = slices.Grow(dst, dim)[:dim]
 	}
 	mustHave("dst", len(dst), dim)
 	if !n.determined() {
 		return nil, errNoiseUndetermined
 	}
+	rng = random.OrRuntime(rng)
 	for j := range dst {
 		dst[j] = rng.NormFloat64()
 	}

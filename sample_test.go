@@ -60,3 +60,14 @@ func TestDrawsMoveSmoothly(t *testing.T) {
 		t.Errorf("%g of 1000 draws jumped after a slight change", jumps)
 	}
 }
+
+func TestSampleTakesANilGeneratorAndAnEmptyBuffer(t *testing.T) {
+	p, buffer := fivePoints(withIntercept).posterior(t, nil), make([]float64, 2)
+	if a, b := ok(p.Sample(nil, nil))(t), ok(p.Sample(nil, nil))(t); slices.Equal(a, b) {
+		t.Errorf("two draws with no seed are both %v", a)
+	}
+	ok(p.Sample(buffer[:0], seeded(1)))(t)
+	if want := ok(p.Sample(nil, seeded(1)))(t); !slices.Equal(buffer, want) {
+		t.Errorf("the buffer holds %v, want %v", buffer, want)
+	}
+}

@@ -96,8 +96,9 @@ func (w *Window) LearnWeighted(x []float64, y, weight float64) (Dist, error) {
 }
 
 // LearnRow is Learn for a [Row].
-func (w *Window) LearnRow(r Row) (Dist, error) {
-	if err := w.check(&r); err != nil {
+func (w *Window) LearnRow(row Row) (Dist, error) {
+	r, err := w.check(row)
+	if err != nil {
 		return Dist{}, err
 	}
 	m := w.current()
@@ -113,8 +114,9 @@ func (w *Window) LearnRow(r Row) (Dist, error) {
 }
 
 // Add is LearnRow without the prediction. In a long run of calls, each costs only O(dim).
-func (w *Window) Add(r Row) error {
-	if err := w.check(&r); err != nil {
+func (w *Window) Add(row Row) error {
+	r, err := w.check(row)
+	if err != nil {
 		return err
 	}
 	// By now, following has cost as much as a rebuild.
@@ -127,17 +129,17 @@ func (w *Window) Add(r Row) error {
 }
 
 // check fills in a row's defaults, and returns what is wrong with it.
-func (w *Window) check(r *Row) error {
+func (w *Window) check(r Row) (heldRow, error) {
 	mustHave("x", len(r.X), w.Dim())
 	if r.Low != nil {
 		mustHave("Low", len(r.Low), w.Dim())
 	}
-	r.Weight, r.Discount = cmp.Or(r.Weight, 1), cmp.Or(r.Discount, 1)
-	return cmp.Or(CheckRow(r.X, r.Y, r.Weight), CheckRow(r.Low, 0, r.Weight), checkDiscount(r.Discount))
+	r.Weight = cmp.Or(r.Weight, 1)
+	return heldRow{r, discountAt(r.Age)}, cmp.Or(CheckRow(r.X, r.Y, r.Weight), CheckRow(r.Low, 0, r.Weight), checkAge(r.Age))
 }
 
 // followable reports whether the tracker can take a row's weight.
-func followable(r Row) bool { return r.Weight*r.Discount >= 1/maxValue && r.Weight <= maxValue }
+func followable(r heldRow) bool { return r.Weight*r.discount >= 1/maxValue && r.Weight <= maxValue }
 
 // current returns the model, rebuilt if need be.
 func (w *Window) current() *Model {
@@ -154,14 +156,14 @@ func (w *Window) current() *Model {
 }
 
 // follow takes a row into the tracker, and returns the prediction from before.
-func (w *Window) follow(r Row) Dist {
+func (w *Window) follow(r heldRow) Dist {
 	m, t := w.model, &w.model.tracker
 	if t.intercept && r.X[0] != 1 {
 		t.dropOrigin()
 	}
 	noise := m.noise()
-	mean, leverage := t.learn(r.X, r.Y, 1/(r.Weight*r.Discount))
-	m.count, m.countSquares = m.count+r.Discount, m.countSquares+r.Discount*r.Discount
+	mean, leverage := t.learn(r.X, r.Y, 1/(r.Weight*r.discount))
+	m.count, m.countSquares = m.count+r.discount, m.countSquares+r.discount*r.discount
 	if m.learned++; m.learned%pendingLimit == 0 {
 		t.recenter()
 	}
@@ -174,7 +176,7 @@ func (w *Window) follow(r Row) Dist {
 }
 
 // keep puts a row into the ring, and takes the one that it displaces out of the tracker.
-func (w *Window) keep(r Row) {
+func (w *Window) keep(r heldRow) {
 	for j, v := range r.X {
 		if v != 0 {
 			w.lastNonzero[j] = w.ring.end
@@ -214,10 +216,10 @@ func (w *Window) dropOldest() bool {
 	}
 	w.mostSquares = max(w.mostSquares, t.squares)
 
-	variance, y := 1/(r.Weight*r.Discount), r.Y-t.offset(r.X)
+	variance, y := 1/(r.Weight*r.discount), r.Y-t.offset(r.X)
 	mean, leverage := t.Rotate(r.X, y, -variance)
 	t.squares = max(t.squares-(y-mean)/(variance-leverage)*(y-mean), 0)
-	m.count, m.countSquares = m.count-r.Discount, m.countSquares-r.Discount*r.Discount
+	m.count, m.countSquares = m.count-r.discount, m.countSquares-r.discount*r.discount
 	if emptied >= 0 {
 		t.clearColumn(emptied)
 	}
@@ -228,7 +230,7 @@ func (w *Window) dropOldest() bool {
 		}
 	}
 	return followable(r) && variance <= maxLoss*(variance-leverage) &&
-		r.Discount*r.Discount <= maxLoss*m.countSquares && w.squaresKept()
+		r.discount*r.discount <= maxLoss*m.countSquares && w.squaresKept()
 }
 
 // squaresKept reports whether the sum of squares still has its digits. That of an exact fit
@@ -240,7 +242,7 @@ func (w *Window) squaresKept() bool {
 	latest := 0.0
 	for n := max(w.ring.start+1, w.ring.end-4); n < w.ring.end; n++ {
 		r := w.ring.row(n)
-		latest = max(latest, r.Weight*r.Discount*r.Y*r.Y)
+		latest = max(latest, r.Weight*r.discount*r.Y*r.Y)
 	}
 	return w.mostSquares <= 1e-28*float64(w.Len())*latest
 }

@@ -82,7 +82,7 @@ func TestWindowIsTheFitToItsRows(t *testing.T) {
 				w := ok(NewWindow(d.dim, prior, n))(t)
 				for r, y := range d.ys {
 					what, held := fmt.Sprintf("window %d, %+v, row %d", n, prior, r), d.slice(max(0, r-n), r)
-					row := Row{X: d.row(r), Y: y, Weight: oneUnless(d.ws, r), Discount: oneUnless(d.discounts, r)}
+					row := Row{X: d.row(r), Y: y, Weight: oneUnless(d.ws, r), Age: -math.Log2(oneUnless(d.discounts, r))}
 					want := held.posterior(t, prior).PredictWeighted(row.X, row.Weight)
 					if r%23 == 0 {
 						sameDist(t, what+", posterior", ok(w.Posterior())(t).PredictWeighted(row.X, row.Weight), want, 1e-9)
@@ -152,7 +152,7 @@ func TestWindowRowsRestoreIt(t *testing.T) {
 	w := ok(NewWindow(2, nil, 4))(t)
 	var want []Row
 	for r := range 7 {
-		row := Row{X: []float64{1, float64(r * r)}, Low: []float64{0, 0}, Y: float64(r % 3), Weight: float64(1 + r), Discount: 1}
+		row := Row{X: []float64{1, float64(r * r)}, Low: []float64{0, 0}, Y: float64(r % 3), Weight: float64(1 + r), Age: float64(r) / 3}
 		if want = append(want, row); r == 5 {
 			row.Low[1] = 1e-16
 		} else {
@@ -181,7 +181,7 @@ func TestWindowRefusesBadInput(t *testing.T) {
 	w, x := ok(NewWindow(2, nil, 1))(t), []float64{1, 2}
 	ok(w.Learn(x, 3))(t)
 	want := w.Rows()
-	for _, row := range []Row{{X: x, Y: math.NaN()}, {X: []float64{1, 1e200}}, {X: x, Weight: -1}, {X: x, Discount: 2}, {X: x, Low: []float64{0, math.Inf(1)}}} {
+	for _, row := range []Row{{X: x, Y: math.NaN()}, {X: []float64{1, 1e200}}, {X: x, Weight: -1}, {X: x, Age: -1}, {X: x, Low: []float64{0, math.Inf(1)}}} {
 		if _, err := w.LearnRow(row); err == nil || w.Add(row) == nil {
 			t.Errorf("%+v was accepted", row)
 		}

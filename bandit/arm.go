@@ -58,10 +58,3 @@ func draw(d blr.Dist, rng *rand.Rand) float64 {
 	radius := math.Sqrt(d.DF * math.Expm1(2*rng.ExpFloat64()/d.DF))
 	return d.Loc + d.Scale*radius*math.Cos(math.Pi*rng.Float64())
 }
-
-// runtimeRand has no state of its own, so all goroutines may share it.
-var runtimeRand = rand.New(runtimeSource{})
-
-type runtimeSource struct{}
-
-func (runtimeSource) Uint64() uint64 { return rand.Uint64() }

@@ -23,6 +23,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/random"
 )
 
 var (
@@ -77,9 +78,7 @@ func (b *Bandit) Choose(x []float64, rng *rand.Rand) (string, error) {
 	if len(b.arms) == 0 {
 		return "", ErrNoArms
 	}
-	if rng == nil {
-		rng = runtimeRand
-	}
+	rng = random.OrRuntime(rng)
 	if !b.units.rewardsVary() && slices.ContainsFunc(b.arms, (*arm).pooled) {
 		return b.arms[rng.IntN(len(b.arms))].name, nil
 	}

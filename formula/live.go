@@ -1,7 +1,6 @@
 package formula
 
 import (
-	"math"
 	"slices"
 
 	"github.com/blr-go/blr"
@@ -154,10 +153,10 @@ func (l *live) claimCells() bool {
 func (l *live) age(t, halfLife float64) error {
 	passed := t - l.now
 	if passed <= 0 {
-		l.row.Discount = max(discount(-passed, halfLife), math.SmallestNonzeroFloat64) // 0 would mean none
+		l.row.Age = -passed / halfLife
 		return nil
 	}
-	l.now, l.row.Discount = t, 1
+	l.now, l.row.Age = t, 0
 	return l.online.(*blr.Model).Discount(discount(passed, halfLife))
 }
 
