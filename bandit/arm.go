@@ -3,6 +3,7 @@ package bandit
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/blr-go/blr"
 )
@@ -12,22 +13,35 @@ type arm struct {
 	name  string
 	model *blr.Model
 
-	// rows is nil if the caller gave the prior. Otherwise it holds the arm's rewards alone,
-	// and model holds them together with the pooled prior, which changes.
-	rows *blr.Stats
+	// rows is nil if the caller gave the prior. Otherwise it holds the arm's rewards, outliers
+	// apart, and model holds them all together with the pooled prior, which changes.
+	rows     *blr.Stats
+	outliers []outlier
 }
 
 func (a *arm) pooled() bool { return a.rows != nil }
 
-func (a *arm) learn(row []float64, reward float64) error {
-	if _, err := a.model.Learn(row, reward); err != nil || !a.pooled() {
+// learn takes a reward, which counts as capped unless the caller gave the prior.
+func (a *arm) learn(row []float64, reward, capped float64) error {
+	if !a.pooled() {
+		_, err := a.model.Learn(row, reward)
 		return err
+	}
+	if _, err := a.model.Learn(row, capped); err != nil {
+		return err
+	}
+	if capped != reward {
+		a.outliers = append(a.outliers, outlier{Row: slices.Clone(row), Reward: reward, Capped: capped, Weight: 1})
+		return nil
 	}
 	return a.rows.Add(row, reward)
 }
 
 func (a *arm) discount(factor float64) error {
 	if a.pooled() {
+		for i := range a.outliers {
+			a.outliers[i].Weight *= factor
+		}
 		return a.rows.Discount(factor)
 	}
 	return a.model.Discount(factor)
@@ -38,6 +52,11 @@ func (a *arm) restart(prior pooledPrior) error {
 	all := prior.rows.Clone()
 	if err := all.Merge(a.rows); err != nil {
 		return err
+	}
+	for _, o := range a.outliers {
+		if err := o.addTo(all, o.Capped); err != nil {
+			return err
+		}
 	}
 	model, err := blr.Resume(all, prior.noise)
 	if err == nil {

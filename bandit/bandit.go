@@ -109,13 +109,14 @@ func (b *Bandit) Reward(name string, x []float64, reward float64) error {
 	if err := b.check(x, reward); err != nil {
 		return err
 	}
-	if err := b.arms[i].learn(b.withIntercept(x), reward); err != nil {
+	capped := b.pooled.capped(reward)
+	if err := b.arms[i].learn(b.withIntercept(x), reward, capped); err != nil {
 		return err
 	}
 	if b.halfLife > 0 {
 		b.forget(math.Exp2(-1 / b.halfLife))
 	}
-	b.pooled.add(x, reward)
+	b.pooled.add(x, capped)
 	return b.catchUp()
 }
 
@@ -238,5 +239,11 @@ func (b *Bandit) expect(a *arm, x []float64) blr.Dist {
 		}
 		b.units.holdConstants(row[1:])
 	}
-	return a.model.Linear(row)
+	d := a.model.Linear(row)
+	// Rewards that have all been alike, such as a run of zeros, leave a learned noise at zero.
+	// That is no certainty while other rewards vary, so their sd stands in for it.
+	if sd := b.units.SD[len(x)]; !a.pooled() && !math.IsInf(d.DF, 1) && d.Scale < 1e-12*sd {
+		d.Scale = sd * math.Sqrt(float64(len(row))/max(1, a.model.Count()))
+	}
+	return d
 }

@@ -185,6 +185,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		"negative features":  second(bandit.New(-1)),
 		"repeated in New":    second(bandit.New(1, "a", "a")),
 		"no arms":            second(newBandit(t, 0).Choose(nil, nil)),
+		"zero Bandit aged":   new(bandit.Bandit).Discount(0.5),
 		"zero Bandit":        new(bandit.Bandit).AddArm("a"),
 	} {
 		if err == nil {

@@ -3,6 +3,7 @@ package bandit
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // SetHalfLife makes a reward count half as much once the given number of further rewards
@@ -20,15 +21,20 @@ func (b *Bandit) SetHalfLife(rewards float64) error {
 	return nil
 }
 
-// Discount multiplies the weight of every reward so far by a factor in (0, 1]. To forget by
+// Discount multiplies the weight of every reward so far by a factor from 0 to 1. To forget by
 // the clock, call it from time to time with 2^(−elapsed/halfLife).
 func (b *Bandit) Discount(factor float64) error {
-	if !(factor > 0 && factor <= 1) {
-		return fmt.Errorf("bandit: a discount of %g; it must be above 0 and at most 1", factor)
+	if !(factor >= 0 && factor <= 1) {
+		return fmt.Errorf("bandit: a discount of %g; it must be from 0 to 1", factor)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.forget(factor)
+	if b.row == nil {
+		return errZero
+	}
+	if b.forget(factor); b.pooled.Count == 0 {
+		b.pooled = newMoments(len(b.row))
+	}
 	return b.catchUp()
 }
 
@@ -41,9 +47,11 @@ func (b *Bandit) forget(factor float64) {
 // and changes of prior are saved up because applying them costs O(arms × features³).
 const leastOwed = 0.9
 
-// catchUp brings the arms up to date if they have fallen behind the discount or the moments.
+// catchUp brings the arms up to date if they have fallen behind the discount or the moments,
+// or an outlier has come to be believed.
 func (b *Bandit) catchUp() error {
-	if b.owed >= leastOwed && !b.units.stale(&b.pooled) {
+	believed := func(a *arm) bool { return slices.ContainsFunc(a.outliers, b.pooled.believes) }
+	if b.owed >= leastOwed && !b.units.stale(&b.pooled) && !slices.ContainsFunc(b.arms, believed) {
 		return nil
 	}
 	owed := b.owed
@@ -55,6 +63,9 @@ func (b *Bandit) catchUp() error {
 		}
 		if !a.pooled() {
 			continue
+		}
+		if err := a.settleOutliers(&b.pooled); err != nil {
+			return err
 		}
 		if err := a.restart(prior); err != nil {
 			return err

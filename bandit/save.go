@@ -37,6 +37,8 @@ type savedArm struct {
 	Name  string `json:"name"`
 	Stats []byte `json:"stats,omitempty"`
 	Model []byte `json:"model,omitempty"`
+
+	Outliers []outlier `json:"outliers,omitempty"`
 }
 
 // Save writes the Bandit to a file. Except on Windows it replaces the file in one step, so
@@ -79,6 +81,7 @@ func (b *Bandit) MarshalJSON() ([]byte, error) {
 	for i, a := range b.arms {
 		var err error
 		if s.Arms[i].Name = a.name; a.pooled() {
+			s.Arms[i].Outliers = a.outliers
 			s.Arms[i].Stats, err = a.rows.MarshalBinary()
 		} else {
 			s.Arms[i].Model, err = a.model.MarshalBinary()
@@ -152,7 +155,7 @@ func (s *savedArm) decode(dim int) (*arm, error) {
 	}
 	data := s.Stats
 	if data != nil {
-		a.rows = new(blr.Stats)
+		a.rows, a.outliers = new(blr.Stats), s.Outliers
 		part = a.rows
 	} else {
 		a.model = new(blr.Model)
@@ -163,6 +166,9 @@ func (s *savedArm) decode(dim int) (*arm, error) {
 	}
 	if part.Dim() != dim {
 		return nil, fmt.Errorf("it has %d weights, not %d", part.Dim(), dim)
+	}
+	if slices.ContainsFunc(a.outliers, func(o outlier) bool { return !o.valid(dim) }) {
+		return nil, errors.New("an outlier is incomplete or out of range")
 	}
 	return a, nil
 }
