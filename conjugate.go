@@ -5,6 +5,8 @@ import (
 
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/shrink"
+	"github.com/blr-go/blr/internal/student"
 )
 
 // conjugate is the form to which every prior resolves: a normal belief about the weights whose
@@ -29,6 +31,8 @@ type conjugate struct {
 	// It brings its own evidence, and a Model resolves the prior again as rows arrive.
 	adaptive    bool
 	logEvidence float64
+	// weightDF, if not zero, gives the weights lighter tails than the pinned noise has.
+	weightDF float64
 }
 
 // noise is what turns a leverage into a Student-t. While it is undetermined, variance is +Inf.
@@ -43,6 +47,32 @@ func (n noise) dist(loc, spread float64) Dist {
 		}
 	}
 	return Dist{loc, scale, n.df}
+}
+
+// withDF returns the Student-t with other degrees of freedom and the same 95% intervals.
+func (n noise) withDF(df float64) noise {
+	ratio := student.Central(shrink.MatchedLevel, n.df) / student.Central(shrink.MatchedLevel, df)
+	return noise{n.variance * ratio * ratio, df}
+}
+
+// forWeights returns what stands for the noise in beliefs about the weights alone.
+func (c *conjugate) forWeights(n noise) noise {
+	if c.weightDF == 0 {
+		return n
+	}
+	return n.withDF(c.weightDF)
+}
+
+// predictive returns the belief about a row with the given mean, leverage and precision weight.
+// Its tails lie between the noise's and the weights', by the share of its variance that each brings.
+func (c *conjugate) predictive(n noise, mean, leverage, w float64) Dist {
+	own := c.rowVariance(w)
+	if c.weightDF != 0 && leverage > 0 && finite(leverage) {
+		share := leverage / (leverage + own)
+		root := (1-share)/math.Sqrt(n.df) + share/math.Sqrt(c.weightDF)
+		n = n.withDF(1 / (root * root))
+	}
+	return n.dist(mean, leverage+own)
 }
 
 func (n noise) determined() bool { return !math.IsInf(n.variance, 1) }

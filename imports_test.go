@@ -12,7 +12,7 @@ const module = "github.com/blr-go/blr"
 // layers lists the module's folders from the bottom up. A package may import
 // only from its own folder and those in lower layers.
 var layers = [][]string{
-	{"internal/dd", "internal/student", "internal/web"},
+	{"internal/dd", "internal/random", "internal/student", "internal/web"},
 	{"internal/kernel"},
 	{"internal/shrink"},
 	{"."},

@@ -31,6 +31,7 @@ type Model struct {
 	halfLife, perRow    float64 // perRow is the discount that goes with halfLife
 	perRowGain          float64
 	upkeep              priorUpkeep
+	drift               noiseDrift
 
 	schedule
 }
@@ -73,19 +74,22 @@ func (m *Model) Linear(x []float64) Dist { return m.PredictWeighted(x, math.Inf(
 func (m *Model) PredictWeighted(x []float64, w float64) Dist {
 	mustHave("x", len(x), m.stats.dim)
 	mean, leverage := m.tracker.predict(x)
-	return m.noise().dist(mean, leverage*m.gain+m.conjugate.rowVariance(w))
+	return m.conjugate.predictive(m.noise(), mean, leverage*m.gain, w)
 }
 
 func (m *Model) noise() noise {
 	if m.tracker.squares < leastProduct && !m.conjugate.noiseGiven() && m.tracker.responseUnderflowed() {
 		return noise{variance: math.Inf(1)}
 	}
+	if m.drift.followed {
+		return noise{max(m.noiseLevel(), 0), m.conjugate.pinned.df}
+	}
 	return m.conjugate.noise(m.tracker.squares*m.decay, m.count*m.decay, m.countSquares*m.decay*m.decay, m.tracker.rank()-m.proper)
 }
 
 // Sample is [Posterior.Sample] for the rows so far, in O(dim²).
 func (m *Model) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
-	n := m.noise()
+	n := m.conjugate.forWeights(m.noise())
 	n.variance *= m.gain
 	dst, err := n.drawSphere(dst, m.stats.dim, rng)
 	if err == nil {
@@ -112,7 +116,11 @@ func (m *Model) Learn(x []float64, y float64) (Dist, error) {
 	if c := m.conjugate; c.noiseGiven() {
 		before = c.pinned.dist(mean+t.originY, leverage*m.gain+1)
 	} else {
-		before = m.noise().dist(mean+t.originY, leverage*m.gain+m.conjugate.rowVariance(1))
+		if c.adaptive {
+			before = c.predictive(m.noise(), mean+t.originY, leverage*m.gain, 1)
+		} else { // the same, without the call
+			before = m.noise().dist(mean+t.originY, leverage*m.gain+1)
+		}
 		t.addResidual(y-t.originY-mean, m.decay*m.perRow+leverage)
 	}
 	m.age()
@@ -181,7 +189,7 @@ func (m *Model) learn(x, low []float64, y, w, discount float64) (Dist, error) {
 	if t.intercept && x[0] != 1 {
 		t.dropOrigin()
 	}
-	noise, gain, rowVariance := m.noise(), m.gain, m.conjugate.rowVariance(w)
+	c, noise, gain := m.conjugate, m.noise(), m.gain
 	m.age()
 	mean, leverage := t.learn(x, y, m.decay/(w*discount))
 	m.pending.set(x, low, w)
@@ -189,18 +197,18 @@ func (m *Model) learn(x, low []float64, y, w, discount float64) (Dist, error) {
 	if full, jolt := m.pending.add(y, discount), !finite(leverage); m.tick(discount) || full || jolt {
 		m.maintain(full, jolt)
 	}
-	return noise.dist(mean, leverage*gain+rowVariance), nil
+	return c.predictive(noise, mean, leverage*gain, w), nil
 }
 
 // age forgets one row's worth.
 func (m *Model) age() { m.gain, m.decay = m.gain*m.perRowGain, m.decay*m.perRow }
 
-// tick counts a row, and reports whether any maintenance has fallen due.
+// tick counts a row, and reports whether any maintenance may have fallen due.
 func (m *Model) tick(discount float64) bool {
 	m.count += discount
 	m.countSquares += discount * discount
 	m.learned++
-	return m.learned >= m.due || m.gain > m.upkeep.until
+	return m.learned >= m.due || m.gain > m.upkeep.until || m.drift.watched
 }
 
 // learnExtreme learns a row whose weight or half-life is past what the tracker can follow.
@@ -257,4 +265,5 @@ func (m *Model) refactor(c *conjugate) {
 	m.count, m.countSquares = m.stats.count.Hi, m.stats.countSquares.Hi
 	m.plan(m.stats.dim, m.count, c.adaptive)
 	m.planUpkeep(m.priorShare(f))
+	m.watchNoise()
 }

@@ -24,6 +24,7 @@ type Posterior struct {
 	mean        kernel.Vector
 	spread      []float64 // the diagonal of C, the covariance in units of the noise; +Inf if aliased
 	noise       noise
+	weightNoise noise // noise, as it bears on the weights alone
 	residualSS  float64
 	logEvidence float64
 
@@ -62,6 +63,7 @@ func (c *conjugate) posterior(s *Stats) *Posterior {
 	}
 	p.residualSS = f.pivot(s.dim)
 	p.noise = c.noise(p.residualSS, s.count.Hi, s.countSquares.Hi, p.rank-c.proper())
+	p.weightNoise = c.forWeights(p.noise)
 	if c.proper() > 0 {
 		p.residualSS = s.residualSS(p.mean)
 	}
@@ -83,7 +85,8 @@ func (p *Posterior) Dim() int { return p.dim }
 // Rank returns the number of columns that are not aliased.
 func (p *Posterior) Rank() int { return p.rank }
 
-// DF returns the degrees of freedom: +Inf if the noise is known, and 0 while it is undetermined.
+// DF returns the noise's degrees of freedom: +Inf if it is known, and 0 while it is undetermined.
+// They are the weights' too, except that under [Normal] with few rows each Coef may have more.
 func (p *Posterior) DF() float64 { return p.noise.df }
 
 // NoiseSD returns the noise as given or learned, or NaN while there are too few rows to learn it.
@@ -108,16 +111,17 @@ func (p *Posterior) Mean() []float64 { return slices.Clone(p.mean.Hi) }
 // Coef returns the belief about weight j. It is unbounded for an aliased column, and for the
 // others it is that of the model without the aliased columns, as in R. [Posterior.Linear] makes no
 // such choice.
-func (p *Posterior) Coef(j int) Dist { return p.noise.dist(p.mean.Hi[j], p.spread[j]) }
+func (p *Posterior) Coef(j int) Dist { return p.weightNoise.dist(p.mean.Hi[j], p.spread[j]) }
 
 // Cov returns the row-major matrix whose diagonal holds each Coef's squared Scale, like R's vcov.
-// It is the weights' covariance if the noise is known; otherwise that is DF/(DF−2) times as large.
+// It is the weights' covariance if the noise is known; otherwise that is DF/(DF−2) times as large,
+// with the DF of any Coef.
 // An unbounded weight has +Inf on the diagonal, and zeros in the rest of its row and column.
 func (p *Posterior) Cov() []float64 {
 	p.once.Do(p.invert)
 	cov := make([]float64, p.dim*p.dim)
 	if p.noise.determined() {
-		kernel.Axpy(cov, p.noise.variance, p.covariance.Hi)
+		kernel.Axpy(cov, p.weightNoise.variance, p.covariance.Hi)
 	}
 	for j := range p.dim {
 		if !finite(p.spread[j]) || !p.noise.determined() {
@@ -190,10 +194,10 @@ func (p *Posterior) LogProb(weights []float64) float64 {
 	distance := 0.0
 	for k := range p.dim {
 		z := p.factor.upper.row(k).Dot(offset.Slice(k, p.dim)).Hi
-		distance += z * p.factor.inverse.Hi[k] * z / p.noise.variance
+		distance += z * p.factor.inverse.Hi[k] * z / p.weightNoise.variance
 	}
-	dim, df := float64(p.dim), p.noise.df
-	sum := (p.factor.logDet(p.dim) - dim*(logTwoPi+math.Log(p.noise.variance))) / 2
+	dim, df := float64(p.dim), p.weightNoise.df
+	sum := (p.factor.logDet(p.dim) - dim*(logTwoPi+math.Log(p.weightNoise.variance))) / 2
 	if math.IsInf(df, 1) {
 		return sum - distance/2
 	}

@@ -37,7 +37,7 @@ func (p *Posterior) PredictWeighted(x []float64, w float64) Dist {
 		}
 		leverage = p.refine(t.terms, leverage, diagonal)
 	}
-	return p.noise.dist(p.mean.Dot(kernel.Vector{Hi: x}).Hi, leverage+p.conjugate.rowVariance(w))
+	return p.conjugate.predictive(p.noise, p.mean.Dot(kernel.Vector{Hi: x}).Hi, leverage, w)
 }
 
 // trusted reports whether a leverage xᵀCx that was summed in float64 has about 12 digits, given
@@ -135,7 +135,7 @@ func (p *Posterior) PredictColumns(dst []Dist, b Columns) {
 				}
 				leverage = p.refine(t.terms, leverage, diagonal)
 			}
-			dst[from+r] = p.noise.dist(t.meanHi[r], leverage+p.conjugate.rowVariance(oneUnless(b.Weight, from+r)))
+			dst[from+r] = p.conjugate.predictive(p.noise, t.meanHi[r], leverage, oneUnless(b.Weight, from+r))
 		}
 	}
 	clear(t.values) // the pool must not keep the caller's batch alive

@@ -16,7 +16,7 @@ import (
 // What it takes from rng depends on Dim alone, so draws from one seed move smoothly as rows arrive,
 // except in a sparse design of over a hundred columns.
 func (p *Posterior) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
-	dst, err := p.noise.drawSphere(dst, p.dim, rng)
+	dst, err := p.weightNoise.drawSphere(dst, p.dim, rng)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ func TestDrawsFollowThePosterior(t *testing.T) {
 	for _, test := range []struct {
 		rows  int
 		prior Prior
-	}{{4, Flat{}}, {9, Flat{}}, {2, properPriors[1]}, {0, properPriors[3]}} {
+	}{{4, Flat{}}, {9, Flat{}}, {2, properPriors[1]}, {0, properPriors[3]}, {1, Normal{SD: []float64{1}}}} {
 		p, rng := gaussianRows(seeded(1), test.rows, 3).posterior(t, test.prior), seeded(2)
 		for _, x := range [][]float64{{1, 0, 0}, {1, -2, 0.5}} {
 			want, ranks := p.Linear(x), make([]float64, draws)

@@ -40,7 +40,7 @@ func learnScales(s *Stats, given *conjugate, weights []WeightPrior, noiseSD floa
 	case fit.DF == 0:
 		c.pinned = &noise{variance: math.Inf(1)}
 	default:
-		c.pinned = &noise{fit.Variance, fit.DF}
+		c.pinned, c.weightDF = &noise{fit.Variance, fit.DF}, fit.WeightDF
 	}
 	for j, p := range c.precision {
 		if !finite(p) || !finite(p*c.mean[j]*c.mean[j]) || !finite(fit.Variance) {
@@ -91,11 +91,11 @@ func (r *reduction) eliminateFlat(s *Stats) {
 	defer factors.Put(f)
 	new(conjugate).solve(f, s)
 
-	r.RowCost = 1
+	r.Flat, r.RowCost = f.rank(flat), 1
 	if s.Count() > 0 {
 		r.RowCost = s.countSquares.Hi / s.Count()
 	}
-	r.Dim, r.RSS, r.Rows = len(r.columns), f.pivot(s.dim), s.Count()-r.RowCost*float64(f.rank(flat))
+	r.Dim, r.RSS, r.Rows = len(r.columns), f.pivot(s.dim), s.Count()-r.RowCost*float64(r.Flat)
 	if r.logEvidence = (s.logWeights.Hi - f.logDet(flat)) / 2; f.rank(flat) < flat {
 		r.logEvidence = math.NaN()
 	}

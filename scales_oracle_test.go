@@ -93,9 +93,9 @@ func (b *bruteForce) logEvidence() float64 {
 }
 
 // judge returns how many scales d's centre is from the true mean of x·weights plus noise times σ,
-// and the true probability of d's 90% interval.
-func (b *bruteForce) judge(d Dist, x []float64, noise float64) (offset, mass float64) {
-	lo, hi := d.Interval(0.9)
+// and the true probability of d's interval at the given level.
+func (b *bruteForce) judge(d Dist, x []float64, noise, level float64) (offset, mass float64) {
+	lo, hi := d.Interval(level)
 	total := b.logEvidence()
 	for _, p := range b.parts {
 		if p.logWeight < total-25 {
@@ -272,7 +272,7 @@ func TestLearnedScalesAgainstBruteForce(t *testing.T) {
 			got, want := rows.posterior(t, prior), integrateByForce(rows, prior)
 			var worst limits
 			for j := range rows.dim {
-				offset, mass := want.judge(got.Coef(j), unitRow(rows.dim, j), 0)
+				offset, mass := want.judge(got.Coef(j), unitRow(rows.dim, j), 0, 0.9)
 				worst.mean, worst.weight = max(worst.mean, math.Abs(offset)), max(worst.weight, math.Abs(mass-0.9))
 			}
 			fresh := randomRegression(seeded(2), 5, make([]float64, rows.dim))
@@ -281,7 +281,7 @@ func TestLearnedScalesAgainstBruteForce(t *testing.T) {
 				if c.data == "category" {
 					x = rows.row(r)
 				}
-				_, mass := want.judge(got.Predict(x), x, 1)
+				_, mass := want.judge(got.Predict(x), x, 1, 0.9)
 				worst.row = max(worst.row, math.Abs(mass-0.9))
 			}
 			worst.evidence = math.Abs(got.LogEvidence() - want.logEvidence())
@@ -289,5 +289,48 @@ func TestLearnedScalesAgainstBruteForce(t *testing.T) {
 				t.Errorf("the errors are %+v; the limits are %+v", worst, c.limits)
 			}
 		})
+	}
+}
+
+// fewRowsByForce integrates over σ for weights that are N(0, 1). With no more rows than weights,
+// the prior on σ is flat up to the size of the signal.
+func fewRowsByForce(rows dataset) *bruteForce {
+	b, signal := &bruteForce{rows: rows}, inner(rows.xs, rows.xs)/float64(len(rows.ys))
+	for u := -7.0; u < 16; u += 0.05 {
+		logMass := -indicator(len(rows.ys) <= rows.dim) * math.Log1p(signal*math.Exp(-2*u)) / 2
+		b.add(logMass, math.Exp(u), make([]float64, rows.dim), ones[:rows.dim])
+	}
+	return b
+}
+
+func TestNormalPriorWithFewRows(t *testing.T) {
+	var tips dataset
+	for _, row := range [][2]float64{{16.99, 1.01}, {10.34, 1.66}, {21.01, 3.5}, {23.68, 3.31}, {24.59, 3.61}, {25.29, 4.71}} {
+		tips.append(row[1], 1, row[0])
+	}
+	prior := Normal{SD: []float64{1}}
+	for name, all := range map[string]dataset{
+		"tips": tips, "two": randomRegression(seeded(1), 6, []float64{1, -1}), "four": randomRegression(seeded(2), 8, []float64{1, -1, 0.5, 0}),
+	} {
+		for n := 1; n <= len(all.ys); n++ {
+			rows := all.slice(0, n)
+			got, m, want := rows.posterior(t, prior), rows.model(t, prior), fewRowsByForce(rows)
+			for _, level := range []float64{0.5, 0.8, 0.95, 0.99} {
+				least := 1.0
+				for j := range rows.dim {
+					x, far := unitRow(rows.dim, j), make([]float64, rows.dim)
+					far[j] = 1000
+					sameDist(t, "contrast", got.Linear(x), got.Coef(j), 1e-12)
+					sameDist(t, "online", m.Predict(far), got.Predict(far), 1e-5)
+					_, weight := want.judge(got.Coef(j), x, 0, level)
+					_, farRow := want.judge(got.Predict(far), far, 1, level)
+					_, oldRow := want.judge(got.Predict(rows.row(0)), rows.row(0), 1, level)
+					least = min(least, weight, farRow, oldRow)
+				}
+				if least < level-min(0.1, 2*(1-level)) {
+					t.Errorf("%s, %d rows: an interval at level %g holds %.3f", name, n, level, least)
+				}
+			}
+		}
 	}
 }

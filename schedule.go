@@ -4,6 +4,7 @@ package blr
 type schedule struct {
 	learned int // rows that this Model has learned
 	due     int // the value of learned at the next rebuild
+	paidFor int // the value of learned at which the rows have cost about as much as the last refit
 	// Each doubt about rank waits twice as long for its rebuild as the last, if that was recent,
 	// so that a column on the very edge of being aliased cannot make every row cost O(dim³).
 	patience, lastDoubt int
@@ -14,14 +15,14 @@ func rebuildInterval(dim int) int { return max(16384, 64*dim) }
 
 // plan sets the next rebuild, just after one.
 func (s *schedule) plan(dim int, count float64, adaptive bool) {
-	interval := rebuildInterval(dim)
+	interval, least := rebuildInterval(dim), min(dim*dim*dim>>18, dim)
 	if adaptive {
 		// What such a prior has learned moves about as 1/count with each row. Under forgetting the
 		// count stops growing, and the interval stops at half of it.
 		rows := min(max(count, float64(s.learned))/32, count/2, float64(interval))
-		interval = max(1, int(rows), min(dim*dim*dim>>18, dim))
+		interval = max(1, int(rows), least)
 	}
-	s.due = s.learned + interval
+	s.due, s.paidFor = s.learned+interval, s.learned+least
 }
 
 // doubt brings the next rebuild forward.
@@ -46,7 +47,7 @@ func (m *Model) maintain(full, jolt bool) {
 		m.doubt(m.stats.dim)
 	}
 	switch {
-	case jolt && !m.tracker.healthy() || m.learned >= m.due || m.gain > m.gainLimit():
+	case jolt && !m.tracker.healthy() || m.learned >= m.due || m.gain > m.gainLimit() || m.drifted():
 		m.rebuild()
 	case m.gain > m.upkeep.until:
 		m.restorePrior()

@@ -172,7 +172,7 @@ func (w *Window) follow(r heldRow) Dist {
 		m.doubt(w.Dim())
 	}
 	w.stale = m.learned >= m.due || !finite(leverage) && !t.healthy()
-	return noise.dist(mean, leverage+m.conjugate.rowVariance(r.Weight))
+	return m.conjugate.predictive(noise, mean, leverage, r.Weight)
 }
 
 // keep puts a row into the ring, and takes the one that it displaces out of the tracker.
@@ -188,6 +188,7 @@ func (w *Window) keep(r heldRow) {
 	if w.ring.full() && !w.stale {
 		w.stale = !w.dropOldest()
 	}
+	w.stale = w.stale || w.model.drifted()
 	w.ring.push(r)
 }
 

@@ -155,7 +155,7 @@ func (s *Solution) Given(weights []int, x []float64) (slopes []float64, rest blr
 	for k, j := range weights {
 		slopes[k] -= others[j]
 	}
-	rest = blr.Dist{Scale: math.Sqrt(max(0, covariance(others, others))), DF: post.DF()}
+	rest = blr.Dist{Scale: math.Sqrt(max(0, covariance(others, others))), DF: post.Linear(others).DF}
 	for j, w := range post.Mean() {
 		rest.Loc += others[j] * w
 	}

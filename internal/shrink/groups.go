@@ -259,7 +259,7 @@ func (p *propagation) tilt(g Group, scale float64) (mean, square float64) {
 			continue
 		}
 		if unseen == 0 {
-			unseen = p.halfWidth(outerLevel, func(i int) float64 { return p.tau2[i] }) / normalOuter
+			unseen = p.halfWidth(MatchedLevel, func(i int) float64 { return p.tau2[i] }) / normalOuter
 		}
 		p.sites[j].target.ridge = 1 / (unseen * unseen)
 	}

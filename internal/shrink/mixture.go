@@ -9,8 +9,9 @@ import (
 // A mixture of centred normals is described by a Student-t with the same central intervals.
 // Moments would not do: with few rows the variance is infinite, or all in the far tail.
 const (
-	outerLevel = 0.95 // sets the scale
-	innerLevel = 0.8  // with outerLevel, sets the degrees of freedom
+	// MatchedLevel is that of the interval which sets the scale.
+	MatchedLevel = 0.95
+	innerLevel   = 0.8 // with MatchedLevel, sets the degrees of freedom
 )
 
 // halfWidth returns the half-width of the central interval, at the given level, of the
@@ -54,9 +55,9 @@ func (g *grid) halfWidth(level float64, variance func(i int) float64) float64 {
 
 // degreesOfFreedom returns those of the Student-t whose shape is the mixture's.
 func (g *grid) degreesOfFreedom(variance func(i int) float64) float64 {
-	target := math.Log(g.halfWidth(outerLevel, variance) / g.halfWidth(innerLevel, variance))
+	target := math.Log(g.halfWidth(MatchedLevel, variance) / g.halfWidth(innerLevel, variance))
 	excess := func(inverseDF float64) float64 {
-		return math.Log(student.Central(outerLevel, 1/inverseDF)/student.Central(innerLevel, 1/inverseDF)) - target
+		return math.Log(student.Central(MatchedLevel, 1/inverseDF)/student.Central(innerLevel, 1/inverseDF)) - target
 	}
 	// The secant method on 1/DF, in which excess is nearly straight with a slope of 0.55 at 0.
 	x0, f0 := 0.0, excess(0)
@@ -74,4 +75,4 @@ func (g *grid) degreesOfFreedom(variance func(i int) float64) float64 {
 	return 1 / x1
 }
 
-var normalOuter = student.Central(outerLevel, math.Inf(1))
+var normalOuter = student.Central(MatchedLevel, math.Inf(1))

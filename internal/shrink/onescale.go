@@ -85,6 +85,9 @@ func Standard(d *Data) Fit {
 	o.tabulate(tau2, func(tau2, _ float64) float64 { return 1 / tau2 })
 
 	f := o.standIn(min(o.predictiveDF(), d.Rows))
+	if f.DF < maxWeightDF {
+		f.WeightDF = o.weightDF(f.DF, d.Flat)
+	}
 	f.LogEvidence = logEvidence + math.Ln2 - d.Rows/2*(1+math.Log(2*math.Pi*base))
 	if lacking > 0 {
 		f.LogEvidence = math.NaN()
@@ -136,6 +139,27 @@ func (o *oneScale) predictiveDF() float64 {
 	})
 }
 
+// maxWeightDF is where a Student-t is as good as a normal: with the same 95% interval, its 50%
+// interval is 3% shorter.
+const maxWeightDF = 30
+
+// weightDF returns the degrees of freedom that suit a typical weight, given those of the noise.
+// A prior in the weights' own units cuts off the tails that a large σ would give them. Flat weights
+// keep theirs, so they set a limit: a variance that grows as σ² to the power e has about df/e².
+func (o *oneScale) weightDF(df float64, flat int) float64 {
+	most := float64(maxWeightDF)
+	if flat > 0 {
+		share := float64(flat) / float64(flat+len(o.columns))
+		most = min(most, df/(share*share))
+	}
+	if len(o.columns) == 0 {
+		return most
+	}
+	return max(df, min(most, o.degreesOfFreedom(func(i int) float64 {
+		return o.ridges[i].noise * o.trace(o.ridges[i].tau2, o.ridges[i].fixed)
+	})))
+}
+
 // trace returns that of (S + λI)⁻¹ over the columns that are not zero.
 func (o *oneScale) trace(tau2, fixed float64) float64 {
 	return tau2 * (fixed + float64(len(o.columns)-len(o.c)))
@@ -144,9 +168,9 @@ func (o *oneScale) trace(tau2, fixed float64) float64 {
 // standIn returns the fit with df degrees of freedom that has the mixture's mean, and its
 // 95% intervals for the noise, for a typical weight and for the weight of a zero column.
 func (o *oneScale) standIn(df float64) Fit {
-	t := student.Central(outerLevel, df)
+	t := student.Central(MatchedLevel, df)
 	squaredScale := func(perNoise func(ridgeFit) float64) float64 {
-		width := o.halfWidth(outerLevel, func(i int) float64 { return o.ridges[i].noise * perNoise(o.ridges[i]) })
+		width := o.halfWidth(MatchedLevel, func(i int) float64 { return o.ridges[i].noise * perNoise(o.ridges[i]) })
 		return (width / t) * (width / t)
 	}
 	f := Fit{DF: df, Ridge: make([]float64, o.dim), Variance: squaredScale(func(ridgeFit) float64 { return 1 })}

@@ -24,6 +24,7 @@ type Data struct {
 	RSS float64
 
 	Rows    float64 // the count of rows, less what the flat weights took
+	Flat    int     // how many weights were eliminated
 	RowCost float64 // what a weight takes from that count: 1, or less if rows are discounted
 	NoiseSD float64 // 0 if it is to be learned
 }
@@ -35,6 +36,7 @@ type Fit struct {
 	Mean, Ridge, Slack []float64
 
 	Variance, DF float64 // of the noise's Student-t; DF is 0 if too few rows tell of it
+	WeightDF     float64 // if not 0, the weights' degrees of freedom: more than DF, at the same 95% intervals
 	LogEvidence  float64 // NaN if undefined
 }
 
