@@ -54,7 +54,6 @@ type batch struct {
 	sums    triangle
 	weights []float64
 	row     []float64
-	fetched float64 // keeps the compiler from dropping fetch
 	layout
 	columns   []kernel.Vector
 	scattered scatteredSums

@@ -43,8 +43,9 @@ func AddRuns(b Columns, runs []Run) error {
 	t.columns, t.row = slices.Grow(t.columns[:0], dim)[:dim], slices.Grow(t.row[:0], dim)[:dim]
 	defer clear(t.columns) // the pool must not keep the caller's batch alive
 	for i, run := range runs {
-		if i%fetchedRuns == 0 {
-			t.fetch(runs[i:min(i+fetchedRuns, len(runs))])
+		// Thousands of summaries lie outside the cache, and would each take longer to load than to add to.
+		if ahead := i + 2; ahead < len(runs) {
+			runs[ahead].Stats.cross.Prefetch()
 		}
 		s, from, to := run.Stats, run.From, run.To
 		if to-from == 1 && !hasLow {
@@ -61,22 +62,6 @@ func AddRuns(b Columns, runs []Run) error {
 		s.addRows(to-from, part(b.Weight, from, to), part(b.Discount, from, to))
 	}
 	return nil
-}
-
-const fetchedRuns = 8
-
-// fetch reads the first cache lines of each run's summary. Thousands of summaries lie outside the
-// cache, and in so short a loop the waits for them overlap.
-func (t *batch) fetch(runs []Run) {
-	const line, most = 8, 256
-	sum := 0.0
-	for _, run := range runs {
-		sums := &run.Stats.cross
-		for i := min(len(sums.Hi), most) - 1; i > -line; i -= line {
-			sum += sums.Hi[max(i, 0)] + sums.Lo[max(i, 0)]
-		}
-	}
-	t.fetched = sum
 }
 
 // moderate reports whether the sizes of whole columns prove that every value and weight is good.

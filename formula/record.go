@@ -1,10 +1,12 @@
 package formula
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
 	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/student"
 )
 
 // A Record scores predictions against what then happened. Set Level and call Add.
@@ -16,6 +18,7 @@ type Record struct {
 	covered   int64
 
 	squares, logScores float64
+	scales             float64 // the product of those not yet in logScores; 0 for none
 }
 
 // Scorable reports whether a prediction's spread is determined. One of zero is
@@ -32,12 +35,25 @@ func (r *Record) Add(d blr.Dist, observed float64) {
 	default:
 		r.Scored++
 		r.squares += (observed - d.Loc) * (observed - d.Loc)
-		r.logScores += d.LogProb(observed)
+		r.logScores += student.LogDensity((observed-d.Loc)/d.Scale, d.DF)
+		r.divideBy(d.Scale)
 		if lower, upper := d.Interval(r.Level); lower <= observed && observed <= upper {
 			r.covered++
 		}
 	}
 }
+
+// divideBy takes the log of a scale from the log scores. A logarithm would be
+// the slowest part of a row, so scales are multiplied while that is safe.
+func (r *Record) divideBy(scale float64) {
+	if product := cmp.Or(r.scales, 1) * scale; 1e-200 < product && product < 1e200 {
+		r.scales = product
+		return
+	}
+	r.logScores, r.scales = r.sumOfLogScores()-math.Log(scale), 1
+}
+
+func (r *Record) sumOfLogScores() float64 { return r.logScores - math.Log(cmp.Or(r.scales, 1)) }
 
 // Merge adds another record of the same level.
 func (r *Record) Merge(other Record) {
@@ -45,14 +61,14 @@ func (r *Record) Merge(other Record) {
 	r.Unbounded += other.Unbounded
 	r.covered += other.covered
 	r.squares += other.squares
-	r.logScores += other.logScores
+	r.logScores += other.sumOfLogScores()
 }
 
 // RMSE returns the root of the mean squared error.
 func (r *Record) RMSE() float64 { return math.Sqrt(r.squares / float64(r.Scored)) }
 
 // LogScore returns the mean log density of the outcomes. Higher is better.
-func (r *Record) LogScore() float64 { return r.logScores / float64(r.Scored) }
+func (r *Record) LogScore() float64 { return r.sumOfLogScores() / float64(r.Scored) }
 
 // Coverage returns the share of outcomes that fell within their interval.
 func (r *Record) Coverage() float64 { return float64(r.covered) / float64(r.Scored) }

@@ -65,6 +65,8 @@ func dot(a, x []float64) float64 {
 	return dotAVX2(data(a), data(x), len(x))
 }
 
+func prefetch(x []float64) { prefetchSSE(data(x), len(x)) }
+
 // vectorsFrom returns the start of the vector that holds column j of b, and the vectors from there on.
 func vectorsFrom(b *block, j int) (start, vectors int) {
 	if active == AVX512 {

@@ -8,6 +8,8 @@ func setRows(b *block, xs, ys []float64) { setRowsGo(b, xs, ys) }
 func measure(b *block)                   { measureGo(b) }
 func weigh(b *block, weights []float64)  { weighGo(b, weights) }
 
+func prefetch([]float64) {}
+
 // narrowBlock pays only where a block would leave many lanes idle.
 type narrowBlock struct{}
 

@@ -108,3 +108,6 @@ func rotateAVX512(state *float64, x *float64, keep *float64, dim int, y float64,
 
 //go:noescape
 func transposeAVX2(dst *float64, xs *float64, groups int, dim int, stride int)
+
+//go:noescape
+func prefetchSSE(x *float64, n int)

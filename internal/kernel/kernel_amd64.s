@@ -3956,3 +3956,22 @@ end147:
 	JNZ         repeat145
 	VZEROUPPER
 	RET
+
+// func prefetchSSE(x *float64, n int)
+// Requires: MMX+
+TEXT ·prefetchSSE(SB), $0-16
+	XORQ AX, AX
+	MOVQ x+0(FP), CX
+	MOVQ n+8(FP), DX
+	ADDQ $0x07, DX
+	CMPQ AX, DX
+	JGE  end149
+
+while148:
+	PREFETCHT0 (CX)(AX*8)
+	ADDQ       $0x00000008, AX
+	CMPQ       AX, DX
+	JLT        while148
+
+end149:
+	RET

@@ -60,6 +60,13 @@ func (v Vector) AddScaled(a dd.Float, x Vector) {
 	addScaled(v.Hi[:n], v.Lo[:n], x.Hi, x.Lo, a)
 }
 
+// Prefetch starts to bring v's first elements into the cache, where the path has a way to.
+func (v Vector) Prefetch() {
+	n := min(len(v.Hi), 32*line)
+	prefetch(v.Hi[:n])
+	prefetch(v.Lo[:n])
+}
+
 // Dot returns the sum of the products of x with v's first elements.
 func (v Vector) Dot(x Vector) dd.Float {
 	var sum dd.Float

@@ -32,6 +32,7 @@ func main() {
 		a.rotate()
 	}
 	transpose()
+	prefetch()
 	Generate()
 }
 

@@ -111,6 +111,16 @@ func (r *registers) sum(i reg.Register, step func(offset int, mask, sum reg.Regi
 	finish()
 }
 
+// prefetch asks for every cache line that holds one of n elements, and may ask for one more.
+func prefetch() {
+	isa{name: "SSE"}.function("prefetch", "func(x *float64, n int)")
+	const line = 8
+	i, x, end := zeroed(), pointer("x"), integer("n")
+	ADDQ(U8(line-1), end)
+	whileBelow(i, end, line, func() { PREFETCHT0(x.Idx(i, 8)) })
+	RET()
+}
+
 // advance moves each address on by a number of bytes.
 func advance(bytes Op, addresses ...Mem) {
 	for _, m := range addresses {
