@@ -29,6 +29,7 @@ func main() {
 	t.Add("predict-full", "`predict`, CSV to CSV, 17 digits", predict(fullCSV))
 	t.Add("stream-short", "`stream`, CSV to CSV, 4 decimals", stream(shortCSV))
 	t.Add("stream-full", "`stream`, CSV to CSV, 17 digits", stream(fullCSV))
+	t.Add("stream-null", "`stream`, CSV to the null device, 4 decimals", streamToNull)
 	t.Add("category", "`fit` with a category of 1,000 levels, 2 million rows", category)
 	t.Add("by", "`fit --by` with 1,000 groups, 2 million rows", groups)
 	t.Main()
@@ -59,6 +60,14 @@ func stream(in race.Input) race.Contest {
 		race.Agree(b.Ask("last_prediction", race.OurOutput), b.Ask("foresee_last", file))
 		return r
 	}
+}
+
+func streamToNull(b *race.Bench) race.Result {
+	file := b.File(shortCSV)
+	job := race.Blr("stream", "y ~ .", file)
+	r := b.Race(job.Discarding(), race.Fit("y ~ .", file).Named("`fit`"))
+	race.Agree(b.Ask("last_prediction", b.Run(job)), b.Ask("foresee_last", file))
+	return r
 }
 
 func category(b *race.Bench) race.Result {

@@ -17,6 +17,7 @@ type Job struct {
 	args, env     []string
 	piped         string // a CSV file for standard input
 	times         int    // how often its rows are sent
+	discard       bool   // its output
 }
 
 // Blr is a run of blr.
@@ -49,6 +50,12 @@ func (j Job) Named(name string) Job {
 // With adds NAME=value to the job's environment.
 func (j Job) With(setting string) Job {
 	j.env = append(slices.Clip(j.env), setting)
+	return j
+}
+
+// Discarding sends the job's output to the null device, which leaves out the file system's work.
+func (j Job) Discarding() Job {
+	j.discard = true
 	return j
 }
 

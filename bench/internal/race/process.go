@@ -66,15 +66,19 @@ func (b *Bench) File(in Input) string {
 	return name
 }
 
-// Run runs a job once, untimed, and returns the file that holds its output.
+// Run runs a job once, untimed, and returns the file that holds its output until the next call.
 func (b *Bench) Run(j Job) string {
-	const output = "answer.out"
+	const output = "untimed.out"
 	run(j, output)
 	return output
 }
 
 // Ask returns the numbers that a command of scripts/peer.py prints.
-func (b *Bench) Ask(args ...string) []float64 { return Numbers(b.Run(Polars(args...))) }
+func (b *Bench) Ask(args ...string) []float64 {
+	const output = "answer.out"
+	run(Polars(args...), output)
+	return Numbers(output)
+}
 
 // Race runs our job by turns with the fastest of the others, and keeps the best time and the worst
 // memory of each side.
@@ -114,7 +118,9 @@ func run(j Job, output string) cost {
 	var messages bytes.Buffer
 	cmd, done := j.command()
 	defer done()
-	cmd.Stdout, cmd.Stderr = out, &messages
+	if cmd.Stderr = &messages; !j.discard {
+		cmd.Stdout = out
+	}
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		log.Fatalf("%v: %v\n%s", cmd, err, &messages)
