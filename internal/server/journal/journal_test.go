@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -206,5 +207,28 @@ func TestAFileThatCannotBeTrustedIsRefused(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, fileName), bytes.Repeat([]byte("text"), 10_000), 0o600))
 	if _, err := openDiary(t, dir, time.Hour); err == nil {
 		t.Error("a file of text opens")
+	}
+}
+
+func TestAFileWithDamagedPagesIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	d := mustOpen(t, dir)
+	for range 20 {
+		_, err := d.write("", strings.Repeat("entry", 1000))
+		check(t, err)
+	}
+	used, roots := int(d.store.Size()), 2*os.Getpagesize()
+	check(t, d.store.Close())
+	path := filepath.Join(dir, fileName)
+	whole, err := os.ReadFile(path)
+	check(t, err)
+	for want, spoilt := range map[string][]byte{
+		"cut short": whole[:used-1],
+		"damaged":   slices.Concat(whole[:roots], make([]byte, len(whole)-roots)),
+	} {
+		check(t, os.WriteFile(path, spoilt, 0o600))
+		if _, err := openDiary(t, dir, time.Hour); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
 	}
 }

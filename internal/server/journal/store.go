@@ -24,6 +24,8 @@ import (
 const (
 	fileName = "blr.db"
 	version  = 1
+
+	lockTimeout = 3 * time.Second // for a server that is stopping to let go of the file
 )
 
 // The buckets of the file.
@@ -82,11 +84,7 @@ func Open(dir string, options Options) (*Store, error) {
 		return nil, err
 	}
 	path := filepath.Join(dir, fileName)
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{
-		Timeout: 3 * time.Second, MaxSize: int(options.MaxBytes),
-		// A list of free pages would be written whole by every transaction.
-		NoFreelistSync: true, FreelistType: bbolt.FreelistMapType, NoStatistics: true,
-	})
+	db, err := openFile(path, options.MaxBytes)
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, fmt.Errorf("another blr is serving %s; stop it, or give another --data", dir)
 	} else if err != nil {
@@ -107,6 +105,17 @@ func Open(dir string, options Options) (*Store, error) {
 		}
 	}
 	return s, nil
+}
+
+func openFile(path string, maxBytes int64) (*bbolt.DB, error) {
+	if err := inspect(path); err != nil {
+		return nil, err
+	}
+	return bbolt.Open(path, 0o600, &bbolt.Options{
+		Timeout: lockTimeout, MaxSize: int(maxBytes),
+		// A list of free pages would be written whole by every transaction.
+		NoFreelistSync: true, FreelistType: bbolt.FreelistMapType, NoStatistics: true,
+	})
 }
 
 // prepare lays out a new file, or checks an old one. It needs no room in an old
