@@ -70,8 +70,8 @@ func TestManyWritersAndReaders(t *testing.T) {
 }
 
 func TestAFullDiskLosesNothing(t *testing.T) {
-	s := start(t, func(c *Config) { c.MaxDisk = 1 << 20 }).create(`{"formula": "y ~ x + kind"}`)
-	const size = 500
+	s := start(t, func(c *Config) { c.MaxDisk = 64 << 10 }).create(`{"formula": "y ~ x + kind"}`)
+	const size = 100
 	acknowledged := 0
 	for ; acknowledged < 200*size; acknowledged += size {
 		got := s.send("POST /v1/models/m/learn", strings.NewReader(objects(acknowledged, acknowledged+size)), "Idempotency-Key", fmt.Sprint(acknowledged))
@@ -81,7 +81,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	}
 	refused, row := objects(acknowledged, acknowledged+size), objects(0, 1)
 	before := s.want(200, "POST /v1/models/m/predict", row).text
-	s.want(507, "POST /v1/models/m/learn", refused, "Idempotency-Key", fmt.Sprint(acknowledged)).has("the disk is full")
+	s.want(507, "POST /v1/models/m/learn", refused, "Idempotency-Key", fmt.Sprint(acknowledged)).has("the disk is full", "--max-disk")
 	s.want(200, "GET /healthz", "").has("writes failing")
 	s.want(200, "POST /v1/models/m/predict", row).has(before)
 	wantSameFit(t, s.model(), fit("y ~ x + kind", formula.Options{}, objects(0, acknowledged)))
@@ -92,6 +92,16 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	s.restart()
 	s.learn(refused, "Idempotency-Key", fmt.Sprint(acknowledged))
 	wantSameFit(t, s.model(), fit("y ~ x + kind", formula.Options{}, objects(0, acknowledged+size)))
+}
+
+func TestLogsDoNotFillALimitedStore(t *testing.T) {
+	s := start(t, func(c *Config) { c.MaxDisk = 2 << 20 }).create(`{"formula": "y ~ x"}`)
+	const requests, size = 200, 1000 // which log twice the limit
+	for range requests {
+		s.learn("x,y\n" + strings.Repeat("1,2\n", size))
+	}
+	s.restart()
+	s.wantRows(requests * size)
 }
 
 // begin sends the start of a request, and leaves the rest to the caller.

@@ -15,6 +15,10 @@ import (
 // double what is written.
 const leastCompacted = 4 << 20
 
+// leastCompactedIfCrowded takes its place once a file has used a quarter of its
+// limit, which logs that are too short to be compacted could otherwise fill for good.
+const leastCompactedIfCrowded = 64 << 10
+
 // ErrDeleted is the error for a write to an object that has been deleted.
 var ErrDeleted = errors.New("it has been deleted")
 
@@ -125,9 +129,18 @@ func (l *Log) appendAll(changes []*Change) {
 		l.appendRound(l.admit(now))
 		changes = later
 	}
-	if l.logBytes > max(leastCompacted, l.snapshotBytes.Load()) && l.compacting.CompareAndSwap(false, true) {
+	if l.outgrown() && l.compacting.CompareAndSwap(false, true) {
 		l.compact()
 	}
+}
+
+// outgrown reports whether the log is worth replacing with a snapshot.
+func (l *Log) outgrown() bool {
+	if l.logBytes <= max(leastCompactedIfCrowded, l.snapshotBytes.Load()) {
+		return false
+	}
+	limit := l.store.options.MaxBytes
+	return l.logBytes > leastCompacted || limit > 0 && l.store.Size() > limit/4
 }
 
 // admit returns the changes that are to be stored, and settles the others.

@@ -242,7 +242,10 @@ func (s *Store) transact(writes []*write) error {
 // DiskError wraps the failure of a write that left nothing behind in [ErrFull] or [ErrDisk].
 func DiskError(err error) error {
 	kind := ErrDisk
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, bolterrors.ErrMaxSizeReached) {
+	switch {
+	case errors.Is(err, bolterrors.ErrMaxSizeReached):
+		kind, err = ErrFull, errors.New("the store has reached --max-disk; raise that, or delete a model")
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		kind = ErrFull
 	}
 	return fmt.Errorf("%w, so nothing of this request was kept: %w", kind, err)
