@@ -107,9 +107,14 @@ func (s *Shared) Rows() (learned, skipped int64) {
 func (s *Shared) Group(levels ...string) (*Model, error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	g := s.model.groups[keyOf(levels)]
-	if g == nil || len(levels) != len(s.model.options.By) {
-		return nil, fmt.Errorf("the model has no group %q of %q", levels, s.model.options.By)
+	g, by := s.model.groups[keyOf(levels)], s.model.options.By
+	switch {
+	case len(by) == 0 && len(levels) > 0:
+		return nil, errors.New("the model has no groups")
+	case len(levels) != len(by):
+		return nil, fmt.Errorf("a group is named by one level for each of %q, and not by %q", by, levels)
+	case g == nil:
+		return nil, fmt.Errorf("the model has no group %q of %q", levels, by)
 	}
 	m := s.Blank()
 	m.groups[keyOf(levels)] = g.clone()

@@ -217,6 +217,7 @@ func TestErrorsNameTheRowAndTheField(t *testing.T) {
 		}
 	}
 	s.wantRows(1)
+	s.want(404, "GET /v1/models/m?group=a", "").has("has no groups")
 	s.want(404, "GET /v2", "")
 	if got := s.want(405, "GET /v1/models/m/learn", "").header.Get("Allow"); got != "POST" {
 		t.Errorf("Allow is %q", got)
@@ -245,7 +246,8 @@ func TestGroupsAndDraws(t *testing.T) {
 	if lines := strings.Count(s.want(200, "GET /v1/models/m", "").text, "\n"); lines != 9 {
 		t.Errorf("got %d summaries, want 9", lines)
 	}
-	s.want(404, "GET /v1/models/m?group=s1", "").has(`"field":"group"`)
+	s.want(404, "GET /v1/models/m?group=s1", "").has("one level for each", `"field":"group"`)
+	s.want(404, "GET /v1/models/m?group=s1&group=z", "").has("no group")
 	const group = "group=s1&group=b"
 	slope := decode[formula.Summary](s.want(200, "GET /v1/models/m?level=0.5&"+group, "").has(`{"kind":"b","shop":"s1"}`)).Coefficients[1]
 
