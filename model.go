@@ -113,15 +113,15 @@ func (m *Model) Learn(x []float64, y float64) (Dist, error) {
 		return m.learn(x, nil, y, 1, 1)
 	}
 	var before Dist
-	if c := m.conjugate; c.noiseGiven() {
-		before = c.pinned.dist(mean+t.originY, leverage*m.gain+1)
-	} else {
-		if c.adaptive {
-			before = c.predictive(m.noise(), mean+t.originY, leverage*m.gain, 1)
-		} else { // the same, without the call
-			before = m.noise().dist(mean+t.originY, leverage*m.gain+1)
-		}
+	switch c := m.conjugate; {
+	case c.pinned == nil:
+		before = m.noise().dist(mean+t.originY, leverage*m.gain+1)
 		t.addResidual(y-t.originY-mean, m.decay*m.perRow+leverage)
+	case c.adaptive:
+		before = c.predictive(m.noise(), mean+t.originY, leverage*m.gain, 1)
+		t.addResidual(y-t.originY-mean, m.decay*m.perRow+leverage)
+	default:
+		before = c.pinned.dist(mean+t.originY, leverage*m.gain+1)
 	}
 	m.age()
 	if full, jolt := m.pending.add(y, m.gain), !(leverage <= m.decay); m.tick(m.gain) || full || jolt {
