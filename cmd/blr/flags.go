@@ -152,11 +152,11 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 	flags.StringSliceVar(&f.Options.NA, "na", nil, "more `MARKS` for a missing value, separated by commas")
 	flags.StringSliceVar(&f.Options.Columns, "columns", nil, "the columns' `NAMES`, for a file with no header")
 	flags.StringVar(&f.Options.Decimal, "decimal", "", "decimal `MARK`, . or , where a file leaves it in doubt")
-	flags.StringVar(&f.Options.DateOrder, "date-order", "", "`ORDER` of dates such as 01/02/2024: dmy or mdy")
+	flags.StringVar(&f.Options.DateOrder, "date-order", "", "`ORDER` of dates such as 01/02/2024: dmy, mdy or ymd")
 	flags.StringVar(&f.Options.Sheet, "sheet", "", "`NAME` of the sheet to read from a workbook")
 	flags.BoolVar(&f.SkipBad, "skip-bad", false, "count and report malformed rows, instead of stopping")
 	choices(cmd, "decimal", ".", ",")
-	choices(cmd, "date-order", "dmy", "mdy")
+	choices(cmd, "date-order", "dmy", "mdy", "ymd")
 	return f
 }
 

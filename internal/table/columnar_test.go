@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"context"
+	"encoding/xml"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -124,17 +125,30 @@ func readExcept(t *testing.T, content string, from, to int) result {
 func TestWorkbook(t *testing.T) {
 	for _, name := range []string{"book.xlsx", "book-1904.xlsx"} {
 		got := readFile(t, "testdata/"+name, Options{Wanted: []string{"x"}})
-		want := `x when two lines flag; 0.1 2024-02-29T00:00:00Z "-a, b" "TRUE"; _ 1999-12-31T18:30:00Z _ "FALSE"; 1.234 _ "c" _`
+		want := `x when two lines flag; 0.1 2024-02-29T00:00:00Z "-a, b" "TRUE"; _ 1999-12-31T18:30:00Z _ "FALSE"; _ _ _ _; 1.234 _ "c" _`
 		if got.String() != want || got.bad != nil {
 			t.Errorf("%s: got %v, %q\nwant %s", name, got, got.bad, want)
 		}
-		wantEqual(t, "lines", got.wheres, []string{"in:4", "in:5", "in:7"})
+		wantEqual(t, "lines", got.wheres, []string{"in:4", "in:5", "in:6", "in:7"})
 		wantEqual(t, "row", got.echoes[:1], []string{`0.1,2024-02-29,"'-a, b",TRUE`})
 	}
 	book := fixture(t, "book.xlsx")
 	wantEqual(t, "names", mustRead(t, book, Options{Sheet: "more"}).names, []string{"z"})
 	wantEqual(t, "names", mustRead(t, book, Options{Wanted: []string{"Z", "secret"}}).names, []string{"z"})
 	wantParts(t, complaint(read(strings.NewReader(book), Options{Sheet: "Date"})), `no sheet "Date"`, `"Data"`)
+}
+
+func TestClocksOfASheetAreSeconds(t *testing.T) {
+	book := new(workbook)
+	err := xml.Unmarshal([]byte(`<s><numFmts><numFmt numFmtId="164" formatCode="[h]:mm"/><numFmt numFmtId="165" formatCode="0.0 &quot;hours&quot;"/></numFmts>
+		<cellXfs><xf numFmtId="21"/><xf numFmtId="164"/><xf numFmtId="165"/></cellXfs></s>`), book)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := io.ReadAll(newSheetReader(book, strings.NewReader(`<row><c s="0"><v>0.396527777777778</v></c><c s="1"><v>1.5</v></c><c s="2"><v>1.5</v></c></row>`)))
+	if want := "34260,129600,1.5\n"; string(text) != want || err != nil {
+		t.Errorf("got %q, %v; want %q", text, err, want)
+	}
 }
 
 func TestTruncatedFilesAreRefused(t *testing.T) {
@@ -163,7 +177,9 @@ func TestDamagedFilesCauseNoPanic(t *testing.T) {
 				damaged[rng.IntN(len(damaged))] = byte(rng.Uint32())
 			}
 			_, err := read(bytes.NewReader(damaged), Options{})
-			refused += truth(err != nil)
+			if refused += truth(err != nil); strings.Contains(fmt.Sprint(err), "runtime error") {
+				t.Errorf("%s: %v", name, err)
+			}
 		}
 		if refused == 0 {
 			t.Errorf("%s: no damage was noticed", name)
@@ -193,7 +209,7 @@ func FuzzSheet(f *testing.F) {
 b</t><rPh><t>c</t></rPh></is></c></row></sheetData>`)
 	f.Fuzz(func(t *testing.T, sheet string) {
 		s := newSheetReader(&workbook{Strings: []richText{{Text: "a,", Runs: []string{"b"}}}}, strings.NewReader(sheet))
-		s.isDate = []bool{true}
+		s.displays = []display{asDate, asClock}
 		text, _ := io.ReadAll(s)
 		var r record
 		for line := range bytes.Lines(text) {

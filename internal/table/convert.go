@@ -21,14 +21,10 @@ func (c *Chunk) convertGrid() {
 // convert reads a field from cells of text.
 func (c *Chunk) convert(field int, cells cells) {
 	s := c.style(field)
-	if r := c.scan.reader; s.kind == formula.Unknown || s.onTrial {
+	if s.kind == formula.Unknown || s.onTrial {
 		s = c.settle(field, func(s *style) {
-			switch {
-			case s.kind != formula.Unknown && !s.onTrial:
-			case r.options.Live:
-				s.inferLiveKind(cells, r.missing)
-			default:
-				s.inferKind(cells, r.missing)
+			if s.kind == formula.Unknown || s.onTrial {
+				c.settleKind(field, s, cells)
 			}
 		})
 	}
@@ -39,6 +35,26 @@ func (c *Chunk) convert(field int, cells cells) {
 		c.convertTimes(field, column.Numbers, cells, s.order)
 	case formula.Text:
 		c.convertText(field, column, cells)
+	}
+}
+
+// settleKind tells a field's kind from its cells. Marks such as "none" leave it
+// open, and whether they are missing values or levels depends on what follows.
+func (c *Chunk) settleKind(field int, s *style, cells cells) {
+	r := c.scan.reader
+	if r.options.Live {
+		s.inferLiveKind(cells, r.missing)
+	} else {
+		s.inferKind(cells, r.missing)
+	}
+	isPresent := func(value []byte) bool { return !r.missing.inText(value) }
+	switch row := cells.index(isPresent); {
+	case row < 0:
+	case s.kind == formula.Unknown:
+		s.kind = c.lookAhead(field, s, func(s style) bool { return s.kind != formula.Unknown }).kind
+		s.dropped = bytes.Clone(cells.value(row))
+	case s.kind == formula.Text && s.dropped != nil && !r.options.Live:
+		c.rejectCell(row, field, cells.value(row), fmt.Sprintf("is among words, but %s above was read as a missing number; mark that as missing with --na, or %s", excerpt(s.dropped), c.factorHint(field)))
 	}
 }
 
@@ -60,7 +76,7 @@ func (c *Chunk) convertNumbers(field int, dst []float64, cells cells, mark byte)
 			settled = true
 			mark = c.settle(field, func(s *style) {
 				if s.mark == number.NoMark {
-					s.mark = inferMark(cells, missing)
+					s.mark = inferMark(cells, missing, c.scan.fields)
 				}
 			}).mark
 			x, ok = number.Parse(value, mark)
@@ -143,7 +159,13 @@ func (c *Chunk) convertTimes(field int, dst []float64, cells cells, order date.O
 				if s.order == date.Unordered {
 					s.order = inferOrder(cells)
 				}
+				if s.order == date.Unordered {
+					s.order = c.lookAhead(field, s, func(s style) bool { return s.order != date.Unordered }).order
+				}
 			}).order
+			if c.scan.reader.scouting {
+				return
+			}
 			t, ok = date.Parse(value, order)
 		}
 		if dst[row] = t; ok {
@@ -155,11 +177,21 @@ func (c *Chunk) convertTimes(field int, dst []float64, cells cells, order date.O
 }
 
 func (c *Chunk) whyNotTime(field int, value []byte, order date.Order) string {
+	_, yearFirst := date.Parse(value, date.YearFirst)
+	beforeZone := bytes.TrimSpace(value[:max(0, bytes.LastIndexByte(value, ' '))])
 	switch {
+	case yearFirst && order == date.Unordered:
+		return "is ambiguous: the year, the day or the month may come first; say which with --date-order ymd, dmy or mdy"
 	case isDate(value) && order == date.Unordered:
 		return "is ambiguous: the day or the month may come first; say which with --date-order dmy or --date-order mdy"
 	case isDate(value):
 		return "has its day and month in the other order than this column; correct the cell, or give the order with --date-order"
+	case clockPattern().Match(beforeZone) && isDate(beforeZone):
+		return "names its time zone, and such names differ by country; write the offset, as in +01:00, or " + c.factorHint(field)
+	case clockPattern().Match(value) && (len(beforeZone) < len("1/2/24") || bytes.Contains(value, []byte(" day"))):
+		return "is a time of day or a duration, not a date; write it as a number in the unit you want, or " + c.factorHint(field)
+	case monthPattern().Match(value):
+		return "is not a date with a year and an English month; write it as 2024-01-31 or 2024-01, or " + c.factorHint(field)
 	}
 	return "is not a date such as 2024-01-31 or 2024-01-31T09:30:00+01:00; correct the cell, mark it as missing with --na, or " + c.factorHint(field)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/blr-go/blr/formula"
 )
@@ -44,7 +43,7 @@ func (d *delimited) plan(fields []formula.Field) (int, error) {
 	if d.rowBytes == 0 { // a live input has shown no row yet
 		rowBytes = 8 * len(d.names)
 	}
-	rows := d.reader.chunkRows(rowBytes, fields, func(column int) bool { return d.words[column] })
+	rows := d.reader.chunkRows(rowBytes, fields, func(column int) bool { return d.numeric[column] < 0 })
 	d.chunkBytes = min(rows*rowBytes, 8*chunkBytes)
 	return max(d.chunkBytes, rows*rowOverhead), nil
 }
@@ -71,32 +70,40 @@ func (d *delimited) cut(text []byte) (whole, guess int) {
 func (d *delimited) decode(c *Chunk) {
 	g := &c.grid
 	g.separator, g.typed, g.width, g.stride = d.separator, d.typed, len(d.names), d.stride
-	if !c.splitter.split(g, &c.block) {
+	g.numbered = d.numeric[0] > 0
+	if !c.splitter.split(g, &c.block) || d.hasSwallowedRows(c) {
 		d.splitByRecord(c)
 	}
-	if c.block.last {
+	if d.input.live == nil {
 		d.trimFoot(c)
 	}
 	c.convertGrid()
 }
 
+func (d *delimited) hasSwallowedRows(c *Chunk) bool {
+	for row := range c.block.lines {
+		if d.swallowsRows(c.grid.span(row, 0, d.stride)) {
+			return true
+		}
+	}
+	return false
+}
+
 // splitByRecord builds the grid from any text. A malformed row is split again
 // if it is to be passed on, so here it stays empty and is no evidence of a kind.
 func (d *delimited) splitByRecord(c *Chunk) {
-	g, r, width := &c.grid, &c.splitter.record, len(d.names)
-	g.reset(width)
+	g, r := &c.grid, &c.splitter.record
+	g.reset(len(d.names))
+	c.block.lines = c.block.lines[:0]
 	line := 0
 	for text := c.block.text(); len(text) > 0; text = text[r.size:] {
-		r.split(text, d.separator)
-		fits := r.fits(width) || d.typed && len(r.cells) > width // a sheet may have notes beside its table
-		// In a table of one column, an empty line is a missing value.
-		if !isComment(text, fits) && (fits || !r.isEmptyLine()) {
-			if !fits {
-				c.reject(len(c.block.lines), d.whyMalformed(r))
+		if isRow, problem := d.readRecord(r, text); isRow {
+			if problem != "" {
+				c.reject(len(c.block.lines), problem)
 				c.Bad[len(c.Bad)-1].text = text[:r.size]
 			}
-			for j := range width {
-				if fits {
+			for j := range g.width {
+				if problem == "" {
 					g.text = append(g.text, r.cells[j]...)
 				}
 				g.endCell()
@@ -106,6 +113,35 @@ func (d *delimited) splitByRecord(c *Chunk) {
 		line += bytes.Count(text[:r.size], newline)
 	}
 	g.finish()
+}
+
+// readRecord splits the record at the start of text. It reports whether that
+// counts as a row, and what is wrong with it if anything is.
+func (d *delimited) readRecord(r *record, text []byte) (isRow bool, problem string) {
+	line := text[:lineEnd(text, 0)]
+	if r.split(text, d.separator); r.size > len(line) && (isComment(line, true) || d.swallowsRows(text[:r.size])) {
+		r.split(line, d.separator)
+	}
+	switch line[0] {
+	case '#':
+		if comment, ambiguous := d.judgeHash(text[:r.size]); ambiguous {
+			return true, excerpt(bytes.TrimSpace(line)) + " may be a row or a comment; put its first cell in quotes if it is a row, or else delete it"
+		} else if comment {
+			r.size = len(line)
+			return false, ""
+		}
+	case '`':
+		if isComment(line, true) {
+			return false, ""
+		}
+	}
+	switch width := len(d.names); {
+	case r.fits(width), d.typed && len(r.cells) > width: // a sheet may have notes beside its table
+		return true, "" // even an empty line, in a table of one column
+	case r.isEmptyLine(), decoration().Match(line):
+		return false, ""
+	}
+	return true, d.whyMalformed(r)
 }
 
 func (d *delimited) whyMalformed(r *record) string {
@@ -132,29 +168,22 @@ func count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// trimFoot drops the empty rows that spreadsheets leave below a table, and
-// rejects a last row of totals, which would pass for an extreme observation.
+// trimFoot drops the empty rows that spreadsheets leave below a table, unless
+// rows are passed on and so must keep their places, and rejects totals above them.
 func (d *delimited) trimFoot(c *Chunk) {
 	g := &c.grid
 	isBad := func(row int) bool { return len(c.Bad) > 0 && c.Bad[len(c.Bad)-1].Row == row }
 	isQuotedEmpty := func(row int) bool { return g.width == 1 && bytes.Contains(g.cell(row, 0), []byte(`"`)) }
-	for g.rows > 0 && g.blank(g.rows-1, 0) && !isBad(g.rows-1) && !isQuotedEmpty(g.rows-1) {
-		g.rows--
+	end := g.rows
+	for end > 0 && g.blank(end-1, 0) && !isBad(end-1) && !isQuotedEmpty(end-1) {
+		end--
 	}
-	if g.rows < 2 {
-		return
+	// The empty rows may fill any number of later chunks.
+	if c.block.last || g.rows-end > footRows {
+		c.rejectTotals(end)
 	}
-	for j := range g.width {
-		label := g.column(j).value(g.rows - 1)
-		if len(label) == 0 {
-			continue
-		}
-		word := strings.ToLower(strings.TrimRight(string(label), ":"))
-		isLevel := g.column(j).head(g.rows - 1).any(func(v []byte) bool { return bytes.Equal(v, label) })
-		if slices.Contains([]string{"total", "totals", "grand total"}, word) && !isLevel {
-			c.reject(g.rows-1, excerpt(label)+" marks a row of totals, not an observation; delete the row")
-		}
-		return
+	if c.block.last && !d.reader.keepRows {
+		g.rows = end
 	}
 }
 

@@ -11,38 +11,48 @@ import (
 func TestSpellingsOfOneTable(t *testing.T) {
 	const want = `x g y; 1.5 "a" 2; -3 "b" 4000`
 	for name, text := range map[string]string{
-		"plain":             "x,g,y\n1.5,a,2\n-3,b,4000\n",
-		"no last newline":   "x,g,y\n1.5,a,2\n-3,b,4000",
-		"CRLF":              "x,g,y\r\n1.5,a,2\r\n-3,b,4000\r\n",
-		"CR":                "x,g,y\r1.5,a,2\r-3,b,4000\r",
-		"CRCRLF":            "x,g,y\r\r\n1.5,a,2\r\r\n-3,b,4000\r\r\n",
-		"tabs":              "x\tg\ty\n1.5\ta\t2\n-3\tb\t4000\n",
-		"semicolons":        "x;g;y\n1.5;a;2\n-3;b;4000\n",
-		"bars":              "x|g|y\n1.5|a|2\n-3|b|4000\n",
-		"spaces":            "x g y\n1.5 a 2\n-3 b 4000\n",
-		"aligned":           "   x  g     y\n 1.5  a     2 \n  -3\t\"b\"  4000\r\n",
-		"quoted":            "\"x\",\"g\",\"y\"\r\n\"1.5\",\"a\",\"2\"\r\n\"-3\",\"b\",\"4000\"\r\n",
-		"padded":            "x , g , y\n1.5, \"a\" , 2\n -3 , b , 4000 \n",
-		"exponents":         "x,g,y\n1.5e+00,a,+2\n-30E-1,b,4e3\n",
-		"typographic minus": "x,g,y\n1.5,a,2\n−3,b,4000\n",
-		"decimal comma":     "x;g;y\n1,5;a;2\n-3;b;4.000\n",
-		"quoted comma":      "x,g,y\n\"1,5\",a,2\n-3,b,4 000\n",
-		"thousands":         "x,g,y\n1.5,a,2\n-3,b,\"4,000\"\n",
-		"UTF-8 mark":        "\ufeffx,g,y\n1.5,a,2\n-3,b,4000\n",
-		"UTF-16":            "\xff\xfe" + strings.Join(strings.Split("x,g,y\n1.5,a,2\n-3,b,4000\n", ""), "\x00") + "\x00",
-		"title":             "Plot of y against x\n\nx,g,y\n1.5,a,2\n-3,b,4000\n",
-		"padded title":      "Survey,,\n,,\nx,g,y\n1.5,a,2\n-3,b,4000\n",
-		"export details":    "Exported,today\nRows,2\n\nx,g,y\n1.5,a,2\n-3,b,4000\n",
-		"sep line":          "sep=;\nx;g;y\n1.5;a;2\n-3;b;4000\n",
-		"comments":          "# a \"note, \"open\n#more\nx,g,y\n1.5,a,2\n# 9,z,9\n#end\n-3,b,4000\n",
-		"commented header":  "# made today\n# x g y\n1.5 a 2\n-3 b 4000\n",
-		"fence":             "```csv\nx,g,y\n1.5,a,2\n-3,b,4000\n```\n",
-		"blank lines":       "\nx,g,y\n\n1.5,a,2\n  \n-3,b,4000\n\n\n",
-		"empty columns":     "x,g,y,,\n1.5,a,2,,\n-3,b,4000,,\n,,,,\n",
-		"closing separator": "x,g,y\n1.5,a,2,\n-3,b,4000,\n",
+		"plain":              "x,g,y\n1.5,a,2\n-3,b,4000\n",
+		"no last newline":    "x,g,y\n1.5,a,2\n-3,b,4000",
+		"CRLF":               "x,g,y\r\n1.5,a,2\r\n-3,b,4000\r\n",
+		"CR":                 "x,g,y\r1.5,a,2\r-3,b,4000\r",
+		"CRCRLF":             "x,g,y\r\r\n1.5,a,2\r\r\n-3,b,4000\r\r\n",
+		"tabs":               "x\tg\ty\n1.5\ta\t2\n-3\tb\t4000\n",
+		"semicolons":         "x;g;y\n1.5;a;2\n-3;b;4000\n",
+		"bars":               "x|g|y\n1.5|a|2\n-3|b|4000\n",
+		"spaces":             "x g y\n1.5 a 2\n-3 b 4000\n",
+		"aligned":            "   x  g     y\n 1.5  a     2 \n  -3\t\"b\"  4000\r\n",
+		"quoted":             "\"x\",\"g\",\"y\"\r\n\"1.5\",\"a\",\"2\"\r\n\"-3\",\"b\",\"4000\"\r\n",
+		"padded":             "x , g , y\n1.5, \"a\" , 2\n -3 , b , 4000 \n",
+		"exponents":          "x,g,y\n1.5e+00,a,+2\n-30E-1,b,4e3\n",
+		"typographic minus":  "x,g,y\n1.5,a,2\n−3,b,4000\n",
+		"decimal comma":      "x;g;y\n1,5;a;2\n-3;b;4.000\n",
+		"quoted comma":       "x,g,y\n\"1,5\",a,2\n-3,b,4 000\n",
+		"thousands":          "x,g,y\n1.5,a,2\n-3,b,\"4,000\"\n",
+		"UTF-8 mark":         "\ufeffx,g,y\n1.5,a,2\n-3,b,4000\n",
+		"UTF-16":             "\xff\xfe" + strings.Join(strings.Split("x,g,y\n1.5,a,2\n-3,b,4000\n", ""), "\x00") + "\x00",
+		"title":              "Plot of y against x\n\nx,g,y\n1.5,a,2\n-3,b,4000\n",
+		"padded title":       "Survey,,\n,,\nx,g,y\n1.5,a,2\n-3,b,4000\n",
+		"export details":     "Exported,today\nRows,2\n\nx,g,y\n1.5,a,2\n-3,b,4000\n",
+		"sep line":           "sep=;\nx;g;y\n1.5;a;2\n-3;b;4000\n",
+		"comments":           "# a \"note, \"open\n#more\nx,g,y\n1.5,a,2\n# 9,z,9\n#end\n-3,b,4000\n",
+		"commented header":   "# made today\n# x g y\n1.5 a 2\n-3 b 4000\n",
+		"fence":              "```csv\nx,g,y\n1.5,a,2\n-3,b,4000\n```\n",
+		"blank lines":        "\nx,g,y\n\n1.5,a,2\n  \n-3,b,4000\n\n\n",
+		"empty columns":      "x,g,y,,\n1.5,a,2,,\n-3,b,4000,,\n",
+		"numbers in a title": "Gain,1.0,2.0\nOffset,0.1,0.2\nx,g,y\n1.5,a,2\n-3,b,4000\n",
+		"year as a title":    "2024\nx,g,y\n1.5,a,2\n-3,b,4000\n",
+		"psql":               "  x  | g |  y\n-----+---+------\n 1.5 | a |    2\n  -3 | b | 4000\n(2 rows)\n\n",
+		"Markdown":           "x | g | y\n--:|:--|---\n1.5 | a | 2\n-3 | b | 4000\n",
+		"Fortran":            "x g y\n1.5D+00 a 2\n-30d-1 b 4.0D+03\n",
+		"Ctrl-Z":             "x,g,y\r\n1.5,a,2\r\n-3,b,4000\r\n\x1a",
+		"closing zeros":      "x,g,y\n1.5,a,2\n-3,b,4000\n" + strings.Repeat("\x00", 500),
+		"closing separator":  "x,g,y\n1.5,a,2,\n-3,b,4000,\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, wanted := range [][]string{{"Y", "X"}, {"y"}, {"y", "absent"}, nil} {
+				if wanted == nil && (name == "numbers in a title" || name == "year as a title") {
+					continue // only a name tells these from a file with no header
+				}
 				got, err := read(iotest.OneByteReader(strings.NewReader(text)), Options{Wanted: wanted})
 				if err != nil || got.String() != want || got.bad != nil {
 					t.Errorf("wanting %q: got %v, %q, %v", wanted, got, got.bad, err)
@@ -61,7 +71,21 @@ func TestValues(t *testing.T) {
 	}{
 		{name: "missing marks", text: "x,g\nNA,NA\n?,None\n.,-\n,\n#N/A,\n1,a\n", want: `x g; _ _; _ "None"; _ "-"; _ _; _ _; 1 "a"`},
 		{name: "own marks", text: "x,g\n-999.0,void\nvoid,a\n1,-999\n", options: Options{NA: []string{"-999", "void"}}, want: `x g; _ _; _ "a"; 1 _`},
-		{name: "one column", text: "x\n1\n\n3\n\"\"\n\n", want: "x; 1; _; 3; _"},
+		{name: "one column", text: "x\n1\n\n3\n\"\"\n\n", want: "x; 1; _; 3; _; _"},
+		{name: "empty last row", text: "x,z\n1,1\n,\n", want: "x z; 1 1; _ _"},
+		{name: "lines in a cell", text: "x,g\n1,\"Dear Jo,\nwell, yes\nbye, Al\"\n2,b\n", want: `x g; 1 "Dear Jo,\nwell, yes\nbye, Al"; 2 "b"`},
+		{name: "address", text: "g,x\n\"1 High St,\nYork\",1\nb,2\n", want: `g x; "1 High St,\nYork" 1; "b" 2`},
+		{name: "backticks", text: "g,x\na,1\n```go,2\n", want: "g x; \"a\" 1; \"```go\" 2"},
+		{name: "remarks among words", text: "g,x\n#1,1\n# one, two\n#note\n#2,2\n", want: `g x; "#1" 1; "#2" 2`},
+		{name: "number of", text: "# of rooms,x\n1,2\n", options: Options{Wanted: []string{"x"}}, want: "# of rooms x; 1 2"},
+		{name: "# in a wanted name", text: "# rooms,x\n1,2\n", options: Options{Wanted: []string{"# rooms", "x"}}, want: "# rooms x; 1 2"},
+		{name: "Latin-1 name, as saved", text: "\xb0\xb0C,x\n1,2\n", options: Options{Wanted: []string{"\ufffdC"}}, want: "\ufffdC x; 1 2"},
+		{name: "bare row names", text: "x\ty\na\t1\t2\nb\t3\t4\n", options: Options{Wanted: []string{"x", "y"}}, want: ` x y; "a" 1 2; "b" 3 4`},
+		{name: "mark of a neighbour", text: "x;y\n1.200;2,5\n", want: "x y; 1200 2.5"},
+		{name: "mark of the response", text: "x\ty\n1.200\t2,5\n", kinds: []formula.Kind{formula.Unknown, formula.Number}, want: "x y; 1200 2.5"},
+		{name: "year first", text: "t,x\n24-01-13 10:00,1\n", options: Options{DateOrder: "ymd"}, want: "t x; 2024-01-13T10:00:00Z 1"},
+		{name: "short year last", text: "t,x\n13/01/24,1\n14/01/24,2\n", want: "t x; 2024-01-13T00:00:00Z 1; 2024-01-14T00:00:00Z 2"},
+		{name: "like dates", text: "g,h,k\nMay,Mark 2,9:00-10:00\nJune,Decile 10,1:2\n", want: `g h k; "May" "Mark 2" "9:00-10:00"; "June" "Decile 10" "1:2"`},
 		{name: "one column with a blank in its name", text: "body mass\n1\n2\n", want: "body mass; 1; 2"},
 		{name: "one column with decimal commas", text: "x\n1,5\n2,5\n", want: "x; 1.5; 2.5"},
 		{name: "header alone", text: "x;y\n", want: "x y"},
@@ -122,6 +146,23 @@ func TestMessagesNameTheCause(t *testing.T) {
 		{text: "t,y\n01/02/2024,2\n", want: []string{"in:2:", "ambiguous", "--date-order"}},
 		{text: "t,y\n13/02/2024,2\n14/02/2024,2\n02/15/2024,2\n", want: []string{"in:4:", "other order"}},
 		{text: "t,y\n2024-02-28,2\n2024-02-30,2\n", want: []string{"in:3:", "not a date"}},
+		{text: "x,y\n1,2\n3,4\x00\x00", want: []string{"in:3:", `"4\x00\x00"`}},
+		{text: "-2,1\n-1,2\nx,y\n1,3\n2,4\n", options: Options{Wanted: []string{"x", "y"}}, want: []string{"line 1", "--columns"}},
+		{text: "1.5kg,2kg\n1,2\n", options: Options{Columns: []string{"x", "y"}}, want: []string{"in:1:", "unit"}},
+		{text: "g,x\na,1\n# of beds,2\n", want: []string{"in:3:", "a row or a comment"}},
+		{text: "g,x\n#1,1\n#2,2\n#3,Smith, J,3\n", want: []string{"in:4:", "a row or a comment"}},
+		{text: "id,x\n1,1\n2,2\n#3,9\n", want: []string{"in:4:", "a row or a comment"}},
+		{text: "x,ids\n1.200,\"1,2\"\n", want: []string{"in:2:", "ambiguous", "--decimal"}},
+		{text: "day;x\n01.02;1,200\n", want: []string{"in:2:", "ambiguous", "--decimal"}},
+		{text: "t,y\n24-01-13,2\n", want: []string{"in:2:", "ambiguous", "ymd"}},
+		{text: "t,y\n99-01-13,2\n", want: []string{"in:2:", "ambiguous", "ymd"}},
+		{text: "t,y\n24/01/11,2\n24/01/12,2\n", want: []string{"in:2:", "ambiguous", "ymd"}},
+		{text: "t,y\n2024-01-01 10:00:00 CET,2\n", want: []string{"in:2:", "time zone"}},
+		{text: "t,y\n09:31:00,2\n", want: []string{"in:2:", "time of day", "factor(t)"}},
+		{text: "t,y\n1 days 00:00:00,2\n", want: []string{"in:2:", "duration"}},
+		{text: "t,y\nJan-24,2\n", want: []string{"in:2:", "a year and an English month"}},
+		{text: "t,y\n1. Okt 2024,2\n", options: Options{Live: true}, want: []string{"in:2:", "English month"}},
+		{text: lateLevels, want: []string{`"none"`, "missing", "factor(g)"}},
 		{text: "g,y\ncaf\xe9,2\n", want: []string{"in:2:", "UTF-8"}},
 		{text: "caf\xe9,y\n1,2\n", options: Options{Wanted: []string{"café", "y"}}, want: []string{"line 1", "UTF-8"}},
 		{text: "g,y\na,2\nb,3\nTotal,5\n", want: []string{"in:4:", "totals"}},
@@ -154,6 +195,34 @@ func TestBadRowsKeepTheirPlace(t *testing.T) {
 		t.Errorf("got %v, %q\nwant %s", got, got.bad, want)
 	}
 	wantEqual(t, "lines", got.wheres, []string{"in:2", "in:3", "in:5", "in:6", "in:7", "in:8"})
+}
+
+func TestStrayQuotesSwallowNoRows(t *testing.T) {
+	for _, test := range []struct{ open, row, closing string }{
+		{`"5 pipe,1,2`, "b,2,4", `c 5",3,5`},
+		{`1,2,"5 pipe`, "2,4,b", `3,5,c 5"`},
+		{`"a,b",2,"5 pipe`, `"",4,b`, `c,5,c 5"`},
+	} {
+		for _, between := range []int{0, 1, 100_000} {
+			rows := strings.Repeat(test.row+"\n", between)
+			got := mustRead(t, "a,b,c\n"+test.row+"\n"+test.open+"\n"+rows+test.closing+"\n"+test.row+"\n", Options{Wanted: []string{"b"}})
+			if len(got.values) != between+4 || len(got.bad) != 1 {
+				t.Fatalf("%s: %d rows of %d; bad: %q", test.open, len(got.values), between+4, got.bad)
+			}
+			wantParts(t, got.bad[0], "in:3:", "stray quote")
+		}
+	}
+}
+
+func TestEmptyLastRowsAreNotLearned(t *testing.T) {
+	r, err := Open("in", strings.NewReader("x,y\n,\n1,2\n,\n,\n"), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := result{names: r.Names()}
+	if err := Scan(t.Context(), r, fieldsOf(r), InOrder(got.add)); err != nil || got.String() != "x y; _ _; 1 2" {
+		t.Errorf("got %v, %v", got, err)
+	}
 }
 
 func TestAppendText(t *testing.T) {

@@ -26,7 +26,7 @@ const (
 func (r *Reader) open(src io.Reader) error {
 	file := regularFile(src)
 	if file != nil {
-		r.total = file.Size()
+		r.file, r.total = file, file.Size()
 	}
 	src = &countingReader{src: src, count: &r.done}
 	for range maxWrappings {
@@ -126,8 +126,8 @@ func guard(format string, step func() error) error {
 // recovered turns a panic into an error.
 func recovered(step func() error) (err error) {
 	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%v", p)
+		if recover() != nil {
+			err = errors.New("its sizes and offsets do not agree with its content")
 		}
 	}()
 	return step()
@@ -188,6 +188,9 @@ func (r *returnsAsNewlines) Read(p []byte) (int, error) {
 
 // regularFile returns what is left to read of src, if that is a file on disk.
 func regularFile(src io.Reader) *io.SectionReader {
+	if section, ok := src.(*io.SectionReader); ok {
+		return section
+	}
 	file, ok := src.(*os.File)
 	if !ok {
 		return nil

@@ -22,6 +22,7 @@ type grid struct {
 	width, stride int // stride counts trailing empty columns too
 
 	separator byte // of the file; 0 if it has none
+	numbered  bool // the first column holds numbers or dates
 	typed     bool // the format tells numbers from text, and only text is quoted
 
 	own []byte // backs text when it is built cell by cell
@@ -95,13 +96,16 @@ func (c cells) value(row int) []byte {
 	return valueOf(c.raw(row))
 }
 
-func (c cells) any(test func(value []byte) bool) bool {
+func (c cells) any(test func(value []byte) bool) bool { return c.index(test) >= 0 }
+
+// index returns the first row whose value passes a test, or -1.
+func (c cells) index(test func(value []byte) bool) int {
 	for row := range c.rows {
 		if test(c.value(row)) {
-			return true
+			return row
 		}
 	}
-	return false
+	return -1
 }
 
 // valueOf returns what a cell says: its text without quotes or blanks around it.

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,7 +26,7 @@ type layout struct {
 	header    []byte // the names as they came, but separated by commas
 	size      int    // of the text before the first row
 	stride    int    // cells in a row, counting trailing empty ones
-	words     []bool // by column, whether the first rows have text
+	numeric   []int  // by column, how many more of the first rows have a number or date than a word
 	rowBytes  int    // their mean size
 	sure      bool   // more lines would not change it
 }
@@ -94,7 +95,7 @@ func (f *headerFinder) candidate(start int, separator byte) candidate {
 		if isNumber(value) {
 			c.numbers++
 		}
-		names = append(names, string(value))
+		names = append(names, nameOf(cell))
 	}
 	c.matches = countWanted(names, f.options.Wanted)
 	cells := len(r.cells)
@@ -106,6 +107,9 @@ func (f *headerFinder) candidate(start int, separator byte) candidate {
 	})
 	return c
 }
+
+// nameOf returns the name in a header's cell, as a model file can hold it.
+func nameOf(cell []byte) string { return strings.ToValidUTF8(string(valueOf(cell)), "\ufffd") }
 
 // countWanted counts the wanted names that are among names, in any case.
 func countWanted(names, wanted []string) int {
@@ -123,7 +127,9 @@ func countWanted(names, wanted []string) int {
 func (f *headerFinder) below(c candidate, visit func(*record)) {
 	r := &f.record
 	for i, n := c.end, 0; i < len(f.text) && n < witnessRows; i += r.size {
-		if r.split(f.text[i:], c.separator); !r.isEmptyLine() && f.text[i] != '#' && !r.open {
+		r.split(f.text[i:], c.separator)
+		line := f.text[i : i+r.size]
+		if !r.isEmptyLine() && !r.open && !isComment(line, c.width > 1 && r.fits(c.width)) && !decoration().Match(line) {
 			visit(r)
 			n++
 		}
@@ -181,6 +187,9 @@ func (f *headerFinder) find() (layout, error) {
 			best = f.commentedHeader()
 		}
 		if isData && c.confirmed() {
+			if best.matches == 0 {
+				best = cmp.Or(f.lineOfNames(f.starts[i:]), best)
+			}
 			if best.width == 0 || best.matches == 0 && !best.confirmed() && 2*best.width <= c.width {
 				return layout{}, fmt.Errorf("line %d holds numbers where the header should be; name the columns with --columns", f.lineOf(start))
 			}
@@ -201,11 +210,38 @@ func (f *headerFinder) find() (layout, error) {
 	if best.width == 0 {
 		return layout{}, errors.New("no line is a header; check the first line's quotes, or name the columns with --columns")
 	}
-	isAccented := func(name string) bool { return utf8.RuneCountInString(name) < len(name) }
+	isAccented := func(name string) bool {
+		return utf8.RuneCountInString(name) < len(name) && !strings.Contains(name, "\ufffd")
+	}
 	if !utf8.Valid(f.text[best.start:best.end]) && slices.ContainsFunc(f.options.Wanted, isAccented) {
 		return layout{}, fmt.Errorf("the header on line %d is not UTF-8; save the file with that encoding", f.lineOf(best.start))
 	}
 	return f.layoutUnder(best), nil
+}
+
+// lineOfNames finds a line that has the wanted names, but for a response, and
+// no number. The lines above it are titles, unless one is like the rows below.
+func (f *headerFinder) lineOfNames(starts []int) candidate {
+	sameSort := func(a, b []byte) bool { return f.isWord(a) == f.isWord(b) }
+	for i := 0; i+1 < len(starts) && len(f.options.Wanted) > 0; i++ {
+		c := f.best(starts[i])
+		if c.matches < max(1, len(f.options.Wanted)-1) || c.numbers > 0 || !c.confirmed() {
+			continue
+		}
+		var row, title record
+		row.split(f.text[starts[i+1]:], c.separator)
+		for _, start := range starts[:i] {
+			if title.split(f.text[start:], c.separator); slices.EqualFunc(title.cells, row.cells, sameSort) && title.filled() > c.width/2 {
+				return candidate{}
+			}
+		}
+		return c
+	}
+	return candidate{}
+}
+
+func (f *headerFinder) isWord(cell []byte) bool {
+	return missingMarks(f.options.NA).isWord(valueOf(cell))
 }
 
 // isBinary reports whether text has more zero bytes than a stray one in a cell explains.
@@ -226,6 +262,10 @@ func (f *headerFinder) commentedHeader() candidate {
 		return candidate{}
 	}
 	c := f.best(len(f.text) - len(bytes.TrimLeft(f.text[f.comment:], "# ")))
+	// The # may instead be part of the first name.
+	if whole := f.candidate(f.comment, c.separator); whole.width == c.width && (whole.matches > c.matches || bytes.HasPrefix(f.text[f.comment:], []byte("# of "))) {
+		c = whole
+	}
 	if c.matches == 0 && (len(f.options.Wanted) > 0 || !c.confirmed()) {
 		return candidate{}
 	}
@@ -240,11 +280,20 @@ func (f *headerFinder) layoutUnder(c candidate) layout {
 	l := layout{separator: c.separator, size: c.end}
 	l.sure = c.matches > 0 && c.matches == len(f.options.Wanted) && c.separator != blanks && c.width > 1
 
-	// R's write.table quotes its names, and gives none to the quoted row names.
-	width, rowNames := c.width, c.witnesses > 0 && isQuoted(header.cells[0])
+	if end := lineEnd(f.text, c.end); decoration().Match(f.text[c.end:end]) {
+		l.size, c.end = end, end
+	}
+
+	// R's write.table gives no name to the row names, which are all different.
+	// Without its quotes, a cell too many is more likely a comma in a value.
+	width, rowNames, seen := c.width, c.witnesses > 0, map[string]bool{}
 	f.below(c, func(r *record) {
 		width = max(width, min(r.filled(), len(header.cells)))
-		rowNames = rowNames && len(r.cells) == len(header.cells)+1 && isQuoted(r.cells[0]) && !r.fits(c.width)
+		label := valueOf(r.cells[0])
+		isLabel := isQuoted(header.cells[0]) && isQuoted(r.cells[0]) ||
+			(c.separator == '\t' || c.separator == blanks) && c.width > 1 && (!isNumber(label) || len(bytes.Trim(label, "0123456789")) == 0)
+		rowNames = rowNames && len(r.cells) == len(header.cells)+1 && isLabel && !seen[string(label)] && !r.fits(c.width)
+		seen[string(label)] = true
 		if l.stride == 0 && r.fits(width) {
 			l.stride = len(r.cells)
 		}
@@ -254,7 +303,7 @@ func (f *headerFinder) layoutUnder(c candidate) layout {
 		width = len(header.cells)
 	}
 	for _, cell := range header.cells[:width] {
-		l.names = append(l.names, strings.ToValidUTF8(string(valueOf(cell)), "\ufffd"))
+		l.names = append(l.names, nameOf(cell))
 	}
 	l.header, l.stride = header.appendTo(nil, width, false), max(l.stride, width)
 	return l
@@ -262,13 +311,15 @@ func (f *headerFinder) layoutUnder(c candidate) layout {
 
 // surveyRows notes what the first rows are like.
 func (f *headerFinder) surveyRows(l *layout) {
-	words, size, rows := make([]bool, len(l.names)), 0, 0
-	f.below(candidate{end: l.size, separator: l.separator}, func(r *record) {
+	numeric, size, rows := make([]int, len(l.names)), 0, 0
+	missing := missingMarks(f.options.NA)
+	f.below(candidate{end: l.size, separator: l.separator, width: len(l.names)}, func(r *record) {
 		size, rows = size+r.size, rows+1
-		for j, cell := range r.cells[:min(len(r.cells), len(words))] {
-			value := valueOf(cell)
-			words[j] = words[j] || !missingMarks(f.options.NA).inNumbers(value) && !isNumber(value) && !isDate(value)
+		for j, cell := range r.cells[:min(len(r.cells), len(numeric))] {
+			if value := valueOf(cell); !missing.inNumbers(value) {
+				numeric[j] += 1 - 2*truth(missing.isWord(value))
+			}
 		}
 	})
-	l.words, l.rowBytes = words, size/max(rows, 1)
+	l.numeric, l.rowBytes = numeric, size/max(rows, 1)
 }

@@ -41,18 +41,22 @@ func (f *headerFinder) findFirstRow() (layout, error) {
 	return l, nil
 }
 
-// isHeader reports whether a line has no number, and a word above a number.
+// isHeader reports whether a line has no number, and above numbers has names:
+// not amounts or missing marks, which make it a row.
 func (f *headerFinder) isHeader(c candidate) bool {
 	if c.numbers > 0 {
 		return false
 	}
 	var line record
 	line.split(f.text[c.start:], c.separator)
-	header := false
+	names, values := false, false
 	f.below(c, func(r *record) {
 		for j, cell := range r.cells[:min(len(r.cells), len(line.cells))] {
-			header = header || isNumber(valueOf(cell)) && !missingMarks(f.options.NA).inNumbers(valueOf(line.cells[j]))
+			if above := valueOf(line.cells[j]); len(above) > 0 && isNumber(valueOf(cell)) {
+				isValue := !f.isWord(above) || amountPattern().Match(above)
+				names, values = names || !isValue, values || isValue
+			}
 		}
 	})
-	return header
+	return names && !values
 }

@@ -75,7 +75,19 @@ func (in *input) fill(size int, deadline <-chan time.Time) (late bool) {
 		n, in.err = in.src.Read(in.buf[len(in.buf):min(margin+size, cap(in.buf)-len(padding))])
 		in.buf = in.buf[:len(in.buf)+n]
 	}
+	if in.ended() {
+		in.buf = in.buf[:margin+len(trimFiller(in.pending()))]
+	}
 	return late
+}
+
+// trimFiller drops the Ctrl-Z that closes a DOS file, and the zeros that follow
+// the last line of a log. Zeros inside a line stay: that line was cut short.
+func trimFiller(text []byte) []byte {
+	if lines := bytes.TrimRight(text, "\x00\x1a"); len(lines) == 0 || lines[len(lines)-1] == '\n' {
+		return lines
+	}
+	return bytes.TrimSuffix(text, []byte("\x1a"))
 }
 
 // skip drops the first n pending bytes.

@@ -26,3 +26,8 @@ func (m missingMarks) inNumbers(value []byte) bool {
 	}
 	return m.inText(value)
 }
+
+// isWord reports whether value has no place among numbers or dates.
+func (m missingMarks) isWord(value []byte) bool {
+	return !m.inNumbers(value) && !isNumber(value) && !isDate(value)
+}

@@ -110,13 +110,6 @@ func (r *record) isEmptyLine() bool {
 	return len(r.cells) == 1 && len(bytes.TrimSpace(r.cells[0])) == 0
 }
 
-// isComment reports whether a line is a remark, or the fence around a table
-// copied from Markdown. A row may itself start with #N/A or #3.
-func isComment(line []byte, fits bool) bool {
-	return bytes.HasPrefix(line, []byte("# ")) || bytes.HasPrefix(line, []byte("```")) ||
-		!fits && bytes.HasPrefix(line, []byte("#"))
-}
-
 // wholeRecords returns the length of the complete records at the start of text.
 //
 // Whether a newline ends a record depends on every quote before it. But after

@@ -47,7 +47,7 @@ func (s *splitter) split(g *grid, b *block) bool {
 		if text[start] != '\n' || g.stride > g.width && !g.blank(row, g.width) {
 			return false
 		}
-		if first := text[start+1]; (first == '#' || first == '`') && isComment(text[start+1:], true) {
+		if first := text[start+1]; (first == '#' || first == '`') && mayBeComment(text[start+1:lineEnd(text, int(start)+1)], g.numbered) {
 			return false
 		}
 	}

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"sync"
@@ -23,6 +24,9 @@ type style struct {
 
 	onTrial bool   // the kind may yet change
 	seen    census // so far, in a live input
+
+	lookedAhead bool
+	dropped     []byte // a doubtful mark that was read as missing while the kind was open
 }
 
 func optionStyle(o Options) (style, error) {
@@ -40,8 +44,10 @@ func optionStyle(o Options) (style, error) {
 		s.order = date.DayFirst
 	case "mdy":
 		s.order = date.MonthFirst
+	case "ymd":
+		s.order = date.YearFirst
 	default:
-		return s, fmt.Errorf("--date-order must be dmy or mdy, not %q", o.DateOrder)
+		return s, fmt.Errorf("--date-order must be dmy, mdy or ymd, not %q", o.DateOrder)
 	}
 	return s, nil
 }
@@ -83,10 +89,11 @@ type census struct {
 	doubtful              int // marks that are missing among numbers, but could be words
 }
 
-// add counts values until there are enough. It reports whether
-// there were words, and all were amounts.
-func (n *census) add(cells cells, missing missingMarks, enough func() bool) (areAmounts bool) {
+// add counts values until there are enough. If there were words, it returns
+// the kind that all were meant to be: amounts are numbers, however unreadable.
+func (n *census) add(cells cells, missing missingMarks, enough func() bool) (meant formula.Kind) {
 	var amounts amounts
+	areTimes := true
 	for row := 0; row < cells.len() && !enough(); row++ {
 		switch value := cells.value(row); {
 		case missing.inText(value):
@@ -99,23 +106,30 @@ func (n *census) add(cells cells, missing missingMarks, enough func() bool) (are
 		default:
 			n.words++
 			amounts.add(value)
+			areTimes = areTimes && (clockPattern().Match(value) || monthPattern().Match(value))
 		}
 	}
-	return n.words > 0 && amounts.all()
+	switch {
+	case n.words > 0 && areTimes:
+		return formula.Time
+	case n.words > 0 && amounts.all():
+		return formula.Number
+	}
+	return formula.Text
 }
 
 // inferKind tells a column's kind from its cells. One number among words makes
 // it a column of numbers, so that the mixture is reported.
 func (s *style) inferKind(cells cells, missing missingMarks) {
 	var n census
-	areAmounts := n.add(cells, missing, func() bool { return n.numbers+n.dates >= evidenceRows })
+	meant := n.add(cells, missing, func() bool { return n.numbers+n.dates >= evidenceRows })
 	switch {
 	case n.dates > n.numbers:
 		s.kind = formula.Time
-	case n.numbers > 0 || areAmounts:
+	case n.numbers > 0:
 		s.kind = formula.Number
 	case n.words > 0 || n.doubtful >= evidenceRows:
-		s.kind = formula.Text
+		s.kind = meant
 	}
 }
 
@@ -127,12 +141,14 @@ const trialValues = 16
 func (s *style) inferLiveKind(cells cells, missing missingMarks) {
 	n := &s.seen
 	enough := func() bool { return n.numbers+n.dates+n.words >= trialValues }
-	areAmounts := n.add(cells, missing, enough)
+	meant := n.add(cells, missing, enough)
 	switch first := s.kind == formula.Unknown; {
 	case n.dates > max(n.numbers, n.words-truth(first)):
 		s.kind = formula.Time
-	case n.numbers > max(0, n.words-truth(first)) || first && areAmounts:
+	case n.numbers > max(0, n.words-truth(first)):
 		s.kind = formula.Number
+	case n.words > 0 && first:
+		s.kind = meant
 	case n.words > 0:
 		s.kind = formula.Text
 	}
@@ -153,7 +169,8 @@ func readsWith(value []byte) (point, comma bool) {
 
 func isDate(value []byte) bool {
 	dayFirst, monthFirst := readsAs(value)
-	return dayFirst || monthFirst
+	_, yearFirst := date.Parse(value, date.YearFirst)
+	return dayFirst || monthFirst || yearFirst
 }
 
 // readsAs reports in which orders value is a date.
@@ -179,39 +196,90 @@ func vote(cells cells, reads func([]byte) (first, second bool)) int {
 }
 
 // inferMark tells a column's decimal mark from its own cells, or failing that
-// from the other columns of numbers. With no evidence, 1.234 has a decimal
-// point except among semicolons, and 1,234 stays open.
-func inferMark(cells cells, missing missingMarks) byte {
+// from the other columns of numbers. Unless asked for as numbers, those may be
+// lists or dates, and cannot overrule the custom: a comma among semicolons, and
+// elsewhere a point in 1.234. With no evidence, only that point is assumed.
+func inferMark(cells cells, missing missingMarks, fields []formula.Field) byte {
 	g := cells.grid
 	// The numbers of a typed format say nothing of how its text was written.
 	cells.onlyText = g.typed
 	lead := vote(cells, readsWith)
+	sure := lead != 0
 	isWord := func(value []byte) bool { return !missing.inNumbers(value) && !isNumber(value) }
-	for j, undecided := 0, lead == 0; undecided && j < g.width; j++ {
+	votes, asked := make([]int, g.width), 0
+	for j := 0; !sure && j < g.width; j++ {
 		other := cells.head(evidenceRows)
 		if other.column = j; !other.any(isWord) {
-			lead += vote(other, readsWith)
+			votes[j] = vote(other, readsWith)
+			lead += votes[j]
 		}
 	}
+	for _, f := range fields {
+		if f.Kind == formula.Number && f.Index < g.width {
+			asked += votes[f.Index]
+		}
+	}
+	if asked != 0 {
+		lead, sure = asked, true
+	}
 	hasComma := func(value []byte) bool { return bytes.Contains(value, []byte(",")) && isNumber(value) }
-	switch {
-	case lead < 0:
+	switch semicolons := g.separator == ';'; {
+	case lead < 0 && (sure || semicolons || cells.any(hasComma)):
 		return ','
-	case lead > 0 || g.separator != ';' && !cells.any(hasComma):
+	case lead > 0 && (sure || !semicolons), lead == 0 && !semicolons && !cells.any(hasComma):
 		return '.'
 	}
 	return number.NoMark
 }
 
 func inferOrder(cells cells) date.Order {
-	switch lead := vote(cells, readsAs); {
-	case lead > 0:
-		return date.DayFirst
-	case lead < 0:
-		return date.MonthFirst
+	order := date.DayFirst
+	lead := vote(cells, readsAs)
+	if lead < 0 {
+		order = date.MonthFirst
 	}
-	return date.Unordered
+	if lead == 0 || yearMayLead(cells, order) {
+		return date.Unordered
+	}
+	return order
 }
+
+// yearMayLead reports whether dates that read in an order may as well be
+// yy-mm-dd. That is rare without dashes, and must then bring the rows closer in time.
+func yearMayLead(cells cells, order date.Order) bool {
+	var previous, travel [2]float64
+	dates, dashed := 0, false
+	for row := range cells.len() {
+		value := cells.value(row)
+		usual, ok := date.Parse(value, order)
+		if _, plain := date.Parse(value, date.Unordered); !ok || plain {
+			continue
+		}
+		yearFirst, ok := date.Parse(value, date.YearFirst)
+		if !ok {
+			return false
+		}
+		for i, t := range [2]float64{usual, yearFirst} {
+			travel[i] += math.Abs(t-previous[i]) * float64(min(dates, 1))
+			previous[i] = t
+		}
+		dates, dashed = dates+1, value[2] == '-'
+	}
+	return dashed || travel[1] < travel[0]
+}
+
+// Times that package date does not read, and that must not pass for categories.
+var (
+	// clockPattern matches 09:31, 1 days 00:00:00 and 2024-01-31 10:00:00 CET.
+	clockPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(.*\d[^:]*[ T])?[-+]?\d+:[0-5]\d(:[0-5]\d([.,]\d+)?)?( ?[A-Za-z][\w/]*|[-+]\d\d)?$`)
+	})
+	// monthPattern matches Jan-24, 24-Jan and 1. Okt 2024.
+	monthPattern = sync.OnceValue(func() *regexp.Regexp {
+		const month = `(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)`
+		return regexp.MustCompile(`(?i)^(` + month + `[-/ ']+\d\d?|\d\d?[-/ ]` + month + `|\d\d?\.?[-/ ](de )?\pL{3,}\.?[-/ ](de )?\d{4})$`)
+	})
+)
 
 // amountPattern matches a number with something around it: $5, 12 kg, (3.5).
 var amountPattern = sync.OnceValue(func() *regexp.Regexp {

@@ -26,7 +26,7 @@ type Options struct {
 	Columns   []string // names for the columns, in place of a header
 	Sheet     string   // of a workbook; the default is the first with the most Wanted names
 	Decimal   string   // "." or ","; the default is to tell from the data
-	DateOrder string   // "dmy" or "mdy"; the default is to tell from the data
+	DateOrder string   // "dmy", "mdy" or "ymd"; the default is to tell from the data
 
 	// Wanted lists names that the caller will look for, in any case. They
 	// help to find the header under title lines.
@@ -46,6 +46,9 @@ type Reader struct {
 	names    []string
 	source   source
 	keepRows bool
+
+	file     *io.SectionReader // the input, if it can be read again
+	scouting bool              // the reading only serves to settle a style
 
 	done    atomic.Int64
 	total   int64

@@ -160,20 +160,40 @@ func (w *workbook) candidateSheets(name string) ([]sheetEntry, error) {
 	return sheets, nil
 }
 
-// dateStyles reports which styles show a number as a date. One that shows only
-// a time of day leaves it a number.
-func (w *workbook) dateStyles() []bool {
+// A display is what a style shows a number as.
+type display uint8
+
+const (
+	asNumber display = iota
+	asDate
+	asClock // a time of day or a duration
+)
+
+// displays returns the display of each style.
+func (w *workbook) displays() []display {
 	literal := regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`)
-	custom := map[int]bool{}
+	elapsed := regexp.MustCompile(`(?i)\[(h+|m+|s+)\]`)
+	formats := map[int]display{}
+	// The built-in formats, Western and East Asian.
+	for _, id := range []int{14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58} {
+		formats[id] = asDate
+	}
+	for _, id := range []int{18, 19, 20, 21, 32, 33, 45, 46, 47} {
+		formats[id] = asClock
+	}
 	for _, f := range w.Formats {
-		custom[f.ID] = strings.ContainsAny(literal.ReplaceAllString(f.Code, ""), "dDyY")
+		switch code := literal.ReplaceAllString(f.Code, ""); {
+		case strings.ContainsAny(code, "dDyY"):
+			formats[f.ID] = asDate
+		case strings.ContainsAny(code, "hHsS") || elapsed.MatchString(f.Code):
+			formats[f.ID] = asClock
+		default:
+			formats[f.ID] = asNumber
+		}
 	}
-	dates := make([]bool, len(w.Styles))
+	displays := make([]display, len(w.Styles))
 	for i, style := range w.Styles {
-		id := style.Format
-		isDate, ok := custom[id]
-		// The built-in formats of dates, Western and East Asian.
-		dates[i] = isDate || !ok && (id >= 14 && id <= 17 || id == 22 || id >= 27 && id <= 31 || id == 36 || id >= 50 && id <= 58)
+		displays[i] = formats[style.Format]
 	}
-	return dates
+	return displays
 }

@@ -22,10 +22,10 @@ const (
 
 // A sheetReader turns a worksheet into typed CSV text, a line for each row.
 type sheetReader struct {
-	book    *workbook
-	isDate  []bool // by style
-	decoder *xml.Decoder
-	src     *bufio.Reader // the decoder's
+	book     *workbook
+	displays []display // by style
+	decoder  *xml.Decoder
+	src      *bufio.Reader // the decoder's
 
 	text  bytes.Buffer // ready to be read
 	lines int          // written so far
@@ -34,6 +34,7 @@ type sheetReader struct {
 	row, column int    // counting from 1
 	line        []byte // the row so far
 	filled      int    // its cells
+	complete    bool   // it has ended, and waits to be written
 	cell        sheetCell
 }
 
@@ -47,12 +48,16 @@ type sheetCell struct {
 
 func newSheetReader(book *workbook, src io.Reader) *sheetReader {
 	buffered := bufio.NewReaderSize(src, 1<<16)
-	return &sheetReader{book: book, isDate: book.dateStyles(), decoder: xml.NewDecoder(buffered), src: buffered}
+	return &sheetReader{book: book, displays: book.displays(), decoder: xml.NewDecoder(buffered), src: buffered}
 }
 
 func (s *sheetReader) Read(p []byte) (int, error) {
 	err := guard("xlsx", func() error {
 		for s.text.Len() == 0 {
+			if s.complete {
+				s.writeLine()
+				break
+			}
 			token, err := s.decoder.Token()
 			if err == nil {
 				err = s.take(token)
@@ -87,7 +92,7 @@ func (s *sheetReader) take(token xml.Token) error {
 			}
 			return s.takePlainCells()
 		case "row":
-			s.endRow()
+			s.complete = s.filled > 0 && s.row > s.lines
 		}
 	}
 	return nil
@@ -150,12 +155,18 @@ func (s *sheetReader) endCell() error {
 	case "b":
 		s.line = append(s.line, truthNames[truth(value == "1" || value == "true")]...)
 	case "", "n":
-		x, err := strconv.ParseFloat(value, 64)
-		if err != nil {
+		shown := asNumber
+		if s.cell.style < len(s.displays) {
+			shown = s.displays[s.cell.style]
+		}
+		switch x, err := strconv.ParseFloat(value, 64); {
+		case err != nil:
 			s.appendText(value)
-		} else if s.cell.style < len(s.isDate) && s.isDate[s.cell.style] {
+		case shown == asDate:
 			s.line = appendTime(s.line, s.date(x))
-		} else {
+		case shown == asClock:
+			s.line = number.Append(s.line, math.Round(x*secondsPerDay*1e6)/1e6)
+		default:
 			s.line = number.Append(s.line, x)
 		}
 	default:
@@ -185,13 +196,13 @@ func (s *sheetReader) date(serial float64) time.Time {
 	return time.UnixMilli(int64(math.Round((serial - epoch) * secondsPerDay * 1e3)))
 }
 
-// endRow writes a row that has values, after empty lines for any that had none.
-func (s *sheetReader) endRow() {
-	if s.filled == 0 {
-		return
+// writeLine writes the complete row, or first one of the empty rows above it.
+func (s *sheetReader) writeLine() {
+	cells := 1
+	if s.lines++; s.lines == s.row {
+		s.text.Write(s.line)
+		cells, s.complete = s.filled, false
 	}
-	s.text.Write(bytes.Repeat(newline, s.row-s.lines-1))
-	s.lines, s.width = s.row, max(s.width, s.filled)
-	s.text.Write(s.line)
-	s.text.WriteString(strings.Repeat(",", s.width-s.filled) + "\n")
+	s.width = max(s.width, cells)
+	s.text.WriteString(strings.Repeat(",", s.width-cells) + "\n")
 }

@@ -15,6 +15,7 @@ const (
 	Unordered Order = iota
 	DayFirst
 	MonthFirst
+	YearFirst // with two digits, as in 24-01-31
 )
 
 // Parse returns a date or timestamp as seconds since 1970-01-01 UTC. A time
@@ -77,7 +78,11 @@ func (c *cursor) date(order Order) (year, month, day int) {
 	named := month > 0
 	if !named {
 		c.require(parted)
-		month = c.small(1)
+		least := 1
+		if order == YearFirst && width == 2 {
+			least = 2 // or 45.1.12, a version, would be a date
+		}
+		month = c.small(least)
 	}
 	if width == 4 && dashed && len(c.rest) == 0 { // 2024-01
 		return first, month, 1
@@ -85,6 +90,9 @@ func (c *cursor) date(order Order) (year, month, day int) {
 	c.require(c.skip("-/., ") || named)
 	if width == 4 {
 		return first, month, c.small(1)
+	}
+	if order == YearFirst && width == 2 && len(c.rest) >= 2 && (len(c.rest) == 2 || c.rest[2]-'0' > 9) {
+		return fullYear(first), month, c.small(2)
 	}
 	c.require(width == 1 || width == 2)
 	year = c.year()
@@ -103,12 +111,14 @@ func pair(s []byte) int {
 	return int(10*(s[0]-'0') + s[1] - '0')
 }
 
-// year reads a year. Two digits mean 1969 to 2068, as in POSIX.
+// fullYear takes two digits to mean 1969 to 2068, as in POSIX.
+func fullYear(year int) int { return 1969 + (year+31)%100 }
+
 func (c *cursor) year() int {
 	year, width := c.number()
 	c.require(width == 2 || width == 4)
 	if width == 2 {
-		return 1969 + (year+31)%100
+		return fullYear(year)
 	}
 	return year
 }

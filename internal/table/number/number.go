@@ -39,7 +39,8 @@ func Parse(s []byte, mark byte) (float64, bool) {
 		return 0, false
 	}
 	if len(s) > 0 {
-		if s[0]|0x20 != 'e' {
+		fortran := s[0]|0x20 == 'd' && len(s) > 1 && (s[1] == '+' || s[1] == '-')
+		if s[0]|0x20 != 'e' && !fortran {
 			return 0, false
 		}
 		plain, s = appendSign(append(plain, 'e'), s[1:])

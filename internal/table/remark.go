@@ -1,0 +1,82 @@
+package table
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"sync"
+)
+
+// isComment reports whether a line is a remark, or the fence around a table
+// copied from Markdown. A row may itself start with #N/A or #3.
+func isComment(line []byte, fits bool) bool {
+	if bytes.HasPrefix(line, []byte("```")) {
+		return !bytes.ContainsAny(bytes.Trim(line, "` \r\n"), string(separators))
+	}
+	return bytes.HasPrefix(line, []byte("# ")) || !fits && bytes.HasPrefix(line, []byte("#"))
+}
+
+// mayBeComment reports whether a whole line of a row's width is a comment or, in
+// a table that starts with a column of numbers, may be a row that was commented out.
+func mayBeComment(line []byte, numbered bool) bool {
+	return isComment(line, true) || numbered && line[0] == '#' && bytes.ContainsAny(line[1:2], "0123456789-.")
+}
+
+// decoration matches the rules that Markdown and database clients draw, and psql's count of rows.
+var decoration = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([-+|: ]*(---|:--|--:)[-+|: ]*|\(\d+ rows?\))\s*$`)
+})
+
+// judgeHash tells whether a line that starts with # is a comment, or could as
+// well be a comment as a row. If it is neither, it is a row.
+func (d *delimited) judgeHash(line []byte) (comment, ambiguous bool) {
+	var r record
+	r.split(line, d.separator)
+	amongNumbers := d.numeric[0] > 0
+	switch {
+	case isComment(line, true):
+		ambiguous = !amongNumbers && d.resemblesRow(line)
+	case r.fits(len(d.names)):
+		return false, mayBeComment(line, amongNumbers)
+	default:
+		ambiguous = !amongNumbers && d.separator != blanks && slices.ContainsFunc(r.cells, func(cell []byte) bool { return isNumber(valueOf(cell)) })
+	}
+	return !ambiguous, ambiguous
+}
+
+// swallowsRows reports whether a record of several lines is more likely so many
+// rows between two stray quotes. Its first, second and last lines decide.
+func (d *delimited) swallowsRows(text []byte) bool {
+	text = bytes.TrimRight(text, "\r\n")
+	first := lineEnd(text, 0)
+	rest := bytes.TrimLeft(text[first:], "\r\n")
+	return len(rest) > 0 && d.resemblesRow(rest[:lineEnd(rest, 0)]) &&
+		d.resemblesRow(text[:first]) && d.resemblesRow(text[bytes.LastIndexByte(text, '\n')+1:])
+}
+
+// resemblesRow reports whether a line, but for a stray quote, has the table's
+// width and its numbers where the table has them.
+func (d *delimited) resemblesRow(line []byte) bool {
+	if d.separator != blanks && bytes.Count(line, []byte{d.separator}) < len(d.names)-1 {
+		return false
+	}
+	var r record
+	if r.split(line, d.separator); r.stray {
+		rest := r.cells[len(r.cells)-1]
+		quote := bytes.LastIndex(line, rest) + bytes.IndexByte(rest, '"')
+		r.split(slices.Concat(line[:quote], line[quote+1:]), d.separator)
+	}
+	if !r.fits(len(d.names)) {
+		return false
+	}
+	evidence := false
+	for j, lead := range d.numeric {
+		value := bytes.Trim(valueOf(r.cells[j]), `"`)
+		isWord := d.reader.missing.isWord(value)
+		if isWord && lead > 0 {
+			return false
+		}
+		evidence = evidence || !isWord && len(value) > 0 && lead >= 0
+	}
+	return evidence
+}
