@@ -11,8 +11,10 @@ import (
 	"github.com/blr-go/blr/internal/table/number"
 )
 
-// footRows is how many summaries and notes may lie below a table.
-const footRows = 20
+const (
+	footRows      = 20 // how many summaries and notes may lie below a table
+	maxLabelBytes = 30 // longer text is prose, whatever words it has
+)
 
 // summaryWord matches a label that may head a summary, but may as well be a level.
 var summaryWord = sync.OnceValue(func() *regexp.Regexp {
@@ -59,7 +61,7 @@ func (g *grid) values(row int) [][]byte {
 // hasSummaryLabel reports whether a row has a summary's label that no earlier row has.
 func (g *grid) hasSummaryLabel(row int) bool {
 	for j, label := range g.values(row) {
-		if len(label) > 0 && !isNumber(label) && summaryWord().Match(label) &&
+		if len(label) > 0 && len(label) <= maxLabelBytes && !isNumber(label) && summaryWord().Match(label) &&
 			!g.column(j).head(row).any(func(value []byte) bool { return bytes.Equal(value, label) }) {
 			return true
 		}
@@ -78,11 +80,13 @@ func (g *grid) startsWithTotal(row int) bool {
 
 // countSums counts the columns in which a row holds the sum of the first rows,
 // and more than excess times any of them. If those are not the whole table, a
-// greater value counts too.
+// greater value counts too. Sums in less than half the row's numbers are chance.
 func (g *grid) countSums(row, rows int, excess float64, whole bool) (n int) {
 	const rounding = 1e-3
+	numbers := 0
 	for j := range g.width {
 		column := g.column(j)
+		numbers += truth(isNumber(column.value(row)))
 		n += truth(slices.ContainsFunc([]byte(".,"), func(mark byte) bool {
 			total, ok := number.Parse(column.value(row), mark)
 			sum := 0.0
@@ -93,5 +97,5 @@ func (g *grid) countSums(row, rows int, excess float64, whole bool) (n int) {
 			return ok && (math.Abs(sum/total-1) < rounding || !whole && sum > 0 && sum < total)
 		}))
 	}
-	return n
+	return n * truth(2*n >= numbers)
 }

@@ -28,6 +28,7 @@ func TestTotals(t *testing.T) {
 		"Average as a grade":  {five + "Average,3,4\n", 0},
 		"Total as a grade":    {"id,damage,x\n1,Partial,4\n2,Partial,5\n4,Total,7\n", 0},
 		"one sum by chance":   {five + "f,15,6\n", 0},
+		"a sparse count":      {"g,x,y,votes\na,1,2,1\nb,2,4,0\nc,3,5,1\nAll good,2,3,2\n", 0},
 		"doubling":            {"x,y\n1,2\n1,2\n2,4\n4,8\n8,16\n16,32\n32,64\n", 0},
 		"counting":            {"g,x,y\na,1,2\nb,2,4\nc,3,6\n", 0},
 	} {
