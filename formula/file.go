@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"slices"
 
@@ -118,10 +119,10 @@ func Load(r io.Reader) (*Model, error) {
 		return nil, errors.New("the model file is empty")
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("the model file is truncated")
-	case file.Format != fileFormat && err != nil:
-		return nil, fmt.Errorf("this is not a blr model file: %w", err)
+	case errors.As(err, new(*fs.PathError)):
+		return nil, err
 	case file.Format != fileFormat:
-		return nil, errors.New("this is not a blr model file")
+		return nil, errors.New("this is not a blr model file, such as 'blr fit FORMULA FILE -o MODEL' writes")
 	case file.Version > fileVersion:
 		return nil, fmt.Errorf("the model file is of version %d, and this blr reads up to version %d: upgrade blr", file.Version, fileVersion)
 	case err == nil && (file.Version < 1 || decoder.More()):

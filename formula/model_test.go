@@ -171,6 +171,16 @@ func TestWeightedPrediction(t *testing.T) {
 	wantDist(t, "the mean", must(fit.Predict(formula.NewBatch(formula.Numbers("x", 3)), formula.Mean))[0], blr.Dist{Loc: 4, Scale: 0.4, DF: 3}, 1e-14)
 }
 
+func TestRowWithoutWeightIsOnlyPredicted(t *testing.T) {
+	m := learned(t, "y ~ x", formula.Options{Weights: "w"}, five(formula.Numbers("w", 1, 1, 1, 1, 1)))
+	for _, d := range must(m.Step(formula.NewBatch(formula.Numbers("x", 3, 3), formula.Numbers("y", 50, 50), formula.Numbers("w", 0, math.NaN())), formula.Observation)) {
+		wantDist(t, "the prediction", d, blr.Dist{Loc: 4, Scale: math.NaN(), DF: 3}, 1e-14)
+	}
+	if rows, skipped := m.Rows(); rows != 5 || skipped != 2 {
+		t.Errorf("learned %d rows and skipped %d", rows, skipped)
+	}
+}
+
 func TestBadBatchChangesNothing(t *testing.T) {
 	m := learned(t, "y ~ log(x)", formula.Options{Weights: "w"}, five(formula.Numbers("w", 1, 1, 1, 1, 1)))
 	before := saved(m)

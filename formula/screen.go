@@ -20,10 +20,10 @@ func (e *encoder) screen() {
 		}
 		return
 	}
-	heaviest := 1.0
+	heaviest, weightless := 1.0, []int(nil)
 	for i, w := range r.weight {
 		if w == 0 || math.IsNaN(w) {
-			e.unlearnable(i)
+			weightless = append(weightless, i)
 		} else if blr.CheckRow([]float64{1}, 0, w) != nil {
 			e.reject(i, &ColumnError{e.options.Weights, fmt.Errorf("the weight %q is %v, and must be positive and finite", e.options.Weights, w)})
 		} else {
@@ -56,6 +56,9 @@ func (e *encoder) screen() {
 		} else {
 			e.rejectValue(i, e.response.label(), r.Observed[i], responses)
 		}
+	}
+	for _, i := range weightless { // only now, as it makes y look bad
+		e.unlearnable(i)
 	}
 	for i, t := range r.time {
 		if math.IsNaN(t) {
