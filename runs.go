@@ -44,7 +44,7 @@ func AddRuns(b Columns, runs []Run) error {
 	defer clear(t.columns) // the pool must not keep the caller's batch alive
 	for i, run := range runs {
 		// Thousands of summaries lie outside the cache, and would each take longer to load than to add to.
-		if ahead := i + 2; ahead < len(runs) {
+		if ahead := i + 6; ahead < len(runs) {
 			runs[ahead].Stats.cross.Prefetch()
 		}
 		s, from, to := run.Stats, run.From, run.To

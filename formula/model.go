@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/blr-go/blr"
@@ -170,7 +172,22 @@ func (m *Model) Commit(rows *Rows) error {
 	if rows.shares = shares; err != nil || len(shares) == 0 {
 		return err
 	}
-	return blr.AddRuns(rows.denseColumns(), shares)
+	return addRuns(rows.denseColumns(), shares)
+}
+
+// addRuns is [blr.AddRuns] for runs of distinct groups. So many thousands are
+// most of the work on a batch, and are shared among the cores.
+func addRuns(columns blr.Columns, runs []blr.Run) error {
+	const leastShare = 4096
+	errs := make([]error, max(1, min(runtime.GOMAXPROCS(0), len(runs)/leastShare)))
+	add := func(i int) { errs[i] = blr.AddRuns(columns, runs[i*len(runs)/len(errs):(i+1)*len(runs)/len(errs)]) }
+	var cores sync.WaitGroup
+	for i := 1; i < len(errs); i++ {
+		cores.Go(func() { add(i) })
+	}
+	add(0)
+	cores.Wait()
+	return errs[0] // each judges the whole batch, and so alike
 }
 
 // eachRun checks that the model can take the rows, and then hands each group

@@ -22,7 +22,7 @@ const (
 )
 
 // patience is how long a race goes on once each side has run twice.
-const patience = 2500 * time.Millisecond
+const patience = 2 * time.Second
 
 // A Bench runs jobs in the work folder.
 type Bench struct{ turns int }
