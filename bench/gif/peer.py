@@ -52,10 +52,10 @@ def update(n):
     covariance = np.linalg.inv(ALPHA * np.eye(2) + BETA * design[:n].T @ design[:n])
     mean = BETA * covariance @ design[:n].T @ y[:n]
     variances, directions = np.linalg.eigh(covariance)
-    for ellipse, radius in zip(ellipses, np.sqrt(-2 * np.log1p(-MASSES))):
+    for ellipse, radius in zip(ellipses, np.sqrt(-2 * np.log1p(-MASSES)), strict=True):
         ellipse.center, ellipse.angle = mean, np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
         ellipse.width, ellipse.height = 2 * radius * np.sqrt(variances)
-    for line, w in zip(lines, mean + normals @ np.linalg.cholesky(covariance).T):
+    for line, w in zip(lines, mean + normals @ np.linalg.cholesky(covariance).T, strict=True):
         line.set_ydata(w[0] + w[1] * ends)
     dots.set_data(x[:n], y[:n])
     title.set_text(f"Posterior after {n} rows")
