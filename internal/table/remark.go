@@ -47,20 +47,22 @@ func (d *delimited) judgeHash(line []byte) (comment, ambiguous bool) {
 // swallowsRows reports whether a record of several lines is more likely so many
 // rows between two stray quotes. Its first, second and last lines decide.
 func (d *delimited) swallowsRows(text []byte) bool {
-	text = bytes.TrimRight(text, "\r\n")
+	text = bytes.TrimSuffix(text, newline)
 	first := lineEnd(text, 0)
 	rest := bytes.TrimLeft(text[first:], "\r\n")
-	return len(rest) > 0 && d.resemblesRow(rest[:lineEnd(rest, 0)]) &&
-		d.resemblesRow(text[:first]) && d.resemblesRow(text[bytes.LastIndexByte(text, '\n')+1:])
+	return d.resemblesRow(rest[:lineEnd(rest, 0)]) &&
+		d.resemblesRow(text[bytes.LastIndexByte(text, '\n')+1:]) && d.resemblesRow(text[:first])
 }
 
 // resemblesRow reports whether a line, but for a stray quote, has the table's
 // width and its numbers where the table has them.
 func (d *delimited) resemblesRow(line []byte) bool {
-	if d.separator != blanks && bytes.Count(line, []byte{d.separator}) < len(d.names)-1 {
+	// Every cell of several lines comes here, so prose must be turned away cheaply.
+	hasDigit := slices.ContainsFunc(line, func(b byte) bool { return b-'0' <= 9 })
+	if !hasDigit || d.separator != blanks && bytes.Count(line, []byte{d.separator}) < len(d.names)-1 {
 		return false
 	}
-	var r record
+	r := record{cells: make([][]byte, 0, 16)}
 	if r.split(line, d.separator); r.stray {
 		rest := r.cells[len(r.cells)-1]
 		quote := bytes.LastIndex(line, rest) + bytes.IndexByte(rest, '"')
