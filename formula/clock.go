@@ -141,12 +141,20 @@ func discount(age, halfLife float64) float64 { return math.Exp2(-age / halfLife)
 // checkSeconds refuses a numeric time column that a duration would read as
 // seconds when its first rows are plainly something else.
 func (m *Model) checkSeconds(s *shape, rows *Rows) error {
-	if !m.forget.seconds || s == nil || s.kinds[m.options.Time] != Number || len(rows.runs) == 0 {
+	if !m.forget.seconds || s == nil || len(rows.runs) == 0 {
+		return nil
+	}
+	r := rows.runs[0]
+	return m.checkFirstTimes(s, m.groups[r.key], rows.time[r.from:r.to])
+}
+
+// checkFirstTimes is checkSeconds for the next times of one group, which is nil if it is new.
+func (m *Model) checkFirstTimes(s *shape, g *group, times []float64) error {
+	if s.kinds[m.options.Time] != Number {
 		return nil
 	}
 	var first []float64
-	r := rows.runs[0]
-	if g := m.groups[r.key]; g != nil {
+	if g != nil {
 		if g.clock.started() {
 			return nil
 		}
@@ -154,7 +162,7 @@ func (m *Model) checkSeconds(s *shape, rows *Rows) error {
 			first = append(first, row.Time)
 		}
 	}
-	if first = append(first, rows.time[r.from:min(r.to, r.from+confirmingRows)]...); len(first) < confirmingRows {
+	if first = append(first, times[:min(len(times), confirmingRows)]...); len(first) < confirmingRows {
 		return nil
 	}
 	slices.Sort(first)

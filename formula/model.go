@@ -292,9 +292,7 @@ func (m *Model) checkSize(groups int, bytes int64) error {
 func (m *Model) measure() error {
 	m.bytes = 0
 	for _, g := range m.groups {
-		if g.tally != nil {
-			m.bytes += summaryBytes(g.tally.width)
-		}
+		m.bytes += g.bytes()
 	}
 	return m.checkSize(len(m.groups), m.bytes)
 }

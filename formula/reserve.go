@@ -68,6 +68,8 @@ func (v *reservation) add(m *Model, batches []*Rows) error {
 	return m.checkSize(len(m.groups)+v.groups, m.bytes+v.bytes)
 }
 
+// addRun refuses all that [Model.eachRun] does. That judges one batch against
+// the model; this judges it against the model and the batches reserved so far.
 func (v *reservation) addRun(m *Model, rows *Rows, r run) error {
 	s, g := rows.shape, m.groups[r.key]
 	before, touched := v.widths[r.key]
@@ -88,9 +90,9 @@ func (v *reservation) addRun(m *Model, rows *Rows, r run) error {
 		if v.times == nil {
 			v.times = map[key][]float64{}
 		}
-		first := append(v.times[r.key], rows.time[r.from:min(r.to, r.from+confirmingRows)]...)
-		v.times[r.key] = first[:min(len(first), confirmingRows)]
-		if err := m.checkSeconds(s, &Rows{frame: frame{time: first}, runs: []run{{key: r.key, to: len(first)}}}); err != nil {
+		first := v.times[r.key]
+		v.times[r.key] = append(first, rows.time[r.from:min(r.to, r.from+confirmingRows-len(first))]...)
+		if err := m.checkFirstTimes(s, g, v.times[r.key]); err != nil {
 			return err
 		}
 	}

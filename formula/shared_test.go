@@ -76,3 +76,32 @@ func TestReserveCountsWhatIsNotLearnedYet(t *testing.T) {
 		t.Errorf("the model has %d rows after reserving, want 10", rows)
 	}
 }
+
+func TestReserveRefusesWhatLearnDoes(t *testing.T) {
+	rows := func(n int, time float64) *formula.Batch {
+		names := make([]string, n)
+		for i := range names {
+			names[i] = fmt.Sprint("level", i)
+		}
+		return formula.NewBatch(formula.Texts("a", names...),
+			formula.Numbers("t", slices.Repeat([]float64{time}, n)...), formula.Numbers("y", make([]float64, n)...))
+	}
+	for _, c := range []struct {
+		n       int
+		time    float64
+		refusal string
+	}{
+		{5, 1.7e9, ""}, {1, 1.7e12, ""}, {2, 1.7e12, "too large to be seconds"}, {2, 20240131, "look like dates"},
+		{formula.MaxWeights, 1.7e9, "which is the limit"},
+	} {
+		m := learned(t, "y ~ a", formula.Options{HalfLife: "1h", Time: "t"}, rows(1, c.time))
+		s, b := formula.Share(m.Clone()), rows(c.n, c.time)
+		for _, err := range []error{s.Reserve(encoded(t, s, b, formula.Learning)), m.Learn(b)} {
+			if c.refusal == "" {
+				check(t, err)
+			} else {
+				wantError(t, err, c.refusal)
+			}
+		}
+	}
+}
