@@ -41,10 +41,10 @@ func crossLow2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, r
 func gatherAVX2(dst *float64, x *float64, w *float64, n int) (sum float64)
 
 //go:noescape
-func triangleAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, steps int, stride int)
+func triangleAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, next *float64, width int, steps int, stride int, pace int)
 
 //go:noescape
-func triangleWeightedAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, steps int, stride int)
+func triangleWeightedAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, next *float64, width int, steps int, stride int, pace int)
 
 //go:noescape
 func solveAVX2(state *float64, x *float64, dim int) (mean float64, leverage float64)
@@ -95,10 +95,10 @@ func crossLow1x4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64,
 func gatherAVX512(dst *float64, x *float64, w *float64, n int) (sum float64)
 
 //go:noescape
-func triangleAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, steps int, stride int)
+func triangleAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, next *float64, width int, steps int, stride int, pace int)
 
 //go:noescape
-func triangleWeightedAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, steps int, stride int)
+func triangleWeightedAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, next *float64, width int, steps int, stride int, pace int)
 
 //go:noescape
 func solveAVX512(state *float64, x *float64, dim int) (mean float64, leverage float64)

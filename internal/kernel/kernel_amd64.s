@@ -1004,88 +1004,91 @@ skip40:
 	VZEROUPPER
 	RET
 
-// func triangleAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, steps int, stride int)
-// Requires: AVX, FMA3
-TEXT ·triangleAVX2(SB), $0-64
+// func triangleAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, next *float64, width int, steps int, stride int, pace int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·triangleAVX2(SB), $0-80
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ x+16(FP), DX
 	MOVQ norms+32(FP), BX
-	MOVQ width+40(FP), SI
-	MOVQ stride+56(FP), DI
+	MOVQ width+48(FP), SI
+	MOVQ stride+64(FP), DI
 	LEAQ (DI)(DI*2), R8
+	MOVQ next+40(FP), R9
 
 repeat41:
-	XORQ R9, R9
-	MOVQ DX, R10
-	CMPQ R9, SI
+	XORQ R10, R10
+	MOVQ DX, R11
+	CMPQ R10, SI
 	JGE  end43
 
 while42:
 	VBROADCASTSD (BX), Y0
-	VBROADCASTSD (BX)(R9*8), Y3
+	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y4
 	VXORPD       Y8, Y8, Y8
-	VBROADCASTSD 8(BX)(R9*8), Y3
+	VBROADCASTSD 8(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y5
 	VXORPD       Y9, Y9, Y9
-	VBROADCASTSD 16(BX)(R9*8), Y3
+	VBROADCASTSD 16(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y6
 	VXORPD       Y10, Y10, Y10
-	VBROADCASTSD 24(BX)(R9*8), Y3
+	VBROADCASTSD 24(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y7
 	VXORPD       Y11, Y11, Y11
-	MOVQ         DX, R11
-	MOVQ         R10, R12
-	MOVQ         weights+24(FP), R13
-	MOVQ         steps+48(FP), R14
+	MOVQ         DX, R12
+	MOVQ         R11, R13
+	MOVQ         weights+24(FP), R14
+	MOVQ         steps+56(FP), R15
 
 repeat44:
-	VMOVUPD      (R11), Y0
-	VMOVUPD      (R12), Y2
+	VMOVUPD      (R12), Y0
+	VMOVUPD      (R13), Y2
 	VMOVAPD      Y4, Y3
 	VFMADD231PD  Y0, Y2, Y4
 	VSUBPD       Y4, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
 	VADDPD       Y3, Y8, Y8
-	VMOVUPD      (R12)(DI*1), Y2
+	VMOVUPD      (R13)(DI*1), Y2
 	VMOVAPD      Y5, Y3
 	VFMADD231PD  Y0, Y2, Y5
 	VSUBPD       Y5, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
 	VADDPD       Y3, Y9, Y9
-	VMOVUPD      (R12)(DI*2), Y2
+	VMOVUPD      (R13)(DI*2), Y2
 	VMOVAPD      Y6, Y3
 	VFMADD231PD  Y0, Y2, Y6
 	VSUBPD       Y6, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
 	VADDPD       Y3, Y10, Y10
-	VMOVUPD      (R12)(R8*1), Y2
+	VMOVUPD      (R13)(R8*1), Y2
 	VMOVAPD      Y7, Y3
 	VFMADD231PD  Y0, Y2, Y7
 	VSUBPD       Y7, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
 	VADDPD       Y3, Y11, Y11
-	ADDQ         $0x00000020, R11
 	ADDQ         $0x00000020, R12
 	ADDQ         $0x00000020, R13
-	DECQ         R14
+	ADDQ         $0x00000020, R14
+	PREFETCHT1   (R9)
+	ADDQ         pace+72(FP), R9
+	DECQ         R15
 	JNZ          repeat44
 	VBROADCASTSD (BX), Y0
-	VBROADCASTSD (BX)(R9*8), Y3
+	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VSUBPD       Y3, Y4, Y4
-	VBROADCASTSD 8(BX)(R9*8), Y3
+	VBROADCASTSD 8(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VSUBPD       Y3, Y5, Y5
-	VBROADCASTSD 16(BX)(R9*8), Y3
+	VBROADCASTSD 16(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VSUBPD       Y3, Y6, Y6
-	VBROADCASTSD 24(BX)(R9*8), Y3
+	VBROADCASTSD 24(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VSUBPD       Y3, Y7, Y7
 	VUNPCKLPD    Y5, Y4, Y3
@@ -1097,7 +1100,7 @@ repeat44:
 	VPERM2F128   $0x20, Y6, Y4, Y3
 	VPERM2F128   $0x31, Y6, Y4, Y4
 	VADDPD       Y3, Y4, Y4
-	VMOVUPD      Y4, (AX)(R9*8)
+	VMOVUPD      Y4, (AX)(R10*8)
 	VUNPCKLPD    Y9, Y8, Y3
 	VUNPCKHPD    Y9, Y8, Y8
 	VADDPD       Y3, Y8, Y8
@@ -1107,10 +1110,10 @@ repeat44:
 	VPERM2F128   $0x20, Y10, Y8, Y3
 	VPERM2F128   $0x31, Y10, Y8, Y8
 	VADDPD       Y3, Y8, Y8
-	VMOVUPD      Y8, (CX)(R9*8)
-	LEAQ         (R10)(DI*4), R10
-	ADDQ         $0x00000004, R9
-	CMPQ         R9, SI
+	VMOVUPD      Y8, (CX)(R10*8)
+	LEAQ         (R11)(DI*4), R11
+	ADDQ         $0x00000004, R10
+	CMPQ         R10, SI
 	JLT          while42
 
 end43:
@@ -1123,95 +1126,98 @@ end43:
 	VZEROUPPER
 	RET
 
-// func triangleWeightedAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, steps int, stride int)
-// Requires: AVX, FMA3
-TEXT ·triangleWeightedAVX2(SB), $0-64
+// func triangleWeightedAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, next *float64, width int, steps int, stride int, pace int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·triangleWeightedAVX2(SB), $0-80
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ x+16(FP), DX
 	MOVQ norms+32(FP), BX
-	MOVQ width+40(FP), SI
-	MOVQ stride+56(FP), DI
+	MOVQ width+48(FP), SI
+	MOVQ stride+64(FP), DI
 	LEAQ (DI)(DI*2), R8
+	MOVQ next+40(FP), R9
 
 repeat45:
-	XORQ R9, R9
-	MOVQ DX, R10
-	CMPQ R9, SI
+	XORQ R10, R10
+	MOVQ DX, R11
+	CMPQ R10, SI
 	JGE  end47
 
 while46:
 	VBROADCASTSD (BX), Y0
-	VBROADCASTSD (BX)(R9*8), Y3
+	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y4
 	VXORPD       Y8, Y8, Y8
-	VBROADCASTSD 8(BX)(R9*8), Y3
+	VBROADCASTSD 8(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y5
 	VXORPD       Y9, Y9, Y9
-	VBROADCASTSD 16(BX)(R9*8), Y3
+	VBROADCASTSD 16(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y6
 	VXORPD       Y10, Y10, Y10
-	VBROADCASTSD 24(BX)(R9*8), Y3
+	VBROADCASTSD 24(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y7
 	VXORPD       Y11, Y11, Y11
-	MOVQ         DX, R11
-	MOVQ         R10, R12
-	MOVQ         weights+24(FP), R13
-	MOVQ         steps+48(FP), R14
+	MOVQ         DX, R12
+	MOVQ         R11, R13
+	MOVQ         weights+24(FP), R14
+	MOVQ         steps+56(FP), R15
 
 repeat48:
-	VMOVUPD      (R11), Y1
-	VMOVUPD      (R13), Y2
+	VMOVUPD      (R12), Y1
+	VMOVUPD      (R14), Y2
 	VMULPD       Y2, Y1, Y0
 	VFMSUB213PD  Y0, Y2, Y1
-	VMOVUPD      (R12), Y2
+	VMOVUPD      (R13), Y2
 	VMOVAPD      Y4, Y3
 	VFMADD231PD  Y0, Y2, Y4
 	VSUBPD       Y4, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
 	VFMADD231PD  Y1, Y2, Y3
 	VADDPD       Y3, Y8, Y8
-	VMOVUPD      (R12)(DI*1), Y2
+	VMOVUPD      (R13)(DI*1), Y2
 	VMOVAPD      Y5, Y3
 	VFMADD231PD  Y0, Y2, Y5
 	VSUBPD       Y5, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
 	VFMADD231PD  Y1, Y2, Y3
 	VADDPD       Y3, Y9, Y9
-	VMOVUPD      (R12)(DI*2), Y2
+	VMOVUPD      (R13)(DI*2), Y2
 	VMOVAPD      Y6, Y3
 	VFMADD231PD  Y0, Y2, Y6
 	VSUBPD       Y6, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
 	VFMADD231PD  Y1, Y2, Y3
 	VADDPD       Y3, Y10, Y10
-	VMOVUPD      (R12)(R8*1), Y2
+	VMOVUPD      (R13)(R8*1), Y2
 	VMOVAPD      Y7, Y3
 	VFMADD231PD  Y0, Y2, Y7
 	VSUBPD       Y7, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
 	VFMADD231PD  Y1, Y2, Y3
 	VADDPD       Y3, Y11, Y11
-	ADDQ         $0x00000020, R11
 	ADDQ         $0x00000020, R12
 	ADDQ         $0x00000020, R13
-	DECQ         R14
+	ADDQ         $0x00000020, R14
+	PREFETCHT1   (R9)
+	ADDQ         pace+72(FP), R9
+	DECQ         R15
 	JNZ          repeat48
 	VBROADCASTSD (BX), Y0
-	VBROADCASTSD (BX)(R9*8), Y3
+	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VSUBPD       Y3, Y4, Y4
-	VBROADCASTSD 8(BX)(R9*8), Y3
+	VBROADCASTSD 8(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VSUBPD       Y3, Y5, Y5
-	VBROADCASTSD 16(BX)(R9*8), Y3
+	VBROADCASTSD 16(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VSUBPD       Y3, Y6, Y6
-	VBROADCASTSD 24(BX)(R9*8), Y3
+	VBROADCASTSD 24(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VSUBPD       Y3, Y7, Y7
 	VUNPCKLPD    Y5, Y4, Y3
@@ -1223,7 +1229,7 @@ repeat48:
 	VPERM2F128   $0x20, Y6, Y4, Y3
 	VPERM2F128   $0x31, Y6, Y4, Y4
 	VADDPD       Y3, Y4, Y4
-	VMOVUPD      Y4, (AX)(R9*8)
+	VMOVUPD      Y4, (AX)(R10*8)
 	VUNPCKLPD    Y9, Y8, Y3
 	VUNPCKHPD    Y9, Y8, Y8
 	VADDPD       Y3, Y8, Y8
@@ -1233,10 +1239,10 @@ repeat48:
 	VPERM2F128   $0x20, Y10, Y8, Y3
 	VPERM2F128   $0x31, Y10, Y8, Y8
 	VADDPD       Y3, Y8, Y8
-	VMOVUPD      Y8, (CX)(R9*8)
-	LEAQ         (R10)(DI*4), R10
-	ADDQ         $0x00000004, R9
-	CMPQ         R9, SI
+	VMOVUPD      Y8, (CX)(R10*8)
+	LEAQ         (R11)(DI*4), R11
+	ADDQ         $0x00000004, R10
+	CMPQ         R10, SI
 	JLT          while46
 
 end47:
@@ -2922,123 +2928,126 @@ skip114:
 	VZEROUPPER
 	RET
 
-// func triangleAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, steps int, stride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·triangleAVX512(SB), $0-64
+// func triangleAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, next *float64, width int, steps int, stride int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·triangleAVX512(SB), $0-80
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ x+16(FP), DX
 	MOVQ norms+32(FP), BX
-	MOVQ width+40(FP), SI
-	MOVQ stride+56(FP), DI
+	MOVQ width+48(FP), SI
+	MOVQ stride+64(FP), DI
 	LEAQ (DI)(DI*2), R8
+	MOVQ next+40(FP), R9
 
 repeat115:
-	XORQ R9, R9
-	MOVQ DX, R10
-	CMPQ R9, SI
+	XORQ R10, R10
+	MOVQ DX, R11
+	CMPQ R10, SI
 	JGE  end117
 
 while116:
 	VBROADCASTSD (BX), Z0
-	VMULPD.BCST  (BX)(R9*8), Z0, Z3
+	VMULPD.BCST  (BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z4
 	VXORPD       Z8, Z8, Z8
 	VMOVAPD      Z3, Z12
 	VXORPD       Z16, Z16, Z16
-	VMULPD.BCST  8(BX)(R9*8), Z0, Z3
+	VMULPD.BCST  8(BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z5
 	VXORPD       Z9, Z9, Z9
 	VMOVAPD      Z3, Z13
 	VXORPD       Z17, Z17, Z17
-	VMULPD.BCST  16(BX)(R9*8), Z0, Z3
+	VMULPD.BCST  16(BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z6
 	VXORPD       Z10, Z10, Z10
 	VMOVAPD      Z3, Z14
 	VXORPD       Z18, Z18, Z18
-	VMULPD.BCST  24(BX)(R9*8), Z0, Z3
+	VMULPD.BCST  24(BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z7
 	VXORPD       Z11, Z11, Z11
 	VMOVAPD      Z3, Z15
 	VXORPD       Z19, Z19, Z19
-	MOVQ         DX, R11
-	MOVQ         R10, R12
-	MOVQ         weights+24(FP), R13
-	MOVQ         steps+48(FP), R14
+	MOVQ         DX, R12
+	MOVQ         R11, R13
+	MOVQ         weights+24(FP), R14
+	MOVQ         steps+56(FP), R15
 
 repeat118:
-	VMOVUPD       (R11), Z0
-	VMOVUPD       (R12), Z2
+	VMOVUPD       (R12), Z0
+	VMOVUPD       (R13), Z2
 	VMOVAPD       Z4, Z3
 	VFMADD231PD   Z0, Z2, Z4
 	VSUBPD        Z4, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VADDPD        Z3, Z8, Z8
-	VMOVUPD       (R12)(DI*1), Z2
+	VMOVUPD       (R13)(DI*1), Z2
 	VMOVAPD       Z5, Z3
 	VFMADD231PD   Z0, Z2, Z5
 	VSUBPD        Z5, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VADDPD        Z3, Z9, Z9
-	VMOVUPD       (R12)(DI*2), Z2
+	VMOVUPD       (R13)(DI*2), Z2
 	VMOVAPD       Z6, Z3
 	VFMADD231PD   Z0, Z2, Z6
 	VSUBPD        Z6, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VADDPD        Z3, Z10, Z10
-	VMOVUPD       (R12)(R8*1), Z2
+	VMOVUPD       (R13)(R8*1), Z2
 	VMOVAPD       Z7, Z3
 	VFMADD231PD   Z0, Z2, Z7
 	VSUBPD        Z7, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VADDPD        Z3, Z11, Z11
-	VMOVUPD       64(R11), Z0
-	VMOVUPD       64(R12), Z2
+	VMOVUPD       64(R12), Z0
+	VMOVUPD       64(R13), Z2
 	VMOVAPD       Z12, Z3
 	VFMADD231PD   Z0, Z2, Z12
 	VSUBPD        Z12, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VADDPD        Z3, Z16, Z16
-	VMOVUPD       64(R12)(DI*1), Z2
+	VMOVUPD       64(R13)(DI*1), Z2
 	VMOVAPD       Z13, Z3
 	VFMADD231PD   Z0, Z2, Z13
 	VSUBPD        Z13, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VADDPD        Z3, Z17, Z17
-	VMOVUPD       64(R12)(DI*2), Z2
+	VMOVUPD       64(R13)(DI*2), Z2
 	VMOVAPD       Z14, Z3
 	VFMADD231PD   Z0, Z2, Z14
 	VSUBPD        Z14, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VADDPD        Z3, Z18, Z18
-	VMOVUPD       64(R12)(R8*1), Z2
+	VMOVUPD       64(R13)(R8*1), Z2
 	VMOVAPD       Z15, Z3
 	VFMADD231PD   Z0, Z2, Z15
 	VSUBPD        Z15, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VADDPD        Z3, Z19, Z19
-	ADDQ          $0x00000080, R11
 	ADDQ          $0x00000080, R12
 	ADDQ          $0x00000080, R13
-	DECQ          R14
+	ADDQ          $0x00000080, R14
+	PREFETCHT1    (R9)
+	ADDQ          pace+72(FP), R9
+	DECQ          R15
 	JNZ           repeat118
 	VBROADCASTSD  (BX), Z0
-	VMULPD.BCST   (BX)(R9*8), Z0, Z3
+	VMULPD.BCST   (BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z4, Z4
 	VSUBPD        Z3, Z12, Z12
 	VADDPD        Z12, Z4, Z4
 	VADDPD        Z16, Z8, Z8
-	VMULPD.BCST   8(BX)(R9*8), Z0, Z3
+	VMULPD.BCST   8(BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z5, Z5
 	VSUBPD        Z3, Z13, Z13
 	VADDPD        Z13, Z5, Z5
 	VADDPD        Z17, Z9, Z9
-	VMULPD.BCST   16(BX)(R9*8), Z0, Z3
+	VMULPD.BCST   16(BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z6, Z6
 	VSUBPD        Z3, Z14, Z14
 	VADDPD        Z14, Z6, Z6
 	VADDPD        Z18, Z10, Z10
-	VMULPD.BCST   24(BX)(R9*8), Z0, Z3
+	VMULPD.BCST   24(BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z7, Z7
 	VSUBPD        Z3, Z15, Z15
 	VADDPD        Z15, Z7, Z7
@@ -3056,7 +3065,7 @@ repeat118:
 	VPERM2F128    $0x20, Y6, Y4, Y3
 	VPERM2F128    $0x31, Y6, Y4, Y4
 	VADDPD        Y3, Y4, Y4
-	VMOVUPD       Y4, (AX)(R9*8)
+	VMOVUPD       Y4, (AX)(R10*8)
 	VUNPCKLPD     Z9, Z8, Z3
 	VUNPCKHPD     Z9, Z8, Z8
 	VADDPD        Z3, Z8, Z8
@@ -3070,10 +3079,10 @@ repeat118:
 	VPERM2F128    $0x20, Y10, Y8, Y3
 	VPERM2F128    $0x31, Y10, Y8, Y8
 	VADDPD        Y3, Y8, Y8
-	VMOVUPD       Y8, (CX)(R9*8)
-	LEAQ          (R10)(DI*4), R10
-	ADDQ          $0x00000004, R9
-	CMPQ          R9, SI
+	VMOVUPD       Y8, (CX)(R10*8)
+	LEAQ          (R11)(DI*4), R11
+	ADDQ          $0x00000004, R10
+	CMPQ          R10, SI
 	JLT           while116
 
 end117:
@@ -3086,137 +3095,140 @@ end117:
 	VZEROUPPER
 	RET
 
-// func triangleWeightedAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, width int, steps int, stride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·triangleWeightedAVX512(SB), $0-64
+// func triangleWeightedAVX512(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, next *float64, width int, steps int, stride int, pace int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·triangleWeightedAVX512(SB), $0-80
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ x+16(FP), DX
 	MOVQ norms+32(FP), BX
-	MOVQ width+40(FP), SI
-	MOVQ stride+56(FP), DI
+	MOVQ width+48(FP), SI
+	MOVQ stride+64(FP), DI
 	LEAQ (DI)(DI*2), R8
+	MOVQ next+40(FP), R9
 
 repeat119:
-	XORQ R9, R9
-	MOVQ DX, R10
-	CMPQ R9, SI
+	XORQ R10, R10
+	MOVQ DX, R11
+	CMPQ R10, SI
 	JGE  end121
 
 while120:
 	VBROADCASTSD (BX), Z0
-	VMULPD.BCST  (BX)(R9*8), Z0, Z3
+	VMULPD.BCST  (BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z4
 	VXORPD       Z8, Z8, Z8
 	VMOVAPD      Z3, Z12
 	VXORPD       Z16, Z16, Z16
-	VMULPD.BCST  8(BX)(R9*8), Z0, Z3
+	VMULPD.BCST  8(BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z5
 	VXORPD       Z9, Z9, Z9
 	VMOVAPD      Z3, Z13
 	VXORPD       Z17, Z17, Z17
-	VMULPD.BCST  16(BX)(R9*8), Z0, Z3
+	VMULPD.BCST  16(BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z6
 	VXORPD       Z10, Z10, Z10
 	VMOVAPD      Z3, Z14
 	VXORPD       Z18, Z18, Z18
-	VMULPD.BCST  24(BX)(R9*8), Z0, Z3
+	VMULPD.BCST  24(BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z7
 	VXORPD       Z11, Z11, Z11
 	VMOVAPD      Z3, Z15
 	VXORPD       Z19, Z19, Z19
-	MOVQ         DX, R11
-	MOVQ         R10, R12
-	MOVQ         weights+24(FP), R13
-	MOVQ         steps+48(FP), R14
+	MOVQ         DX, R12
+	MOVQ         R11, R13
+	MOVQ         weights+24(FP), R14
+	MOVQ         steps+56(FP), R15
 
 repeat122:
-	VMOVUPD       (R11), Z1
-	VMOVUPD       (R13), Z2
+	VMOVUPD       (R12), Z1
+	VMOVUPD       (R14), Z2
 	VMULPD        Z2, Z1, Z0
 	VFMSUB213PD   Z0, Z2, Z1
-	VMOVUPD       (R12), Z2
+	VMOVUPD       (R13), Z2
 	VMOVAPD       Z4, Z3
 	VFMADD231PD   Z0, Z2, Z4
 	VSUBPD        Z4, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VFMADD231PD   Z1, Z2, Z3
 	VADDPD        Z3, Z8, Z8
-	VMOVUPD       (R12)(DI*1), Z2
+	VMOVUPD       (R13)(DI*1), Z2
 	VMOVAPD       Z5, Z3
 	VFMADD231PD   Z0, Z2, Z5
 	VSUBPD        Z5, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VFMADD231PD   Z1, Z2, Z3
 	VADDPD        Z3, Z9, Z9
-	VMOVUPD       (R12)(DI*2), Z2
+	VMOVUPD       (R13)(DI*2), Z2
 	VMOVAPD       Z6, Z3
 	VFMADD231PD   Z0, Z2, Z6
 	VSUBPD        Z6, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VFMADD231PD   Z1, Z2, Z3
 	VADDPD        Z3, Z10, Z10
-	VMOVUPD       (R12)(R8*1), Z2
+	VMOVUPD       (R13)(R8*1), Z2
 	VMOVAPD       Z7, Z3
 	VFMADD231PD   Z0, Z2, Z7
 	VSUBPD        Z7, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VFMADD231PD   Z1, Z2, Z3
 	VADDPD        Z3, Z11, Z11
-	VMOVUPD       64(R11), Z1
-	VMOVUPD       64(R13), Z2
+	VMOVUPD       64(R12), Z1
+	VMOVUPD       64(R14), Z2
 	VMULPD        Z2, Z1, Z0
 	VFMSUB213PD   Z0, Z2, Z1
-	VMOVUPD       64(R12), Z2
+	VMOVUPD       64(R13), Z2
 	VMOVAPD       Z12, Z3
 	VFMADD231PD   Z0, Z2, Z12
 	VSUBPD        Z12, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VFMADD231PD   Z1, Z2, Z3
 	VADDPD        Z3, Z16, Z16
-	VMOVUPD       64(R12)(DI*1), Z2
+	VMOVUPD       64(R13)(DI*1), Z2
 	VMOVAPD       Z13, Z3
 	VFMADD231PD   Z0, Z2, Z13
 	VSUBPD        Z13, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VFMADD231PD   Z1, Z2, Z3
 	VADDPD        Z3, Z17, Z17
-	VMOVUPD       64(R12)(DI*2), Z2
+	VMOVUPD       64(R13)(DI*2), Z2
 	VMOVAPD       Z14, Z3
 	VFMADD231PD   Z0, Z2, Z14
 	VSUBPD        Z14, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VFMADD231PD   Z1, Z2, Z3
 	VADDPD        Z3, Z18, Z18
-	VMOVUPD       64(R12)(R8*1), Z2
+	VMOVUPD       64(R13)(R8*1), Z2
 	VMOVAPD       Z15, Z3
 	VFMADD231PD   Z0, Z2, Z15
 	VSUBPD        Z15, Z3, Z3
 	VFMADD231PD   Z0, Z2, Z3
 	VFMADD231PD   Z1, Z2, Z3
 	VADDPD        Z3, Z19, Z19
-	ADDQ          $0x00000080, R11
 	ADDQ          $0x00000080, R12
 	ADDQ          $0x00000080, R13
-	DECQ          R14
+	ADDQ          $0x00000080, R14
+	PREFETCHT1    (R9)
+	ADDQ          pace+72(FP), R9
+	DECQ          R15
 	JNZ           repeat122
 	VBROADCASTSD  (BX), Z0
-	VMULPD.BCST   (BX)(R9*8), Z0, Z3
+	VMULPD.BCST   (BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z4, Z4
 	VSUBPD        Z3, Z12, Z12
 	VADDPD        Z12, Z4, Z4
 	VADDPD        Z16, Z8, Z8
-	VMULPD.BCST   8(BX)(R9*8), Z0, Z3
+	VMULPD.BCST   8(BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z5, Z5
 	VSUBPD        Z3, Z13, Z13
 	VADDPD        Z13, Z5, Z5
 	VADDPD        Z17, Z9, Z9
-	VMULPD.BCST   16(BX)(R9*8), Z0, Z3
+	VMULPD.BCST   16(BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z6, Z6
 	VSUBPD        Z3, Z14, Z14
 	VADDPD        Z14, Z6, Z6
 	VADDPD        Z18, Z10, Z10
-	VMULPD.BCST   24(BX)(R9*8), Z0, Z3
+	VMULPD.BCST   24(BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z7, Z7
 	VSUBPD        Z3, Z15, Z15
 	VADDPD        Z15, Z7, Z7
@@ -3234,7 +3246,7 @@ repeat122:
 	VPERM2F128    $0x20, Y6, Y4, Y3
 	VPERM2F128    $0x31, Y6, Y4, Y4
 	VADDPD        Y3, Y4, Y4
-	VMOVUPD       Y4, (AX)(R9*8)
+	VMOVUPD       Y4, (AX)(R10*8)
 	VUNPCKLPD     Z9, Z8, Z3
 	VUNPCKHPD     Z9, Z8, Z8
 	VADDPD        Z3, Z8, Z8
@@ -3248,10 +3260,10 @@ repeat122:
 	VPERM2F128    $0x20, Y10, Y8, Y3
 	VPERM2F128    $0x31, Y10, Y8, Y8
 	VADDPD        Y3, Y8, Y8
-	VMOVUPD       Y8, (CX)(R9*8)
-	LEAQ          (R10)(DI*4), R10
-	ADDQ          $0x00000004, R9
-	CMPQ          R9, SI
+	VMOVUPD       Y8, (CX)(R10*8)
+	LEAQ          (R11)(DI*4), R11
+	ADDQ          $0x00000004, R10
+	CMPQ          R10, SI
 	JLT           while120
 
 end121:

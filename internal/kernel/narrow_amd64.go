@@ -65,7 +65,12 @@ func (b *narrowBlock) add(sums Vector, in *Rows) (largest float64, done bool) {
 			b.norms[j] = 2 * math.Sqrt(gather(&column[0], &source[:rows][0], &weights[0], rows))
 		}
 		largest = max(largest, slices.Max(b.norms[:width])/2)
-		triangle(&b.products.Hi[0], &b.products.Lo[0], &b.x[0], &weights[0], &b.norms[0], width, (rows+step-1)/step, 8*stride)
+		// The next rows load while these are multiplied, in at least size/4 passes.
+		steps, next, pace := (rows+step-1)/step, b.x, 0
+		if end := from + rows; in.Columns == nil && end < len(in.Y) {
+			next, pace = in.X.Hi[end*in.Dim:], min(8*line, 8*rows*in.Dim*4/(steps*size))
+		}
+		triangle(&b.products.Hi[0], &b.products.Lo[0], &b.x[0], &weights[0], &b.norms[0], data(next), width, steps, 8*stride, pace)
 		sums.AddScaled(dd.From(1), b.products.Slice(0, size))
 	}
 	return largest, true

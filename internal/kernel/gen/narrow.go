@@ -65,15 +65,16 @@ func transpose() {
 // So it reads up to three columns, and writes up to three entries, past the last.
 //
 // Four sums alone would wait on one another, so where there are registers for it, a step takes two
-// vectors of rows, each with sums of its own.
+// vectors of rows, each with sums of its own. Every step also prefetches pace more bytes from next on.
 func (a isa) triangle(weighted bool) {
 	name := map[bool]string{false: "triangle", true: "triangleWeighted"}[weighted]
-	a.function(name, "func(hi, lo, x, weights, norms *float64, width, steps, stride int)")
+	a.function(name, "func(hi, lo, x, weights, norms, next *float64, width, steps, stride, pace int)")
 	const tile = 4
 	r, depth := a.registers(), a.lanes/4
 	hi, lo, left, leftNorm := pointer("hi"), pointer("lo"), pointer("x"), pointer("norms")
 	width, stride, threeStrides := integer("width"), integer("stride"), GP64()
 	LEAQ(Mem{Base: stride}.Idx(stride, 2), threeStrides)
+	next := pointer("next")
 	x, xLo, y, t := r.next(), r.next(), r.next(), r.next()
 	var s, c [][]reg.Register
 	for range depth {
@@ -121,6 +122,8 @@ func (a isa) triangle(weighted bool) {
 					step(u.Offset(at), v.Offset(at), w.Offset(at), s[d], c[d])
 				}
 				advance(U32(depth*a.size()), u, v, w)
+				PREFETCHT1(next)
+				advance(scalar("pace"), next)
 			})
 			// What is left of each sum is a multiple of the offset's last bit, so they add exactly.
 			eachOffset(func(d, k int) {
