@@ -122,6 +122,9 @@ func (c contest) play(in *input, verbose bool) (string, error) {
 	passes := max(2, (max(16384, 64*in.dim)+in.rows-1)/in.rows)
 	ours, theirs := math.Inf(1), math.Inf(1)
 	for turn, start := 0, time.Now(); turn < 7 && time.Since(start) < time.Second; turn++ {
+		// A peer starts with its rows in the cache, having just read them. So do we.
+		kernel.Dot(in.xs, in.xs)
+		kernel.Dot(in.ys, in.ys)
 		our, err := c.ours(in, passes)
 		if err != nil {
 			return "", err
