@@ -10,6 +10,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # avo is written to be imported so, that generators read as assembly.
+      - path: /gen/
+        text: dot-imports
 formatters:
   enable:
     - gofmt
