@@ -91,7 +91,7 @@ func ScanFields[T any](ctx context.Context, t *Table, fields []formula.Field, st
 	err := table.Scan(ctx, t.Reader, fields, stages...)
 	stop()
 	if t.bad > 0 && err == nil {
-		fmt.Fprintf(t.feed.Messages, "blr: %s: bad rows skipped: %d\n", t.Name, t.bad)
+		t.say("%s: bad rows skipped: %d", t.Name, t.bad)
 	}
 	return err
 }
@@ -128,7 +128,7 @@ func (t *Table) Check(c *table.Chunk, rows *formula.Rows, from int) error {
 		}
 		// A live stream may never end, so its summary cannot stand in for reports.
 		if t.bad++; t.bad <= mostReported || t.feed.Options.Live {
-			fmt.Fprintf(t.feed.Messages, "blr: skipped %v\n", err)
+			t.say("skipped %v", err)
 		}
 	}
 	return nil

@@ -1,10 +1,12 @@
 package feed
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"time"
 
+	"github.com/blr-go/blr/internal/report"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 )
@@ -13,6 +15,15 @@ import (
 func IsTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// say writes a message, on a terminal in place of any progress bar.
+func (t *Table) say(format string, args ...any) {
+	erase := ""
+	if IsTerminal(t.feed.Messages) {
+		erase = "\r\x1b[K"
+	}
+	fmt.Fprintf(t.feed.Messages, "%sblr: %s\n", erase, report.Printable(fmt.Sprintf(format, args...), false))
 }
 
 // showProgress draws a bar once the work has proved long, until stop is called.

@@ -102,7 +102,7 @@ func (s *Stream) keepSaving(stop, ended <-chan struct{}) {
 		}
 		if err := s.save(); err != nil {
 			// The disk may recover, and until then the predictions are still good.
-			fmt.Fprintf(s.table.feed.Messages, "blr: %v; will try again\n", err)
+			s.table.say("%v; will try again", err)
 		}
 	}
 }
@@ -223,7 +223,7 @@ func (s *Stream) reportReplay() {
 }
 
 func (s *Stream) say(format string, args ...any) {
-	fmt.Fprintf(s.table.feed.Messages, "blr: %s: %s\n", s.table.Name, fmt.Sprintf(format, args...))
+	s.table.say("%s: %s", s.table.Name, fmt.Sprintf(format, args...))
 }
 
 // learnHeld takes the rows that only looked like a replay.
