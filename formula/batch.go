@@ -25,17 +25,6 @@ func (k Kind) String() string {
 	return [...]string{"unknown", "number", "text", "time"}[k]
 }
 
-// A Field is a column that a model wants from a table.
-type Field struct {
-	Name  string // as the model spells it
-	Index int    // its place in the table's header
-	Kind  Kind   // how to read it
-
-	// Words says that the column is Text because it has held only words. A
-	// number in it is then a mistake, and not another level.
-	Words bool
-}
-
 // A Batch is some rows of a table, stored by column.
 type Batch struct {
 	Len     int

@@ -172,3 +172,6 @@ func (c *category) cross(b category, memory *arena) category {
 	}
 	return out
 }
+
+// CompareGroups orders the keys of groups as [Fit.Groups] lists them.
+func CompareGroups(a, b []string) int { return slices.CompareFunc(a, b, compareLevels) }

@@ -17,14 +17,6 @@ type groupCell struct {
 	cell
 }
 
-// Usable returns how many of the rows can be used for what they were encoded for.
-func (r *Rows) Usable() (n int) {
-	for _, run := range r.runs {
-		n += run.to - run.from
-	}
-	return n
-}
-
 // Reserve checks that the model has room for batches that were encoded for
 // [Learning], beside those reserved before, so that [Shared.Commit] cannot fail
 // on them. That lets a caller store rows before the model shows them. After an

@@ -98,17 +98,3 @@ func (s *shape) checkKinds(kinds map[string]Kind) error {
 	}
 	return nil
 }
-
-// A KindError is a column that holds another kind than the model has learned.
-type KindError struct {
-	Column  string
-	Is, Was Kind
-}
-
-func (e *KindError) Error() string {
-	return fmt.Sprintf("column %q holds %s here, but the model has learned it as %s", e.Column, plural(e.Is), plural(e.Was))
-}
-
-func plural(k Kind) string {
-	return map[Kind]string{Number: "numbers", Text: "text", Time: "dates"}[k]
-}

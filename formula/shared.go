@@ -191,13 +191,6 @@ func (s *Shared) commitRun(rows *Rows, r run, record *Record) error {
 	return err
 }
 
-func (g *group) bytes() int64 {
-	if g.tally == nil {
-		return 0
-	}
-	return summaryBytes(g.tally.width)
-}
-
 // step takes a group's live model through a run. If that fails the rows are
 // learned all the same, and the next solve reports the cause.
 func (s *Shared) step(w *walk, r run, record *Record) {
