@@ -1,5 +1,5 @@
-// Serve measures blr serve beside a bare net/http handler that echoes JSON, and
-// beside blr fit. Run it from the module, with nothing else running:
+// Command serve measures blr serve beside a bare net/http handler that echoes JSON,
+// and beside blr fit. Run it from the module, with nothing else running:
 //
 //	go run ./bench/serve             the ratios, in under 30 seconds
 //	go run ./bench/serve -kills 100  kill -9 under writers that retry

@@ -2,172 +2,17 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"slices"
+	"math/rand/v2"
 	"strconv"
-	"strings"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/report"
-	"github.com/blr-go/blr/internal/store"
 	"github.com/spf13/cobra"
 )
 
 // choices completes a flag from a list.
 func choices(cmd *cobra.Command, flag string, list ...string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(list, cobra.ShellCompDirectiveNoFileComp)))
-}
-
-// modelFlags set a model's options.
-type modelFlags struct {
-	cmd *cobra.Command
-	formula.Options
-}
-
-// addPriorFlags adds the options that can change without the data.
-func addPriorFlags(cmd *cobra.Command) *modelFlags {
-	f := &modelFlags{cmd: cmd}
-	cmd.Flags().StringArrayVar(&f.Priors, "prior", nil, "prior as `[TERM=]SPEC`: flat (the default), normal(m,s), auto or ard; may be repeated")
-	cmd.Flags().Float64Var(&f.NoiseSD, "noise-sd", 0, "known standard deviation `S` of the noise; without it, or at 0, the noise is learned")
-	choices(cmd, "prior", "flat", "auto", "ard", "normal(0,1)")
-	return f
-}
-
-// addModelFlags adds all options of a new model.
-func addModelFlags(cmd *cobra.Command) *modelFlags {
-	f, flags := addPriorFlags(cmd), cmd.Flags()
-	flags.StringVar(&f.Weights, "weights", "", "column `COL` of precision weights: noise variance is inversely proportional to them")
-	flags.StringSliceVar(&f.By, "by", nil, "fit a model for each value of the columns `COL[,COL]`")
-	flags.StringVar(&f.HalfLife, "half-life", "", "forget: a row counts half after `N` rows or, with --time, after a duration such as 7d")
-	flags.StringVar(&f.Time, "time", "", "column `COL` with each row's time, as dates or as seconds")
-	flags.IntVar(&f.Window, "window", 0, "fit exactly the last `N` rows, which are then kept in the model")
-	return f
-}
-
-// newModel returns a model that has learned nothing.
-func (f *modelFlags) newModel(text string) (*formula.Model, error) {
-	if !isFormula(text) {
-		return nil, usagef("%q is no formula: one such as 'y ~ x1 + x2' comes first, in quotes", text)
-	}
-	if f.cmd.Flags().Changed("window") && f.Window == 0 {
-		return nil, usagef("the window must be at least 1 row")
-	}
-	m, err := formula.New(text, f.Options)
-	return m, usage(err)
-}
-
-// isFormula tells a formula from a path.
-func isFormula(arg string) bool {
-	return strings.Contains(arg, "~") && !store.Same(arg, arg)
-}
-
-// readModel reads a model file as it was saved.
-func readModel(cmd *cobra.Command, path string) (*formula.Model, error) {
-	switch {
-	case isFormula(path):
-		return nil, usagef("expected a model file, such as 'blr fit -o' writes, and not the formula '%s'", path)
-	case path == "-":
-		return formula.Load(cmd.InOrStdin())
-	}
-	return store.Load(path)
-}
-
-// load reads a model file, and gives it the prior that the flags ask for.
-func (f *modelFlags) load(path string) (*formula.Model, error) {
-	m, err := readModel(f.cmd, path)
-	if err != nil {
-		return nil, err
-	}
-	return m, f.adopt(m)
-}
-
-// submodel returns part of a model, with the prior that the flags ask for.
-func (f *modelFlags) submodel(full *formula.Model, text string) (*formula.Model, error) {
-	m, err := full.Submodel(text)
-	if err != nil {
-		return nil, usage(err)
-	}
-	return m, f.adopt(m)
-}
-
-// open returns a new model for a formula, and a saved one for a path.
-func (f *modelFlags) open(arg string) (*formula.Model, error) {
-	if isFormula(arg) {
-		return f.newModel(arg)
-	}
-	return f.load(arg)
-}
-
-// adopt gives a saved model the prior flags. The other flags shaped what it has
-// learned, so any that are given must agree with it.
-func (f *modelFlags) adopt(m *formula.Model) error {
-	options := f.over(m.Options())
-	if err := m.SetPrior(options.Priors, options.NoiseSD); err != nil {
-		return usage(err)
-	}
-	asked, err := formula.New(m.Formula(), options)
-	if err != nil {
-		return usage(err)
-	}
-	if err := m.Same(asked); err != nil {
-		return fmt.Errorf("the saved model does not agree with the flags: %w", err)
-	}
-	return nil
-}
-
-// over lays the flags that were given over saved options. A prior for one term
-// adds to the saved ones, and a prior for all replaces them.
-func (f *modelFlags) over(saved formula.Options) formula.Options {
-	if slices.ContainsFunc(f.Priors, coversAll) {
-		saved.Priors = nil
-	}
-	saved.Priors = append(slices.DeleteFunc(saved.Priors, func(p string) bool { return slices.Contains(f.Priors, p) }), f.Priors...)
-	for name, set := range map[string]func(){
-		"noise-sd":  func() { saved.NoiseSD = f.NoiseSD },
-		"weights":   func() { saved.Weights = f.Weights },
-		"by":        func() { saved.By = f.By },
-		"half-life": func() { saved.HalfLife = f.HalfLife },
-		"time":      func() { saved.Time = f.Time },
-		"window":    func() { saved.Window = f.Window },
-	} {
-		if f.cmd.Flags().Changed(name) {
-			set()
-		}
-	}
-	return saved
-}
-
-// coversAll reports whether a prior names no term.
-func coversAll(prior string) bool { return !strings.Contains(prior, "=") }
-
-// inputFlags say how to read tables.
-type inputFlags struct {
-	cmd *cobra.Command
-	feed.Feed
-}
-
-func addInputFlags(cmd *cobra.Command) *inputFlags {
-	f, flags := &inputFlags{cmd: cmd}, cmd.Flags()
-	flags.StringSliceVar(&f.Options.NA, "na", nil, "more `MARKS` for a missing value, separated by commas")
-	flags.StringSliceVar(&f.Options.Columns, "columns", nil, "the columns' `NAMES`, for a file with no header")
-	flags.StringVar(&f.Options.Decimal, "decimal", "", "decimal `MARK`, . or , where a file leaves it in doubt")
-	flags.StringVar(&f.Options.DateOrder, "date-order", "", "`ORDER` of dates such as 01/02/2024: dmy, mdy or ymd")
-	flags.StringVar(&f.Options.Sheet, "sheet", "", "`NAME` of the sheet to read from a workbook")
-	flags.BoolVar(&f.SkipBad, "skip-bad", false, "count and report malformed rows, instead of stopping")
-	choices(cmd, "decimal", ".", ",")
-	choices(cmd, "date-order", "dmy", "mdy", "ymd")
-	return f
-}
-
-func (f *inputFlags) feed() *feed.Feed {
-	f.Stdin, f.Messages = f.cmd.InOrStdin(), f.cmd.ErrOrStderr()
-	return &f.Feed
-}
-
-// open opens the table that args name, or standard input if they are empty.
-func (f *inputFlags) open(args []string, models ...*formula.Model) (*feed.Table, error) {
-	return f.feed().Open(append(slices.Clip(args), "-")[0], models...)
 }
 
 // level is a flag for an interval's probability.
@@ -194,4 +39,15 @@ func addFormatFlag(cmd *cobra.Command, value *report.Format, otherwise report.Fo
 	*value = otherwise
 	cmd.Flags().Var(value, "format", "how to write the result")
 	choices(cmd, "format", report.Formats...)
+}
+
+// addSeedFlag returns what gives the seed: the flag's, or else a random one.
+func addSeedFlag(cmd *cobra.Command) func() uint64 {
+	seed := cmd.Flags().Int64("seed", 0, "seed `S`, to make the random draws repeatable")
+	return func() uint64 {
+		if cmd.Flags().Changed("seed") {
+			return uint64(*seed)
+		}
+		return rand.Uint64()
+	}
 }

@@ -33,14 +33,3 @@ left empty, and the others are drawn as if its column were not in the model.`,
 	}
 	return cmd
 }
-
-// addSeedFlag returns what gives the seed: the flag's, or else a random one.
-func addSeedFlag(cmd *cobra.Command) func() uint64 {
-	seed := cmd.Flags().Int64("seed", 0, "seed `S`, to make the random draws repeatable")
-	return func() uint64 {
-		if cmd.Flags().Changed("seed") {
-			return uint64(*seed)
-		}
-		return rand.Uint64()
-	}
-}

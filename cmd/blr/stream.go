@@ -25,9 +25,9 @@ func streamCommand() *cobra.Command {
 learns it. A row with no response is only predicted, and a malformed one is
 reported and passed over. At the end it says how well it predicted.
 
-With --state it resumes, and saves at intervals, at the end, and on SIGINT or
-SIGTERM. If the input begins with rows that the state has learned, as a log read
-again from its start does, those are skipped.`,
+With --state it resumes, and saves at intervals, at the end, and on SIGINT,
+SIGTERM or SIGHUP. If the input begins with rows that the state has learned, as a
+log read again from its start does, those are skipped.`,
 		Example: `  tail -n +1 -f log.csv | blr stream 'y ~ x1 + x2' --state live.blr
   blr stream 'price ~ index' ticks.csv --half-life 2h --time stamp --surprise`,
 		Args: arguments(1, 2),

@@ -3,7 +3,6 @@ package feed
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -104,9 +103,6 @@ func (t *Table) Blame(err error) error {
 	return fmt.Errorf("%s: %w", t.Name, err)
 }
 
-// ErrBadRow marks the error for a row that SkipBad would pass over.
-var ErrBadRow = errors.New("--skip-bad would skip such rows")
-
 // Check deals with a chunk's bad rows from the given one on: those that could
 // not be read, and those that the model refused. Call it in order.
 func (t *Table) Check(c *table.Chunk, rows *formula.Rows, from int) error {
@@ -124,7 +120,7 @@ func (t *Table) Check(c *table.Chunk, rows *formula.Rows, from int) error {
 			continue
 		}
 		if !t.feed.SkipBad {
-			return fmt.Errorf("%w (%w)", err, ErrBadRow)
+			return fmt.Errorf("%w (--skip-bad would skip such rows)", err)
 		}
 		// A live stream may never end, so its summary cannot stand in for reports.
 		if t.bad++; t.bad <= mostReported || t.feed.Options.Live {

@@ -13,8 +13,7 @@ import (
 // Draws writes n joint draws of the weights of each of a model's groups. A
 // weight that is aliased, or that a group lacks, is left empty. A whole
 // group that cannot be drawn from is left out with a warning; without groups
-// that is an
-// error.
+// that is an error.
 func Draws(w io.Writer, m *formula.Model, format Format, n int, rng *rand.Rand, warn func(string)) error {
 	fit, by := m.Fit(), m.Options().By
 	groups := fit.Groups()

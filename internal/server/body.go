@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -227,41 +226,4 @@ func decodeJSON(text []byte, into any) error {
 		return badField(strings.Trim(name, `"`), "there is no field %s; /openapi.json lists those that there are", name)
 	}
 	return fmt.Errorf("the body is not valid JSON: %w", err)
-}
-
-// acknowledge answers a write that is on disk.
-func acknowledge(w http.ResponseWriter, receipt *journal.Receipt) error {
-	if receipt.Replayed {
-		w.Header().Set("Idempotent-Replayed", "true")
-	}
-	return answer(w, jsonType, receipt.Reply)
-}
-
-// The media types of replies, as a header holds them.
-var (
-	jsonType  = []string{"application/json"}
-	linesType = []string{"application/x-ndjson"}
-	csvType   = []string{"text/csv; charset=utf-8"}
-)
-
-func answer(w http.ResponseWriter, mediaType []string, text []byte) error {
-	w.Header()["Content-Type"] = mediaType
-	_, _ = w.Write(text) // fails only if the client has gone
-	return nil
-}
-
-// stream answers with what write produces. An error past the first part
-// breaks the connection, so that the client cannot take a part for the whole.
-func stream(w http.ResponseWriter, mediaType []string, write func(io.Writer) error) error {
-	w.Header()["Content-Type"] = mediaType
-	held := bufio.NewWriterSize(w, smallBody)
-	err := write(held)
-	if err == nil {
-		err = held.Flush()
-	}
-	if o, ok := w.(*observed); ok && err != nil && o.status != 0 {
-		o.err = err
-		panic(http.ErrAbortHandler)
-	}
-	return err
 }
