@@ -1,4 +1,4 @@
-// Blr fits Bayesian linear regressions to tables and streams, in one pass and
+// Command blr fits Bayesian linear regressions to tables and streams, in one pass and
 // constant memory. Run "blr help" for its verbs.
 package main
 
