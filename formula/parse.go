@@ -2,6 +2,7 @@ package formula
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +37,9 @@ func (n *node) String() string {
 	case nodeName:
 		return quoteName(n.text)
 	case nodeNumber:
+		if n.value == math.Pi {
+			return "pi"
+		}
 		return strconv.FormatFloat(n.value, 'g', -1, 64)
 	case nodeString:
 		return `"` + n.text + `"`
@@ -99,8 +103,10 @@ var precedence = map[string]int{"+": 1, "-": 1, "*": 2, "/": 2, ":": 3, "^": 5}
 const signPrecedence = 4
 
 type parser struct {
+	text   string
 	tokens []token
 	depth  int
+	angle  bool // within sin() or cos(), where pi is the number and not a column
 }
 
 // parse returns the two sides of "response ~ terms".
@@ -109,7 +115,7 @@ func parse(text string) (response, terms *node, err error) {
 		return nil, nil, fmt.Errorf("the formula is %d bytes long, and the limit is %d; \".\" stands for all other columns", len(text), MaxFormulaBytes)
 	}
 	defer func() { err = inFormula(text, err) }()
-	p := new(parser)
+	p := &parser{text: text}
 	if p.tokens, err = lex(text); err != nil {
 		return nil, nil, err
 	}
@@ -184,6 +190,9 @@ func (p *parser) operand() (*node, error) {
 	t := p.tokens[0]
 	n := &node{text: t.text, offset: t.offset}
 	switch {
+	case t.kind == tokenName && p.angle && t.text == "pi" && p.text[t.offset] != '`':
+		p.next()
+		n.kind, n.value = nodeNumber, math.Pi
 	case t.kind == tokenName:
 		if p.next(); p.accept("(") {
 			n.kind = nodeCall
@@ -219,6 +228,8 @@ func (p *parser) operand() (*node, error) {
 
 // arguments parses what follows a call's opening bracket.
 func (p *parser) arguments(call *node) error {
+	defer func(outer bool) { p.angle = outer }(p.angle)
+	p.angle = p.angle || call.text == "sin" || call.text == "cos"
 	for !p.accept(")") {
 		if len(call.args) > 0 && !p.accept(",") {
 			return p.unexpected("a comma or a closing bracket")

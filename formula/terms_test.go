@@ -143,6 +143,7 @@ func TestValues(t *testing.T) {
 	}{
 		{"I(-x^2 + 2^3^2/x - 1)", 2, []float64{251}},
 		{"log1p(x) + sqrt(abs(-x)) + exp(x)", 4, []float64{math.Log(5), 2, math.Exp(4)}},
+		{"cos(2*pi*x/6)", 1, []float64{0.5}},
 		{"poly(x - 1, 3)", 3, []float64{2, 4, 8}},
 		{"gauss(x, 3, 0, 4)", 2, []float64{math.Exp(-0.5), 1, math.Exp(-0.5)}},
 		{"sigmoid(x, knots = c(0, 1), width = 0.5)", 1, []float64{1 / (1 + math.Exp(-2)), 0.5}},
@@ -165,6 +166,7 @@ func TestValues(t *testing.T) {
 			}
 		}
 	}
+	wantNear(t, "a column named pi", design(t, "I(pi + sin(`pi`) + cos(pi))", formula.Numbers("pi", 0))[0], -1, 0)
 	noon := formula.Times("x", time.Date(1970, 1, 11, 12, 0, 0, 0, time.UTC))
 	wantNear(t, "a time in days", design(t, "x", noon)[0], 10.5, 0)
 	wantNear(t, "a bump on a date", design(t, `gauss(x, knots = "1970-01-11 12:00:00", width = 1)`, noon)[0], 1, 0)
