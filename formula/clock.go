@@ -27,6 +27,7 @@ type clock struct {
 	now     float64 // -Inf until the first rows have confirmed each other
 	waiting []keptRow
 	streak  int   // recent rows that jumped, less those that did not
+	pulse   int   // recent rows that moved the clock on, less those that jumped
 	stale   int64 // how many of the last rows came too late to count
 }
 
@@ -46,7 +47,9 @@ func (c *clock) routine(now, t, halfLife float64) bool {
 
 // note counts a row of time t that makes no jump from now.
 func (c *clock) note(now, t, halfLife float64) {
-	c.streak = max(0, c.streak-1)
+	if c.streak = max(0, c.streak-1); t > now {
+		c.pulse = min(c.pulse+1, finalRows)
+	}
 	if c.stale++; t > now-staleHalfLives*halfLife {
 		c.stale = 0
 	}
@@ -60,27 +63,29 @@ func (c *clock) admit(row keptRow, halfLife float64) float64 {
 		c.note(c.now, row.Time, halfLife)
 		return c.now
 	}
-	if c.streak++; c.streak >= finalRows || c.streak >= confirmingRows && !c.started() {
-		return c.confirmed()
+	c.streak, c.pulse = c.streak+1, max(0, c.pulse-1)
+	return c.final()
+}
+
+// final returns the time that the waiting rows put beyond doubt.
+func (c *clock) final() float64 {
+	if c.streak >= finalRows {
+		return c.median()
 	}
-	// However many late rows come between them, a crowd that keeps time is no accident.
-	times := make([]float64, len(c.waiting))
-	for i, row := range c.waiting {
-		times[i] = row.Time
+	// If the clock has stopped, the rows between the jumps are merely late, as in
+	// a shuffled file. If it goes on, it is the jumps that are wrong.
+	if c.pulse > 0 || len(c.waiting) < finalRows {
+		return c.now
 	}
-	slices.Sort(times)
-	times = slices.Compact(times)
-	for i := len(times) - finalRows; i >= 0; i-- {
-		if times[i+finalRows-1]-times[i] <= jumpHalfLives*halfLife {
-			return times[i]
-		}
+	if times := slices.Compact(sortedTimes(c.waiting)); len(times) >= finalRows {
+		return times[len(times)-finalRows]
 	}
 	return c.now
 }
 
-// confirmed returns the time that the last rows to jump have all reached.
-func (c *clock) confirmed() float64 {
-	return slices.MinFunc(c.waiting[len(c.waiting)-confirmingRows:], byTime).Time
+// median returns the middle time of the rows in the streak.
+func (c *clock) median() float64 {
+	return sortedTimes(c.waiting[len(c.waiting)-c.streak:])[(c.streak-1)/2]
 }
 
 // apparent returns the time as far as can be told now. It is ahead of the clock
@@ -88,11 +93,31 @@ func (c *clock) confirmed() float64 {
 func (c *clock) apparent() float64 {
 	switch {
 	case c.streak >= confirmingRows:
-		return c.confirmed()
+		return max(c.median(), sortedTimes(c.waiting[len(c.waiting)-confirmingRows:])[0])
 	case len(c.waiting) > 0 && !c.started(): // there is nothing that a wrong time could wipe out
 		return slices.MaxFunc(c.waiting, byTime).Time
 	}
 	return c.now
+}
+
+// absorb takes over the waiting rows of another shard's clock. Shards have no
+// order, so their streaks join in order of time.
+func (c *clock) absorb(other *clock) {
+	ours, theirs := len(c.waiting)-c.streak, len(other.waiting)-other.streak
+	streaks := slices.Concat(c.waiting[ours:], other.waiting[theirs:])
+	slices.SortStableFunc(streaks, byTime)
+	c.waiting = slices.Concat(c.waiting[:ours], other.waiting[:theirs], streaks)
+	c.streak, c.pulse, c.stale = len(streaks), max(c.pulse, other.pulse), 0
+	*other = clock{now: other.now}
+}
+
+func sortedTimes(rows []keptRow) []float64 {
+	times := make([]float64, len(rows))
+	for i, row := range rows {
+		times[i] = row.Time
+	}
+	slices.Sort(times)
+	return times
 }
 
 func byTime(a, b keptRow) int { return cmp.Compare(a.Time, b.Time) }

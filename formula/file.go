@@ -46,6 +46,7 @@ type groupFile struct {
 	Now     *float64   `json:"now,omitempty"`
 	Waiting []keptRow  `json:"waiting,omitempty"`
 	Streak  int        `json:"streak,omitempty"`
+	Pulse   int        `json:"pulse,omitempty"`
 	Stale   int64      `json:"stale,omitempty"`
 	Window  []keptRow  `json:"window,omitempty"`
 }
@@ -95,7 +96,7 @@ func (m *Model) Save(w io.Writer) error {
 }
 
 func (g *group) file(levels []string) groupFile {
-	file := groupFile{Key: levels, Rows: g.rows, Skipped: g.skipped, Waiting: g.clock.waiting, Streak: g.clock.streak, Stale: g.clock.stale, Window: g.window}
+	file := groupFile{Key: levels, Rows: g.rows, Skipped: g.skipped, Waiting: g.clock.waiting, Streak: g.clock.streak, Pulse: g.clock.pulse, Stale: g.clock.stale, Window: g.window}
 	if g.clock.started() {
 		file.Now = &g.clock.now
 	}
@@ -193,7 +194,7 @@ func checkedKey(levels []string, n int) (key, error) {
 }
 
 func (file *groupFile) group(s *shape, forget forgetting) (g *group, err error) {
-	g = &group{rows: file.Rows, skipped: file.Skipped, clock: clock{math.Inf(-1), file.Waiting, file.Streak, file.Stale}, window: file.Window}
+	g = &group{rows: file.Rows, skipped: file.Skipped, clock: clock{math.Inf(-1), file.Waiting, file.Streak, file.Pulse, file.Stale}, window: file.Window}
 	if file.Now != nil {
 		g.clock.now = *file.Now
 	}

@@ -64,7 +64,7 @@ func TestForgettingByClockInAnyOrder(t *testing.T) {
 }
 
 func TestWrongTimeWipesNothing(t *testing.T) {
-	for _, wrong := range [][]int{{0}, {1}, {150}, {299}, {100, 101}, {100, 101, 102, 103, 104}, {50, 100, 150, 200}} {
+	for _, wrong := range [][]int{{0}, {1}, {0, 1, 2}, {150}, {299}, {100, 101}, {100, 101, 102, 103, 104}, {50, 100, 150, 200}} {
 		x, y, times := drifting(300)
 		right := slices.Clone(times)
 		for _, i := range wrong {
@@ -108,6 +108,50 @@ func TestJumpAmongLateRows(t *testing.T) {
 		}
 		wantLine(t, learned(t, "y ~ x", hourly, timed(x, y, times)), x, y, byAge(times))
 	}
+}
+
+func TestShuffledOverManyHalfLives(t *testing.T) {
+	x, y, times := drifting(10000)
+	for i := range times {
+		times[i] = 180 * float64(i*3793%10000)
+	}
+	m := learned(t, "y ~ x", hourly, timed(x, y, times))
+	wantLine(t, m, x, y, byAge(times))
+	if _, skipped := m.Rows(); skipped > 0 {
+		t.Errorf("skipped %d rows", skipped)
+	}
+}
+
+func TestOneSourceWithAWrongClock(t *testing.T) {
+	x, y, times := drifting(3000)
+	right := slices.Clone(times)
+	for i := 10; i < len(times); i += 20 {
+		times[i], right[i] = times[i]+1e8, 0
+	}
+	wantLine(t, learned(t, "y ~ x", hourly, timed(x, y, times)), x, y, byAge(right))
+}
+
+func TestMergeKeepsAJumpAsItWas(t *testing.T) {
+	x, y, times := drifting(300)
+	right := slices.Clone(times)
+	for i := 280; i < 283; i++ {
+		times[i], right[i] = 4e9, 0
+	}
+	b := timed(x, y, times)
+	m := learned(t, "y ~ x", hourly, b.Slice(0, 100))
+	check(t, m.Merge(learned(t, "y ~ x", hourly, b.Slice(100, 283))))
+	check(t, m.Learn(b.Slice(283, 300)))
+	wantLine(t, m, x, y, byAge(right))
+
+	// A real jump counts though no shard has rows enough to confirm it.
+	x, y, times = drifting(204)
+	for i := 200; i < 204; i++ {
+		times[i] += 8 * 3600
+	}
+	b = timed(x, y, times)
+	m = learned(t, "y ~ x", hourly, b.Slice(0, 100), b.Slice(200, 202))
+	check(t, m.Merge(learned(t, "y ~ x", hourly, b.Slice(100, 200), b.Slice(202, 204))))
+	wantLine(t, m, x, y, byAge(times))
 }
 
 func TestRowsTooLateToCountAreNamed(t *testing.T) {

@@ -127,19 +127,11 @@ func (g *group) merge(other *group, forget forgetting) error {
 		g.tally = newTally(other.tally.shape)
 	}
 	if forget.span > 0 {
-		now := math.Inf(-1)
-		for _, c := range []*clock{&g.clock, &other.clock} {
-			if c.started() {
-				now = max(now, c.apparent())
-			}
+		g.clock.absorb(&other.clock)
+		if err := g.settle(max(g.clock.now, other.clock.now), forget.span); err != nil {
+			return err
 		}
-		g.clock = clock{now: g.clock.now, waiting: append(g.clock.waiting, other.clock.waiting...)}
-		other.clock = clock{now: other.clock.now}
-		// Shards have no order, so any rows that agree can confirm a time.
-		if n := len(g.clock.waiting); n >= confirmingRows && math.IsInf(now, -1) {
-			now = slices.SortedFunc(slices.Values(g.clock.waiting), byTime)[n-confirmingRows].Time
-		}
-		if err := g.settle(now, forget.span); err != nil {
+		if err := g.settle(g.clock.final(), forget.span); err != nil {
 			return err
 		}
 		if err := other.settle(g.clock.now, forget.span); err != nil {
