@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
@@ -46,6 +45,7 @@ type Stream struct {
 type heldRow struct {
 	batch *formula.Batch
 	text  []byte
+	mark  replay.Row
 }
 
 // streamed is one chunk's scratch.
@@ -129,7 +129,7 @@ func (s *Stream) save() error {
 func (s *Stream) encode(c *table.Chunk, p *streamed) error {
 	p.marks = p.marks[:0]
 	for i := 0; s.guard != nil && i < c.Len; i++ {
-		p.text = c.AppendRow(p.text[:0], i)
+		p.text = c.AppendIdentity(p.text[:0], i)
 		p.marks = append(p.marks, replay.RowOf(p.text))
 	}
 	p.encoded = s.Model.Encode(&p.rows, &c.Batch, formula.Streaming) == nil
@@ -189,7 +189,7 @@ func (s *Stream) settleKinds(c *table.Chunk, p *streamed) error {
 func (s *Stream) skipReplay(c *table.Chunk, p *streamed) error {
 	var text []byte
 	for ; p.first < len(p.marks); p.first++ {
-		text = c.AppendRow(text[:0], p.first)
+		text = c.AppendIdentity(text[:0], p.first)
 		switch verdict, err := s.guard.Judge(text); {
 		case err != nil:
 			return s.table.Blame(fmt.Errorf("%w; nothing more was learned. If every row is new, say so with --all-new", err))
@@ -197,7 +197,7 @@ func (s *Stream) skipReplay(c *table.Chunk, p *streamed) error {
 			s.reportReplay()
 			return nil
 		case verdict == replay.Hold:
-			s.held = append(s.held, heldRow{c.Slice(p.first, p.first+1).Clone(), slices.Clone(text)})
+			s.held = append(s.held, heldRow{c.Slice(p.first, p.first+1).Clone(), c.AppendRow(nil, p.first), p.marks[p.first]})
 		default:
 			s.held = nil
 		}
@@ -239,7 +239,7 @@ func (s *Stream) learnHeld(p *streamed) error {
 		}
 		p.text = s.output.Append(p.text, func(dst []byte, _ int) []byte { return append(dst, row.text...) }, 0, dists, rows.Observed)
 		p.record.Add(dists[0], rows.Observed[0])
-		s.guard.Pass([]replay.Row{replay.RowOf(row.text)}, rows.Taught())
+		s.guard.Pass([]replay.Row{row.mark}, rows.Taught())
 		s.unsaved = true
 	}
 	s.held = nil

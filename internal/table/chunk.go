@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -25,6 +26,7 @@ type Chunk struct {
 
 	block        block        // the rows as they came, in a text format
 	grid         grid         // their cells
+	objects      [][]byte     // their lines, in JSON whose rows are kept
 	splitter     splitter     // scratch for finding the cells
 	dictionaries []dictionary // by field
 
@@ -39,6 +41,23 @@ func (c *Chunk) Where(row int) string { return c.scan.reader.source.where(c, row
 // newline. A bad row is padded or cut to the width of the header.
 func (c *Chunk) AppendRow(dst []byte, row int) []byte {
 	return c.scan.reader.source.appendRow(dst, c, row)
+}
+
+// AppendIdentity appends text by which a row is known again after the file has
+// gained a column: a JSON object's own bytes, or else the cells up to the last
+// that is not empty.
+func (c *Chunk) AppendIdentity(dst []byte, row int) []byte {
+	if len(c.objects) > 0 {
+		return append(dst, bytes.TrimSpace(c.objects[row])...)
+	}
+	start := len(dst)
+	for dst = c.AppendRow(dst, row); ; {
+		rest, empty := bytes.CutSuffix(bytes.TrimSuffix(dst[start:], []byte(`""`)), []byte(","))
+		if !empty {
+			return dst
+		}
+		dst = dst[:start+len(rest)]
+	}
 }
 
 // A RowError describes a malformed row.

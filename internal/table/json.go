@@ -100,7 +100,7 @@ func (s *jsonLines) read(c *Chunk) error {
 func (s *jsonLines) decode(c *Chunk) {
 	g := &c.grid
 	g.reset(len(s.keys))
-	g.typed = true
+	g.typed, c.objects = true, c.objects[:0]
 	values := make([][]byte, len(s.keys))
 	n := int32(-1)
 	for line := range bytes.Lines(c.block.text()) {
@@ -117,6 +117,9 @@ func (s *jsonLines) decode(c *Chunk) {
 			g.endCell()
 		}
 		c.block.lines = append(c.block.lines, n)
+		if s.reader.keepRows {
+			c.objects = append(c.objects, line)
+		}
 	}
 	g.finish()
 	c.convertGrid()

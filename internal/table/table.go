@@ -102,7 +102,7 @@ func (r *Reader) Names() []string { return r.names }
 // AppendHeader appends the header, separated by commas and with no newline.
 func (r *Reader) AppendHeader(dst []byte) []byte { return r.source.appendHeader(dst) }
 
-// KeepRows must come before Scan if the stages will call [Chunk.AppendRow].
+// KeepRows must come before Scan if the stages will call [Chunk.AppendRow] or [Chunk.AppendIdentity].
 func (r *Reader) KeepRows() { r.keepRows = true }
 
 // Progress reports how much of the input has been read, in some unit. The
