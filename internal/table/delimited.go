@@ -82,7 +82,7 @@ func (d *delimited) decode(c *Chunk) {
 
 func (d *delimited) hasSwallowedRows(c *Chunk) bool {
 	for row := range c.block.lines {
-		if d.swallowsRows(c.grid.span(row, 0, d.stride)) {
+		if d.swallowsRows(c.grid.span(row, 0, d.stride), true) {
 			return true
 		}
 	}
@@ -119,7 +119,7 @@ func (d *delimited) splitByRecord(c *Chunk) {
 // counts as a row, and what is wrong with it if anything is.
 func (d *delimited) readRecord(r *record, text []byte) (isRow bool, problem string) {
 	line := text[:lineEnd(text, 0)]
-	if r.split(text, d.separator); r.size > len(line) && (isComment(line, true) || d.swallowsRows(text[:r.size])) {
+	if r.split(text, d.separator); r.size > len(line) && (isComment(line, true) || d.swallowsRows(text[:r.size], r.fits(len(d.names)))) {
 		r.split(line, d.separator)
 	}
 	switch line[0] {

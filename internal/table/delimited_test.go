@@ -75,6 +75,10 @@ func TestValues(t *testing.T) {
 		{name: "empty last row", text: "x,z\n1,1\n,\n", want: "x z; 1 1; _ _"},
 		{name: "lines in a cell", text: "x,g\n1,\"Dear Jo,\nwell, yes\nbye, Al\"\n2,b\n", want: `x g; 1 "Dear Jo,\nwell, yes\nbye, Al"; 2 "b"`},
 		{name: "address", text: "g,x\n\"1 High St,\nYork\",1\nb,2\n", want: `g x; "1 High St,\nYork" 1; "b" 2`},
+		{name: "second line like a row", text: "y,g\n3,\"Flat B\n12, Main Street\"\n4,x\n", want: `y g; 3 "Flat B\n12, Main Street"; 4 "x"`},
+		{name: "first line like a row", text: "g,y\n\"Main St, 12\nMadrid\",3\nx,4\n", want: `g y; "Main St, 12\nMadrid" 3; "x" 4`},
+		{name: "readings", text: "x,y,g\n1,2,\"readings:\n3,4,5\"\n", want: `x y g; 1 2 "readings:\n3,4,5"`},
+		{name: "enclosed words", text: "y,g\n3,\"B\nFloor 2, left\n12, Main St\"\n", want: `y g; 3 "B\nFloor 2, left\n12, Main St"`},
 		{name: "backticks", text: "g,x\na,1\n```go,2\n", want: "g x; \"a\" 1; \"```go\" 2"},
 		{name: "remarks among words", text: "g,x\n#1,1\n# one, two\n#note\n#2,2\n", want: `g x; "#1" 1; "#2" 2`},
 		{name: "number of", text: "# of rooms,x\n1,2\n", options: Options{Wanted: []string{"x"}}, want: "# of rooms x; 1 2"},
@@ -140,6 +144,7 @@ func TestMessagesNameTheCause(t *testing.T) {
 		{text: "x,y\n\"a\nb\",2\nc,z\n", want: []string{"in:4:", `"z"`}},
 		{text: "x,y\n1,2\n3\n5,6\n", want: []string{"in:3:", "1 field,"}},
 		{text: "x,y\n1,2\n3,\"4\n5,6\n", want: []string{"in:3:", `column "y"`, "stray quote"}},
+		{text: "g,x,h\na,1,b\n\"5 pipe,2,c\nd,3,6\"\ne,4,f\ng,5,h\n", want: []string{"in:3:", "stray quote"}},
 		{text: "x;y\n1.234;2\n", want: []string{"in:2:", "ambiguous", "--decimal"}},
 		{text: "x,y\n\"1,234\",2\n", want: []string{"in:2:", "ambiguous", "--decimal"}},
 		{text: "x;y\n1,5;2\n2,5;3\n3.5;4\n", want: []string{"in:4:", "decimal mark"}},
@@ -203,7 +208,7 @@ func TestStrayQuotesSwallowNoRows(t *testing.T) {
 		{`1,2,"5 pipe`, "2,4,b", `3,5,c 5"`},
 		{`"a,b",2,"5 pipe`, `"",4,b`, `c,5,c 5"`},
 	} {
-		for _, between := range []int{0, 1, 100_000} {
+		for _, between := range []int{1, 100_000} {
 			rows := strings.Repeat(test.row+"\n", between)
 			got := mustRead(t, "a,b,c\n"+test.row+"\n"+test.open+"\n"+rows+test.closing+"\n"+test.row+"\n", Options{Wanted: []string{"b"}})
 			if len(got.values) != between+4 || len(got.bad) != 1 {

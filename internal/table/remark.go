@@ -45,13 +45,20 @@ func (d *delimited) judgeHash(line []byte) (comment, ambiguous bool) {
 }
 
 // swallowsRows reports whether a record of several lines is more likely so many
-// rows between two stray quotes. Its first, second and last lines decide.
-func (d *delimited) swallowsRows(text []byte) bool {
+// rows between two stray quotes. Its first and last lines must resemble rows.
+// So may those of an address, so a record that fits must also enclose a whole row.
+func (d *delimited) swallowsRows(text []byte, fits bool) bool {
 	text = bytes.TrimSuffix(text, newline)
-	first := lineEnd(text, 0)
-	rest := bytes.TrimLeft(text[first:], "\r\n")
-	return d.resemblesRow(rest[:lineEnd(rest, 0)]) &&
-		d.resemblesRow(text[bytes.LastIndexByte(text, '\n')+1:]) && d.resemblesRow(text[:first])
+	second, last := lineEnd(text, 0), bytes.LastIndexByte(text, '\n')+1
+	if last == 0 || fits && last == second || !d.resemblesRow(text[last:]) || !d.resemblesRow(text[:second]) {
+		return false
+	}
+	for line := range bytes.Lines(text[second:last]) {
+		if d.resemblesRow(line) {
+			return true
+		}
+	}
+	return !fits
 }
 
 // resemblesRow reports whether a line, but for a stray quote, has the table's
