@@ -5,20 +5,16 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/blr-go/blr/internal/table/number"
 )
 
-const (
-	footRows      = 20 // how many summaries and notes may lie below a table
-	maxLabelBytes = 30 // longer text is prose, whatever words it has
-)
+const footRows = 20 // how many summaries and notes may lie below a table
 
-// summaryWord matches a label that may head a summary, but may as well be a level.
+// summaryWord matches a whole label that may head a summary, but may as well be a level.
 var summaryWord = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b((sub)?total(s|e)?|totaal|sum(me|a)?|somme|all|overall|(ins)?gesamt|average|mean|median)\b`)
+	return regexp.MustCompile(`(?i)^(grand |sub-?)?(total(s|e)?|totaal|sum(me|a)?|somme|all|overall|(ins)?gesamt|average|mean|median) ?:?$`)
 })
 
 // rejectTotals rejects the summaries in the last rows before end, which would
@@ -34,16 +30,17 @@ func (c *Chunk) rejectTotals(end int) {
 			break
 		}
 	}
+	// The labelled rows nearest the table may be observations, and so part of the sums.
 	whole := c.serial == 0
-	isTotal := func(row int) bool {
-		return g.startsWithTotal(row) || (whole || last >= evidenceRows) && g.countSums(row, last+1, 1, whole) > 0
-	}
-	switch {
-	// With no label the sums must be beyond chance, and beyond a series that doubles.
-	case whole && last >= 5 && g.countSums(last, last, 2.5, whole) >= 2:
+	if whole && g.isBareTotal(last) {
 		summaries = append(summaries, last)
-	case !slices.ContainsFunc(summaries, isTotal):
-		return
+	} else {
+		for n := len(summaries); n > 0; n-- {
+			if slices.ContainsFunc(summaries, func(row int) bool { return g.bearsOutLabel(row, summaries[n-1], whole) }) {
+				break
+			}
+			summaries = summaries[:n-1]
+		}
 	}
 	for _, row := range summaries {
 		c.reject(row, excerpt(g.appendRow(nil, row))+" is a row of totals or averages, not an observation; delete the row")
@@ -61,41 +58,75 @@ func (g *grid) values(row int) [][]byte {
 // hasSummaryLabel reports whether a row has a summary's label that no earlier row has.
 func (g *grid) hasSummaryLabel(row int) bool {
 	for j, label := range g.values(row) {
-		if len(label) > 0 && len(label) <= maxLabelBytes && !isNumber(label) && summaryWord().Match(label) &&
-			!g.column(j).head(row).any(func(value []byte) bool { return bytes.Equal(value, label) }) {
+		if summaryWord().Match(label) && !g.column(j).head(row).any(func(value []byte) bool { return bytes.Equal(value, label) }) {
 			return true
 		}
 	}
 	return false
 }
 
-func (g *grid) startsWithTotal(row int) bool {
-	for _, label := range g.values(row) {
-		if len(label) > 0 {
-			return slices.Contains([]string{"total", "totals", "grand total"}, strings.ToLower(strings.TrimRight(string(label), ":")))
-		}
+// bearsOutLabel reports whether a row's numbers are totals of the first rows:
+// each is their sum or, as with a year, their mean, and one at least is a sum.
+// Of a table that is not whole, all that is known is that a sum of values of one
+// sign lies beyond the sum of those at hand.
+func (g *grid) bearsOutLabel(row, rows int, whole bool) bool {
+	const rounding = 1e-3
+	if rows < 2 || !whole && rows < evidenceRows {
+		return false
 	}
-	return false
+	isSum := func(t tally) bool {
+		if whole {
+			return t.isNear(t.sum, rounding)
+		}
+		return t.least*t.most >= 0 && t.sum != 0 && t.claim/t.sum >= 1
+	}
+	numbers, agreeing := g.countTallies(row, rows, func(t tally) bool {
+		return isSum(t) || t.isNear(t.sum/float64(rows), rounding) || !whole && (t.least*t.most < 0 || t.sum == 0)
+	})
+	_, sums := g.countTallies(row, rows, func(t tally) bool { return isSum(t) && t.claim != t.least && t.claim != t.most })
+	return agreeing == numbers && sums > 0
 }
 
-// countSums counts the columns in which a row holds the sum of the first rows,
-// and more than excess times any of them. If those are not the whole table, a
-// greater value counts too. Sums in less than half the row's numbers are chance.
-func (g *grid) countSums(row, rows int, excess float64, whole bool) (n int) {
-	const rounding = 1e-3
-	numbers := 0
+// isBareTotal reports whether a row holds exact sums of all the rows above, in
+// so many columns and of so many rows that it needs no label.
+func (g *grid) isBareTotal(row int) bool {
+	if row < 5 {
+		return false
+	}
+	numbers, sums := g.countTallies(row, row, func(t tally) bool {
+		// A series that doubles is its own sum.
+		return t.isNear(t.sum, 0) && math.Abs(t.claim) > 2.5*max(-t.least, t.most)
+	})
+	return sums >= 2 && 2*sums >= numbers
+}
+
+// A tally sets a number that may be a total beside the column above it.
+type tally struct {
+	claim, sum  float64
+	least, most float64 // of the values and 0
+}
+
+func (t tally) isNear(x, tolerance float64) bool {
+	return math.Abs(x-t.claim) <= tolerance*math.Abs(x)+1e-10*(t.most-t.least)
+}
+
+// countTallies counts a row's numbers, and those whose tally of the first rows
+// passes a test under either decimal mark.
+func (g *grid) countTallies(row, rows int, test func(tally) bool) (numbers, passed int) {
 	for j := range g.width {
 		column := g.column(j)
 		numbers += truth(isNumber(column.value(row)))
-		n += truth(slices.ContainsFunc([]byte(".,"), func(mark byte) bool {
-			total, ok := number.Parse(column.value(row), mark)
-			sum := 0.0
+		passed += truth(slices.ContainsFunc([]byte(".,"), func(mark byte) bool {
+			claim, ok := number.Parse(column.value(row), mark)
+			t := tally{claim: claim}
 			for i := 0; ok && i < rows; i++ {
-				x, _ := number.Parse(column.value(i), mark)
-				sum, ok = sum+x, excess*math.Abs(x) < math.Abs(total)
+				x, read := number.Parse(column.value(i), mark)
+				if ok = read || !isNumber(column.value(i)); read {
+					t.sum, t.least, t.most = t.sum+x, min(t.least, x), max(t.most, x)
+				}
 			}
-			return ok && (math.Abs(sum/total-1) < rounding || !whole && sum > 0 && sum < total)
+			return ok && test(t)
 		}))
 	}
-	return n * truth(2*n >= numbers)
+	return numbers, passed
 }
