@@ -118,7 +118,7 @@ func (c *Chunk) newLevel(field int, value []byte) *level {
 		return &level{}
 	case !utf8.Valid(value):
 		return &level{problem: "is not UTF-8; save the file with that encoding"}
-	case isNumber(value) && !c.style(field).declared:
+	case isNumber(value) && !isInfinityWord(value) && !c.style(field).declared:
 		return &level{problem: "is a number in a column of words; mark the words as missing with --na, or " + c.factorHint(field)}
 	}
 	name, levels := string(value), c.dictionaries[field].levels

@@ -87,6 +87,7 @@ const evidenceRows = 100
 type census struct {
 	numbers, dates, words int
 	doubtful              int // marks that are missing among numbers, but could be words
+	infinite              int // of the words, those that spell infinity
 }
 
 // add counts values until there are enough. If there were words, it returns
@@ -99,6 +100,8 @@ func (n *census) add(cells cells, missing missingMarks, enough func() bool) (mea
 		case missing.inText(value):
 		case missing.inNumbers(value):
 			n.doubtful++
+		case isInfinityWord(value):
+			n.words, n.infinite, areTimes = n.words+1, n.infinite+1, false
 		case isNumber(value):
 			n.numbers++
 		case isDate(value):
@@ -147,7 +150,7 @@ func (s *style) inferLiveKind(cells cells, missing missingMarks) {
 		s.kind = formula.Time
 	case n.numbers > max(0, n.words-truth(first)):
 		s.kind = formula.Number
-	case n.words > 0 && first:
+	case n.words > n.infinite && first:
 		s.kind = meant
 	case n.words > 0:
 		s.kind = formula.Text
@@ -158,6 +161,12 @@ func (s *style) inferLiveKind(cells cells, missing missingMarks) {
 func isNumber(value []byte) bool {
 	point, comma := readsWith(value)
 	return point || comma
+}
+
+// isInfinityWord reports whether value is Inf or the like: a number among
+// numbers, and a level among words.
+func isInfinityWord(value []byte) bool {
+	return len(value) > 0 && (value[0] == 'I' || value[0] == 'i') && isNumber(value)
 }
 
 // readsWith reports under which decimal marks value is a number.
