@@ -9,10 +9,10 @@ import (
 	"github.com/blr-go/blr/internal/table"
 )
 
-// Forecast calls visit, in order, with each chunk's outcomes and every model's
+// forecast calls visit, in order, with each chunk's outcomes and every model's
 // predictions of them. If learn, the models learn each row after predicting
 // it. The models may differ only in how they forget.
-func (t *Table) Forecast(ctx context.Context, models []*formula.Model, learn bool, visit func(c *table.Chunk, observed []float64, byModel [][]blr.Dist) error) error {
+func (t *Table) forecast(ctx context.Context, models []*formula.Model, learn bool, visit func(observed []float64, byModel [][]blr.Dist)) error {
 	type scratch struct {
 		rows  []formula.Rows
 		dists [][]blr.Dist
@@ -52,7 +52,8 @@ func (t *Table) Forecast(ctx context.Context, models []*formula.Model, learn boo
 		if err := t.Check(c, &s.rows[0], 0); err != nil {
 			return err
 		}
-		return visit(c, s.rows[0].Observed, s.dists)
+		visit(s.rows[0].Observed, s.dists)
+		return nil
 	}))...)
 }
 
@@ -60,7 +61,7 @@ func (t *Table) Forecast(ctx context.Context, models []*formula.Model, learn boo
 // a row that one model leaves unbounded is scored for none.
 func (t *Table) Score(ctx context.Context, models []*formula.Model, learn bool, level float64) ([]formula.Record, error) {
 	records := slices.Repeat([]formula.Record{{Level: level}}, len(models))
-	return records, t.Forecast(ctx, models, learn, func(_ *table.Chunk, observed []float64, byModel [][]blr.Dist) error {
+	return records, t.forecast(ctx, models, learn, func(observed []float64, byModel [][]blr.Dist) {
 		for row, y := range observed {
 			unbounded := slices.IndexFunc(byModel, func(dists []blr.Dist) bool { return !formula.Scorable(dists[row]) })
 			for i := range records {
@@ -71,6 +72,5 @@ func (t *Table) Score(ctx context.Context, models []*formula.Model, learn bool, 
 				}
 			}
 		}
-		return nil
 	})
 }
