@@ -51,7 +51,7 @@ type encoder struct {
 }
 
 func (e *encoder) findColumns(b *Batch) error {
-	last, header := &e.rows.located, b.names()
+	last, header := &e.rows.located, b.Names()
 	if last.spec != e.spec || last.use != e.rows.use || !slices.Equal(last.header, header) {
 		fields, err := e.locate(header, e.rows.use)
 		if err != nil {
@@ -62,7 +62,7 @@ func (e *encoder) findColumns(b *Batch) error {
 	e.columns = make(map[string]*Column, len(last.fields))
 	for _, field := range last.fields {
 		c := &b.Columns[field.Index]
-		if err := c.check(b.Len); err != nil {
+		if err := c.Check(b.Len); err != nil {
 			return err
 		}
 		e.columns[field.Name] = c

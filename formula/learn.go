@@ -20,7 +20,7 @@ func (m *Model) Learn(b *Batch) error {
 // encodeWhole encodes a batch, and takes a bad row for an error.
 func (m *Model) encodeWhole(b *Batch, use Use) (*Rows, error) {
 	if m.open && use != Predicting {
-		if _, err := m.Fields(b.names(), use); err != nil {
+		if _, err := m.Fields(b.Names(), use); err != nil {
 			return nil, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"runtime/debug"
 
+	"github.com/blr-go/blr/internal/option"
 	"github.com/blr-go/blr/internal/report"
 	"github.com/spf13/cobra"
 )
@@ -20,7 +21,7 @@ func main() {
 	if err == nil {
 		return
 	}
-	fmt.Fprintln(os.Stderr, "blr:", report.Printable(err.Error(), true))
+	fmt.Fprintln(os.Stderr, "blr:", report.Printable(option.AsFlags(err.Error()), true))
 	if _, ok := errors.AsType[usageError](err); ok {
 		os.Exit(2)
 	}
@@ -112,7 +113,7 @@ func buildVersion() string {
 
 // say tells the user something beside the result.
 func say(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintln(cmd.ErrOrStderr(), "blr:", report.Printable(fmt.Sprintf(format, args...), false))
+	fmt.Fprintln(cmd.ErrOrStderr(), "blr:", report.Printable(option.AsFlags(fmt.Sprintf(format, args...)), false))
 }
 
 // arguments checks how many a verb was given. A negative most is no limit.

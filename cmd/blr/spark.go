@@ -4,9 +4,9 @@ import (
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/report"
 	"github.com/blr-go/blr/internal/store"
-	"github.com/blr-go/blr/internal/table"
 	"github.com/spf13/cobra"
 )
 
@@ -87,7 +87,7 @@ func sparkPredictCommand() *cobra.Command {
 		fit, lines := m.Fit(), report.NewPredictions(layout, nil)
 		noCells := func(dst []byte, _ int) []byte { return dst }
 		return feed.Scan(cmd.Context(), t, m, formula.Predicting,
-			table.Parallel(func(c *table.Chunk, s *scratch) (err error) {
+			read.Parallel(func(c *read.Chunk, s *scratch) (err error) {
 				if err := m.Encode(&s.rows, &c.Batch, formula.Predicting); err != nil {
 					return t.Blame(err)
 				}
@@ -95,7 +95,7 @@ func sparkPredictCommand() *cobra.Command {
 				s.text = lines.Append(s.text[:0], noCells, 0, s.dists, nil)
 				return err
 			}),
-			table.InOrder(func(c *table.Chunk, s *scratch) error {
+			read.InOrder(func(c *read.Chunk, s *scratch) error {
 				if err := t.Check(c, &s.rows, 0); err != nil {
 					return err
 				}

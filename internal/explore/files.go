@@ -15,7 +15,7 @@ import (
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/feed"
-	"github.com/blr-go/blr/internal/table"
+	"github.com/blr-go/blr/internal/read"
 )
 
 // A file is a table's bytes, kept so that other formulas can be tried on it.
@@ -104,7 +104,7 @@ func (f *file) guessFormula(ctx context.Context) (string, error) {
 	}
 	var first *formula.Batch
 	enough := errors.New("one chunk shows the kinds")
-	err = table.Scan(ctx, t.Reader, fields, table.InOrder(func(c *table.Chunk, _ *struct{}) error {
+	err = read.Scan(ctx, t.Reader, fields, read.InOrder(func(c *read.Chunk, _ *struct{}) error {
 		first = c.Clone()
 		return enough
 	}))

@@ -11,7 +11,7 @@ import (
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/feed"
-	"github.com/blr-go/blr/internal/table"
+	"github.com/blr-go/blr/internal/read"
 )
 
 // A source is the rows that one formula reads from a file. It never changes.
@@ -85,10 +85,10 @@ func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) erro
 	}
 	kept := newKeeper(learning)
 	err = feed.Scan(ctx, t, m, formula.Learning,
-		table.Parallel(func(c *table.Chunk, rows *formula.Rows) error {
+		read.Parallel(func(c *read.Chunk, rows *formula.Rows) error {
 			return t.Blame(m.Encode(rows, &c.Batch, formula.Learning))
 		}),
-		table.InOrder(func(c *table.Chunk, rows *formula.Rows) error {
+		read.InOrder(func(c *read.Chunk, rows *formula.Rows) error {
 			if err := t.Check(c, rows, 0); err != nil {
 				return err
 			}

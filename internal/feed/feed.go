@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/table"
+	"github.com/blr-go/blr/internal/read"
 )
 
 // mostReported is how many bad rows of a table are reported one by one.
@@ -17,7 +17,7 @@ const mostReported = 10
 
 // A Feed reads tables.
 type Feed struct {
-	Options table.Options
+	Options read.Options
 	SkipBad bool // report a bad row and go on, instead of stopping
 	Quiet   bool // draw no progress bar
 
@@ -27,7 +27,7 @@ type Feed struct {
 
 // A Table is an open input.
 type Table struct {
-	*table.Reader
+	*read.Reader
 	Name string
 
 	feed *Feed
@@ -60,7 +60,7 @@ func (f *Feed) Read(name string, src io.Reader, models ...*formula.Model) (*Tabl
 	for _, m := range models {
 		options.Wanted = append(slices.Clip(options.Wanted), m.Columns()...)
 	}
-	r, err := table.Open(name, src, options)
+	r, err := read.Open(name, src, options)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (t *Table) Close() {
 }
 
 // Scan sends the columns that m reads for a use through the stages.
-func Scan[T any](ctx context.Context, t *Table, m *formula.Model, use formula.Use, stages ...table.Stage[T]) error {
+func Scan[T any](ctx context.Context, t *Table, m *formula.Model, use formula.Use, stages ...read.Stage[T]) error {
 	fields, err := m.Fields(t.Names(), use)
 	if err != nil {
 		return t.Blame(err)
@@ -85,9 +85,9 @@ func Scan[T any](ctx context.Context, t *Table, m *formula.Model, use formula.Us
 }
 
 // ScanFields sends the given columns through the stages.
-func ScanFields[T any](ctx context.Context, t *Table, fields []formula.Field, stages ...table.Stage[T]) error {
+func ScanFields[T any](ctx context.Context, t *Table, fields []formula.Field, stages ...read.Stage[T]) error {
 	stop := t.showProgress()
-	err := table.Scan(ctx, t.Reader, fields, stages...)
+	err := read.Scan(ctx, t.Reader, fields, stages...)
 	stop()
 	if t.bad > 0 && err == nil {
 		t.say("%s: bad rows skipped: %d", t.Name, t.bad)
@@ -105,7 +105,7 @@ func (t *Table) Blame(err error) error {
 
 // Check deals with a chunk's bad rows from the given one on: those that could
 // not be read, and those that the model refused. Call it in order.
-func (t *Table) Check(c *table.Chunk, rows *formula.Rows, from int) error {
+func (t *Table) Check(c *read.Chunk, rows *formula.Rows, from int) error {
 	unread, refused := c.Bad, rows.Bad
 	for len(unread)+len(refused) > 0 {
 		var row int
@@ -152,10 +152,10 @@ func (f *Feed) Learn(ctx context.Context, m *formula.Model, paths ...string) err
 // Learn teaches m the table's rows. After an error m holds only some of them.
 func (t *Table) Learn(ctx context.Context, m *formula.Model) error {
 	return Scan(ctx, t, m, formula.Learning,
-		table.Parallel(func(c *table.Chunk, rows *formula.Rows) error {
+		read.Parallel(func(c *read.Chunk, rows *formula.Rows) error {
 			return t.Blame(m.Encode(rows, &c.Batch, formula.Learning))
 		}),
-		table.InOrder(func(c *table.Chunk, rows *formula.Rows) error {
+		read.InOrder(func(c *read.Chunk, rows *formula.Rows) error {
 			if err := t.Check(c, rows, 0); err != nil {
 				return err
 			}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/report"
-	"github.com/blr-go/blr/internal/table"
 )
 
 // predicted is one chunk's scratch on its way from rows to text.
@@ -27,7 +27,7 @@ func (t *Table) Predict(ctx context.Context, m *formula.Model, w io.Writer, layo
 	}
 	fit := m.Fit()
 	err = Scan(ctx, t, m, formula.Predicting,
-		table.Parallel(func(c *table.Chunk, p *predicted) (err error) {
+		read.Parallel(func(c *read.Chunk, p *predicted) (err error) {
 			if err := m.Encode(&p.rows, &c.Batch, formula.Predicting); err != nil {
 				return t.Blame(err)
 			}
@@ -37,7 +37,7 @@ func (t *Table) Predict(ctx context.Context, m *formula.Model, w io.Writer, layo
 			p.text = output.Append(p.text[:0], c.AppendRow, 0, p.dists, nil)
 			return nil
 		}),
-		table.InOrder(func(c *table.Chunk, p *predicted) error {
+		read.InOrder(func(c *read.Chunk, p *predicted) error {
 			if err := t.Check(c, &p.rows, 0); err != nil {
 				return err
 			}

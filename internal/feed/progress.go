@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/blr-go/blr/internal/option"
 	"github.com/blr-go/blr/internal/report"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
@@ -23,7 +24,7 @@ func (t *Table) say(format string, args ...any) {
 	if IsTerminal(t.feed.Messages) {
 		erase = "\r\x1b[K"
 	}
-	fmt.Fprintf(t.feed.Messages, "%sblr: %s\n", erase, report.Printable(fmt.Sprintf(format, args...), false))
+	fmt.Fprintf(t.feed.Messages, "%sblr: %s\n", erase, report.Printable(option.AsFlags(fmt.Sprintf(format, args...)), false))
 }
 
 // showProgress draws a bar once the work has proved long, until stop is called.

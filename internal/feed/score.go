@@ -6,7 +6,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/table"
+	"github.com/blr-go/blr/internal/read"
 )
 
 // forecast calls visit, in order, with each chunk's outcomes and every model's
@@ -29,7 +29,7 @@ func (t *Table) forecast(ctx context.Context, models []*formula.Model, learn boo
 			fits[i] = m.Fit()
 		}
 	}
-	stages := []table.Stage[scratch]{table.Parallel(func(c *table.Chunk, s *scratch) (err error) {
+	stages := []read.Stage[scratch]{read.Parallel(func(c *read.Chunk, s *scratch) (err error) {
 		if s.rows == nil {
 			s.rows, s.dists = make([]formula.Rows, len(models)), make([][]blr.Dist, len(models))
 		}
@@ -42,13 +42,13 @@ func (t *Table) forecast(ctx context.Context, models []*formula.Model, learn boo
 	})}
 	// A stage for each model lets them work on successive chunks side by side.
 	for i := 0; learn && i < len(models); i++ {
-		stages = append(stages, table.InOrder(func(_ *table.Chunk, s *scratch) (err error) {
+		stages = append(stages, read.InOrder(func(_ *read.Chunk, s *scratch) (err error) {
 			s.dists[i], err = models[i].StepRows(s.dists[i], &s.rows[i], formula.Observation)
 			return t.Blame(err)
 		}))
 	}
 	widest := slices.MaxFunc(models, func(a, b *formula.Model) int { return len(a.Columns()) - len(b.Columns()) })
-	return Scan(ctx, t, widest, use, append(stages, table.InOrder(func(c *table.Chunk, s *scratch) error {
+	return Scan(ctx, t, widest, use, append(stages, read.InOrder(func(c *read.Chunk, s *scratch) error {
 		if err := t.Check(c, &s.rows[0], 0); err != nil {
 			return err
 		}

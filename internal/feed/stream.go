@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/replay"
 	"github.com/blr-go/blr/internal/report"
-	"github.com/blr-go/blr/internal/table"
 )
 
 // A Stream predicts each row of a table, and then learns it.
@@ -79,7 +79,7 @@ func (s *Stream) Run(ctx context.Context, t *Table) (err error) {
 	var saver sync.WaitGroup
 	saver.Go(func() { s.keepSaving(ctx.Done(), ended) })
 	err = Scan(ctx, t, s.Model, formula.Streaming,
-		table.Parallel(s.encode), table.InOrder(s.learn), table.Parallel(s.format), table.InOrder(s.write))
+		read.Parallel(s.encode), read.InOrder(s.learn), read.Parallel(s.format), read.InOrder(s.write))
 	close(ended)
 	saver.Wait()
 	if err == nil || errors.Is(err, context.Canceled) {
@@ -126,7 +126,7 @@ func (s *Stream) save() error {
 	return err
 }
 
-func (s *Stream) encode(c *table.Chunk, p *streamed) error {
+func (s *Stream) encode(c *read.Chunk, p *streamed) error {
 	p.marks = p.marks[:0]
 	for i := 0; s.guard != nil && i < c.Len; i++ {
 		p.text = c.AppendIdentity(p.text[:0], i)
@@ -136,7 +136,7 @@ func (s *Stream) encode(c *table.Chunk, p *streamed) error {
 	return nil
 }
 
-func (s *Stream) learn(c *table.Chunk, p *streamed) (err error) {
+func (s *Stream) learn(c *read.Chunk, p *streamed) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p.text, p.first, p.record = p.text[:0], 0, formula.Record{Level: s.Layout.Level}
@@ -171,7 +171,7 @@ func (s *Stream) learn(c *table.Chunk, p *streamed) (err error) {
 
 // settleKinds starts the model afresh if a column that began with a stray word
 // has turned out not to be text. The table decides that within its first rows.
-func (s *Stream) settleKinds(c *table.Chunk, p *streamed) error {
+func (s *Stream) settleKinds(c *read.Chunk, p *streamed) error {
 	if p.encoded && s.Model.Fits(&p.rows) {
 		return nil
 	}
@@ -186,7 +186,7 @@ func (s *Stream) settleKinds(c *table.Chunk, p *streamed) error {
 }
 
 // skipReplay finds the chunk's first new row.
-func (s *Stream) skipReplay(c *table.Chunk, p *streamed) error {
+func (s *Stream) skipReplay(c *read.Chunk, p *streamed) error {
 	var text []byte
 	for ; p.first < len(p.marks); p.first++ {
 		text = c.AppendIdentity(text[:0], p.first)
@@ -246,7 +246,7 @@ func (s *Stream) learnHeld(p *streamed) error {
 	return nil
 }
 
-func (s *Stream) format(c *table.Chunk, p *streamed) error {
+func (s *Stream) format(c *read.Chunk, p *streamed) error {
 	p.text = s.output.Append(p.text, c.AppendRow, p.first, p.dists, p.rows.Observed)
 	for i, d := range p.dists {
 		p.record.Add(d, p.rows.Observed[i])
@@ -254,7 +254,7 @@ func (s *Stream) format(c *table.Chunk, p *streamed) error {
 	return nil
 }
 
-func (s *Stream) write(_ *table.Chunk, p *streamed) error {
+func (s *Stream) write(_ *read.Chunk, p *streamed) error {
 	s.Record.Merge(p.record)
 	return s.output.write(p.text)
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/feed"
-	"github.com/blr-go/blr/internal/table"
+	"github.com/blr-go/blr/internal/read"
 )
 
 // A Plot is a figure in the making.
@@ -60,10 +60,10 @@ func (p *Plot) Read(ctx context.Context, t *feed.Table) error {
 		fields = append(fields, formula.Field{Name: p.X, Index: at})
 	}
 	return feed.ScanFields(ctx, t, fields,
-		table.Parallel(func(c *table.Chunk, rows *formula.Rows) error {
+		read.Parallel(func(c *read.Chunk, rows *formula.Rows) error {
 			return t.Blame(p.model.Encode(rows, &c.Batch, p.use()))
 		}),
-		table.InOrder(func(c *table.Chunk, rows *formula.Rows) error {
+		read.InOrder(func(c *read.Chunk, rows *formula.Rows) error {
 			if err := t.Check(c, rows, 0); err != nil {
 				return err
 			}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/blr-go/blr/internal/table/number"
+	"github.com/blr-go/blr/internal/read/number"
 )
 
 // A Format is a way to write results.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/table/number"
+	"github.com/blr-go/blr/internal/read/number"
 )
 
 // A Layout says what to write beside each predicted row.

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/table"
+	"github.com/blr-go/blr/internal/read"
 	"github.com/rivo/uniseg"
 )
 
@@ -117,7 +117,7 @@ func appendCSV(dst []byte, cells []any) []byte {
 		}
 		switch cell := cell.(type) {
 		case string:
-			dst = table.AppendText(dst, cell)
+			dst = read.AppendText(dst, cell)
 		case float64:
 			dst = appendNumber(dst, cell)
 		default:

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/server/journal"
-	"github.com/blr-go/blr/internal/table"
 )
 
 // Rows go to the log unless there are so many that a new snapshot is cheaper.
@@ -126,7 +126,7 @@ func (l *lesson) teach(m *formula.Model, find findFields) error {
 	defer t.Close()
 	l.count = count{}
 	return l.scan(t, find, formula.Learning,
-		func(_ *table.Chunk, p *piece) error { return m.Encode(&p.rows, p.batch, formula.Learning) },
+		func(_ *read.Chunk, p *piece) error { return m.Encode(&p.rows, p.batch, formula.Learning) },
 		func(p *piece) error {
 			l.count.add(&p.rows)
 			return m.Commit(&p.rows)
@@ -142,7 +142,7 @@ func (l *lesson) parseAndLog(v *version) error {
 	var pieces []*piece
 	cells := 0
 	err = l.scan(t, v.Fields, formula.Learning,
-		func(_ *table.Chunk, p *piece) error {
+		func(_ *read.Chunk, p *piece) error {
 			*p = piece{batch: p.batch.Clone()} // the piece outlives the chunk
 			return v.Encode(&p.rows, p.batch, formula.Learning)
 		},

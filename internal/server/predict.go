@@ -9,8 +9,8 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/report"
-	"github.com/blr-go/blr/internal/table"
 )
 
 // maxReplyBytes bounds a reply of predictions. It is held until the last row has
@@ -48,12 +48,12 @@ func (s *server) predict(w http.ResponseWriter, r *http.Request, m *model) error
 	if err := q.check(); err != nil {
 		return err
 	}
-	read, err := s.readBody(w, r, s.MaxBody)
+	sent, err := s.readBody(w, r, s.MaxBody)
 	if err != nil {
 		return err
 	}
-	defer read.close()
-	b, v, f := rowBody{read, options}, m.current.Load(), read.form()
+	defer sent.close()
+	b, v, f := rowBody{sent, options}, m.current.Load(), sent.form()
 	if b.noRows() {
 		return answer(w, jsonType, []byte("[]\n"))
 	}
@@ -102,7 +102,7 @@ func (v *version) predictTable(b rowBody, f form, layout report.Layout) (rows in
 		text, end = []byte("["), ','
 	}
 	err = b.scan(t, v.Fields, formula.Predicting,
-		func(c *table.Chunk, p *piece) (err error) {
+		func(c *read.Chunk, p *piece) (err error) {
 			if err := v.Encode(&p.rows, p.batch, formula.Predicting); err != nil {
 				return err
 			}

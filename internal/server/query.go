@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/report"
-	"github.com/blr-go/blr/internal/table"
 )
 
 const defaultLevel = 0.95
@@ -127,7 +127,7 @@ func (q *query) layout() report.Layout {
 }
 
 // tableOptions returns how to read the body, or nil for the usual way.
-func (q *query) tableOptions() *table.Options {
+func (q *query) tableOptions() *read.Options {
 	if len(q.values) == 0 {
 		return nil
 	}
@@ -136,7 +136,7 @@ func (q *query) tableOptions() *table.Options {
 		return strings.FieldsFunc(strings.Join(q.list(name), ","), func(r rune) bool { return r == ',' })
 	}
 	text := func(name string) string { return cmp.Or(q.list(name)...) }
-	o := &table.Options{NA: items("na"), Columns: items("columns"), Decimal: text("decimal"), DateOrder: text("date-order"), Sheet: text("sheet")}
+	o := &read.Options{NA: items("na"), Columns: items("columns"), Decimal: text("decimal"), DateOrder: text("date-order"), Sheet: text("sheet")}
 	if !slices.ContainsFunc(q.known[asked:], q.values.Has) {
 		return nil
 	}

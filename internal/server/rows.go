@@ -11,7 +11,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/table"
+	"github.com/blr-go/blr/internal/read"
 )
 
 // findFields is the method Fields of a [formula.Model] or a [formula.Shared].
@@ -28,12 +28,12 @@ type piece struct {
 // A rowBody is a body that holds a table.
 type rowBody struct {
 	*body
-	options *table.Options // nil for the usual
+	options *read.Options // nil for the usual
 }
 
 // openTable reads the header. The model hints at which line that is.
-func (b rowBody) openTable(m *formula.Model) (*table.Reader, error) {
-	var options table.Options
+func (b rowBody) openTable(m *formula.Model) (*read.Reader, error) {
+	var options read.Options
 	if b.options != nil {
 		options = *b.options
 	}
@@ -41,7 +41,7 @@ func (b rowBody) openTable(m *formula.Model) (*table.Reader, error) {
 		return nil, err
 	}
 	options.Wanted = m.Columns()
-	return table.Open("body", b.open(), options)
+	return read.Open("body", b.open(), options)
 }
 
 // checkNoForm refuses what curl makes of a file under -F or -d. The latter would
@@ -59,7 +59,7 @@ func (b *body) checkNoForm(headless bool) error {
 
 // scan encodes the table on all cores, and stops at the first bad row. Each piece
 // then goes to prepare, on any core, and to take, in order.
-func (b rowBody) scan(t *table.Reader, find findFields, use formula.Use, prepare func(*table.Chunk, *piece) error, take func(*piece) error) error {
+func (b rowBody) scan(t *read.Reader, find findFields, use formula.Use, prepare func(*read.Chunk, *piece) error, take func(*piece) error) error {
 	fields, err := find(t.Names(), use)
 	if err != nil {
 		return err
@@ -67,12 +67,12 @@ func (b rowBody) scan(t *table.Reader, find findFields, use formula.Use, prepare
 	ctx, cancel := b.context()
 	defer cancel()
 	before := 0
-	err = table.Scan(ctx, t, fields,
-		table.Parallel(func(c *table.Chunk, p *piece) error {
+	err = read.Scan(ctx, t, fields,
+		read.Parallel(func(c *read.Chunk, p *piece) error {
 			p.batch = &c.Batch
 			return prepare(c, p)
 		}),
-		table.InOrder(func(c *table.Chunk, p *piece) error {
+		read.InOrder(func(c *read.Chunk, p *piece) error {
 			if err := firstBadRow(c, &p.rows, before); err != nil {
 				return err
 			}
@@ -87,7 +87,7 @@ func (b rowBody) scan(t *table.Reader, find findFields, use formula.Use, prepare
 
 // firstBadRow returns the error of the first row that could not be read or that
 // the model refused, given how many rows came before the chunk.
-func firstBadRow(c *table.Chunk, rows *formula.Rows, before int) error {
+func firstBadRow(c *read.Chunk, rows *formula.Rows, before int) error {
 	switch unread, refused := c.Bad, rows.Bad; {
 	case len(unread) > 0 && (len(refused) == 0 || unread[0].Row < refused[0].Row):
 		return &problem{error: unread[0], row: before + unread[0].Row + 1, field: unread[0].Column}
@@ -100,7 +100,7 @@ func firstBadRow(c *table.Chunk, rows *formula.Rows, before int) error {
 // A loneRow reads the commonest request, which is one JSON object.
 type loneRow struct {
 	piece
-	reader *table.Lone
+	reader *read.Lone
 }
 
 // withLoneRow calls take if the body is one JSON object with a good value in
@@ -115,7 +115,7 @@ func (v *version) withLoneRow(b rowBody, use formula.Use, take func(*piece) erro
 		if err != nil {
 			return false, err
 		}
-		row = &loneRow{reader: table.NewLone(fields)}
+		row = &loneRow{reader: read.NewLone(fields)}
 	}
 	defer v.lone[use].Put(row)
 	if row.batch = row.reader.Read(b.head); row.batch == nil || v.Encode(&row.rows, row.batch, use) != nil || len(row.rows.Bad) > 0 {
