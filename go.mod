@@ -11,7 +11,6 @@ require (
 	github.com/chromedp/chromedp v0.24.0
 	github.com/flopp/go-findfont v0.1.0
 	github.com/gofrs/flock v0.13.2
-	github.com/google/renameio/v2 v2.0.2
 	github.com/klauspost/compress v1.21.0
 	github.com/parquet-go/parquet-go v0.32.1
 	github.com/pierrec/lz4/v4 v4.2.0

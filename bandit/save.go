@@ -4,11 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
 	"github.com/blr-go/blr"
-	"github.com/google/renameio/v2/maybe"
+	"github.com/blr-go/blr/internal/store"
 )
 
 const (
@@ -41,15 +42,19 @@ type savedArm struct {
 	Outliers []outlier `json:"outliers,omitempty"`
 }
 
-// Save writes the Bandit to a file. Except on Windows it replaces the file in one step, so
-// that a crash or a full disk leaves the old one whole.
+// Save writes the Bandit to a file. It replaces the file in one step, so that a crash or a
+// full disk leaves the old one whole.
 func (b *Bandit) Save(path string) error {
 	data, err := b.MarshalJSON()
 	if err != nil {
 		return err
 	}
-	if err := maybe.WriteFile(path, append(data, '\n'), 0o666); err != nil {
-		return fmt.Errorf("bandit: saving %s: %w", path, err)
+	err = store.Write(path, func(w io.Writer) error {
+		_, err := w.Write(append(data, '\n'))
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("bandit: %w", err)
 	}
 	return nil
 }

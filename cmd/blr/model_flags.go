@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -61,7 +63,20 @@ func readModel(cmd *cobra.Command, path string) (*formula.Model, error) {
 	case path == "-":
 		return formula.Load(cmd.InOrStdin())
 	}
-	return store.Load(path)
+	return loadModelFile(path)
+}
+
+func loadModelFile(path string) (*formula.Model, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	m, err := formula.Load(bufio.NewReaderSize(f, 1<<16))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
 }
 
 // load reads a model file, and gives it the prior that the flags ask for.

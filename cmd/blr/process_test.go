@@ -14,8 +14,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/blr-go/blr/internal/store"
 )
 
 // A liveStream is "blr stream" in a process of its own, with its input open.
@@ -48,7 +46,7 @@ func startStream(t *testing.T, args ...string) *liveStream {
 }
 
 func rowsIn(path string) int64 {
-	m, err := store.Load(path)
+	m, err := loadModelFile(path)
 	if err != nil {
 		return -1
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/report"
-	"github.com/blr-go/blr/internal/store"
 	"github.com/spf13/cobra"
 )
 
@@ -24,7 +23,7 @@ func sparkStep(cmd *cobra.Command, step func(*formula.Model, *feed.Table) error)
 	name := cmd.Flags().String("name", "the DataFrame", "what messages call the table")
 	cmd.Args = arguments(1, 1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		m, err := store.Load(args[0])
+		m, err := loadModelFile(args[0])
 		if err != nil {
 			return err
 		}

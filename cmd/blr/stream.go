@@ -13,7 +13,6 @@ import (
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/report"
-	"github.com/blr-go/blr/internal/store"
 	"github.com/spf13/cobra"
 )
 
@@ -97,7 +96,7 @@ func resume(flags *modelFlags, text, path string) (*formula.Model, error) {
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 		return flags.newModel(text)
 	}
-	m, err := store.Load(path)
+	m, err := loadModelFile(path)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,11 @@
-// Package store reads and replaces files so that no crash, full disk or second
+// Package store replaces files so that no crash, full disk or second
 // writer can damage them.
 package store
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -12,27 +13,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/blr-go/blr/formula"
-	"github.com/google/renameio/v2/maybe"
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
-// Load reads the model file at path.
-func Load(path string) (*formula.Model, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	m, err := formula.Load(bufio.NewReaderSize(f, 1<<16))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
-}
-
 // Write puts at path what write produces: all of it, or after an error nothing.
-// It follows a link, keeps a file's permissions, and writes straight to a
-// device or pipe, which cannot be replaced.
+// It follows a link, keeps a file's permissions and group, and writes straight
+// to a device or pipe, which cannot be replaced.
 func Write(path string, write func(io.Writer) error) error {
 	var content bytes.Buffer
 	if err := write(&content); err != nil {
@@ -41,13 +27,40 @@ func Write(path string, write func(io.Writer) error) error {
 	if special(path) {
 		return os.WriteFile(path, content.Bytes(), 0o666)
 	}
-	path = resolve(path)
-	if err := maybe.WriteFile(path, content.Bytes(), 0o666); err != nil {
+	if err := replace(resolve(path), content.Bytes()); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, cause(err))
 	}
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = dir.Sync() // makes the rename last; not every system can
-		dir.Close()
+	return nil
+}
+
+// replace renames a new file over path. The new file starts in path's folder,
+// so that it inherits what the folder hands down: a group, or access rules.
+func replace(path string, content []byte) error {
+	dir := filepath.Dir(path)
+	perm := fs.FileMode(0o666)
+	old, err := os.Stat(path)
+	exists := err == nil
+	if exists {
+		perm = 0o600 // nobody may open it before it has the old file's permissions
+	}
+	f, err := os.OpenFile(filepath.Join(dir, ".blr-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	if exists {
+		shareAs(f, old, old.Mode().Perm())
+	}
+	_, err = f.Write(content)
+	if err = cmp.Or(err, f.Sync(), f.Close()); err == nil {
+		err = robustio.Rename(f.Name(), path) // on Windows, this waits for a reader to finish
+	}
+	if err != nil {
+		os.Remove(f.Name())
+		return err
+	}
+	if folder, err := os.Open(dir); err == nil {
+		_ = folder.Sync() // makes the rename last; not every system can
+		folder.Close()
 	}
 	return nil
 }
@@ -56,6 +69,9 @@ func Write(path string, write func(io.Writer) error) error {
 func cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
+	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err
 	}
 	return err
 }
