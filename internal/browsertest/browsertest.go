@@ -1,116 +1,81 @@
-// Package browsertest drives a page in headless Chromium, for tests.
+// Package browsertest drives a page in headless Chromium or Firefox, for tests.
+// Where a browser is not on PATH its tests are skipped, or fail if CI is set.
 package browsertest
 
 import (
-	"context"
+	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/chromedp"
 )
 
-// patience bounds each step, on a machine that may be busy.
-const patience = time.Minute
+const (
+	patience      = time.Minute // bounds each step, on a machine that may be busy
+	width, height = 1280, 900
+)
 
-// A Browser is a running Chromium. It takes a second to start, so subtests
-// should share one.
-type Browser struct{ ctx context.Context }
+// A Browser is a running browser. It takes a second or more to start, so
+// subtests should share one.
+type Browser struct{ newTab func(testing.TB) tab }
 
-// Start runs Chromium until the test ends. Where that is not on PATH the test
-// is skipped, or fails if CI is set.
-func Start(t testing.TB) *Browser {
+// A tab is what both browsers can do. It closes when its test ends.
+type tab interface {
+	navigate(url string)
+	evaluate(expression string) json.RawMessage
+	click(x, y float64)
+	keys(keys string)
+	picture() (png []byte)
+}
+
+func find(t testing.TB, program string) string {
 	t.Helper()
-	path, err := exec.LookPath("chromium")
+	path, err := exec.LookPath(program)
 	if err != nil && os.Getenv("CI") != "" {
-		t.Fatalf("CI needs Chromium: %v", err)
+		t.Fatalf("CI needs %s: %v", program, err)
 	} else if err != nil {
-		t.Skipf("no Chromium: %v", err)
+		t.Skip(err)
 	}
-	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		// A page must work offline, so no name but localhost resolves.
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"))
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	ctx, cancel := chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	if err := chromedp.Do(ctx); err != nil {
-		t.Fatalf("starting %s: %v", path, err)
+	return path
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
-	return &Browser{ctx}
 }
 
 // A Page is a tab. Its methods end the test on any failure.
 type Page struct {
 	t   testing.TB
-	ctx context.Context
+	tab tab
 }
 
-// Open loads url in a new 1280×900 tab, after any steps that set the tab up.
+// Open loads url in a new 1280×900 tab, after any steps that set Chromium's tab up.
 // An uncaught exception, an error on the console or a breach of the content
 // policy fails the test; a request that the server refuses does not.
 func (b *Browser) Open(t testing.TB, url string, setup ...chromedp.Action[chromedp.Void]) *Page {
 	t.Helper()
-	ctx, cancel := chromedp.NewContext(b.ctx)
-	messages := chromedp.Console(ctx)
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
-		for m, err := range messages {
-			if err != nil {
-				return
-			}
-			if m.IsException() || m.Type == "error" && m.Source != "network" {
-				t.Errorf("in the page, at %s:%d: %s", m.URL, m.Line+1, m.Text)
-			}
-		}
-	})
-	t.Cleanup(func() { cancel(); watcher.Wait() })
-	p := &Page{t, ctx}
-	p.Do(chromedp.EmulateViewport(1280, 900), chromedp.Steps(setup...), chromedp.Navigate(url))
+	p := &Page{t, b.newTab(t)}
+	if len(setup) > 0 {
+		p.Do(setup...)
+	}
+	p.tab.navigate(url)
 	return p
 }
 
-// Phone sets a tab up as a touch screen 360 pixels wide.
-func Phone() chromedp.Action[chromedp.Void] {
-	return chromedp.EmulateViewport(360, 740, chromedp.EmulateMobile, chromedp.EmulateTouch, chromedp.EmulateScale(2))
-}
-
-// Run returns the result of an action.
-func Run[T any](p *Page, action chromedp.Action[T]) T {
-	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
-	defer cancel()
-	result, err := chromedp.Run(ctx, action)
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	return result
-}
-
 // Eval returns the value of a JavaScript expression, awaited if it is a promise.
-func Eval[T any](p *Page, expression string) T {
+func Eval[T any](p *Page, expression string) (value T) {
 	p.t.Helper()
-	return Run(p, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
-}
-
-// Call sends the tab a command of the DevTools protocol.
-func Call[P, R any](p *Page, command cdp.Command[P, R], params P) R {
-	p.t.Helper()
-	return Run(p, func(ctx context.Context, _ *chromedp.Target) (R, error) { return chromedp.Call(ctx, command, params) })
-}
-
-// Do runs the steps in order.
-func (p *Page) Do(steps ...chromedp.Action[chromedp.Void]) {
-	p.t.Helper()
-	Run(p, chromedp.Steps(steps...))
+	if text := p.tab.evaluate(expression); len(text) > 0 {
+		check(p.t, json.Unmarshal(text, &value))
+	}
+	return value
 }
 
 // Wait returns once a JavaScript expression is true.
@@ -128,42 +93,49 @@ func (p *Page) until(what string, done func() bool) {
 	}
 }
 
+// element waits for a CSS selector to match, and returns an expression for the first match.
+func (p *Page) element(selector string) string {
+	p.t.Helper()
+	expression := fmt.Sprintf("document.querySelector(%q)", selector)
+	p.Wait(expression)
+	return expression
+}
+
 // Text returns the text of the first element that a CSS selector matches.
 func (p *Page) Text(selector string) string {
 	p.t.Helper()
-	return Run(p, chromedp.TextContent(chromedp.CSS(selector)))
+	return Eval[string](p, p.element(selector)+".textContent")
 }
 
-// Click clicks the first element that a CSS selector matches.
+// Click clicks the first element that a CSS selector matches, once it is shown.
 func (p *Page) Click(selector string) {
 	p.t.Helper()
-	p.Do(chromedp.Click(chromedp.CSS(selector)))
+	element := p.element(selector)
+	p.Wait(element + ".checkVisibility()")
+	at := Eval[[2]float64](p, `{
+		`+element+`.scrollIntoView({block: "nearest", inline: "nearest"});
+		const box = `+element+`.getClientRects()[0];
+		[box.x + box.width / 2, box.y + box.height / 2]}`)
+	p.ClickAt(at[0], at[1])
 }
 
-// Download clicks an element, and returns the file of that name which the page
-// then saves.
-func (p *Page) Download(selector, name string) (content []byte) {
+// ClickAt clicks a point of the window.
+func (p *Page) ClickAt(x, y float64) {
 	p.t.Helper()
-	dir := p.t.TempDir()
-	_, err := chromedp.CallBrowser(p.ctx, browser.SetDownloadBehavior,
-		browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir})
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	p.Click(selector)
-	p.until(name, func() bool {
-		content, _ = os.ReadFile(filepath.Join(dir, name)) // it gets its name once it is whole
-		return len(content) > 0
-	})
-	return content
+	p.tab.click(x, y)
+}
+
+// Type gives an element the focus, and presses keys: letters, and the editing
+// and arrow keys of chromedp's package kb.
+func (p *Page) Type(selector, keys string) {
+	p.t.Helper()
+	Eval[any](p, p.element(selector)+".focus()")
+	p.tab.keys(keys)
 }
 
 // Picture saves the whole page as NAME.png among the test's artifacts, which
 // "go test -artifacts" keeps.
 func (p *Page) Picture(name string) {
 	p.t.Helper()
-	png := Run(p, chromedp.FullScreenshot(100))
-	if err := os.WriteFile(filepath.Join(p.t.ArtifactDir(), name+".png"), png, 0o666); err != nil {
-		p.t.Fatal(err)
-	}
+	check(p.t, os.WriteFile(filepath.Join(p.t.ArtifactDir(), name+".png"), p.tab.picture(), 0o666))
 }
