@@ -1,4 +1,4 @@
-package read
+package read_test
 
 import (
 	"bytes"
@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/blr-go/blr/internal/read"
+	"github.com/blr-go/blr/internal/read/readtest"
 )
 
 // BenchmarkScan reads 17 columns, spelt in each of the usual ways.
@@ -32,7 +35,7 @@ func BenchmarkScan(b *testing.B) {
 					}
 					switch x := rng.NormFloat64(); {
 					case bench.name == "json":
-						text = fmt.Appendf(text, `%s"x%d":%.4f`, "{"[:truth(j == 0)], j, x)
+						text = fmt.Appendf(text, `%s"x%d":%.4f`, "{"[:readtest.Truth(j == 0)], j, x)
 					case row == 0:
 						text = fmt.Append(text, "x", j)
 					case bench.name == "date":
@@ -47,14 +50,14 @@ func BenchmarkScan(b *testing.B) {
 				}
 				text = append(text, bench.end...)
 			}
-			cells := columns * bytes.Count(text, newline)
+			cells := columns * bytes.Count(text, []byte("\n"))
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				r, err := Open("in", bytes.NewReader(text), Options{})
+				r, err := read.Open("in", bytes.NewReader(text), read.Options{})
 				if err != nil {
 					b.Fatal(err)
 				}
-				err = Scan(context.Background(), r, fieldsOf(r), Parallel(func(c *Chunk, _ *struct{}) error {
+				err = read.Scan(context.Background(), r, readtest.FieldsOf(r), read.Parallel(func(c *read.Chunk, _ *struct{}) error {
 					if len(c.Bad) > 0 {
 						return c.Bad[0]
 					}

@@ -1,10 +1,13 @@
-package read
+package read_test
 
 import (
 	"io"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/blr-go/blr/internal/read"
+	"github.com/blr-go/blr/internal/read/readtest"
 )
 
 // lateLevels has a level that could mark a missing number, far above any other.
@@ -17,14 +20,14 @@ func TestFilesAreSettledByLaterRows(t *testing.T) {
 	}
 	for _, test := range []struct{ text, first string }{
 		{string(minutes), "2024-02-01T00:00:00Z"},
-		{gzipped(string(minutes)), "2024-02-01T00:00:00Z"},
+		{readtest.Gzipped(string(minutes)), "2024-02-01T00:00:00Z"},
 		{lateLevels, `"none"`},
 	} {
 		for _, live := range []bool{false, true} {
 			file := io.NewSectionReader(strings.NewReader(test.text), 0, int64(len(test.text)))
-			got, err := read(file, Options{Live: live, Wanted: []string{"y"}})
-			if err != nil || len(got.bad) > 0 || got.values[0][0] != test.first || len(got.chunks) < 2 {
-				t.Errorf("live %v: %s; chunks %v, want %s first", live, complaint(got, err), got.chunks, test.first)
+			got, err := readtest.Read(file, read.Options{Live: live, Wanted: []string{"y"}})
+			if err != nil || len(got.Bad) > 0 || got.Values[0][0] != test.first || len(got.Chunks) < 2 {
+				t.Errorf("live %v: %s; chunks %v, want %s first", live, readtest.Complaint(got, err), got.Chunks, test.first)
 			}
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/blr-go/blr/internal/columnar"
+
+	"github.com/blr-go/blr/internal/read/cell"
 )
 
 // bytesInFlight bounds the input that is being worked on at once, and so the
@@ -41,22 +43,25 @@ func Scan[T any](ctx context.Context, r *Reader, fields []columnar.Field, stages
 	}
 	// A worker beyond the cores costs more in switching than it gains, unless
 	// it can stand in for one that waits on the output.
-	workers := min(runtime.GOMAXPROCS(0)+truth(r.keepRows), max(2, bytesInFlight/size))
+	workers := runtime.GOMAXPROCS(0)
+	if r.keepRows {
+		workers++
+	}
+	workers = min(workers, max(2, bytesInFlight/size))
 	s := &scan{
 		ctx:     ctx,
 		reader:  r,
-		fields:  fields,
 		reading: make(chan struct{}, 1),
-		styles:  newStyles(r.style, fields),
 		turns:   make([]int, 1+len(stages)),
 		end:     math.MaxInt,
 		spare:   workers - 1,
 		ended:   make(chan struct{}),
 	}
 	s.changed.L = &s.mu
+	cells := cell.NewReader(r.origin.Options.CellSettings(), r.Names(), fields, s)
 	s.worker = func() {
 		var scratch T
-		for c := s.newChunk(); s.admit(c); {
+		for c := (&Chunk{cells: cells.NewBatch(), decoder: r.table.NewDecoder()}); s.admit(c); {
 			s.decode(c)
 			var err error
 			for i := 0; i < len(stages) && err == nil; i++ {
@@ -76,7 +81,6 @@ func Scan[T any](ctx context.Context, r *Reader, fields []columnar.Field, stages
 type scan struct {
 	ctx    context.Context
 	reader *Reader
-	fields []columnar.Field
 	worker func()
 
 	reading chan struct{} // holds a token during a read
@@ -84,8 +88,7 @@ type scan struct {
 
 	mu       sync.Mutex
 	changed  sync.Cond
-	styles   []style // by field
-	admitted int     // chunks read so far
+	admitted int // chunks read so far
 	inFlight int
 	spare    int   // workers not yet started
 	turns    []int // for decoding and then each stage, the chunk whose turn it is
@@ -95,15 +98,6 @@ type scan struct {
 
 // errAbandoned ends the work on a chunk that follows a failed one.
 var errAbandoned = errors.New("an earlier chunk failed")
-
-func (s *scan) newChunk() *Chunk {
-	c := &Chunk{scan: s, dictionaries: make([]dictionary, len(s.fields))}
-	c.Columns = make([]columnar.Column, len(s.fields))
-	for i, f := range s.fields {
-		c.Columns[i].Name = f.Name
-	}
-	return c
-}
 
 func (s *scan) over() bool { return s.end <= s.admitted && s.inFlight == 0 }
 
@@ -134,8 +128,8 @@ func (s *scan) admit(c *Chunk) (ok bool) {
 	if !ok {
 		return false
 	}
-	c.Len, c.Bad, ok = 0, c.Bad[:0], false
-	err := s.reader.source.read(c)
+	ok = false
+	err := c.decoder.Read()
 	s.update(func() {
 		switch {
 		case s.ctx.Err() != nil:
@@ -148,7 +142,7 @@ func (s *scan) admit(c *Chunk) (ok bool) {
 		if ok = s.admitted < s.end; !ok {
 			return
 		}
-		c.serial = s.admitted
+		c.cells.Begin(s.admitted)
 		s.admitted++
 		s.inFlight++
 		if s.spare > 0 {
@@ -160,25 +154,26 @@ func (s *scan) admit(c *Chunk) (ok bool) {
 }
 
 func (s *scan) decode(c *Chunk) {
-	s.reader.source.decode(c)
-	c.blankBadRows()
-	s.awaitTurn(c, 0)
+	c.decoder.Decode(c.cells)
+	c.cells.BlankBadRows(c.decoder.Where)
+	c.Batch, c.Bad = c.cells.Batch, c.cells.Bad
+	s.awaitTurn(c.cells.Serial, 0)
 	s.update(func() { s.turns[0]++ })
 }
 
 // awaitTurn waits until all earlier chunks have passed a step. It returns
 // false if one of them has failed.
-func (s *scan) awaitTurn(c *Chunk, step int) bool {
+func (s *scan) awaitTurn(serial, step int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.turns[step] < c.serial && c.serial < s.end {
+	for s.turns[step] < serial && serial < s.end {
 		s.changed.Wait()
 	}
-	return c.serial < s.end
+	return serial < s.end
 }
 
 func (s *scan) runStage(c *Chunk, step int, inOrder bool, run func() error) error {
-	if inOrder && !s.awaitTurn(c, step) {
+	if inOrder && !s.awaitTurn(c.cells.Serial, step) {
 		return errAbandoned
 	}
 	if c.Len > 0 {
@@ -195,7 +190,7 @@ func (s *scan) runStage(c *Chunk, step int, inOrder bool, run func() error) erro
 func (s *scan) retire(c *Chunk, err error) {
 	s.update(func() {
 		if err != nil {
-			s.stop(c.serial, err)
+			s.stop(c.cells.Serial, err)
 		}
 		s.inFlight--
 	})

@@ -1,4 +1,4 @@
-package read
+package read_test
 
 import (
 	"context"
@@ -12,6 +12,10 @@ import (
 	"testing/iotest"
 	"testing/synctest"
 	"time"
+
+	"github.com/blr-go/blr/internal/read"
+	"github.com/blr-go/blr/internal/read/lines"
+	"github.com/blr-go/blr/internal/read/readtest"
 )
 
 // manyChunks is a table whose cells span lines, with a column that wakes late.
@@ -19,7 +23,7 @@ func manyChunks(rows int) string {
 	var text strings.Builder
 	text.WriteString("i;note;late\n")
 	for i := range rows {
-		fmt.Fprintf(&text, "%d;\"%s\n\"\"%d;;\nend\";%s\n", i, strings.Repeat("n", 100), i%3, "1,5"[:3*truth(i > rows/2)])
+		fmt.Fprintf(&text, "%d;\"%s\n\"\"%d;;\nend\";%s\n", i, strings.Repeat("n", 100), i%3, "1,5"[:3*readtest.Truth(i > rows/2)])
 	}
 	return text.String()
 }
@@ -27,22 +31,22 @@ func manyChunks(rows int) string {
 func TestChunksDependOnTheBytesAlone(t *testing.T) {
 	const rows = 30_000
 	text := manyChunks(rows)
-	want := mustRead(t, text, Options{})
-	if len(want.values) != rows || len(want.chunks) < 5 || want.bad != nil {
-		t.Fatalf("%d rows in chunks of %v; bad: %q", len(want.values), want.chunks, want.bad)
+	want := readtest.MustRead(t, text, read.Options{})
+	if len(want.Values) != rows || len(want.Chunks) < 5 || want.Bad != nil {
+		t.Fatalf("%d rows in chunks of %v; bad: %q", len(want.Values), want.Chunks, want.Bad)
 	}
-	for i, row := range want.values {
-		if row[0] != fmt.Sprint(i) || (row[2] == "1.5") != (i > rows/2) || want.wheres[i] != fmt.Sprint("in:", 2+3*i) {
-			t.Fatalf("row %d is %q at %s", i, row, want.wheres[i])
+	for i, row := range want.Values {
+		if row[0] != fmt.Sprint(i) || (row[2] == "1.5") != (i > rows/2) || want.Wheres[i] != fmt.Sprint("in:", 2+3*i) {
+			t.Fatalf("row %d is %q at %s", i, row, want.Wheres[i])
 		}
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, cores := range []int{1, 7} {
 		runtime.GOMAXPROCS(cores)
-		got, err := read(iotest.HalfReader(strings.NewReader(text)), Options{})
-		wantEqual(t, fmt.Sprint("chunks; error ", err), got.chunks, want.chunks)
-		live, err := read(iotest.HalfReader(strings.NewReader(text)), Options{Live: true})
-		wantEqual(t, fmt.Sprint("live rows; error ", err), live.echoes, want.echoes)
+		got, err := readtest.Read(iotest.HalfReader(strings.NewReader(text)), read.Options{})
+		readtest.WantEqual(t, fmt.Sprint("chunks; error ", err), got.Chunks, want.Chunks)
+		live, err := readtest.Read(iotest.HalfReader(strings.NewReader(text)), read.Options{Live: true})
+		readtest.WantEqual(t, fmt.Sprint("live rows; error ", err), live.Echoes, want.Echoes)
 	}
 }
 
@@ -50,30 +54,30 @@ func TestFirstErrorInRowOrderWins(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 	text := manyChunks(30_000)
 	synctest.Test(t, func(t *testing.T) {
-		r, err := Open("in", strings.NewReader(text), Options{})
+		r, err := read.Open("in", strings.NewReader(text), read.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		var running atomic.Int32
 		var finished []int
-		err = Scan(context.Background(), r, fieldsOf(r),
-			Parallel(func(c *Chunk, _ *int) error {
+		err = read.Scan(context.Background(), r, readtest.FieldsOf(r),
+			read.Parallel(func(c *read.Chunk, _ *int) error {
 				running.Add(1)
 				defer running.Add(-1)
-				time.Sleep(time.Duration([]int{3, 2, 1, 9}[c.serial%4]) * time.Second)
-				if c.serial > 0 {
-					return fmt.Errorf("chunk %d", c.serial)
+				time.Sleep(time.Duration([]int{3, 2, 1, 9}[read.Serial(c)%4]) * time.Second)
+				if read.Serial(c) > 0 {
+					return fmt.Errorf("chunk %d", read.Serial(c))
 				}
 				return nil
 			}),
-			InOrder(func(c *Chunk, _ *int) error {
-				finished = append(finished, c.serial)
+			read.InOrder(func(c *read.Chunk, _ *int) error {
+				finished = append(finished, read.Serial(c))
 				return nil
 			}))
 		if fmt.Sprint(err) != "chunk 1" || running.Load() != 0 {
 			t.Errorf("got %v, with %d stages running", err, running.Load())
 		}
-		wantEqual(t, "finished", finished, []int{0})
+		readtest.WantEqual(t, "finished", finished, []int{0})
 	})
 }
 
@@ -87,11 +91,11 @@ func TestLiveRowsArriveAtOnce(t *testing.T) {
 	for name, steps := range map[string][]step{
 		"CSV":          {{"x,y\n", 0, "x y"}, {"1,2\n3,", 0, "x y; 1 2"}, {"4\r\n", 0, "x y; 1 2; 3 4"}},
 		"title":        {{"Log\n", time.Hour, ""}, {"x;y\n1,5;2\n", 0, "x y; 1.5 2"}},
-		"blanks":       {{"x y\n1 2\n", patience, "x y; 1 2"}, {"3 4\n", 0, "x y; 1 2; 3 4"}},
-		"no y":         {{"x\n1\n", patience, "x; 1"}, {"\n", 0, "x; 1; _"}},
+		"blanks":       {{"x y\n1 2\n", lines.Patience, "x y; 1 2"}, {"3 4\n", 0, "x y; 1 2; 3 4"}},
+		"no y":         {{"x\n1\n", lines.Patience, "x; 1"}, {"\n", 0, "x; 1; _"}},
 		"JSON":         {{`{"x":1,"y":2}` + "\n", 0, "x y; 1 2"}, {"{oops\n{\"x\":3}\n", 0, "x y; 1 2; _ _; 3 _"}},
 		"short row":    {{"x,y\n1\n", 0, "x y; _ _"}, {"3,4\n", 0, "x y; _ _; 3 4"}},
-		"stray quote":  {{"x,y\n1,\"2\n", time.Hour, "x y"}, {"3,4\n", patience, "x y; _ _; 3 4"}, {"5,6\n", 0, "x y; _ _; 3 4; 5 6"}},
+		"stray quote":  {{"x,y\n1,\"2\n", time.Hour, "x y"}, {"3,4\n", lines.Patience, "x y; _ _; 3 4"}, {"5,6\n", 0, "x y; _ _; 3 4; 5 6"}},
 		"stray word":   {{"x,y\nERR,1\n", 0, `x y; "ERR" 1`}, {"5,2\n", 0, `x y; "ERR" 1; _ _`}, {"6,3\n", 0, `x y; "ERR" 1; _ _; 6 3`}},
 		"stray number": {{"x,y\na,1\n7,2\nb,3\n", 0, `x y; "a" 1; _ _; "b" 3`}},
 		"two lines":    {{"x,y\n1,\"a\n", time.Hour, "x y"}, {"b\"\n", 0, `x y; 1 "a\nb"`}},
@@ -100,14 +104,14 @@ func TestLiveRowsArriveAtOnce(t *testing.T) {
 			src, log := io.Pipe()
 			defer log.Close()
 			ctx, cancel := context.WithCancel(context.Background())
-			var got result
+			var got readtest.Result
 			ended := make(chan error, 1)
 			go func() {
-				r, err := Open("in", src, Options{Live: true, Wanted: []string{"x", "y"}})
+				r, err := read.Open("in", src, read.Options{Live: true, Wanted: []string{"x", "y"}})
 				if err == nil {
 					defer r.Close()
-					got.names = r.Names()
-					err = Scan(ctx, r, fieldsOf(r), InOrder(got.add))
+					got.Names = r.Names()
+					err = read.Scan(ctx, r, readtest.FieldsOf(r), read.InOrder(got.Add))
 				}
 				ended <- err
 			}()

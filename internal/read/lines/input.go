@@ -1,0 +1,201 @@
+// Package lines cuts a stream of text into blocks of whole rows, as they arrive if need be.
+package lines
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/blr-go/blr/internal/read/cell"
+	"github.com/blr-go/blr/internal/read/source"
+)
+
+// Patience is how long live input may leave a question open before the
+// likelier answer is taken.
+const Patience = 250 * time.Millisecond
+
+// A Block is some whole rows of a text file.
+type Block struct {
+	Buf      []byte  // the rows, between margins
+	line     int64   // of the first
+	Lines    []int32 // how many lines later each row starts; empty if each takes one
+	Newlines int
+	Last     bool // the input ends here, and timing had no part in knowing it
+}
+
+func (b *Block) Text() []byte { return b.Buf[cell.Margin : len(b.Buf)-cell.Margin] }
+
+func (b *Block) LineOf(row int) int64 {
+	if len(b.Lines) > 0 {
+		row = int(b.Lines[row])
+	}
+	return b.line + int64(row)
+}
+
+// An Input cuts a stream of text into blocks.
+type Input struct {
+	src  io.Reader
+	live *pump  // in place of src, if rows are wanted as they arrive
+	buf  []byte // a margin, then the text that has been read but not taken
+	line int64  // at which that text starts
+	err  error  // that ended the reading
+}
+
+// NewInput reads src, which is the text of o.
+func NewInput(o *source.Origin, src io.Reader) *Input {
+	in := &Input{src: src, buf: make([]byte, cell.Margin, 4096), line: 1}
+	if o.Options.Live && o.Total == 0 {
+		in.live = newPump(src)
+		o.OnClose(in.live.close)
+	}
+	return in
+}
+
+// IsLive reports whether rows are taken as they arrive.
+func (in *Input) IsLive() bool { return in.live != nil }
+
+func (in *Input) pending() []byte { return in.buf[cell.Margin:] }
+
+// ended reports whether the pending text is all that remains.
+func (in *Input) ended() bool { return in.err == io.EOF } //nolint:errorlint // a wrapped EOF is a file cut short
+
+// fill reads until size bytes are pending. From live input it takes only what
+// has arrived, waits for no more than one byte, and gives up at the deadline
+// unless that is nil. It reports whether the deadline has passed.
+func (in *Input) fill(size int, deadline <-chan time.Time) (late bool) {
+	for in.err == nil && len(in.pending()) < size {
+		if in.live != nil {
+			in.buf, late, in.err = in.live.take(in.buf, deadline)
+			break
+		}
+		if cap(in.buf)-len(in.buf) <= len(cell.Padding) {
+			grown := make([]byte, 0, min(16*cap(in.buf), cell.Margin+size+len(cell.Padding)))
+			in.buf = append(grown, in.buf...)
+		}
+		var n int
+		n, in.err = in.src.Read(in.buf[len(in.buf):min(cell.Margin+size, cap(in.buf)-len(cell.Padding))])
+		in.buf = in.buf[:len(in.buf)+n]
+	}
+	if in.ended() {
+		in.buf = in.buf[:cell.Margin+len(trimFiller(in.pending()))]
+	}
+	return late
+}
+
+// trimFiller drops the Ctrl-Z that closes a DOS file, and the zeros that follow
+// the last line of a log. Zeros inside a line stay: that line was cut short.
+func trimFiller(text []byte) []byte {
+	if lines := bytes.TrimRight(text, "\x00\x1a"); len(lines) == 0 || lines[len(lines)-1] == '\n' {
+		return lines
+	}
+	return bytes.TrimSuffix(text, []byte("\x1a"))
+}
+
+// Skip drops the first n pending bytes.
+func (in *Input) Skip(n int) {
+	in.line += int64(bytes.Count(in.pending()[:n], newline))
+	in.buf = append(in.buf[:cell.Margin], in.pending()[n:]...)
+}
+
+var newline = []byte("\n")
+
+// A cutter returns the length of the whole rows at the start of text. If there
+// are none, guess is the length of a row that is probably malformed rather than
+// unfinished, or else 0.
+type cutter func(text []byte) (whole, guess int)
+
+// Next moves the next rows, about size bytes of them, to b.
+func (in *Input) Next(b *Block, size int, cut cutter) error {
+	if in.live == nil {
+		in.fill(size, nil)
+	}
+	var deadline <-chan time.Time
+	for late := false; ; {
+		text := in.pending()
+		if len(text) <= size && in.ended() {
+			if len(text) == 0 {
+				return io.EOF
+			}
+			if text[len(text)-1] != '\n' {
+				in.buf = append(in.buf, '\n')
+			}
+			in.take(b, len(in.pending()))
+			return nil
+		}
+		whole, guess := cut(text[:min(size, len(text))])
+		switch {
+		case whole > 0:
+			in.take(b, whole)
+			return nil
+		case guess > 0 && (late || size >= source.MaxRowBytes):
+			in.take(b, guess)
+			return nil
+		case len(text) >= size && size >= source.MaxRowBytes:
+			return fmt.Errorf("line %d: %w", in.line, source.ErrLongRow)
+		case len(text) >= size:
+			size = min(2*size, source.MaxRowBytes)
+		case in.err != nil:
+			return in.err
+		case guess > 0 && deadline == nil:
+			deadline = time.After(Patience)
+		}
+		if len(text) < size {
+			late = in.fill(size, deadline)
+		}
+	}
+}
+
+// take moves the first n pending bytes to b. The two trade buffers, so that
+// only the remainder is copied.
+func (in *Input) take(b *Block, n int) {
+	text, rest := in.buf[:cell.Margin+n], in.buf[cell.Margin+n:]
+	if len(rest) > n {
+		b.Buf = append(b.Buf[:0], text...)
+		in.buf = in.buf[n:]
+	} else {
+		in.buf = append(append(b.Buf[:0], cell.Padding[:cell.Margin]...), rest...)
+		b.Buf = text
+	}
+	b.Buf = append(b.Buf, cell.Padding[:cell.Margin]...)
+	b.line, b.Lines = in.line, b.Lines[:0]
+	b.Last = in.ended() && len(rest) == 0 && in.live == nil
+	b.Newlines = bytes.Count(b.Text(), newline)
+	in.line += int64(b.Newlines)
+}
+
+// Sample shows decide the whole lines at the start of the input. With live
+// Input it does so as they arrive, until decide is sure, or is content and no
+// more come.
+func (in *Input) Sample(decide func(lines []byte) (sure, content bool)) error {
+	var deadline <-chan time.Time
+	for size := source.ChunkBytes; ; {
+		late := in.fill(size, deadline)
+		text := in.pending()
+		full := len(text) >= size
+		if in.err != nil && !in.ended() {
+			return in.err
+		}
+		if !in.ended() {
+			text = text[:bytes.LastIndexByte(text, '\n')+1]
+		}
+		sure, content := decide(text)
+		switch {
+		case sure || late || in.ended() || full && content:
+			return nil
+		case full && size >= source.MaxRowBytes && len(text) == 0:
+			return source.ErrLongRow
+		case full && size >= source.MaxRowBytes:
+			return nil
+		case full:
+			size = 2 * len(in.pending())
+		case content && deadline == nil:
+			deadline = time.After(Patience)
+		}
+	}
+}
+
+// IsFence reports whether a line is the fence around a table copied from Markdown.
+func IsFence(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("```")) && !bytes.ContainsAny(bytes.Trim(line, "` \r\n"), ",\t;| ")
+}

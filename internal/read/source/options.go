@@ -1,0 +1,43 @@
+package source
+
+import (
+	"strings"
+
+	"github.com/blr-go/blr/internal/read/cell"
+)
+
+// Options say what a file cannot say for itself.
+type Options struct {
+	NA        []string // further marks for a missing value
+	Columns   []string // names for the columns, in place of a header
+	Sheet     string   // of a workbook; the default is the first with the most Wanted names
+	Decimal   string   // "." or ","; the default is to tell from the data
+	DateOrder string   // "dmy", "mdy" or "ymd"; the default is to tell from the data
+
+	// Wanted lists names that the caller will look for, in any case. They
+	// help to find the header under title lines.
+	Wanted []string
+
+	// Live delivers rows as soon as they arrive. Otherwise the boundaries of
+	// chunks depend on the bytes alone.
+	Live bool
+}
+
+// CellSettings returns the options that concern single cells.
+func (o Options) CellSettings() cell.Settings {
+	return cell.Settings{NA: o.NA, Decimal: o.Decimal, DateOrder: o.DateOrder, Live: o.Live}
+}
+
+// CountWanted counts the wanted names that are among names, in any case.
+func CountWanted(names, wanted []string) int {
+	found, n := map[string]bool{}, 0
+	for _, name := range names {
+		found[strings.ToLower(name)] = true
+	}
+	for _, name := range wanted {
+		if found[strings.ToLower(name)] {
+			n++
+		}
+	}
+	return n
+}
