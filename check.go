@@ -5,7 +5,8 @@ import (
 	"math"
 )
 
-// maxValue bounds √w·|x|, so that sums of squares stay finite over any number of rows.
+// maxValue bounds √w·|x|, so that sums of squares stay finite: it leaves room for 1e28 rows, or
+// for 1e22 while a Model has them scaled up by maxGain.
 const maxValue = 1e140
 
 // CheckRow returns the error that adding the row with precision weight w would: for a NaN, an
@@ -61,6 +62,10 @@ func checkAge(age float64) error {
 	}
 	return nil
 }
+
+// roundingShare is the share of Σy² below which a residual sum of squares in float64 may be all
+// rounding: each residual is then under 1e-14 of its y, or some fifty units in the last place.
+const roundingShare = 1e-28
 
 // response stands for y where a column of x is expected.
 const response = -1

@@ -41,7 +41,7 @@ func (c *Column) values(from, to int) kernel.Vector {
 	return kernel.Vector{Hi: part(c.Values, from, to), Lo: part(c.Low, from, to)}
 }
 
-// layout sorts the columns of a batch by how they are processed.
+// layout splits the columns of a batch into dense and sparse ones, which take different loops.
 type layout struct {
 	dense  []int // positions in X of the columns that have an Index
 	index  []int // their Index
@@ -87,8 +87,8 @@ func (l *layout) set(b *Columns, rows, dim int) {
 // AddColumns adds a batch of rows. A row costs the square of len(b.X), whatever Dim is.
 // If one is bad it adds none, and returns a [*RowError].
 func (s *Stats) AddColumns(b Columns) error {
-	t := batches.Get().(*batch)
-	defer batches.Put(t)
+	t := adders.Get().(*adder)
+	defer adders.Put(t)
 	t.set(&b, len(b.Y), s.dim)
 	t.columns = t.columns[:0]
 	for _, i := range t.dense {
@@ -103,19 +103,20 @@ func (s *Stats) AddColumns(b Columns) error {
 	}
 
 	t.index = append(t.index, s.dim)
-	s.cross.addAt(&t.sums, t.index)
+	s.cross.AddAt(&t.sums, t.index)
 	for n, i := range t.sparse {
-		t.scattered.sum(&t.cross, &rows, &b.X[i], s.dim)
-		t.scattered.addTo(&s.cross, t.index)
+		t.sparseSums.sum(&t.cross, &rows, &b.X[i], s.dim)
+		t.sparseSums.addTo(&s.cross, t.index)
 		for _, j := range t.sparse[n+1:] {
 			s.addCrossing(&b.X[i], &b.X[j], rows.Weights)
 		}
 	}
-	s.addRows(len(b.Y), b.Weight, b.Discount)
+	s.countRows(len(b.Y), b.Weight, b.Discount)
 	return nil
 }
 
-// restIsGood reports whether all is well with what the products of the dense columns say nothing of.
+// restIsGood checks what the sums of the dense columns cannot vouch for: the discounts, the weights
+// that they multiply, the low halves, and the columns that have a Where.
 func (b *Columns) restIsGood() bool {
 	for r, discount := range b.Discount {
 		if !(discount >= 0 && discount <= 1 && validWeight(oneUnless(b.Weight, r))) {

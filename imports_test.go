@@ -14,7 +14,7 @@ const module = "github.com/blr-go/blr"
 var layers = [][]string{
 	{"internal/columnar", "internal/option", "internal/dd", "internal/random", "internal/store", "internal/student", "internal/web"},
 	{"internal/kernel"},
-	{"internal/shrink"},
+	{"internal/ldl", "internal/shrink"},
 	{"."},
 	{"formula", "bandit"},
 	{"internal/read", "internal/replay"},

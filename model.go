@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sync"
 
 	"github.com/blr-go/blr/internal/kernel"
 )
@@ -17,7 +16,7 @@ import (
 // It keeps an exact [Stats], and predicts from a float64 factor that it rebuilds from the Stats
 // at intervals. A method that returns an error has changed nothing.
 type Model struct {
-	tracker   tracker
+	online    onlineFactor
 	stats     *Stats
 	pending   pendingRows
 	prior     Prior
@@ -25,7 +24,7 @@ type Model struct {
 	proper    int // the conjugate's axes that are not flat
 
 	// Forgetting does not shrink the past but lets new rows count for more, until the next rebuild.
-	// The tracker, stats, pending and the counts are all too large by gain, which is 1/decay.
+	// The online factor, stats, pending and the counts are all too large by gain, which is 1/decay.
 	gain, decay         float64
 	count, countSquares float64
 	halfLife, perRow    float64 // perRow is the discount that goes with halfLife
@@ -50,10 +49,10 @@ func Resume(s *Stats, prior Prior) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{tracker: newTracker(s.dim), stats: s.Clone(), prior: clonePrior(prior), gain: 1, decay: 1}
+	m := &Model{online: newOnlineFactor(s.dim), stats: s.Clone(), prior: clonePrior(prior), gain: 1, decay: 1}
 	m.halfLife, m.perRow, m.perRowGain = math.Inf(1), 1, 1
 	m.pending.reset(s.dim, 0)
-	m.refactor(c)
+	m.loadFactor(c)
 	return m, nil
 }
 
@@ -73,18 +72,19 @@ func (m *Model) Linear(x []float64) Dist { return m.PredictWeighted(x, math.Inf(
 // PredictWeighted is Predict for an observation with precision weight w.
 func (m *Model) PredictWeighted(x []float64, w float64) Dist {
 	mustHave("x", len(x), m.stats.dim)
-	mean, leverage := m.tracker.predict(x)
+	mean, leverage := m.online.predict(x)
 	return m.conjugate.predictive(m.noise(), mean, leverage*m.gain, w)
 }
 
+// noise returns the belief about the noise, given the rows so far.
 func (m *Model) noise() noise {
-	if m.tracker.squares < leastProduct && !m.conjugate.noiseGiven() && m.tracker.responseUnderflowed() {
+	if m.online.squares < leastProduct && !m.conjugate.noiseGiven() && m.online.responseUnderflowed() {
 		return noise{variance: math.Inf(1)}
 	}
 	if m.drift.followed {
-		return noise{max(m.noiseLevel(), 0), m.conjugate.pinned.df}
+		return noise{max(m.noiseVariance(), 0), m.conjugate.pinned.df}
 	}
-	return m.conjugate.noise(m.tracker.squares*m.decay, m.count*m.decay, m.countSquares*m.decay*m.decay, m.tracker.rank()-m.proper)
+	return m.conjugate.noise(m.online.squares*m.decay, m.count*m.decay, m.countSquares*m.decay*m.decay, m.online.rank()-m.proper)
 }
 
 // Sample is [Posterior.Sample] for the rows so far, in O(dim²).
@@ -93,7 +93,7 @@ func (m *Model) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
 	n.variance *= m.gain
 	dst, err := n.drawSphere(dst, m.stats.dim, rng)
 	if err == nil {
-		m.tracker.draw(dst)
+		m.online.draw(dst)
 	}
 	return dst, err
 }
@@ -101,31 +101,32 @@ func (m *Model) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
 // Learn learns a row, and returns what Predict would have just before.
 // It panics if x has the wrong length, and returns [CheckRow]'s error.
 func (m *Model) Learn(x []float64, y float64) (Dist, error) {
-	// This is learn, for the usual row: one that needs nothing done first, so that the kernel can
-	// check it in passing.
+	// This is a short cut through learn for the usual row, which needs no column woken and no origin
+	// moved. The kernel checks the row and copies it to pending as it loads it. Anything unusual, and
+	// any value within a factor of two of the limit, takes the long way.
 	const limit = maxValue * maxValue / 4
-	t := &m.tracker
-	if len(x) != t.dim() || len(t.aliased) > 0 || !(y*y <= limit) || t.intercept && x[0] != 1 || m.perRowGain > maxGain {
+	o := &m.online
+	if len(x) != o.dim() || len(o.aliased) > 0 || !(y*y <= limit) || o.intercept && x[0] != 1 || m.perRowGain > maxGain {
 		return m.learn(x, nil, y, 1, 1)
 	}
-	mean, leverage := t.RotateAndKeep(m.pending.next(len(x)), x, y-t.originY, m.decay*m.perRow, limit)
+	mean, leverage := o.RotateAndKeep(m.pending.next(len(x)), x, y-o.originY, m.decay*m.perRow, limit)
 	if leverage < 0 {
 		return m.learn(x, nil, y, 1, 1)
 	}
 	var before Dist
 	switch c := m.conjugate; {
 	case c.pinned == nil:
-		before = m.noise().dist(mean+t.originY, leverage*m.gain+1)
-		t.addResidual(y-t.originY-mean, m.decay*m.perRow+leverage)
-	case c.adaptive:
-		before = c.predictive(m.noise(), mean+t.originY, leverage*m.gain, 1)
-		t.addResidual(y-t.originY-mean, m.decay*m.perRow+leverage)
+		before = m.noise().dist(mean+o.originY, leverage*m.gain+1)
+		o.addResidual(y-o.originY-mean, m.decay*m.perRow+leverage)
+	case c.learned:
+		before = c.predictive(m.noise(), mean+o.originY, leverage*m.gain, 1)
+		o.addResidual(y-o.originY-mean, m.decay*m.perRow+leverage)
 	default:
-		before = c.pinned.dist(mean+t.originY, leverage*m.gain+1)
+		before = c.pinned.dist(mean+o.originY, leverage*m.gain+1)
 	}
 	m.age()
-	if full, jolt := m.pending.add(y, m.gain), !(leverage <= m.decay); m.tick(m.gain) || full || jolt {
-		m.maintain(full, jolt)
+	if full, dominant := m.pending.add(y, m.gain), !(leverage <= m.decay); m.countRow(m.gain) || full || dominant {
+		m.maintain(full, dominant)
 	}
 	return before, nil
 }
@@ -172,6 +173,7 @@ func (m *Model) LearnRow(r Row) (Dist, error) {
 	return m.learn(r.X, r.Low, r.Y, r.Weight, discountAt(r.Age))
 }
 
+// learn is the step for any row.
 func (m *Model) learn(x, low []float64, y, w, discount float64) (Dist, error) {
 	mustHave("x", len(x), m.stats.dim)
 	if !(w > 0 && w*(kernel.Dot(x, x)+y*y) <= maxValue*maxValue/2) {
@@ -185,17 +187,17 @@ func (m *Model) learn(x, low []float64, y, w, discount float64) (Dist, error) {
 	if m.perRowGain > maxGain || !(w*discount >= 1/maxValue && w <= maxValue) {
 		return m.learnExtreme(x, low, y, w, discount), nil
 	}
-	t := &m.tracker
-	if t.intercept && x[0] != 1 {
-		t.dropOrigin()
+	o := &m.online
+	if o.intercept && x[0] != 1 {
+		o.dropOrigin()
 	}
 	c, noise, gain := m.conjugate, m.noise(), m.gain
 	m.age()
-	mean, leverage := t.learn(x, y, m.decay/(w*discount))
+	mean, leverage := o.learn(x, y, m.decay/(w*discount))
 	m.pending.set(x, low, w)
 	discount *= m.gain
-	if full, jolt := m.pending.add(y, discount), !finite(leverage); m.tick(discount) || full || jolt {
-		m.maintain(full, jolt)
+	if full, dominant := m.pending.add(y, discount), !finite(leverage); m.countRow(discount) || full || dominant {
+		m.maintain(full, dominant)
 	}
 	return c.predictive(noise, mean, leverage*gain, w), nil
 }
@@ -203,22 +205,22 @@ func (m *Model) learn(x, low []float64, y, w, discount float64) (Dist, error) {
 // age forgets one row's worth.
 func (m *Model) age() { m.gain, m.decay = m.gain*m.perRowGain, m.decay*m.perRow }
 
-// tick counts a row, and reports whether any maintenance may have fallen due.
-func (m *Model) tick(discount float64) bool {
+// countRow counts a row, and reports whether any maintenance may have fallen due.
+func (m *Model) countRow(discount float64) bool {
 	m.count += discount
 	m.countSquares += discount * discount
-	m.learned++
-	return m.learned >= m.due || m.gain > m.upkeep.until || m.drift.watched
+	m.steps++
+	return m.steps >= m.due || m.gain > m.upkeep.until || m.drift.watched
 }
 
-// learnExtreme learns a row whose weight or half-life is past what the tracker can follow.
+// learnExtreme learns a row whose weight or half-life is past what the online factor can follow.
 func (m *Model) learnExtreme(x, low []float64, y, w, discount float64) Dist {
 	before := m.PredictWeighted(x, w)
 	m.settle()
 	m.stats.discount(m.perRow)
 	row := pendingRows{n: 1, xs: slices.Clone(x), lows: slices.Clone(low), ys: []float64{y}, ws: []float64{w}, discounts: []float64{discount}, weighted: true}
 	row.addTo(m.stats)
-	m.learned++
+	m.steps++
 	m.rebuild()
 	return before
 }
@@ -233,37 +235,3 @@ func (m *Model) Stats() *Stats {
 
 // Posterior returns the belief after the rows so far, with every digit, in O(dim³).
 func (m *Model) Posterior() (*Posterior, error) { return m.Stats().Posterior(m.prior) }
-
-// settle brings the summary up to date and to its true scale. The tracker is then stale.
-func (m *Model) settle() {
-	m.flush()
-	m.stats.discount(m.decay)
-	m.gain, m.decay = 1, 1
-}
-
-// rebuild derives everything afresh from the summary.
-func (m *Model) rebuild() {
-	m.settle()
-	c := m.conjugate
-	if c.adaptive {
-		// The prior has resolved once, so it is sound; should these rows defeat it, its last fit serves.
-		if fresh, err := m.prior.resolve(m.stats); err == nil {
-			c = fresh
-		}
-	}
-	m.refactor(c)
-}
-
-var factors = sync.Pool{New: func() any { return new(factor) }}
-
-func (m *Model) refactor(c *conjugate) {
-	f := factors.Get().(*factor)
-	defer factors.Put(f)
-	c.solve(f, m.stats)
-	m.tracker.load(f)
-	m.conjugate, m.proper = c, c.proper()
-	m.count, m.countSquares = m.stats.count.Hi, m.stats.countSquares.Hi
-	m.plan(m.stats.dim, m.count, c.adaptive)
-	m.planUpkeep(m.priorShare(f))
-	m.watchNoise()
-}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/ldl"
 )
 
 // Posterior is the belief about the weights after some rows: a multivariate Student-t, or a
@@ -19,7 +20,7 @@ import (
 type Posterior struct {
 	dim, rank   int
 	conjugate   *conjugate
-	factor      factor
+	factor      ldl.Factor
 	order       []int // the factor's columns, if they are not in their own order
 	mean        kernel.Vector
 	spread      []float64 // the diagonal of C, the covariance in units of the noise; +Inf if aliased
@@ -52,16 +53,16 @@ func (c *conjugate) posterior(s *Stats) *Posterior {
 	p := &Posterior{dim: s.dim, conjugate: c, mean: kernel.NewVector(s.dim), spread: make([]float64, s.dim)}
 	f := &p.factor
 	c.combine(f, s)
-	p.order = f.eliminateSparseFirst()
-	p.rank = f.rank(s.dim)
-	for k, spread := range f.spread(s.dim) {
-		if f.aliased(k) {
+	p.order = f.EliminateSparseFirst()
+	p.rank = f.Rank(s.dim)
+	for k, spread := range f.Spread(s.dim) {
+		if f.Aliased(k) {
 			spread = math.Inf(1)
 		}
 		p.spread[p.column(k)] = spread
-		p.mean.Set(p.column(k), dd.Float{}.Sub(f.regression(s.dim).At(k)))
+		p.mean.Set(p.column(k), dd.Float{}.Sub(f.Regression(s.dim).At(k)))
 	}
-	p.residualSS = f.pivot(s.dim)
+	p.residualSS = f.Pivot(s.dim)
 	p.noise = c.noise(p.residualSS, s.count.Hi, s.countSquares.Hi, p.rank-c.proper())
 	p.weightNoise = c.forWeights(p.noise)
 	if c.proper() > 0 {
@@ -134,16 +135,16 @@ func (p *Posterior) Cov() []float64 {
 // invert computes what predictions need.
 func (p *Posterior) invert() {
 	f, dim := &p.factor, p.dim
-	lower := f.invert(dim)
+	lower := f.Invert(dim)
 	p.covariance, p.empty = kernel.NewVector(dim*dim), make([]bool, dim)
 	for k := range dim {
 		i := p.column(k)
 		for l := range k + 1 {
-			j, c := p.column(l), lower.At(triangleSize(k)+l)
+			j, c := p.column(l), lower.At(ldl.PackedSize(k)+l)
 			p.covariance.Set(i*dim+j, c)
 			p.covariance.Set(j*dim+i, c)
 		}
-		if p.empty[i] = f.norm[k] == 0; f.aliased(k) && !p.empty[i] {
+		if p.empty[i] = f.Norm[k] == 0; f.Aliased(k) && !p.empty[i] {
 			p.aliased = append(p.aliased, k)
 		}
 	}
@@ -164,14 +165,14 @@ func (p *Posterior) Aliased() []Alias {
 	f := &p.factor
 	spread := make([]float64, p.dim) // as p.spread, of the columns before k alone
 	for k := range p.dim {
-		if !f.aliased(k) {
-			f.addSpread(spread, k)
+		if !f.Aliased(k) {
+			f.AddSpread(spread, k)
 			continue
 		}
 		alias := Alias{Column: p.column(k)}
-		for j, t := range f.regression(k).Hi[:k] {
+		for j, t := range f.Regression(k).Hi[:k] {
 			// Column k depends on j if leaving j out would end its being aliased.
-			if undetermined(t, f.reach[k], spread[j]) {
+			if ldl.Undetermined(t, f.Reach[k], spread[j]) {
 				alias.DependsOn = append(alias.DependsOn, j)
 			}
 		}
@@ -193,11 +194,11 @@ func (p *Posterior) LogProb(weights []float64) float64 {
 	}
 	distance := 0.0
 	for k := range p.dim {
-		z := p.factor.upper.row(k).Dot(offset.Slice(k, p.dim)).Hi
-		distance += z * p.factor.inverse.Hi[k] * z / p.weightNoise.variance
+		z := p.factor.Upper.Row(k).Dot(offset.Slice(k, p.dim)).Hi
+		distance += z * p.factor.Inverse.Hi[k] * z / p.weightNoise.variance
 	}
 	dim, df := float64(p.dim), p.weightNoise.df
-	sum := (p.factor.logDet(p.dim) - dim*(logTwoPi+math.Log(p.weightNoise.variance))) / 2
+	sum := (p.factor.LogDet(p.dim) - dim*(logTwoPi+math.Log(p.weightNoise.variance))) / 2
 	if math.IsInf(df, 1) {
 		return sum - distance/2
 	}
@@ -206,7 +207,7 @@ func (p *Posterior) LogProb(weights []float64) float64 {
 
 // logGammaRatio returns log(Γ(a+h) / (Γ(a)·aʰ)), which tends to zero as a grows.
 func logGammaRatio(a, h float64) float64 {
-	if a > 1e4 { // Stirling's series, in which the large terms have cancelled
+	if a > 1e4 { // the log gammas would cancel; here the next term of Stirling's series is below 1e-14
 		return (a+h-0.5)*math.Log1p(h/a) - h - h/(12*a*(a+h))
 	}
 	above, _ := math.Lgamma(a + h)

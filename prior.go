@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/blr-go/blr/internal/dd"
+	"github.com/blr-go/blr/internal/ldl"
 )
 
 // A Prior is what is believed about the weights and the noise before any rows: one of [Flat],
@@ -150,25 +151,26 @@ func (c *conjugate) setCovariance(dim int, cov []float64, noiseSD float64) error
 	if len(cov) != dim*dim {
 		return fmt.Errorf("the prior's covariance has %d entries; %d weights need %d", len(cov), dim, dim*dim)
 	}
-	var f factor
-	f.upper.reset(dim)
+	var f ldl.Factor
+	f.Upper.Reset(dim)
 	for i := range dim {
 		for j := i; j < dim; j++ {
 			a, b := cov[i*dim+j], cov[j*dim+i]
+			// A covariance that was computed as an inverse is symmetric only to its rounding.
 			if !(math.Abs(a-b) <= 1e-9*math.Sqrt(math.Abs(cov[i*dim+i]))*math.Sqrt(math.Abs(cov[j*dim+j]))) {
 				return fmt.Errorf("the prior's covariance is not finite and symmetric at row %d, column %d", i, j)
 			}
-			f.upper.add(i, j, dd.Sum(a/2, b/2))
+			f.Upper.Add(i, j, dd.Sum(a/2, b/2))
 		}
 	}
-	f.eliminate()
+	f.Eliminate()
 	c.precision, c.axes = make([]float64, dim), make([]float64, dim*dim)
 	for j := range dim {
-		if f.aliased(j) {
+		if f.Aliased(j) {
 			return fmt.Errorf("the prior's covariance is not positive definite: given the earlier weights, weight %d has no variance left", j)
 		}
-		c.precision[j] = noiseSD * f.inverse.Hi[j] * noiseSD
-		copy(c.axes[j*dim:], f.regression(j).Hi)
+		c.precision[j] = noiseSD * f.Inverse.Hi[j] * noiseSD
+		copy(c.axes[j*dim:], f.Regression(j).Hi)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/ldl"
 )
 
 // Stats is a summary of rows that holds all they say about a linear model: the cross-products
@@ -17,19 +18,19 @@ import (
 // [Stats.Posterior], may run concurrently.
 type Stats struct {
 	dim   int
-	cross triangle // [X y]ᵀW[X y], where W is each row's precision weight w times its discount λ
-	tally
+	cross ldl.Matrix // [X y]ᵀW[X y], where W is each row's precision weight w times its discount λ
+	counts
 }
 
-// tally counts rows.
-type tally struct {
+// counts holds the sums over rows that involve no column.
+type counts struct {
 	count        dd.Float // Σλ
 	countSquares dd.Float // Σλ²
 	logWeights   dd.Float // Σλ·log w
 }
 
-// addRows counts n rows. Nil weights or discounts are ones.
-func (t *tally) addRows(n int, weights, discounts []float64) {
+// countRows counts n rows. Nil weights or discounts are ones.
+func (c *counts) countRows(n int, weights, discounts []float64) {
 	count, countSquares, logWeights := float64(n), float64(n), 0.0
 	if weights != nil || discounts != nil {
 		count, countSquares = 0, 0
@@ -44,13 +45,13 @@ func (t *tally) addRows(n int, weights, discounts []float64) {
 			}
 		}
 	}
-	t.add(tally{dd.From(count), dd.From(countSquares), dd.From(logWeights)})
+	c.add(counts{dd.From(count), dd.From(countSquares), dd.From(logWeights)})
 }
 
-func (t *tally) add(o tally) {
-	t.count = t.count.Add(o.count)
-	t.countSquares = t.countSquares.Add(o.countSquares)
-	t.logWeights = t.logWeights.Add(o.logWeights)
+func (c *counts) add(o counts) {
+	c.count = c.count.Add(o.count)
+	c.countSquares = c.countSquares.Add(o.countSquares)
+	c.logWeights = c.logWeights.Add(o.logWeights)
 }
 
 // oneUnless returns values[i], or 1 if values is nil.
@@ -79,14 +80,14 @@ func (s *Stats) Count() float64 { return s.count.Hi }
 
 // Reset forgets every row.
 func (s *Stats) Reset() {
-	s.cross.reset(s.dim + 1)
-	s.tally = tally{}
+	s.cross.Reset(s.dim + 1)
+	s.counts = counts{}
 }
 
 // Clone returns an independent copy.
 func (s *Stats) Clone() *Stats {
-	c := &Stats{dim: s.dim, tally: s.tally}
-	c.cross.copyFrom(&s.cross)
+	c := &Stats{dim: s.dim, counts: s.counts}
+	c.cross.CopyFrom(&s.cross)
 	return c
 }
 
@@ -95,8 +96,8 @@ func (s *Stats) Merge(o *Stats) error {
 	if o.dim != s.dim {
 		return fmt.Errorf("cannot merge a summary of %d columns into one of %d", o.dim, s.dim)
 	}
-	s.cross.AddScaled(dd.From(1), o.cross.Vector)
-	s.add(o.tally)
+	s.cross.Packed.AddScaled(dd.From(1), o.cross.Packed)
+	s.add(o.counts)
 	return nil
 }
 
@@ -117,8 +118,8 @@ func (s *Stats) MergeAt(o *Stats, where []int) error {
 	if o == s {
 		o = s.Clone()
 	}
-	s.cross.addAt(&o.cross, append(slices.Clip(where), s.dim))
-	s.add(o.tally)
+	s.cross.AddAt(&o.cross, append(slices.Clip(where), s.dim))
+	s.add(o.counts)
 	return nil
 }
 
@@ -130,15 +131,16 @@ func (s *Stats) Select(cols []int) *Stats {
 			panic(fmt.Sprintf("blr: no column %d among %d", j, s.dim))
 		}
 	}
-	c := &Stats{dim: len(cols), tally: s.tally}
-	c.cross.selectFrom(&s.cross, append(slices.Clip(cols), s.dim))
+	c := &Stats{dim: len(cols), counts: s.counts}
+	c.cross.SelectFrom(&s.cross, append(slices.Clip(cols), s.dim))
 	return c
 }
 
-// Sums this small are dropped, before they underflow and lose their digits one by one.
+// Forgetting drops sums this small, before they underflow and lose their digits one by one. A column
+// goes whole once its own sum of squares is below leastSquares, while it still has its low half.
 const (
 	leastSquares = 1 / (maxValue * maxValue)
-	leastProduct = 1e-300
+	leastProduct = ldl.LeastProduct
 )
 
 // Discount makes every row so far count for factor, from 0 to 1, of what it did. Unlike a
@@ -162,26 +164,27 @@ func (s *Stats) discount(factor float64) {
 		s.Reset()
 		return
 	}
-	for i := range s.cross.Hi {
-		v := s.cross.At(i).Scale(factor)
+	for i := range s.cross.Packed.Hi {
+		v := s.cross.Packed.At(i).Scale(factor)
 		if math.Abs(v.Hi) < leastProduct {
 			v = dd.Float{}
 		}
-		s.cross.Set(i, v)
+		s.cross.Packed.Set(i, v)
 	}
-	for i := range s.cross.n {
-		if s.cross.at(i, i).Hi < leastSquares {
-			for j := range s.cross.n {
-				s.cross.Set(s.cross.index(i, j), dd.Float{})
+	for i := range s.cross.N {
+		if s.cross.At(i, i).Hi < leastSquares {
+			for j := range s.cross.N {
+				s.cross.Set(i, j, dd.Float{})
 			}
 		}
 	}
 }
 
-// responseUnderflowed reports whether y has no sum of squares left, though it is not all zero.
+// responseUnderflowed reports whether y is too small to square: its sum of squares is nil, though
+// its products show that it is not all zero.
 func (s *Stats) responseUnderflowed() bool {
-	for j := 0; j <= s.dim && s.cross.at(s.dim, s.dim).Hi < leastProduct; j++ {
-		if s.cross.at(j, s.dim).Hi != 0 {
+	for j := 0; j <= s.dim && s.cross.At(s.dim, s.dim).Hi < leastProduct; j++ {
+		if s.cross.At(j, s.dim).Hi != 0 {
 			return true
 		}
 	}
@@ -202,5 +205,5 @@ func (s *Stats) residualSS(w kernel.Vector) float64 {
 	z := kernel.NewVector(s.dim + 1)
 	z.Copy(w)
 	z.Hi[s.dim] = -1
-	return max(s.cross.quadratic(z), 0)
+	return max(s.cross.Quadratic(z), 0)
 }

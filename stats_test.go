@@ -16,9 +16,9 @@ func sameSums(t *testing.T, what string, got, want *Stats, tolerance float64) {
 	t.Helper()
 	for i := range want.dim + 1 {
 		for j := range i + 1 {
-			miss := got.cross.at(i, j).Sub(want.cross.at(i, j)).Hi
-			if !(math.Abs(miss) <= tolerance*math.Sqrt(want.cross.at(i, i).Hi*want.cross.at(j, j).Hi)) {
-				t.Fatalf("%s: sum (%d, %d) = %v, want %v", what, i, j, got.cross.at(i, j), want.cross.at(i, j))
+			miss := got.cross.At(i, j).Sub(want.cross.At(i, j)).Hi
+			if !(math.Abs(miss) <= tolerance*math.Sqrt(want.cross.At(i, i).Hi*want.cross.At(j, j).Hi)) {
+				t.Fatalf("%s: sum (%d, %d) = %v, want %v", what, i, j, got.cross.At(i, j), want.cross.At(i, j))
 			}
 		}
 	}
@@ -127,7 +127,7 @@ func TestLowHalvesOfACategorysValues(t *testing.T) {
 	column.Where = []int32{0}
 	check(t, sparse.AddColumns(Columns{X: []Column{column}, Y: []float64{3}}))
 	sameSums(t, "sparse", sparse, dense, 1e-31)
-	if miss := sparse.cross.at(0, 1).Sub(dd.From(1)).Hi; math.Abs(miss) > 1e-31 {
+	if miss := sparse.cross.At(0, 1).Sub(dd.From(1)).Hi; math.Abs(miss) > 1e-31 {
 		t.Errorf("3 × 1/3 is off by %g", miss)
 	}
 }

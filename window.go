@@ -16,13 +16,13 @@ import (
 type Window struct {
 	ring ring
 
-	// The model's tracker follows rows in and out. Taking a row out can cost digits, so the
+	// The model's online factor follows rows in and out. Taking a row out can cost digits, so the
 	// model goes stale whenever it has, and is rebuilt from the ring before the next prediction.
 	model  *Model
 	stale  bool
 	unused int // rows followed since the last prediction
 
-	// The most that the tracker has known since it was rebuilt, which sets its rounding error.
+	// The most that the online factor has known since it was rebuilt, which sets its rounding error.
 	leastInverse []float64
 	mostSquares  float64
 
@@ -138,7 +138,7 @@ func (w *Window) check(r Row) (heldRow, error) {
 	return heldRow{r, discountAt(r.Age)}, cmp.Or(CheckRow(r.X, r.Y, r.Weight), CheckRow(r.Low, 0, r.Weight), checkAge(r.Age))
 }
 
-// followable reports whether the tracker can take a row's weight.
+// followable reports whether the online factor can take a row's weight.
 func followable(r heldRow) bool { return r.Weight*r.discount >= 1/maxValue && r.Weight <= maxValue }
 
 // current returns the model, rebuilt if need be.
@@ -146,36 +146,33 @@ func (w *Window) current() *Model {
 	m := w.model
 	if w.unused = 0; w.stale {
 		w.ring.sum(m.stats)
-		m.tracker.intercept = w.Dim() > 0 && w.lastNoIntercept < w.ring.start
-		m.learned = 0 // a learned prior is refitted as often as the count of rows held calls for
+		m.online.intercept = w.Dim() > 0 && w.lastNoIntercept < w.ring.start
+		m.steps = 0 // a learned prior is refitted as often as the count of rows held calls for
 		m.rebuild()
-		copy(w.leastInverse, m.tracker.Inverse)
+		copy(w.leastInverse, m.online.Inverse)
 		w.mostSquares, w.stale = 0, false
 	}
 	return m
 }
 
-// follow takes a row into the tracker, and returns the prediction from before.
+// follow takes a row into the online factor, and returns the prediction from before.
 func (w *Window) follow(r heldRow) Dist {
-	m, t := w.model, &w.model.tracker
+	m, t := w.model, &w.model.online
 	if t.intercept && r.X[0] != 1 {
 		t.dropOrigin()
 	}
 	noise := m.noise()
 	mean, leverage := t.learn(r.X, r.Y, 1/(r.Weight*r.discount))
 	m.count, m.countSquares = m.count+r.discount, m.countSquares+r.discount*r.discount
-	if m.learned++; m.learned%pendingLimit == 0 {
+	if m.steps++; m.steps%pendingLimit == 0 {
 		t.recenter()
 	}
-	if t.doubtful {
-		t.doubtful = false
-		m.doubt(w.Dim())
-	}
-	w.stale = m.learned >= m.due || !finite(leverage) && !t.healthy()
+	m.heedDoubt()
+	w.stale = m.steps >= m.due || !finite(leverage) && !t.healthy()
 	return m.conjugate.predictive(noise, mean, leverage, r.Weight)
 }
 
-// keep puts a row into the ring, and takes the one that it displaces out of the tracker.
+// keep puts a row into the ring, and takes the one that it displaces out of the online factor.
 func (w *Window) keep(r heldRow) {
 	for j, v := range r.X {
 		if v != 0 {
@@ -196,10 +193,10 @@ func (w *Window) keep(r heldRow) {
 // relative error grows by as much.
 const maxLoss = 1 << 10
 
-// dropOldest takes the oldest row out of the tracker, by a rotation with a negative weight, and
-// reports whether the tracker is still accurate.
+// dropOldest takes the oldest row out of the online factor, by a rotation with a negative weight, and
+// reports whether the online factor is still accurate.
 func (w *Window) dropOldest() bool {
-	m, t, r := w.model, &w.model.tracker, w.ring.row(w.ring.start)
+	m, t, r := w.model, &w.model.online, w.ring.row(w.ring.start)
 	emptied := -1 // a flat column that is zero in every other row, and so fits this one exactly
 	for j, inverse := range t.Inverse {
 		if least := w.leastInverse[j]; inverse < least || least == 0 {
@@ -237,7 +234,7 @@ func (w *Window) dropOldest() bool {
 // squaresKept reports whether the sum of squares still has its digits. That of an exact fit
 // never had any: it may shrink freely while it is lost in the rounding of the latest responses.
 func (w *Window) squaresKept() bool {
-	if w.mostSquares <= maxLoss*w.model.tracker.squares {
+	if w.mostSquares <= maxLoss*w.model.online.squares {
 		return true
 	}
 	latest := 0.0
@@ -245,7 +242,7 @@ func (w *Window) squaresKept() bool {
 		r := w.ring.row(n)
 		latest = max(latest, r.Weight*r.discount*r.Y*r.Y)
 	}
-	return w.mostSquares <= 1e-28*float64(w.Len())*latest
+	return w.mostSquares <= roundingShare*float64(w.Len())*latest
 }
 
 // flat reports whether the prior says nothing of weight j.
@@ -253,7 +250,7 @@ func (c *conjugate) flat(j int) bool { return c.precision == nil || c.precision[
 
 // hidesOutlier reports whether column k explains far more of a later column, or of y, than is
 // left of it. The earlier rows of U then hold that much too, and no pivot shows it leaving.
-func (t *tracker) hidesOutlier(k int) bool {
+func (t *onlineFactor) hidesOutlier(k int) bool {
 	most := maxLoss * maxLoss * t.Inverse[k]
 	for j := k + 1; j < t.dim(); j++ {
 		if u := *t.entry(k, j); u*u*t.Inverse[j] > most || u != 0 && t.Inverse[j] == 0 {
@@ -264,7 +261,7 @@ func (t *tracker) hidesOutlier(k int) bool {
 }
 
 // clearColumn makes column k one that has only ever been zero. Its Inverse must be zero already.
-func (t *tracker) clearColumn(k int) {
+func (t *onlineFactor) clearColumn(k int) {
 	for j := range k {
 		*t.entry(j, k) = 0
 	}

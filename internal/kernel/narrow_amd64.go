@@ -18,7 +18,7 @@ type narrowBlock struct {
 
 const (
 	narrowWidth = 48   // the most columns for which a narrowBlock is the faster
-	narrowSize  = 4864 // the numbers that it holds
+	narrowSize  = 4864 // the numbers that it holds: 38 KiB, of a first-level cache of 48
 	overrun     = 3    // the columns and products that the assembly touches past the last
 )
 

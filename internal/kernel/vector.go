@@ -62,7 +62,7 @@ func (v Vector) AddScaled(a dd.Float, x Vector) {
 
 // Prefetch starts to bring v's first elements into the cache, where the path has a way to.
 func (v Vector) Prefetch() {
-	n := min(len(v.Hi), 32*line)
+	n := min(len(v.Hi), 32*line) // past so many lines, the processor's own prefetcher has taken over
 	prefetch(v.Hi[:n])
 	prefetch(v.Lo[:n])
 }

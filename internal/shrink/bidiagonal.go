@@ -98,7 +98,7 @@ func (b *bidiagonal) ridge(tau2 float64) (logDet, squares, fixed float64) {
 		slope = 1 + l*l*slope
 		squares += y * y * inverse
 		fixed += slope * inverse
-		if det*pivot > 1e300 {
+		if det*pivot > 1e300 { // one log for many pivots, taken before their product overflows
 			logDet += math.Log(det)
 			det = 1
 		}

@@ -14,8 +14,9 @@ type node struct {
 type grid struct{ nodes, spare []node }
 
 const (
+	// firstStep resolves the prior alone, whose bump is about one unit wide.
 	firstStep = 0.5
-	// negligible is how far below its peak, in logs, the density is dropped.
+	// negligible is how far below its peak, in logs, the density is dropped: e⁻¹⁵ is 3e-7.
 	negligible = 15
 	// maxSpan keeps the square of exp(at) finite.
 	maxSpan = 300
@@ -38,6 +39,7 @@ func (g *grid) integrate(f density, start float64) float64 {
 			break
 		}
 	}
+	// A posterior is about 1/√rows wide, so no real one needs a step of 1e-9.
 	for ; step > 1e-9 && len(g.nodes) < maxNodes && g.coarse(top); step /= 2 {
 		top = g.split(f, step, top)
 	}
@@ -64,8 +66,8 @@ func (g *grid) bend(i int) float64 {
 	return 2*g.nodes[i].logProb - before.logProb - after.logProb
 }
 
-// reach returns how high the density may rise near node i: a peak can hide between nodes.
-func (g *grid) reach(i int) float64 {
+// ceiling returns how high the density may rise near node i: a peak can hide between nodes.
+func (g *grid) ceiling(i int) float64 {
 	if i < 0 || i >= len(g.nodes) {
 		return math.Inf(-1)
 	}
@@ -76,10 +78,11 @@ func (g *grid) reach(i int) float64 {
 	return here + g.bend(i)
 }
 
-// coarse reports whether the density bends too sharply between nodes that matter.
+// coarse reports whether the density bends too sharply between nodes that matter, those
+// that may reach a twentieth (e⁻³) of the peak. On a Gaussian, a bend of 1.5 leaves an error of 4e-6.
 func (g *grid) coarse(top float64) bool {
 	for i := range g.nodes {
-		if g.bend(i) > 1.5 && g.reach(i) > top-3 {
+		if g.bend(i) > 1.5 && g.ceiling(i) > top-3 {
 			return true
 		}
 	}
@@ -90,7 +93,7 @@ func (g *grid) coarse(top float64) bool {
 func (g *grid) split(f density, step, top float64) float64 {
 	finer, newTop := g.spare[:0], math.Inf(-1)
 	for i, n := range g.nodes {
-		if max(g.reach(i-1), g.reach(i), g.reach(i+1)) < top-negligible {
+		if max(g.ceiling(i-1), g.ceiling(i), g.ceiling(i+1)) < top-negligible {
 			continue
 		}
 		for _, at := range [2]float64{n.at - step/4, n.at + step/4} {

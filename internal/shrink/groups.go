@@ -22,6 +22,7 @@ type Group struct {
 }
 
 const (
+	// maxSweeps bounds the time of a fit that does not settle.
 	maxSweeps = 60
 	// settled is the move, in standard errors, below which a sweep is the last.
 	settled = 2e-3
@@ -45,7 +46,8 @@ func Groups(d *Data, groups []Group) Fit {
 		if move < settled {
 			break
 		}
-		// Collinear weights that all move at once overshoot.
+		// Collinear weights that all move at once overshoot. So the step shrinks fast after a sweep that
+		// moved further than the last, and recovers slowly; its floor keeps the sweeps going somewhere.
 		if step = min(1, 1.2*step); move > last {
 			step = max(0.2, 0.6*step)
 		}
@@ -131,7 +133,7 @@ func (p *propagation) sweep(step float64) (move float64) {
 	var taken, pulls float64
 	for j := range p.sites {
 		s := &p.sites[j]
-		share := max(1-s.ridge*s.variance, 1e-9)
+		share := max(1-s.ridge*s.variance, 1e-9) // the floor keeps the cavity proper where the difference is all rounding
 		s.precision = share / s.variance
 		s.score = s.precision*s.weight + s.pull()
 		taken += share
@@ -164,7 +166,8 @@ func (p *propagation) sweep(step float64) (move float64) {
 	return move
 }
 
-// widening returns the factor by which variances fall short for what the sites hide.
+// widening returns the factor by which variances are too small, because sites that are too narrow
+// leave the noise more degrees of freedom than it has.
 func (p *propagation) widening() float64 { return 1 + p.hidden/(p.df+minRows) }
 
 // tiltAll sets every site's target, and moves the common scale towards its mode. It
@@ -192,7 +195,7 @@ func (p *propagation) tiltAll(step float64) float64 {
 		return 0
 	}
 	p.excess += own
-	curvature = max(curvature, 0.25)
+	curvature = max(curvature, 0.25) // where the density is flat or convex, take its log's sd as 2
 	p.logEvidence += math.Log(2/math.Pi*common/(1+common*common)) + math.Log(2*math.Pi/curvature)/2
 	p.common *= math.Exp(step * max(-1, min(1, slope/curvature)))
 	return math.Abs(slope) / math.Sqrt(curvature)

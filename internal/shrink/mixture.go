@@ -17,7 +17,7 @@ const (
 // halfWidth returns the half-width of the central interval, at the given level, of the
 // mixture that has variance(i) at node i.
 func (g *grid) halfWidth(level float64, variance func(i int) float64) float64 {
-	var buffer [64]float64
+	var buffer [64]float64 // enough for the usual grid, without allocating
 	inverses := buffer[:0] // 1/√(2·variance)
 	least, most, mean := math.Inf(1), 0.0, 0.0
 	for i, n := range g.nodes {
@@ -28,11 +28,12 @@ func (g *grid) halfWidth(level float64, variance func(i int) float64) float64 {
 	z := student.Central(level, math.Inf(1))
 	lo, hi, width := z*least, z*most, z*mean
 
-	// Newton's method on log tail against log width, kept inside a bracket.
+	// Newton's method on log tail against log width, kept inside a bracket. It converges
+	// quadratically, so a step of 1e-6 is the last; 50 halvings would close the bracket too.
 	for i := 0; i < 50 && hi > lo*(1+1e-13); i++ {
 		var tail, slope float64
 		for k, n := range g.nodes {
-			if x := width * inverses[k]; x < 6 {
+			if x := width * inverses[k]; x < 6 { // erfc(6) is 2e-17
 				tail += n.prob * math.Erfc(x)
 				slope += n.prob * x * math.Exp(-x*x)
 			}

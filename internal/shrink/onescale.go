@@ -114,7 +114,7 @@ type ridgeFit struct {
 func newOneScale(d *Data) *oneScale {
 	o := &oneScale{bidiagonal: newBidiagonal(d, d.ColumnSquares()), dim: d.Dim, rss: d.flooredRSS(), cost: d.cost()}
 	o.residualRows = max(0, d.Rows-o.cost*float64(len(d.Z)))
-	o.nodes = make([]node, 0, 48)
+	o.nodes = make([]node, 0, 48) // the usual grid, in one allocation
 	return o
 }
 
@@ -203,7 +203,7 @@ func (o *oneScale) ridgeWithTrace(want float64) float64 {
 	below, above := point{0, 0}, point{math.Inf(1), 0}
 	for i, r := range o.ridges {
 		switch p := (point{r.tau2, o.trace(r.tau2, r.fixed)}); {
-		case o.nodes[i].prob < 0.01/float64(len(o.nodes)):
+		case o.nodes[i].prob < 0.01/float64(len(o.nodes)): // such nodes hold under 1% between them
 		case p.trace <= want && p.tau2 > below.tau2:
 			below = p
 		case p.trace > want && p.tau2 < above.tau2:
@@ -214,6 +214,7 @@ func (o *oneScale) ridgeWithTrace(want float64) float64 {
 		return 1 / above.tau2
 	}
 	tau2 := below.tau2
+	// The trace is nearly a power of τ² between two nodes, so three interpolations in logs are plenty.
 	for i := 0; i < 3 && above.trace > below.trace*(1+1e-12); i++ {
 		tau2 = below.tau2 * math.Pow(above.tau2/below.tau2, math.Log(want/below.trace)/math.Log(above.trace/below.trace))
 		_, _, fixed := o.ridge(tau2)
@@ -227,7 +228,8 @@ func (o *oneScale) ridgeWithTrace(want float64) float64 {
 }
 
 const (
-	// maxSlack is the largest share of the ridge that Fit.Slack may cancel.
+	// maxSlack is the largest share of the ridge that Fit.Slack may cancel, so that the precision
+	// stays clearly positive definite.
 	maxSlack = 0.95
 	// minSlack is the least share that it must add to some variance to be worth a full matrix.
 	minSlack = 1e-3
@@ -254,7 +256,7 @@ func (o *oneScale) centre(ridge, variance float64) (mean, slack []float64) {
 		fit, nodePull := o.ridges[i], o.pulls[i*r:(i+1)*r]
 		kernel.Axpy(pull, n.prob, nodePull)
 		kernel.Axpy(mean, n.prob*fit.tau2, nodePull)
-		if spread > 1e-18 {
+		if spread > 1e-18 { // otherwise the nodes agree to nine digits, and the score would be rounding
 			score := n.prob * (fit.squares/level - 1) / math.Sqrt(spread)
 			kernel.Axpy(b, score*fit.tau2, nodePull)
 			kernel.Axpy(slack, score*(ridge*fit.tau2-1), nodePull) // (S + λI)·b

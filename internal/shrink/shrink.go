@@ -5,8 +5,8 @@
 // Gaussian prior, noise and degrees of freedom under which the ordinary conjugate posterior
 // has the mixture's mean and nearly its intervals.
 //
-// The prior on σ is 1/σ, taken as the density 1/σ² of σ², and each τ is half-Cauchy. S is RᵀR, the cross-product of the
-// columns, and a ridge λ is a prior precision in units of 1/σ².
+// The prior on σ is 1/σ, taken as the density 1/σ² of σ², and each τ is half-Cauchy. S is RᵀR,
+// the cross-product of the columns, and a ridge λ is a prior precision in units of 1/σ².
 package shrink
 
 import (
@@ -44,7 +44,8 @@ type Fit struct {
 // would be a hundred thousand scales wide.
 const minRows = 0.25
 
-// resolution is the share of a sum of squares below which a residual is mere rounding.
+// resolution is the share of a sum of squares below which a residual is mere rounding:
+// the square of float64's precision.
 const resolution = 1e-32
 
 func (d *Data) row(i int) []float64 { return d.R[i*d.Dim : (i+1)*d.Dim] }
@@ -71,7 +72,8 @@ func (d *Data) cost() float64 {
 	return min(d.RowCost, d.Rows/float64(len(d.Z)))
 }
 
-// flooredRSS keeps an exact fit from sending σ to zero and τ to infinity.
+// flooredRSS keeps an exact fit from sending σ to zero and τ to infinity. If y is all zero the
+// columns give the scale, and if they are too, any number serves whose reciprocal cannot overflow.
 func (d *Data) flooredRSS() float64 {
 	if rss := max(d.RSS, resolution*kernel.Dot(d.Z, d.Z)); rss > 0 {
 		return rss

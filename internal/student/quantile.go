@@ -85,7 +85,7 @@ func solve(z, p, df float64) float64 {
 			root = min(1, z/math.Sqrt(df))
 		}
 	}
-	for range 50 {
+	for range 50 { // a few steps suffice; the bound only guards against a cycle
 		s := root * root
 		q, density := tail(s, a)
 		if q == 0 {
@@ -100,7 +100,7 @@ func solve(z, p, df float64) float64 {
 		}
 	}
 	s := root * root
-	if s > 100 {
+	if s > 100 { // e^s − 1 is e^s, which may overflow though its root does not
 		return math.Exp((s + math.Log(df)) / 2)
 	}
 	return math.Sqrt(df * math.Expm1(s))

@@ -10,12 +10,13 @@ package student
 import "math"
 
 const (
-	// normalDF is where the tails equal the normal's in float64.
+	// normalDF is where the tails equal the normal's in float64: they differ by a share t⁴/4ν, and
+	// underflow from t = 39.
 	normalDF = 1e22
 	// largeA is where the expansions in 1/b reach full precision.
 	largeA = 10
 
-	epsilon    = 0x1p-54
+	epsilon    = 0x1p-54 // a term this much smaller than a sum does not change it
 	logSqrt2Pi = 0.918938533204672741780329736406
 )
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/ldl"
 )
 
 // Add adds one row. It panics if x has the wrong length, and returns [CheckRow]'s error.
@@ -19,8 +20,8 @@ func (s *Stats) AddWeighted(x []float64, y, w float64) error {
 	if err := CheckRow(x, y, w); err != nil {
 		return err
 	}
-	s.cross.addOuter(x, dd.From(y), w)
-	s.addRows(1, []float64{w}, nil)
+	s.cross.AddOuter(x, dd.From(y), w)
+	s.countRows(1, []float64{w}, nil)
 	return nil
 }
 
@@ -34,8 +35,8 @@ func (s *Stats) AddWeightedRows(xs, ys, ws []float64) error {
 	if ws != nil {
 		mustHave("ws", len(ws), len(ys))
 	}
-	b := batches.Get().(*batch)
-	defer batches.Put(b)
+	b := adders.Get().(*adder)
+	defer adders.Put(b)
 	if !b.sum(&kernel.Rows{Dim: s.dim, X: kernel.Vector{Hi: xs}, Y: ys, Weights: ws}) {
 		for r, y := range ys {
 			if err := CheckRow(xs[r*s.dim:][:s.dim], y, oneUnless(ws, r)); err != nil {
@@ -43,32 +44,34 @@ func (s *Stats) AddWeightedRows(xs, ys, ws []float64) error {
 			}
 		}
 	}
-	s.cross.AddScaled(dd.From(1), b.sums.Vector)
-	s.addRows(len(ys), ws, nil)
+	s.cross.Packed.AddScaled(dd.From(1), b.sums.Packed)
+	s.countRows(len(ys), ws, nil)
 	return nil
 }
 
-// A batch gathers the sums of many rows apart from the summary, until all have proved good.
-type batch struct {
+// An adder is scratch space for adding many rows. It keeps their sums apart from the summary until
+// all have proved good.
+type adder struct {
 	cross   kernel.Cross
-	sums    triangle
+	sums    ldl.Matrix
 	weights []float64
 	row     []float64
 	layout
-	columns   []kernel.Vector
-	scattered scatteredSums
+	columns    []kernel.Vector
+	sparseSums sparseSums
 }
 
-var batches = sync.Pool{New: func() any { return new(batch) }}
+var adders = sync.Pool{New: func() any { return new(adder) }}
 
-// sum sets b.sums to the rows' cross-products, and reports whether that alone proves every row good.
-func (b *batch) sum(rows *kernel.Rows) bool {
-	b.sums.reset(rows.Dim + 1)
-	return b.cross.Add(b.sums.Vector, rows) <= maxValue/2 && !slices.ContainsFunc(rows.Weights, math.Signbit)
+// sum sets b.sums to the rows' cross-products, and reports whether that alone proves every row good:
+// no value is larger than its column's norm, and half the limit leaves room for rounding.
+func (b *adder) sum(rows *kernel.Rows) bool {
+	b.sums.Reset(rows.Dim + 1)
+	return b.cross.Add(b.sums.Packed, rows) <= maxValue/2 && !slices.ContainsFunc(rows.Weights, math.Signbit)
 }
 
 // discounted returns the products of weights and discounts, where nil means ones.
-func (b *batch) discounted(weights, discounts []float64) []float64 {
+func (b *adder) discounted(weights, discounts []float64) []float64 {
 	switch {
 	case discounts == nil:
 		return weights

@@ -8,6 +8,7 @@ import (
 
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/ldl"
 )
 
 // Sums is the whole content of a [Stats], for storing in a format of one's own. Each sum is a
@@ -25,7 +26,7 @@ type Sums struct {
 func (s *Stats) Sums() Sums {
 	pair := func(v dd.Float) [2]float64 { return [2]float64{v.Hi, v.Lo} }
 	return Sums{
-		s.dim, slices.Clone(s.cross.Hi), slices.Clone(s.cross.Lo),
+		s.dim, slices.Clone(s.cross.Packed.Hi), slices.Clone(s.cross.Packed.Lo),
 		pair(s.count), pair(s.countSquares), pair(s.logWeights),
 	}
 }
@@ -33,26 +34,26 @@ func (s *Stats) Sums() Sums {
 // FromSums returns the summary with the given content, or an error if it is evident that no
 // rows have such sums.
 func FromSums(v Sums) (*Stats, error) {
-	if v.Dim < 0 || v.Dim > len(v.High) || len(v.High) != triangleSize(v.Dim+1) || len(v.Low) != len(v.High) {
+	if v.Dim < 0 || v.Dim > len(v.High) || len(v.High) != ldl.PackedSize(v.Dim+1) || len(v.Low) != len(v.High) {
 		return nil, fmt.Errorf("%d high and %d low sums do not fit %d columns", len(v.High), len(v.Low), v.Dim)
 	}
 	s := NewStats(v.Dim)
-	s.cross.Copy(kernel.Vector{Hi: v.High, Lo: v.Low})
+	s.cross.Packed.Copy(kernel.Vector{Hi: v.High, Lo: v.Low})
 	pair := func(p [2]float64) dd.Float { return dd.Float{Hi: p[0], Lo: p[1]} }
-	s.tally = tally{pair(v.Count), pair(v.CountSquares), pair(v.LogWeights)}
+	s.counts = counts{pair(v.Count), pair(v.CountSquares), pair(v.LogWeights)}
 
-	const slack = 1 + 1e-9
+	const slack = 1 + 1e-9 // far above the rounding of a sum, even one that another program made in float64
 	if !wellFormed(s.count) || !wellFormed(s.countSquares) || !wellFormed(s.logWeights) ||
 		s.countSquares.Hi < 0 || s.countSquares.Hi > s.count.Hi*slack {
 		return nil, errors.New("the counts of rows are impossible")
 	}
-	norms := make([]float64, s.cross.n)
+	norms := make([]float64, s.cross.N)
 	for i := range norms {
-		norms[i] = math.Sqrt(s.cross.at(i, i).Hi+leastSquares) * slack
+		norms[i] = math.Sqrt(s.cross.At(i, i).Hi+leastSquares) * slack
 	}
 	for i := range norms {
 		for j := i; j < len(norms); j++ {
-			if sum := s.cross.at(i, j); !wellFormed(sum) || !(math.Abs(sum.Hi) <= norms[i]*norms[j]) {
+			if sum := s.cross.At(i, j); !wellFormed(sum) || !(math.Abs(sum.Hi) <= norms[i]*norms[j]) {
 				return nil, fmt.Errorf("the sum of products of columns %d and %d is impossible", i, j)
 			}
 		}
@@ -60,7 +61,8 @@ func FromSums(v Sums) (*Stats, error) {
 	return s, nil
 }
 
-// wellFormed reports whether v is finite and its low half is low.
+// wellFormed reports whether v is finite and its low half is within a few units in the last place
+// of its high half.
 func wellFormed(v dd.Float) bool {
 	return finite(v.Hi) && math.Abs(v.Lo) <= 0x1p-50*math.Abs(v.Hi)+leastProduct
 }

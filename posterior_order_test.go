@@ -6,9 +6,12 @@ import (
 	"testing"
 )
 
+// wideEnough is enough columns for a posterior to eliminate the sparse ones first.
+const wideEnough = 128
+
 // wideCategory has an intercept, a timestamp, a column of zeros, and a category's levels from first on.
 func wideCategory(first int) (d dataset) {
-	const levels = leastReordered
+	const levels = wideEnough
 	rng := seeded(1)
 	for r := range 4 * levels {
 		x := make([]float64, 3+levels-first)
@@ -24,7 +27,7 @@ func wideCategory(first int) (d dataset) {
 // The online model never reorders, and so is the check here.
 func TestOrderOfEliminationDoesNotShow(t *testing.T) {
 	trapped := []int{0}
-	for j := 3; j < leastReordered+2; j++ {
+	for j := 3; j < wideEnough+2; j++ {
 		trapped = append(trapped, j)
 	}
 	for _, test := range []struct {
@@ -34,7 +37,7 @@ func TestOrderOfEliminationDoesNotShow(t *testing.T) {
 		aliased   []Alias
 	}{
 		{1, Flat{}, true, []Alias{{2, nil}}},
-		{0, Flat{}, false, []Alias{{2, nil}, {leastReordered + 2, trapped}}},
+		{0, Flat{}, false, []Alias{{2, nil}, {wideEnough + 2, trapped}}},
 		{0, Normal{SD: []float64{3}, NoiseSD: 1}, true, nil},
 	} {
 		d := wideCategory(test.first)

@@ -3,15 +3,18 @@ package blr
 import (
 	"fmt"
 	"math"
+
+	"github.com/blr-go/blr/internal/ldl"
 )
 
-// maxGain is how far a Model forgets between rebuilds. Over that much, a column that has stopped
-// varying sinks from aliasTolerance to no lower than the tracker's rounding error.
+// maxGain is how far a Model forgets between rebuilds. Over that much, the residual of a column that
+// has stopped varying shrinks 2¹⁰-fold: from the 1e-12 at which it is aliased to 1e-15, which is
+// still above the online factor's rounding error.
 const maxGain = 1 << 20
 
 // gainLimit returns the gain at which to rebuild. A learned prior is refitted once a half-life.
 func (m *Model) gainLimit() float64 {
-	if m.conjugate.adaptive {
+	if m.conjugate.learned {
 		return 2
 	}
 	return maxGain
@@ -53,7 +56,7 @@ func (m *Model) Discount(factor float64) error {
 	return nil
 }
 
-// priorUpkeep keeps the prior whole in a tracker that forgets. As the gain grows, the prior's
+// priorUpkeep keeps the prior whole in an online factor that forgets. As the gain grows, the prior's
 // imagined rows fall behind with the real ones, and from time to time they are added again.
 //
 // If the prior P has shrunk to f·P since it was whole, and τ bounds its share of the precision
@@ -65,12 +68,13 @@ type priorUpkeep struct {
 	scratch  []float64
 }
 
+// zeros returns n zeros, in scratch.
 func (u *priorUpkeep) zeros(n int) []float64 {
 	u.scratch = append(u.scratch[:0], make([]float64, n)...)
 	return u.scratch
 }
 
-// varianceSlack is the bound on (1/f − 1)·τ.
+// varianceSlack is the bound on (1/f − 1)·τ. It makes an interval at most 0.5% too wide.
 const varianceSlack = 0.01
 
 // planUpkeep notes that the prior is whole, with the given τ.
@@ -79,12 +83,13 @@ func (m *Model) planUpkeep(share float64) {
 	if m.proper == 0 {
 		return
 	}
-	// At first, when the prior counts most, it is restored at every step. That costs milliseconds in all.
+	// At first, when the prior counts most, it is restored at every step. Each time costs dim³
+	// operations, and the limits keep the total to milliseconds.
 	dim := float64(m.stats.dim)
 	shortfall := 0.0
 	if float64(m.upkeep.restored) >= min(1024, (1<<24)/(dim*dim*dim)) {
 		// A prior that the data contradict pulls on the mean however small its share,
-		// so it never loses more than a fifth.
+		// so it never loses more than a fifth: f stays above 1/1.25.
 		shortfall = min(varianceSlack/min(share, 1), 0.25)
 	}
 	m.upkeep.until = min(m.gain*(1+shortfall), m.upkeep.until)
@@ -92,13 +97,13 @@ func (m *Model) planUpkeep(share float64) {
 
 // priorShare returns a τ for the factor just built: the trace of the prior's precision times the
 // posterior's covariance, or 1 where that would cost more than O(dim²).
-func (m *Model) priorShare(f *factor) (share float64) {
+func (m *Model) priorShare(f *ldl.Factor) (share float64) {
 	if m.proper == 0 || m.conjugate.axes != nil {
 		return 1
 	}
 	spread := m.upkeep.zeros(m.stats.dim)
 	for k := range spread {
-		f.addSpread(spread, k)
+		f.AddSpread(spread, k)
 	}
 	for j, p := range m.conjugate.precision {
 		share += math.Abs(p) * spread[j]
@@ -122,11 +127,11 @@ func (m *Model) restorePrior() {
 		} else {
 			x[j] = 1
 		}
-		_, leverage := m.tracker.learn(x, y, 1/(p*lost))
+		_, leverage := m.online.learn(x, y, 1/(p*lost))
 		share += p * m.gain * leverage
 		unit[j] = 0
 	}
-	if !m.tracker.healthy() {
+	if !m.online.healthy() {
 		m.rebuild()
 		return
 	}

@@ -3,12 +3,13 @@ package blr
 import (
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/ldl"
 )
 
-// scatteredSums gathers the products of a column that has a Where with the dense columns, and with
+// sparseSums gathers the products of a column that has a Where with the dense columns, and with
 // itself. Each column of the design that it names has a contiguous slot, which a row adds to in
 // one vector operation; in the summary's triangle the same sums lie far apart.
-type scatteredSums struct {
+type sparseSums struct {
 	slotOf  []int32 // for each column of the design, 1 + its slot, or 0
 	columns []int   // for each slot, its column
 	squares []dd.Float
@@ -20,7 +21,7 @@ type scatteredSums struct {
 }
 
 // sum gathers the products of c, in a design of dim columns.
-func (s *scatteredSums) sum(cross *kernel.Cross, rows *kernel.Rows, c *Column, dim int) {
+func (s *sparseSums) sum(cross *kernel.Cross, rows *kernel.Rows, c *Column, dim int) {
 	s.assignSlots(c.Where, dim)
 	s.squares = append(s.squares[:0], make([]dd.Float, len(s.columns))...)
 	s.sums = s.sums.Zeros(len(s.columns) * kernel.SlotSize(rows.Dim))
@@ -45,7 +46,7 @@ func (s *scatteredSums) sum(cross *kernel.Cross, rows *kernel.Rows, c *Column, d
 	cross.Scatter(s.sums, rows, s.slots, s.factors)
 }
 
-func (s *scatteredSums) assignSlots(where []int32, dim int) {
+func (s *sparseSums) assignSlots(where []int32, dim int) {
 	for _, j := range s.columns {
 		s.slotOf[j] = 0
 	}
@@ -66,14 +67,14 @@ func (s *scatteredSums) assignSlots(where []int32, dim int) {
 }
 
 // addTo adds the sums to t, in which the dense columns and y are those of index.
-func (s *scatteredSums) addTo(t *triangle, index []int) {
+func (s *sparseSums) addTo(t *ldl.Matrix, index []int) {
 	size := kernel.SlotSize(len(index) - 1)
 	for slot, j := range s.columns {
 		at := (slot+1)*size - len(index)
 		for k, i := range index {
-			t.add(i, j, s.sums.At(at+k))
+			t.Add(i, j, s.sums.At(at+k))
 		}
-		t.add(j, j, s.squares[slot])
+		t.Add(j, j, s.squares[slot])
 	}
 }
 
@@ -83,7 +84,7 @@ func (s *Stats) addCrossing(c, d *Column, weights []float64) {
 		i, u := c.at(r)
 		j, v := d.at(r)
 		if i >= 0 && j >= 0 {
-			s.cross.add(i, j, u.Scale(oneUnless(weights, r)).Mul(v))
+			s.cross.Add(i, j, u.Scale(oneUnless(weights, r)).Mul(v))
 		}
 	}
 }

@@ -28,8 +28,8 @@ func TestAddRunsEqualsAddingEachRun(t *testing.T) {
 				for i, s := range got {
 					within(t, "count", s.Count(), want[i].Count(), 0)
 					within(t, "log weights", s.logWeights.Hi, want[i].logWeights.Hi, 1e-14)
-					for at := range s.cross.Hi {
-						if gap := s.cross.At(at).Sub(want[i].cross.At(at)).Hi; !(math.Abs(gap) < 1e-23) {
+					for at := range s.cross.Packed.Hi {
+						if gap := s.cross.Packed.At(at).Sub(want[i].cross.Packed.At(at)).Hi; !(math.Abs(gap) < 1e-23) {
 							t.Fatalf("with %d columns, sum %d is off by %g", dim, at, gap)
 						}
 					}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/ldl"
 )
 
 // Predict returns the distribution of a new observation at x, noise included.
@@ -41,7 +42,7 @@ func (p *Posterior) PredictWeighted(x []float64, w float64) Dist {
 }
 
 // trusted reports whether a leverage xᵀCx that was summed in float64 has about 12 digits, given
-// the sum of its diagonal terms, which no other term exceeds.
+// the sum of its diagonal terms, which no other term exceeds: at most three of 16 have cancelled.
 func trusted(leverage, diagonal float64) bool { return diagonal <= 1e3*leverage }
 
 // diagonal returns Cⱼⱼ, or +Inf for a column that no row and no prior has touched.
@@ -76,13 +77,13 @@ func (p *Posterior) refine(terms []term, leverage, diagonal float64) float64 {
 		leverage = max(2*sum.Hi, 0)
 	}
 	for _, k := range p.aliased {
-		regression, residual := p.factor.regression(k).Hi, 0.0
+		regression, residual := p.factor.Regression(k).Hi, 0.0
 		for _, t := range terms {
 			if t.column <= k {
 				residual += regression[t.column] * t.value.Hi
 			}
 		}
-		if undetermined(residual, p.factor.reach[k], leverage) {
+		if ldl.Undetermined(residual, p.factor.Reach[k], leverage) {
 			return math.Inf(1)
 		}
 	}
@@ -105,6 +106,7 @@ var predictors = sync.Pool{New: func() any { return new(predictor) }}
 
 var ones = slices.Repeat([]float64{1}, max(predictRows, 4*pendingLimit))
 
+// addTerm adds a value to the row in terms, unless it is zero or has no column.
 func (t *predictor) addTerm(column int, value dd.Float) {
 	if column >= 0 && value.Hi != 0 {
 		t.terms = append(t.terms, term{column, value})

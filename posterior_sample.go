@@ -22,7 +22,7 @@ func (p *Posterior) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
 	}
 	// The draw is mean + TᵀD^(−½)z. Row k of T reaches no further than k, so z is read before it is overwritten.
 	for k := range dst {
-		z, row := dst[p.column(k)]*math.Sqrt(p.factor.inverse.Hi[k]), p.factor.regression(k).Hi
+		z, row := dst[p.column(k)]*math.Sqrt(p.factor.Inverse.Hi[k]), p.factor.Regression(k).Hi
 		if dst[p.column(k)] = 0; p.order == nil {
 			kernel.Axpy(dst, z, row)
 			continue
@@ -72,6 +72,7 @@ func drawGamma(shape float64, source *rand.PCG) float64 {
 		z := math.Sqrt2 * math.Erfinv(2*uniform()-1)
 		t := z / math.Sqrt(9*d)
 		u, cube := uniform(), (1+t)*(1+t)*(1+t)
+		// The first test is the method's squeeze, which spares most draws the logs of the second.
 		if t > -1 && (u < 1-0.0331*z*z*z*z || math.Log(u) < z*z/2+d*(1-cube+math.Log(cube))) {
 			return d * cube * down
 		}

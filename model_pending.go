@@ -11,18 +11,19 @@ type pendingRows struct {
 	weighted, discounted  bool
 }
 
-// pendingLimit trades the mean time of a step against that of the step that moves the rows.
-// Rows so narrow that the move takes only microseconds wait four times as long.
+// pendingLimit trades the mean time of a step against that of the step that moves the rows: by 64
+// rows, the fixed cost of a move is a small part of it.
 const pendingLimit = 64
 
-// reset empties p. It grows with the rows learned, so that a model that only ever sees a few stays small.
-func (p *pendingRows) reset(dim, learned int) {
+// reset empties p. Its room starts at 8 rows and grows to an eighth of the steps taken, so that each
+// of many models that only ever see a few rows stays small.
+func (p *pendingRows) reset(dim, steps int) {
 	limit := pendingLimit
-	if dim < 48 {
+	if dim < 48 { // the kernel's narrow path, on which a move takes only microseconds
 		limit *= 4
 	}
 	rows := max(len(p.ys), 8)
-	for rows < min(learned/8, limit) {
+	for rows < min(steps/8, limit) {
 		rows *= 2
 	}
 	if rows > len(p.ys) {
@@ -59,9 +60,10 @@ func (p *pendingRows) add(y, discount float64) bool {
 	return p.n == len(p.ys)
 }
 
+// addTo adds the rows, which must be good, to s.
 func (p *pendingRows) addTo(s *Stats) {
-	b := batches.Get().(*batch)
-	defer batches.Put(b)
+	b := adders.Get().(*adder)
+	defer adders.Put(b)
 	var ws, discounts []float64
 	if p.weighted {
 		ws = p.ws[:p.n]
@@ -73,13 +75,13 @@ func (p *pendingRows) addTo(s *Stats) {
 	if len(p.lows) > 0 {
 		rows.X.Lo = p.lows
 	}
-	b.cross.Add(s.cross.Vector, &rows)
-	s.addRows(p.n, ws, discounts)
+	b.cross.Add(s.cross.Packed, &rows)
+	s.countRows(p.n, ws, discounts)
 }
 
 // flush moves the pending rows to the summary.
 func (m *Model) flush() {
 	p := &m.pending
 	p.addTo(m.stats)
-	p.reset(m.stats.dim, m.learned)
+	p.reset(m.stats.dim, m.steps)
 }

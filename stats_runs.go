@@ -21,8 +21,8 @@ type Run struct {
 //
 // It panics unless b.X lists every column of the summaries in order, with no Where.
 func AddRuns(b Columns, runs []Run) error {
-	t := batches.Get().(*batch)
-	defer batches.Put(t)
+	t := adders.Get().(*adder)
+	defer adders.Put(t)
 	dim := len(b.X)
 	if t.set(&b, len(b.Y), dim); len(t.sparse) > 0 || !slices.IsSorted(t.index) {
 		panic("blr: AddRuns needs every column, in order")
@@ -44,22 +44,23 @@ func AddRuns(b Columns, runs []Run) error {
 	defer clear(t.columns) // the pool must not keep the caller's batch alive
 	for i, run := range runs {
 		// Thousands of summaries lie outside the cache, and would each take longer to load than to add to.
+		// A few short runs take about as long as a load from memory.
 		if ahead := i + 6; ahead < len(runs) {
-			runs[ahead].Stats.cross.Prefetch()
+			runs[ahead].Stats.cross.Packed.Prefetch()
 		}
 		s, from, to := run.Stats, run.From, run.To
 		if to-from == 1 && !hasLow {
 			for j := range b.X {
 				t.row[j] = oneUnless(b.X[j].Values, from)
 			}
-			s.cross.addOuter(t.row, dd.From(b.Y[from]), oneUnless(weights, from))
+			s.cross.AddOuter(t.row, dd.From(b.Y[from]), oneUnless(weights, from))
 		} else {
 			for j := range b.X {
 				t.columns[j] = b.X[j].values(from, to)
 			}
-			t.cross.Add(s.cross.Vector, &kernel.Rows{Dim: dim, Columns: t.columns, Y: b.Y[from:to], Weights: part(weights, from, to)})
+			t.cross.Add(s.cross.Packed, &kernel.Rows{Dim: dim, Columns: t.columns, Y: b.Y[from:to], Weights: part(weights, from, to)})
 		}
-		s.addRows(to-from, part(b.Weight, from, to), part(b.Discount, from, to))
+		s.countRows(to-from, part(b.Weight, from, to), part(b.Discount, from, to))
 	}
 	return nil
 }

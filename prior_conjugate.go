@@ -5,6 +5,7 @@ import (
 
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/ldl"
 	"github.com/blr-go/blr/internal/shrink"
 	"github.com/blr-go/blr/internal/student"
 )
@@ -27,9 +28,9 @@ type conjugate struct {
 	// the noise yet. The weights are then bounded, but a new observation is not.
 	noiseUnknown bool
 
-	// An adaptive conjugate was fitted to one summary, to stand for a prior that is not conjugate.
+	// A learned conjugate was fitted to one summary, to stand for a prior that is not conjugate.
 	// It brings its own evidence, and a Model resolves the prior again as rows arrive.
-	adaptive    bool
+	learned     bool
 	logEvidence float64
 	// weightDF, if not zero, gives the weights lighter tails than the pinned noise has.
 	weightDF float64
@@ -41,7 +42,7 @@ type noise struct{ variance, df float64 }
 // dist returns the distribution whose squared scale is spread times the variance.
 func (n noise) dist(loc, spread float64) Dist {
 	scale := math.Sqrt(n.variance * spread)
-	if !(scale <= math.MaxFloat64) {
+	if !(scale <= math.MaxFloat64) { // the product overflowed, or is 0·∞
 		if scale = math.Sqrt(n.variance) * math.Sqrt(spread); math.IsNaN(scale) {
 			scale = math.Inf(1)
 		}
@@ -64,7 +65,8 @@ func (c *conjugate) forWeights(n noise) noise {
 }
 
 // predictive returns the belief about a row with the given mean, leverage and precision weight.
-// Its tails lie between the noise's and the weights', by the share of its variance that each brings.
+// Its tails lie between the noise's and the weights', by the share of its variance that each brings;
+// 1/√df is what is averaged.
 func (c *conjugate) predictive(n noise, mean, leverage, w float64) Dist {
 	own := c.rowVariance(w)
 	if c.weightDF != 0 && leverage > 0 && finite(leverage) {
@@ -91,16 +93,17 @@ func (c *conjugate) noise(squares, count, countSquares float64, spent int) noise
 	} else {
 		df -= float64(spent) * (countSquares / count)
 	}
-	if !(df > 1e-9*count) {
+	if !(df > 1e-9*count) { // less than that is the rounding of a count that equals the rank
 		return noise{variance: math.Inf(1)}
 	}
 	return noise{variance: (2*c.scale + squares) / df, df: df}
 }
 
 // noiseGiven reports whether the prior is conjugate and states the noise outright.
-func (c *conjugate) noiseGiven() bool { return c.pinned != nil && !c.adaptive && !c.noiseUnknown }
+func (c *conjugate) noiseGiven() bool { return c.pinned != nil && !c.learned && !c.noiseUnknown }
 
 // rowVariance returns the variance, in units of the noise, of a row with precision weight w.
+// An infinite w asks about the mean, which has none even while the noise is unknown.
 func (c *conjugate) rowVariance(w float64) float64 {
 	if w > 0 && (!c.noiseUnknown || w > math.MaxFloat64) {
 		return 1 / w
@@ -133,47 +136,47 @@ func (c *conjugate) meanOf(j int) float64 {
 }
 
 // addTo adds the imagined rows to the cross-products of [X y].
-func (c *conjugate) addTo(t *triangle) {
-	dim := t.n - 1
+func (c *conjugate) addTo(t *ldl.Matrix) {
+	dim := t.N - 1
 	for j, p := range c.precision {
 		switch {
 		case p == 0:
 		case c.axes != nil:
 			x, y := c.axis(j)
-			t.addOuter(x, y, p)
+			t.AddOuter(x, y, p)
 		default:
 			py := dd.Product(p, c.meanOf(j))
-			t.add(j, j, dd.From(p))
-			t.add(j, dim, py)
-			t.add(dim, dim, py.Scale(c.meanOf(j)))
+			t.Add(j, j, dd.From(p))
+			t.Add(j, dim, py)
+			t.Add(dim, dim, py.Scale(c.meanOf(j)))
 		}
 	}
 }
 
 // solve makes f the factor of the summary plus the imagined rows.
-func (c *conjugate) solve(f *factor, s *Stats) {
+func (c *conjugate) solve(f *ldl.Factor, s *Stats) {
 	c.combine(f, s)
-	f.eliminate()
+	f.Eliminate()
 }
 
-// combine is the first half of solve.
-func (c *conjugate) combine(f *factor, s *Stats) {
-	f.upper.copyFrom(&s.cross)
-	c.addTo(&f.upper)
+// combine puts the summary plus the imagined rows in f, ready for elimination.
+func (c *conjugate) combine(f *ldl.Factor, s *Stats) {
+	f.Upper.CopyFrom(&s.cross)
+	c.addTo(&f.Upper)
 }
 
 // evidence returns the log marginal likelihood of s, given the factor from solve. A flat weight
 // has density 1, and the prior 1/σ is taken as the density 1/σ² of σ².
-func (c *conjugate) evidence(f *factor, s *Stats) float64 {
-	if c.adaptive {
+func (c *conjugate) evidence(f *ldl.Factor, s *Stats) float64 {
+	if c.learned {
 		return c.logEvidence
 	}
 	proper := c.proper()
-	if proper == 0 && s.dim > 0 || f.rank(s.dim) < s.dim {
+	if proper == 0 && s.dim > 0 || f.Rank(s.dim) < s.dim {
 		return math.NaN()
 	}
-	rows, squares := s.count.Hi-float64(s.dim-proper), f.pivot(s.dim)
-	sum := s.logWeights.Hi - f.logDet(s.dim) - rows*logTwoPi
+	rows, squares := s.count.Hi-float64(s.dim-proper), f.Pivot(s.dim)
+	sum := s.logWeights.Hi - f.LogDet(s.dim) - rows*logTwoPi
 	for _, p := range c.precision {
 		if p != 0 {
 			sum += math.Log(p)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/ldl"
 	"github.com/blr-go/blr/internal/shrink"
 )
 
@@ -21,7 +22,7 @@ func learnScales(s *Stats, given *conjugate, weights []WeightPrior, noiseSD floa
 	r.eliminateFlat(s)
 	r.standardize(s.Count())
 	// The responses must not be lost in the rounding of what the prior's mean predicts.
-	if responses := s.cross.at(s.dim, s.dim).Hi; responses > 0 && kernel.Dot(r.Z, r.Z) > 1e28*responses {
+	if responses := s.cross.At(s.dim, s.dim).Hi; responses > 0 && kernel.Dot(r.Z, r.Z) > (1/roundingShare)*responses {
 		return nil, errScalesApart
 	}
 	fit := r.fit()
@@ -33,9 +34,9 @@ func learnScales(s *Stats, given *conjugate, weights []WeightPrior, noiseSD floa
 		c.pinned = known
 	case fit.DF == 0 && (given.proper() == s.dim || given.proper() > 0 && s.Count() == 0):
 		// The normal weights keep their prior, and no other weight has an estimate to be unsure of.
-		c.pinned, c.noiseUnknown = &noise{drowningVariance, math.Inf(1)}, true
+		c.pinned, c.noiseUnknown = &noise{unknownVariance, math.Inf(1)}, true
 		for j := range c.precision {
-			c.precision[j] *= drowningVariance
+			c.precision[j] *= unknownVariance
 		}
 	case fit.DF == 0:
 		c.pinned = &noise{variance: math.Inf(1)}
@@ -50,8 +51,9 @@ func learnScales(s *Stats, given *conjugate, weights []WeightPrior, noiseSD floa
 	return c, nil
 }
 
-// drowningVariance stands for a noise of which nothing is known: rows under it teach nothing.
-const drowningVariance = 1e100
+// unknownVariance stands for a noise of which nothing is known: rows under it teach nothing.
+// It is far above any real variance, yet a precision can be multiplied by it without overflow.
+const unknownVariance = 1e100
 
 var errScalesApart = errors.New("the prior and the data differ too much in scale to compute with; change the prior, or the units")
 
@@ -87,24 +89,24 @@ func (r *reduction) eliminateFlat(s *Stats) {
 	if order = append(order, r.columns...); !slices.IsSorted(order) {
 		s = s.Select(order)
 	}
-	f := factors.Get().(*factor)
+	f := factors.Get().(*ldl.Factor)
 	defer factors.Put(f)
 	new(conjugate).solve(f, s)
 
-	r.Flat, r.RowCost = f.rank(flat), 1
+	r.Flat, r.RowCost = f.Rank(flat), 1
 	if s.Count() > 0 {
 		r.RowCost = s.countSquares.Hi / s.Count()
 	}
-	r.Dim, r.RSS, r.Rows = len(r.columns), f.pivot(s.dim), s.Count()-r.RowCost*float64(r.Flat)
-	if r.logEvidence = (s.logWeights.Hi - f.logDet(flat)) / 2; f.rank(flat) < flat {
+	r.Dim, r.RSS, r.Rows = len(r.columns), f.Pivot(s.dim), s.Count()-r.RowCost*float64(r.Flat)
+	if r.logEvidence = (s.logWeights.Hi - f.LogDet(flat)) / 2; f.Rank(flat) < flat {
 		r.logEvidence = math.NaN()
 	}
 
-	rank := f.rank(s.dim) - f.rank(flat)
+	rank := f.Rank(s.dim) - f.Rank(flat)
 	r.R, r.Z = make([]float64, rank*r.Dim), make([]float64, 0, rank)
 	for k := flat; k < s.dim; k++ {
-		if !f.aliased(k) {
-			row, scale := f.upper.row(k).Hi, math.Sqrt(f.inverse.Hi[k])
+		if !f.Aliased(k) {
+			row, scale := f.Upper.Row(k).Hi, math.Sqrt(f.Inverse.Hi[k])
 			kernel.Axpy(r.row(len(r.Z))[k-flat:], scale, row[:s.dim-k])
 			r.Z = append(r.Z, scale*row[s.dim-k])
 		}
@@ -114,7 +116,7 @@ func (r *reduction) eliminateFlat(s *Stats) {
 	// What the flat columns leave of a column that they explain is rounding error.
 	r.units = r.ColumnSquares()
 	for j, squares := range r.units {
-		if f.aliased(flat+j) && squares > 0 && math.Sqrt(squares) <= aliasTolerance*f.reach[flat+j] {
+		if f.Aliased(flat+j) && squares > 0 && !ldl.Undetermined(math.Sqrt(squares), f.Reach[flat+j], 1) {
 			r.units[j] = 0
 			for i := range r.Z {
 				r.row(i)[j] = 0
@@ -123,7 +125,7 @@ func (r *reduction) eliminateFlat(s *Stats) {
 	}
 }
 
-// A link says that the axis of one column has a share of a later one.
+// A link records one step of centring a polynomial: share times column was taken from a later power.
 type link struct {
 	column, later int
 	share         float64
@@ -181,7 +183,7 @@ func (r *reduction) block(column int) block {
 	return block{w.Kind, -1 - column}
 }
 
-// standardize takes units, which holds the columns' sums of squares, and R to the prior's scale.
+// standardize turns units from each column's sum of squares into its unit, and divides R by it.
 // A block's variances add, so that it weighs as one column whatever levels it has or lacks.
 // A shrunk column with no unit is dropped, and so left flat.
 func (r *reduction) standardize(count float64) {
@@ -255,7 +257,7 @@ func (r *reduction) fit() shrink.Fit {
 // conjugate returns the fit's prior on the weights, in the summary's own columns and units.
 func (r *reduction) conjugate(fit shrink.Fit) *conjugate {
 	dim := len(r.weights)
-	c := &conjugate{precision: make([]float64, dim), mean: make([]float64, dim), axes: r.given.axes, adaptive: true}
+	c := &conjugate{precision: make([]float64, dim), mean: make([]float64, dim), axes: r.given.axes, learned: true}
 	for j, column := range r.columns {
 		c.precision[column] = fit.Ridge[j] * r.units[j] * r.units[j]
 		c.mean[column] = fit.Mean[j] / r.units[j]

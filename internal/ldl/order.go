@@ -1,4 +1,4 @@
-package blr
+package ldl
 
 import (
 	"math"
@@ -6,37 +6,39 @@ import (
 )
 
 // leastReordered is the width from which it pays to look for a better order of elimination.
+// Below it the whole elimination takes under a millisecond.
 const leastReordered = 128
 
-// eliminateSparseFirst is eliminate for the cross-products of [X y], but may take the columns of X
+// EliminateSparseFirst is Eliminate for the cross-products of [X y], but may take the columns of X
 // in another order. It returns that order, or nil if it kept their own.
 //
 // The levels of a category have no products with one another. Eliminated after a column that meets
 // them all, such as the intercept, they fill in and cost O(dim³); eliminated first, O(dim²).
 // Which columns count as aliased depends on the order, so it is changed only where none do.
-func (f *factor) eliminateSparseFirst() (order []int) {
-	if order = sparseFirst(&f.upper); order != nil {
-		var g factor
-		g.upper.selectFrom(&f.upper, append(order, len(order)))
-		if g.eliminate(); g.clearOfAliasing(len(order)) {
+func (f *Factor) EliminateSparseFirst() (order []int) {
+	if order = sparseFirst(&f.Upper); order != nil {
+		var g Factor
+		g.Upper.SelectFrom(&f.Upper, append(order, len(order)))
+		if g.Eliminate(); g.clearOfAliasing(len(order)) {
 			*f = g
 			return order
 		}
 	}
-	f.eliminate()
+	f.Eliminate()
 	return nil
 }
 
-// sparseFirst returns the columns of X by how many others they meet, or nil if few are sparse.
-func sparseFirst(t *triangle) []int {
-	dim := t.n - 1
+// sparseFirst returns the columns of X in order of how many others they meet, that is, have a
+// product with. It returns nil unless half of them meet at most half.
+func sparseFirst(m *Matrix) []int {
+	dim := m.N - 1
 	if dim < leastReordered {
 		return nil
 	}
 	meets, order := make([]int, dim), make([]int, dim, dim+1)
 	for i := range dim {
 		order[i] = i
-		for j, v := range t.row(i).Hi[:dim-i] {
+		for j, v := range m.Row(i).Hi[:dim-i] {
 			if v != 0 {
 				meets[i]++
 				meets[i+j]++
@@ -52,13 +54,13 @@ func sparseFirst(t *triangle) []int {
 
 // clearOfAliasing reports whether, in any order, no column but those of zeros would be aliased.
 // In any order, a column's reach over its residual's norm is at most Σ normⱼ·√spreadⱼ.
-func (f *factor) clearOfAliasing(dim int) bool {
+func (f *Factor) clearOfAliasing(dim int) bool {
 	bound := 0.0
-	for j, spread := range f.spread(dim) {
-		if f.aliased(j) && f.norm[j] != 0 {
+	for j, spread := range f.Spread(dim) {
+		if f.Aliased(j) && f.Norm[j] != 0 {
 			return false
 		}
-		bound += f.norm[j] * math.Sqrt(spread)
+		bound += f.Norm[j] * math.Sqrt(spread)
 	}
 	return bound*aliasTolerance < 1
 }
