@@ -16,9 +16,15 @@ type Dist struct {
 	DF    float64 // the degrees of freedom, which need not be whole
 }
 
-// Bounded reports whether d has finite intervals.
+// leastDF is the fewest degrees of freedom that bound anything. Only forgetting or a vague prior on
+// the noise leaves less than one, and the tails then explode: a 95% interval reaches 13 scales from
+// the centre at one degree, 165 at a half, 2e12 at a tenth and 6e128 at a hundredth.
+const leastDF = 0.5
+
+// Bounded reports whether d has finite intervals. That takes a finite Loc and Scale, and at least
+// half a degree of freedom.
 func (d Dist) Bounded() bool {
-	return d.DF > 0 && d.Scale <= math.MaxFloat64 && math.Abs(d.Loc) <= math.MaxFloat64
+	return d.DF >= leastDF && d.Scale <= math.MaxFloat64 && math.Abs(d.Loc) <= math.MaxFloat64
 }
 
 // Interval returns the central interval that holds the share level of the probability.

@@ -20,17 +20,18 @@ func TestDistAgainstClosedForms(t *testing.T) {
 		d    blr.Dist
 		want [7]float64
 	}{
-		"Cauchy":      {blr.Dist{Loc: 3, Scale: 2, DF: 1}, [7]float64{1, 5, 5, 0.75, 0.25, -math.Log(4 * math.Pi), inf}},
-		"two DF":      {blr.Dist{Loc: 3, Scale: 2, DF: 2}, [7]float64{3 - t2, 3 + t2, 3 + t2, 0.5 + p2, 0.5 - p2, -math.Log(2 * math.Sqrt(27)), inf}},
-		"four DF":     {blr.Dist{Loc: 3, Scale: 2, DF: 4}, [7]float64{3 - t4, 3 + t4, 3 + t4, 0.5 + p4, 0.5 - p4, math.Log(3.0/16) - 2.5*math.Log(1.25), math.Sqrt(8)}},
-		"normal":      {blr.Dist{Loc: 3, Scale: 2, DF: inf}, [7]float64{3 - z, 3 + z, 3 + z, 0.8413447460685429, 0.15865525393145707, -0.5 - math.Log(8*math.Pi)/2, 2}},
-		"certain":     {blr.Dist{Loc: 5, DF: 1}, [7]float64{5, 5, 5, 1, 0, inf, 0}},
-		"certain, 6":  {blr.Dist{Loc: 6, DF: inf}, [7]float64{6, 6, 6, 0, 1, -inf, 0}},
-		"no scale":    {blr.Dist{Loc: 3, Scale: inf, DF: 4}, unbounded},
-		"NaN scale":   {blr.Dist{Loc: 3, Scale: math.NaN(), DF: 4}, unbounded},
-		"no centre":   {blr.Dist{Loc: math.NaN(), Scale: 1, DF: 4}, unbounded},
-		"zero value":  {blr.Dist{}, unbounded},
-		"negative DF": {blr.Dist{Loc: 3, Scale: 1, DF: -1}, unbounded},
+		"Cauchy":         {blr.Dist{Loc: 3, Scale: 2, DF: 1}, [7]float64{1, 5, 5, 0.75, 0.25, -math.Log(4 * math.Pi), inf}},
+		"two DF":         {blr.Dist{Loc: 3, Scale: 2, DF: 2}, [7]float64{3 - t2, 3 + t2, 3 + t2, 0.5 + p2, 0.5 - p2, -math.Log(2 * math.Sqrt(27)), inf}},
+		"four DF":        {blr.Dist{Loc: 3, Scale: 2, DF: 4}, [7]float64{3 - t4, 3 + t4, 3 + t4, 0.5 + p4, 0.5 - p4, math.Log(3.0/16) - 2.5*math.Log(1.25), math.Sqrt(8)}},
+		"normal":         {blr.Dist{Loc: 3, Scale: 2, DF: inf}, [7]float64{3 - z, 3 + z, 3 + z, 0.8413447460685429, 0.15865525393145707, -0.5 - math.Log(8*math.Pi)/2, 2}},
+		"certain":        {blr.Dist{Loc: 5, DF: 1}, [7]float64{5, 5, 5, 1, 0, inf, 0}},
+		"certain, 6":     {blr.Dist{Loc: 6, DF: inf}, [7]float64{6, 6, 6, 0, 1, -inf, 0}},
+		"no scale":       {blr.Dist{Loc: 3, Scale: inf, DF: 4}, unbounded},
+		"NaN scale":      {blr.Dist{Loc: 3, Scale: math.NaN(), DF: 4}, unbounded},
+		"no centre":      {blr.Dist{Loc: math.NaN(), Scale: 1, DF: 4}, unbounded},
+		"zero value":     {blr.Dist{}, unbounded},
+		"a sliver of DF": {blr.Dist{Loc: 3, Scale: 1, DF: 0.49}, unbounded},
+		"negative DF":    {blr.Dist{Loc: 3, Scale: 1, DF: -1}, unbounded},
 	} {
 		lo, hi := c.d.Interval(0.5)
 		got := [7]float64{lo, hi, c.d.Quantile(0.75), c.d.CDF(5), c.d.Survival(5), c.d.LogProb(5), c.d.StdDev()}
@@ -38,6 +39,26 @@ func TestDistAgainstClosedForms(t *testing.T) {
 			if got[i] != want && !(math.Abs(got[i]-want) < 1e-13) {
 				t.Errorf("%s: got %v, want %v", name, got, c.want)
 				break
+			}
+		}
+	}
+}
+
+// However long a gap in a stream, the rows after it get intervals that are plausible or unbounded.
+func TestNoAbsurdIntervalAfterAGap(t *testing.T) {
+	for _, prior := range []blr.Prior{blr.Flat{}, blr.Auto{Flat: []int{0}}, blr.NormalInverseGamma{SD: []float64{3}}} {
+		for gap := 0.0; gap < 1000; gap += 0.25 + gap/8 {
+			m, _ := blr.New(2, prior)
+			for r := range 40 {
+				if r == 30 {
+					_ = m.Discount(math.Exp2(-gap))
+				}
+				x := math.Sin(float64(r))
+				d, _ := m.Learn([]float64{1, x}, 2*x+math.Cos(float64(r*r)))
+				lo, hi := d.Interval(0.95)
+				if d.Bounded() && hi-lo > 1e4 || d.Bounded() == math.IsInf(hi, 1) || d.Bounded() == math.IsInf(d.Quantile(0.1), -1) || r == 39 && !d.Bounded() {
+					t.Fatalf("%T, %g half-lives, row %d: %+v gives %g to %g", prior, gap, r, d, lo, hi)
+				}
 			}
 		}
 	}

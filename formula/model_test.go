@@ -64,7 +64,7 @@ func TestStepPredictsFromEarlierRowsOnly(t *testing.T) {
 		for i := range b.Len {
 			row := b.Slice(i, i+1)
 			want := must(batch.Fit().Predict(row, target))[0]
-			if options.Time != "" && want.Bounded() { // Step also lets the time pass, which widens it
+			if options.Time != "" && !math.IsInf(want.Scale, 1) { // Step also lets the time pass, which widens it
 				want.Scale, want.DF = got[i].Scale, got[i].DF
 			}
 			wantDist(t, fmt.Sprint("row ", i), got[i], want, 1e-6)

@@ -6,7 +6,7 @@ import (
 )
 
 // leastReordered is the width from which it pays to look for a better order of elimination.
-// Below it the whole elimination takes under a millisecond.
+// Below it the whole elimination takes a millisecond at most.
 const leastReordered = 128
 
 // EliminateSparseFirst is Eliminate for the cross-products of [X y], but may take the columns of X
