@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -51,7 +52,9 @@ By default only this machine can reach it. Any other address needs a token, from
 		if c.Token, err = readToken(*tokenFile); err != nil {
 			return err
 		}
-		if err := c.Check(); err != nil {
+		if err := c.Check(); errors.Is(err, server.ErrNoToken) {
+			return usagef("%w: give --token-file, or set BLR_TOKEN", err)
+		} else if err != nil {
 			return usage(err)
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)

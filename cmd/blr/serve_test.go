@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/blr-go/blr/internal/option"
 	"github.com/blr-go/blr/internal/server/servetest"
 )
 
@@ -75,7 +76,7 @@ func TestServeKeepsWhatItAcknowledgedWhenWritesFail(t *testing.T) {
 	for ; err == nil && acknowledged < 1e6; acknowledged += 1000 {
 		_, err = p.Send(t.Context(), http.MethodPost, "/v1/models/m/learn", "x,y\n"+strings.Repeat("1,2\n", 1000))
 	}
-	if refusal, ok := errors.AsType[*servetest.Refusal](err); !ok || refusal.Status < 500 || acknowledged == 0 {
+	if refusal, ok := errors.AsType[*servetest.Refusal](err); !ok || refusal.Status != http.StatusInsufficientStorage || acknowledged == 0 {
 		t.Fatalf("after %d rows: %v", acknowledged, err)
 	}
 	for range 2 {
@@ -97,12 +98,13 @@ func TestServeKeepsWhatItAcknowledgedWhenWritesFail(t *testing.T) {
 
 func TestServeRefusesAWrongCall(t *testing.T) {
 	for want, args := range map[string][]string{
-		"data":           {},
-		"token is empty": {"--data", t.TempDir(), "--addr", "127.0.0.1:0", "--token-file", os.DevNull},
-		"needs a token":  {"--data", t.TempDir(), "--addr", "127.0.0.1:0", "--behind-proxy"},
+		"data":                             {},
+		"token is empty":                   {"--data", t.TempDir(), "--addr", "127.0.0.1:0", "--token-file", os.DevNull},
+		"--tls-cert and --tls-key go":      {"--data", t.TempDir(), "--addr", "127.0.0.1:0", "--tls-key", "key"},
+		"needs a token: give --token-file": {"--data", t.TempDir(), "--addr", "127.0.0.1:0", "--behind-proxy"},
 	} {
 		err := run(t.Context(), append([]string{"serve"}, args...), nil, io.Discard, io.Discard)
-		if _, ok := errors.AsType[usageError](err); !ok || !strings.Contains(err.Error(), want) {
+		if _, ok := errors.AsType[usageError](err); !ok || !strings.Contains(option.AsFlags(err.Error()), want) {
 			t.Errorf("%q: got %v", args, err)
 		}
 	}

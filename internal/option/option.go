@@ -12,26 +12,26 @@ import (
 
 // mention matches a setting's name, or else quoted text, which is the user's own.
 var mention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:\\.|[^"\\\n])*"|\bOptions\.[A-Z][A-Za-z]*`)
+	return regexp.MustCompile(`"(?:\\.|[^"\\\n])*"|\b(?:Options|Config)\.[A-Z][A-Za-z]*`)
 })
 
-var wordStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([a-z])([A-Z])`) })
+var wordStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([a-z])([A-Z])|([A-Z])([A-Z][a-z])`) })
 
 // Respell replaces each setting that a message names by what spell makes of the
 // words of its name, which are in lower case.
 func Respell(message string, spell func(words []string) string) string {
-	if !strings.Contains(message, "Options.") {
+	if !strings.Contains(message, "Options.") && !strings.Contains(message, "Config.") {
 		return message
 	}
 	return mention().ReplaceAllStringFunc(message, func(match string) string {
-		name, ok := strings.CutPrefix(match, "Options.")
-		if !ok {
+		if match[0] == '"' {
 			return match
 		}
+		_, name, _ := strings.Cut(match, ".")
 		if name == "Priors" { // a list in Go, and given one at a time elsewhere
 			name = "Prior"
 		}
-		return spell(strings.Fields(strings.ToLower(wordStart().ReplaceAllString(name, "$1 $2"))))
+		return spell(strings.Fields(strings.ToLower(wordStart().ReplaceAllString(name, "$1$3 $2$4"))))
 	})
 }
 

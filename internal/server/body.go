@@ -24,7 +24,6 @@ const (
 	mostLargeBodies = 8
 
 	maxJSONBody = 16 << 20 // of settings, features and rewards
-	maxKeyBytes = 255
 )
 
 // A body is what a request sent. Its start is in memory, and the rest, if there
@@ -32,6 +31,7 @@ const (
 type body struct {
 	server  *server
 	request *http.Request
+	key     string // the Idempotency-Key, if any
 	head    []byte
 	whole   bool     // head is all of it
 	large   bool     // it holds one of the server's places for large bodies
@@ -53,10 +53,10 @@ func (s *server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (
 	if r.ContentLength < 0 {
 		b.rest = http.MaxBytesReader(w, r.Body, limit)
 	}
-	if key := r.Header["Idempotency-Key"]; key != nil {
-		if len(key) > 1 || key[0] == "" || len(key[0]) > maxKeyBytes {
-			return nil, badField("Idempotency-Key", "there must be one Idempotency-Key, of 1 to %d bytes", maxKeyBytes)
-		}
+	var err error
+	if b.key, err = readKey(r.Header); err != nil {
+		return nil, err
+	} else if b.key != "" {
 		b.digest = xxhash.New()
 		_, _ = b.digest.WriteString(r.URL.Path + "?" + r.URL.RawQuery + "\n") // never fails
 	}
@@ -177,7 +177,7 @@ func (b *body) receipt() *journal.Receipt {
 	if b.digest == nil {
 		return &journal.Receipt{}
 	}
-	return &journal.Receipt{Key: b.request.Header.Get("Idempotency-Key"), Digest: b.digest.Sum64()}
+	return &journal.Receipt{Key: b.key, Alias: quoteKey(b.key), Digest: b.digest.Sum64()}
 }
 
 // opening returns the body without any leading space or byte order mark.

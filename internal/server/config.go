@@ -18,7 +18,10 @@ import (
 
 const leastTokenBytes = 16
 
-// A Config is a server's settings.
+// ErrNoToken is wrapped in the error for settings that would let anybody in.
+var ErrNoToken = errors.New("it needs a token")
+
+// A Config is a server's settings. Errors name them as package option expects.
 type Config struct {
 	Data string // the directory of the store
 	Addr string
@@ -51,21 +54,21 @@ func (c Config) Check() error {
 	exposed := !web.IsLoopback(net.JoinHostPort(host, "0"))
 	switch {
 	case err != nil:
-		return fmt.Errorf("--addr is %q, and must be a host and a port, such as 127.0.0.1:8080", c.Addr)
+		return fmt.Errorf("Config.Addr is %q, and must be a host and a port, such as 127.0.0.1:8080", c.Addr)
 	case c.Data == "":
-		return errors.New("--data must name the directory in which to keep the models")
+		return errors.New("Config.Data must name the directory in which to keep the models")
 	case c.MaxBody <= 0 || c.MaxModels <= 0 || c.MaxConnections <= 0 || c.Timeout <= 0 || c.Horizon <= 0 || c.MaxDisk < 0:
 		return errors.New("every limit must be above 0")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
-		return errors.New("--tls-cert and --tls-key go together")
+		return errors.New("Config.TLSCert and Config.TLSKey go together")
 	case c.Token != "" && (len(c.Token) < leastTokenBytes || strings.ContainsFunc(c.Token, func(r rune) bool { return r <= ' ' || r > '~' })):
 		return fmt.Errorf("the token must be at least %d characters of ASCII with no spaces; 'openssl rand -hex 32' makes one", leastTokenBytes)
 	case c.Token == "" && exposed:
-		return fmt.Errorf("other machines can reach %q, so it needs a token: give --token-file, or set BLR_TOKEN", c.Addr)
+		return fmt.Errorf("other machines can reach %q, so %w", c.Addr, ErrNoToken)
 	case c.Token == "" && c.BehindProxy:
-		return errors.New("other machines can reach a server behind a proxy, so it needs a token: give --token-file, or set BLR_TOKEN")
+		return fmt.Errorf("other machines can reach a server behind a proxy, so %w", ErrNoToken)
 	case exposed && c.TLSCert == "" && !c.BehindProxy:
-		return fmt.Errorf("other machines can reach %q, so it needs TLS: give --tls-cert and --tls-key, or --behind-proxy if a proxy provides it", c.Addr)
+		return fmt.Errorf("other machines can reach %q, so it needs TLS: give Config.TLSCert and Config.TLSKey, or Config.BehindProxy if a proxy provides it", c.Addr)
 	}
 	return nil
 }
@@ -113,11 +116,11 @@ func (c Config) listen() (listener net.Listener, scheme string, err error) {
 	var certificate tls.Certificate
 	if c.TLSCert != "" {
 		if certificate, err = tls.LoadX509KeyPair(c.TLSCert, c.TLSKey); err != nil {
-			return nil, "", fmt.Errorf("cannot use --tls-cert %s and --tls-key %s: %w", c.TLSCert, c.TLSKey, err)
+			return nil, "", fmt.Errorf("cannot use Config.TLSCert %s and Config.TLSKey %s: %w", c.TLSCert, c.TLSKey, err)
 		}
 	}
 	if listener, err = net.Listen("tcp", c.Addr); err != nil {
-		return nil, "", fmt.Errorf("%w; give another --addr", err)
+		return nil, "", fmt.Errorf("%w; give another Config.Addr", err)
 	}
 	listener = netutil.LimitListener(listener, c.MaxConnections)
 	if c.TLSCert == "" {

@@ -49,6 +49,29 @@ func TestARetryCountsOnce(t *testing.T) {
 	}
 }
 
+func TestQuotesAreNoPartOfAKey(t *testing.T) {
+	s := start(t).create(`{"formula": "y ~ x"}`)
+	for i, spellings := range [][]string{{`k1`, `"k1"`}, {`"k2"`, `k2`}, {`a"b\`, `"a\"b\\"`}, {`"\"k1\""`}, {`"k1`}, {`"`}} {
+		for _, key := range spellings {
+			s.learn(five, "Idempotency-Key", key)
+			s.wantRows(int64(5 * (i + 1)))
+		}
+	}
+	s.want(400, "POST /v1/models/m/learn", five, "Idempotency-Key", `""`)
+}
+
+// Version 1 kept each key as it was spelt. This store has five under "quoted",
+// and took both and "both" for two keys: five, and one more row.
+func TestKeysOfVersion1ReplayInEitherSpelling(t *testing.T) {
+	s := startFrom(t, "version1-keys.db")
+	for _, key := range []string{`quoted`, `"quoted"`, `both`, `"both"`} {
+		s.learn(five, "Idempotency-Key", key)
+	}
+	s.learn("x,y\n6,6\n", "Idempotency-Key", `"both"`)
+	s.want(422, "POST /v1/models/m/learn", "x,y\n6,6\n", "Idempotency-Key", "quoted")
+	s.wantRows(11)
+}
+
 func TestManyWritersAndReaders(t *testing.T) {
 	const writers, each = 16, 40
 	s := start(t).create(`{"formula": "y ~ x + kind", "by": "shop"}`)
@@ -128,13 +151,17 @@ func TestAnUnfinishedUploadTeachesNothingAndHoldsNobodyUp(t *testing.T) {
 	}
 }
 
+func startFrom(t *testing.T, store string) *service {
+	return start(t, func(c *Config) {
+		c.Horizon = 1 << 62
+		must(0, os.WriteFile(filepath.Join(c.Data, "blr.db"), must(os.ReadFile("testdata/"+store)), 0o600))
+	})
+}
+
 // The store in testdata was written by version 1, and must open in every release.
 // It holds snapshots, logged rows of every kind of column, rewards and a receipt.
 func TestAStoreOfVersion1(t *testing.T) {
-	s := start(t, func(c *Config) {
-		c.Horizon = 1 << 62
-		must(0, os.WriteFile(filepath.Join(c.Data, "blr.db"), must(os.ReadFile("testdata/version1.db")), 0o600))
-	})
+	s := startFrom(t, "version1.db")
 	slope := decode[formula.Summary](s.want(200, "GET /v1/models/m", "")).Coefficients[1]
 	wantNear(t, "slope", slope.Estimate, 0.6, 1e-14)
 	wantNear(t, "its error", slope.StdError, 0.2828427, 1e-7)

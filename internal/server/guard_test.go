@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"io"
 	"log/slog"
 	"net"
@@ -179,4 +180,18 @@ func TestEveryRequestRefusesAnUnknownParameter(t *testing.T) {
 		}
 	}
 	s.wantRows(0)
+}
+
+func TestAMessageNamesTheParameterThatHelps(t *testing.T) {
+	s := start(t).create(`{"formula": "y ~ day"}`)
+	const rows = "day,y\n01/02/2024,1\n01/03/2024,2\n"
+	if got := s.want(400, "POST /v1/models/m/learn", rows).text; strings.Contains(got, "Options.") {
+		t.Errorf("got %s", got)
+	}
+	s.want(200, "POST /v1/models/m/learn?date_order=dmy", rows)
+	s.want(200, "POST /v1/models/m/learn?date-order=dmy", rows)
+	w := httptest.NewRecorder()
+	if answerError(w, errors.New("say which with Options.DateOrder")); !strings.Contains(w.Body.String(), "with date_order") {
+		t.Errorf("got %s", w.Body)
+	}
 }

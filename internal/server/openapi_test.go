@@ -66,7 +66,7 @@ func conforms(r *http.Request, got reply) error {
 	keys := []string{"paths", path, strings.ToLower(method)}
 	operation, _ := d.find(keys...)
 	for name := range r.URL.Query() {
-		if got.status < 400 && !strings.Contains(fmt.Sprint(operation["parameters"]), "/parameters/"+name+"]") {
+		if got.status < 400 && !strings.Contains(underscored(fmt.Sprint(operation["parameters"])), "/parameters/"+underscored(name)+"]") {
 			return fmt.Errorf("the parameter %q is not described", name)
 		}
 	}

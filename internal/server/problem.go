@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/option"
 	"github.com/blr-go/blr/internal/server/journal"
 	"github.com/blr-go/blr/internal/web"
 )
@@ -67,7 +68,7 @@ func answerError(w http.ResponseWriter, err error) {
 		Error string `json:"error"`
 		Row   int    `json:"row,omitempty"`
 		Field string `json:"field,omitempty"`
-	}{Error: err.Error()}
+	}{Error: option.AsParameters(err.Error())}
 	if p, ok := errors.AsType[*problem](err); ok {
 		reply.Row, reply.Field = p.row, p.field
 	}

@@ -31,13 +31,22 @@ func parseQuery(r *http.Request) *query {
 		if q.values, q.err = url.ParseQuery(r.URL.RawQuery); q.err != nil {
 			q.err = fmt.Errorf("the query is malformed: %w", q.err)
 		}
+		for name, values := range q.values {
+			if plain := underscored(name); plain != name {
+				q.values[plain] = append(q.values[plain], values...)
+				delete(q.values, name)
+			}
+		}
 	}
 	return q
 }
 
+// underscored spells a flag's name as messages and JSON do. A request may use either.
+func underscored(name string) string { return strings.ReplaceAll(name, "-", "_") }
+
 // list returns every value of a parameter.
 func (q *query) list(name string) []string {
-	if len(q.values) > 0 {
+	if name = underscored(name); len(q.values) > 0 {
 		q.known = append(q.known, name)
 	}
 	return q.values[name]

@@ -157,7 +157,7 @@ func TestASlowSnapshotYieldsToALaterOne(t *testing.T) {
 	check(t, d.writeSnapshot(slow, through, &Receipt{}))
 
 	// This one is cut short, as by a crash.
-	_, err = (&snapshot{store: d.store, id: newID()}).Write(make([]byte, 2*partBytes+1))
+	_, err = (&snapshot{store: d.store, id: newID()}).Write(make([]byte, 2*stepBytes+1))
 	check(t, errors.Join(err, d.store.Close()))
 	if d = mustOpen(t, dir); string(d.text) != "new\n" || d.count(t, snapshotBucket) != 1 {
 		t.Errorf("got %q, and %d parts", d.text, d.count(t, snapshotBucket))

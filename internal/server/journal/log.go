@@ -246,7 +246,7 @@ func (l *Log) Delete() (err error) {
 			err = ErrDeleted
 			return
 		}
-		err = l.store.update(func(tx *bbolt.Tx) error {
+		err = l.store.remove(func(tx *bbolt.Tx) error {
 			h, _ := l.head(tx)
 			return errors.Join(drop(tx.Bucket(snapshotBucket), h.Snapshot, all), drop(tx.Bucket(logBucket), l.id[:], all), tx.Bucket(objectBucket).Delete(l.id[:]))
 		})

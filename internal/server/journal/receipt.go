@@ -17,6 +17,7 @@ var ErrKeyReused = errors.New("this Idempotency-Key came before with another req
 // A Receipt makes a write count once, however often it is tried.
 type Receipt struct {
 	Key    string // if empty, every try counts
+	Alias  string // another spelling, under which an earlier release may have kept the key
 	Digest uint64 // of the request
 	Reply  []byte // kept with the write
 
@@ -37,9 +38,11 @@ func (l *Log) recall(receipts []*Receipt) (reused []bool, err error) {
 	err = l.store.db.View(func(tx *bbolt.Tx) error {
 		bucket := tx.Bucket(receiptBucket)
 		for i, r := range receipts {
-			if kept := bucket.Get(append(l.id[:], r.Key...)); len(kept) >= 8 {
-				reused[i] = binary.BigEndian.Uint64(kept) != r.Digest
-				r.Reply, r.Replayed = bytes.Clone(kept[8:]), true
+			for _, key := range []string{r.Key, r.Alias} {
+				if kept := bucket.Get(append(l.id[:], key...)); len(kept) >= 8 && (!r.Replayed || reused[i]) {
+					reused[i] = binary.BigEndian.Uint64(kept) != r.Digest
+					r.Reply, r.Replayed = bytes.Clone(kept[8:]), true
+				}
 			}
 		}
 		return nil
@@ -69,17 +72,28 @@ func (l *Log) keep(tx *bbolt.Tx, receipts ...*Receipt) error {
 	return l.store.expire(tx, 2*kept)
 }
 
-// expire removes up to so many receipts that have passed the horizon.
-func (s *Store) expire(tx *bbolt.Tx, most int) error {
-	receipts, expiry := tx.Bucket(receiptBucket), tx.Bucket(expiryBucket)
+// expired returns up to so many keys of expiry that have passed the horizon.
+func (s *Store) expired(tx *bbolt.Tx, most int) (due [][]byte) {
 	oldest := time.Now().Add(-s.options.Horizon).UnixNano()
-	var due [][]byte
-	cursor := expiry.Cursor()
+	cursor := tx.Bucket(expiryBucket).Cursor()
 	for key, _ := cursor.First(); len(due) < most && len(key) > 8 && int64(binary.BigEndian.Uint64(key)) < oldest; key, _ = cursor.Next() {
 		due = append(due, key)
 	}
-	for _, key := range due {
-		if err := errors.Join(receipts.Delete(key[8:]), expiry.Delete(key)); err != nil {
+	return due
+}
+
+func (s *Store) anyExpired() (found bool) {
+	_ = s.db.View(func(tx *bbolt.Tx) error { // fails only once closed
+		found = tx.Bucket(expiryBucket) != nil && len(s.expired(tx, 1)) > 0
+		return nil
+	})
+	return found
+}
+
+// expire removes up to so many receipts that have passed the horizon.
+func (s *Store) expire(tx *bbolt.Tx, most int) error {
+	for _, key := range s.expired(tx, most) {
+		if err := errors.Join(tx.Bucket(receiptBucket).Delete(key[8:]), tx.Bucket(expiryBucket).Delete(key)); err != nil {
 			return err
 		}
 	}

@@ -8,13 +8,19 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"slices"
 
 	"go.etcd.io/bbolt"
 )
 
-// partBytes is the most of a snapshot that one transaction writes, so that other
-// writes never wait long behind it.
-const partBytes = 1 << 20
+const (
+	// stepBytes is the most of a snapshot that one transaction writes, so that other
+	// writes never wait long behind it.
+	stepBytes = 1 << 20
+	// A part is small because bbolt needs adjacent free pages for each, and copies
+	// a value whenever its neighbour changes.
+	partBytes = 64 << 10
+)
 
 // An id names an object or a snapshot. It is random, so that an object inherits
 // no receipts from a deleted one of the same name.
@@ -94,24 +100,31 @@ type snapshot struct {
 
 func (s *snapshot) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
-		if len(s.pending) == partBytes {
+		if len(s.pending) == stepBytes {
 			if err := s.store.closing.Err(); err != nil {
 				return 0, err
 			}
-			if err := s.store.update(s.putPart); err != nil {
+			if err := s.store.update(s.putPending); err != nil {
 				return 0, err
 			}
-			s.parts, s.pending = s.parts+1, s.pending[:0]
+			s.parts, s.pending = s.parts+stepBytes/partBytes, s.pending[:0]
 		}
-		n := min(len(rest), partBytes-len(s.pending))
+		n := min(len(rest), stepBytes-len(s.pending))
 		s.pending, rest = append(s.pending, rest[:n]...), rest[n:]
 	}
 	s.bytes += int64(len(p))
 	return len(p), nil
 }
 
-func (s *snapshot) putPart(tx *bbolt.Tx) error {
-	return tx.Bucket(snapshotBucket).Put(s.id.at(s.parts), seal(s.pending))
+func (s *snapshot) putPending(tx *bbolt.Tx) error {
+	n := s.parts
+	for part := range slices.Chunk(s.pending, partBytes) {
+		if err := tx.Bucket(snapshotBucket).Put(s.id.at(n), seal(part)); err != nil {
+			return err
+		}
+		n++
+	}
+	return nil
 }
 
 func (s *snapshot) discard(tx *bbolt.Tx) error { return drop(tx.Bucket(snapshotBucket), s.id[:], all) }
@@ -132,13 +145,13 @@ func (l *Log) writeSnapshot(save func(io.Writer) error, through uint64, receipt 
 			if found {
 				err = errors.Join(err, drop(tx.Bucket(snapshotBucket), old.Snapshot, all), drop(tx.Bucket(logBucket), l.id[:], through))
 			}
-			return errors.Join(err, s.putPart(tx), tx.Bucket(objectBucket).Put(l.id[:], value), l.keep(tx, receipt))
+			return errors.Join(err, s.putPending(tx), tx.Bucket(objectBucket).Put(l.id[:], value), l.keep(tx, receipt))
 		})
 	}
 	if err == nil {
 		l.snapshotBytes.Store(s.bytes)
 	} else if s.parts > 0 {
-		_ = l.store.update(s.discard) // or else the next start does
+		_ = l.store.remove(s.discard) // or else the next start does
 	}
 	return err
 }
@@ -163,7 +176,7 @@ func (s *Store) dropOrphans() {
 		return err
 	})
 	for i := 0; i < len(orphans) && err == nil; i++ {
-		err = s.update((&snapshot{id: orphans[i]}).discard)
+		err = s.remove((&snapshot{id: orphans[i]}).discard)
 	}
 	if err != nil {
 		s.options.Logger.Warn("unfinished snapshots stay in the store", "error", err)

@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -84,14 +83,17 @@ func Open(dir string, options Options) (*Store, error) {
 		return nil, err
 	}
 	path := filepath.Join(dir, fileName)
-	db, err := openFile(path, options.MaxBytes)
+	db, err := openFile(path)
 	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, fmt.Errorf("another blr is serving %s; stop it, or give another --data", dir)
+		return nil, fmt.Errorf("another blr is serving %s; stop it, or use another directory", dir)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
 	}
 	s := &Store{options: options, db: db}
-	s.writes = newQueue(s.commit)
+	s.writes = newQueue(s.commitWithinLimit)
+	if options.MaxBytes > 0 {
+		db.AllocSize = min(db.AllocSize, int(options.MaxBytes/growthSteps))
+	}
 	s.closing, s.stop = context.WithCancel(context.Background())
 	if err := s.prepare(); err != nil {
 		s.Close()
@@ -107,14 +109,14 @@ func Open(dir string, options Options) (*Store, error) {
 	return s, nil
 }
 
-func openFile(path string, maxBytes int64) (*bbolt.DB, error) {
+func openFile(path string) (*bbolt.DB, error) {
 	if err := inspect(path); err != nil {
 		return nil, err
 	}
 	return bbolt.Open(path, 0o600, &bbolt.Options{
-		Timeout: lockTimeout, MaxSize: int(maxBytes),
+		Timeout: lockTimeout,
 		// A list of free pages would be written whole by every transaction.
-		NoFreelistSync: true, FreelistType: bbolt.FreelistMapType, NoStatistics: true,
+		NoFreelistSync: true, FreelistType: bbolt.FreelistMapType,
 	})
 }
 
@@ -200,23 +202,25 @@ func (s *Store) update(put func(*bbolt.Tx) error) error {
 	return w.err
 }
 
-func (s *Store) commit(writes []*write) {
+// commit stores the writes together, in a file of at most limit bytes; 0 is no limit.
+func (s *Store) commit(limit int64, writes ...*write) error {
 	err := s.Health()
 	if !errors.Is(err, ErrInDoubt) {
 		start := time.Now()
-		err = s.transact(writes)
+		err = s.transact(limit, writes)
 		s.failure.Store(&err)
 		s.options.Committed(time.Since(start), err)
 	}
-	for _, w := range writes {
-		w.err = err
-	}
+	return err
 }
 
-func (s *Store) transact(writes []*write) error {
+func (s *Store) transact(limit int64, writes []*write) error {
 	var txID int
 	err := s.db.Update(func(tx *bbolt.Tx) error {
 		txID = tx.ID()
+		if err := s.confine(tx, limit); err != nil {
+			return err
+		}
 		for _, w := range writes {
 			if err := w.put(tx); err != nil {
 				return err
@@ -237,16 +241,4 @@ func (s *Store) transact(writes []*write) error {
 		return fmt.Errorf("%w: %w", ErrInDoubt, err)
 	}
 	return DiskError(err)
-}
-
-// DiskError wraps the failure of a write that left nothing behind in [ErrFull] or [ErrDisk].
-func DiskError(err error) error {
-	kind := ErrDisk
-	switch {
-	case errors.Is(err, bolterrors.ErrMaxSizeReached):
-		kind, err = ErrFull, errors.New("the store has reached --max-disk; raise that, or delete a model")
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		kind = ErrFull
-	}
-	return fmt.Errorf("%w, so nothing of this request was kept: %w", kind, err)
 }
