@@ -21,7 +21,12 @@ type Chunk struct {
 
 	cells   *cell.Batch
 	decoder source.Decoder
+	reading columnar.Reading
 }
+
+// Reading returns how the table has been read so far, over Options.Remembered.
+// A model that learns the chunk should remember it.
+func (c *Chunk) Reading() columnar.Reading { return c.reading }
 
 // Where names a row for a message, as in "wine.csv:17".
 func (c *Chunk) Where(row int) string { return c.decoder.Where(row) }

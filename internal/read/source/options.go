@@ -3,6 +3,7 @@ package source
 import (
 	"strings"
 
+	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/read/cell"
 )
 
@@ -17,6 +18,13 @@ type Options struct {
 	// Wanted lists names that the caller will look for, in any case. They
 	// help to find the header under title lines.
 	Wanted []string
+	// Optional lists those of them that the table may lack, as one to predict
+	// may lack the response. Live input does not wait for them.
+	Optional []string
+
+	// Remembered is how the model's earlier tables were read. It settles what
+	// the options and this table leave open.
+	Remembered columnar.Reading
 
 	// Live delivers rows as soon as they arrive. Otherwise the boundaries of
 	// chunks depend on the bytes alone.
