@@ -141,6 +141,14 @@ func (b *Bandit) Features() int {
 	return len(b.row) - 1
 }
 
+// MeanFeatures returns the mean of each feature over the rewards, which count as they do in the
+// arms' beliefs. It is zero before the first.
+func (b *Bandit) MeanFeatures() []float64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.pooled.Mean[:max(0, len(b.row)-1)])
+}
+
 // Arms returns the names of the arms, in the order in which they were added.
 func (b *Bandit) Arms() []string {
 	b.mu.Lock()

@@ -27,7 +27,8 @@ const (
 
 // A chooser is a bandit under a name, with names for its features.
 type chooser struct {
-	log *journal.Log
+	log     *journal.Log
+	choices choiceCounts
 
 	mu    sync.RWMutex // so that a request's rewards show all at once
 	state banditState  // whose Settings never change
@@ -214,6 +215,7 @@ func (c *chooser) setArm(w http.ResponseWriter, arm string, wanted bool, change 
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			c.state.Bandit, c.state.Rewards = draft.state.Bandit, draft.state.Rewards
+			c.choices.forget(arm)
 		}}, nil
 	})
 	if err != nil {

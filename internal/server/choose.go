@@ -101,6 +101,9 @@ func (s *server) choose(w http.ResponseWriter, r *http.Request, c *chooser) erro
 	if err != nil {
 		return err
 	}
+	for _, made := range choices {
+		c.choices.add(made.Arm)
+	}
 	if s.metrics.chosen.Add(float64(len(choices))); isArray {
 		web.JSON(w, http.StatusOK, choices)
 	} else {

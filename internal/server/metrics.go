@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"log/slog"
-	"math"
 	"net/http"
 	"strconv"
 	"time"
@@ -53,9 +52,9 @@ func coverageCollector(s *server) prometheus.Collector {
 	covered := prometheus.NewDesc("blr_model_covered_total", "Scored rows that fell within their 95% interval.", []string{"model"}, nil)
 	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
 		for name, m := range s.models.all() {
-			if record, _ := m.progress.read(); record.Scored > 0 {
-				out <- prometheus.MustNewConstMetric(scored, prometheus.CounterValue, float64(record.Scored), name)
-				out <- prometheus.MustNewConstMetric(covered, prometheus.CounterValue, math.Round(record.Coverage()*float64(record.Scored)), name)
+			if totals := m.progress.totals(); totals.Scored > 0 {
+				out <- prometheus.MustNewConstMetric(scored, prometheus.CounterValue, float64(totals.Scored), name)
+				out <- prometheus.MustNewConstMetric(covered, prometheus.CounterValue, float64(totals.Covered), name)
 			}
 		}
 	})

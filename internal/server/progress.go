@@ -1,6 +1,8 @@
 package server
 
 import (
+	"crypto/rand"
+	"math"
 	"net/http"
 	"slices"
 	"sync"
@@ -9,22 +11,44 @@ import (
 	"github.com/blr-go/blr/internal/web"
 )
 
-// A moment is kept each time that the rows have grown by this part, so that a
-// history has a few hundred at most.
-const growthPerMoment = 8
+const (
+	// A history is dense at both ends: no gap in it need be over this part of
+	// the rows before it, or of those since. That leaves a few hundred points.
+	partOfPast, partOfAge = 8, 16
+
+	// Once a model has many rows, the rows between the newest points.
+	rowsPerCount  = 64
+	rowsPerMoment = 256 // or more, so that the solve costs little beside learning them
+
+	// Past so many counts, the edges between scored and unscored rows may blur.
+	mostCounts = 1000
+)
 
 // progress is how a model has fared since the server started. It is not stored.
 type progress struct {
-	mu      sync.Mutex
-	record  formula.Record // of the predictions made just before rows were learned
-	history []moment
-	due     int64 // rows until the next moment
+	mu        sync.Mutex
+	id        string         // tells this history from that of another start, or of a model of the same name
+	record    formula.Record // of the predictions made just before rows were learned
+	fruitless int            // requests since the last that taught a row
+	now       coverageCount
+	scoring   []coverageCount
+	history   []moment
+	due       int64 // rows until the next moment
+}
+
+// A coverageCount is of the predictions so far, at some count of all the model's rows.
+type coverageCount struct {
+	Rows     int64 `json:"rows"`
+	Scored   int64 `json:"scored"`
+	Covered  int64 `json:"covered"`
+	Unscored int64 `json:"unscored"` // learned in bulk, with no prediction first
 }
 
 // A moment is an ungrouped model's weights and coverage at some count of rows.
 type moment struct {
 	Rows         int64                 `json:"rows"`
 	Coverage     formula.Float         `json:"coverage"`
+	Notes        []string              `json:"notes"`
 	Coefficients []formula.Coefficient `json:"coefficients"`
 }
 
@@ -32,23 +56,75 @@ type moment struct {
 func (p *progress) note(v *version, learned int64, record formula.Record) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.record.Merge(record)
-	if p.due -= learned; p.due > 0 || learned == 0 || !v.Small() {
+	if learned == 0 {
+		p.fruitless++
+		return
+	}
+	if p.fruitless = 0; p.scoring == nil {
+		rows, _ := v.Rows()
+		p.now.Rows = rows - learned
+		p.scoring = []coverageCount{p.now}
+	}
+	p.count(learned, record)
+	if p.due -= learned; p.due > 0 || !v.Small() {
 		return
 	}
 	// A model that cannot be summarised says so to whoever asks for that.
 	if s, err := v.Clone().Fit().Summary(defaultLevel); err == nil {
-		p.history = append(p.history, moment{s.Rows, formula.Float(p.record.Coverage()), s.Coefficients})
-		p.due = s.Rows / growthPerMoment
+		p.history = append(p.history, moment{s.Rows, formula.Float(p.record.Coverage()), s.Notes, s.Coefficients})
+		p.history = thin(p.history, func(m moment) int64 { return m.Rows }, nil)
+		p.due = min(s.Rows/partOfPast, int64(max(rowsPerMoment, 32*len(s.Coefficients), v.blank.Options().Window)))
 	}
 }
 
-func (p *progress) read() (formula.Record, []moment) {
+// count keeps a count at intervals, and at both ends of rows that were not scored.
+func (p *progress) count(learned int64, record formula.Record) {
+	unscored := learned - record.Scored - record.Unbounded
+	if unscored > 0 {
+		p.scoring = p.counts()
+	}
+	p.record.Merge(record)
+	p.now.Rows, p.now.Unscored = p.now.Rows+learned, p.now.Unscored+unscored
+	if record.Scored > 0 {
+		p.now.Scored += record.Scored
+		p.now.Covered += int64(math.Round(record.Coverage() * float64(record.Scored)))
+	}
+	if since := p.now.Rows - p.scoring[len(p.scoring)-1].Rows; unscored > 0 || since >= min(p.now.Rows/partOfPast, rowsPerCount) {
+		all := p.counts()
+		p.scoring = thin(all, func(c coverageCount) int64 { return c.Rows }, func(before, c, after coverageCount) bool {
+			return len(all) < mostCounts && (before.Unscored == c.Unscored) != (c.Unscored == after.Unscored)
+		})
+	}
+}
+
+// counts returns those kept, ending with the present.
+func (p *progress) counts() []coverageCount {
+	if n := len(p.scoring); n == 0 || p.scoring[n-1] == p.now {
+		return p.scoring
+	}
+	return append(p.scoring, p.now)
+}
+
+// thin drops, in place, the points whose neighbours are close enough without them,
+// except those that mark an edge.
+func thin[T any](points []T, rows func(T) int64, edge func(before, point, after T) bool) []T {
+	last, kept := len(points)-1, 1
+	now := rows(points[last])
+	for i := 1; i <= last; i++ {
+		from, to := rows(points[kept-1]), rows(points[min(i+1, last)])
+		if i == last || to-from > min(from/partOfPast, (now-to)/partOfAge) || edge != nil && edge(points[kept-1], points[i], points[i+1]) {
+			points[kept] = points[i]
+			kept++
+		}
+	}
+	return slices.Delete(points, kept, len(points))
+}
+
+// totals returns the counts since the server started.
+func (p *progress) totals() coverageCount {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	record := p.record
-	record.Level = defaultLevel
-	return record, slices.Clip(p.history)
+	return p.now
 }
 
 type score struct {
@@ -61,24 +137,45 @@ type score struct {
 	Warning   string        `json:"warning,omitempty"`
 }
 
-// showProgress answers with all that the live page shows.
+type progressReply struct {
+	ID        string           `json:"id"`
+	Model     any              `json:"model"`
+	Summary   *formula.Summary `json:"summary"` // nil while there is no group
+	Score     score            `json:"score"`
+	Fruitless int              `json:"fruitless_requests"`
+	Scoring   []coverageCount  `json:"scoring"`
+	History   []moment         `json:"history"`
+}
+
+// reply returns a copy, whose history has only the given terms if there are any.
+func (p *progress) reply(terms []string) progressReply {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.id == "" {
+		p.id = rand.Text()
+	}
+	r := p.record
+	r.Level = defaultLevel
+	reply := progressReply{
+		ID: p.id, Fruitless: p.fruitless, Scoring: append([]coverageCount{}, p.counts()...), History: append([]moment{}, p.history...),
+		Score: score{r.Level, r.Scored, r.Unbounded, formula.Float(r.Coverage()), formula.Float(r.RMSE()), formula.Float(r.LogScore()), r.Warning()},
+	}
+	for i := 0; terms != nil && i < len(reply.History); i++ {
+		m := &reply.History[i]
+		m.Coefficients = slices.DeleteFunc(slices.Clone(m.Coefficients), func(c formula.Coefficient) bool { return !slices.Contains(terms, c.Term) })
+	}
+	return reply
+}
+
+// showProgress answers with all that a model's page shows.
 func showProgress(w http.ResponseWriter, r *http.Request, m *model) error {
 	q := parseQuery(r)
-	group := q.list("group")
+	group, terms := q.list("group"), q.list("term")
 	if err := q.check(); err != nil {
 		return err
 	}
-	record, history := m.progress.read()
-	reply := struct {
-		Model   any              `json:"model"`
-		Summary *formula.Summary `json:"summary"` // nil while there is no group
-		Score   score            `json:"score"`
-		History []moment         `json:"history"`
-	}{
-		Model: m.describe(), History: append([]moment{}, history...),
-		Score: score{record.Level, record.Scored, record.Unbounded,
-			formula.Float(record.Coverage()), formula.Float(record.RMSE()), formula.Float(record.LogScore()), record.Warning()},
-	}
+	reply := m.progress.reply(terms)
+	reply.Model = m.describe()
 	latest, groups := m.current.Load().Latest()
 	if group == nil {
 		group = latest

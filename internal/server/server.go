@@ -92,6 +92,7 @@ func (s *server) routes() []route {
 		{"PUT /v1/models/{name}/file", bare(s.uploadModel)},
 		{"POST /v1/models/{name}/merge", bare(s.models.with(s.merge))},
 		{"GET /v1/models/{name}/progress", s.models.with(showProgress)},
+		{"GET /v1/models/{name}/groups", s.models.with(listGroups)},
 
 		{"GET /v1/bandits", bare(s.bandits.list)},
 		{"PUT /v1/bandits/{name}", bare(s.createBandit)},
@@ -101,6 +102,7 @@ func (s *server) routes() []route {
 		{"POST /v1/bandits/{name}/reward", bare(s.bandits.with(s.reward))},
 		{"PUT /v1/bandits/{name}/arms/{arm}", bare(s.bandits.with(addArm))},
 		{"DELETE /v1/bandits/{name}/arms/{arm}", bare(s.bandits.with(removeArm))},
+		{"GET /v1/bandits/{name}/progress", s.bandits.with(showBeliefs)},
 
 		{"GET /metrics", plain(s.metrics.handler())},
 	}
@@ -114,6 +116,7 @@ func (s *server) publicRoutes() []route {
 		{"GET /openapi.json", file("openapi.json")},
 		{"GET /{$}", file("page/page.html")},
 		{"GET /models/{name}", file("page/page.html")},
+		{"GET /bandits/{name}", file("page/page.html")},
 		{"GET /page/", plain(http.FileServerFS(files))},
 		{"GET /assets/", plain(web.Assets())},
 	}

@@ -1,7 +1,8 @@
 // Calls to the server that served the page.
 
 /**
- * Fetches, and throws the server's own message unless it succeeds.
+ * Fetches, and throws the server's own message unless it succeeds. The error's
+ * cause is the status, if the server answered.
  * @param {string} path
  * @param {RequestInit} [options]
  */
@@ -11,7 +12,7 @@ export async function call(path, options) {
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
-  throw new Error(body.error ?? `The server answered ${response.status}.`);
+  throw new Error(body.error ?? `The server answered ${response.status}.`, { cause: response.status });
 }
 
 /**

@@ -1,11 +1,11 @@
 // A plot draws in an <svg>, in the data's own units. It draws what it is given,
 // and computes nothing but pixels.
 
-import { numberTicks, timeTicks } from "./ticks.js";
+import { logTicks, numberTicks, timeTicks } from "./ticks.js";
 
 /** @typedef {[number, number]} Pair A point, or an axis's limits. */
 /** @typedef {(number | null)[]} Series A null leaves a gap. */
-/** @typedef {{label: string, limits: Pair, time?: boolean, whole?: boolean}} Axis */
+/** @typedef {{label: string, limits: Pair, time?: boolean, whole?: boolean, log?: boolean}} Axis A log axis takes logarithms to base 10. */
 
 const LETTER = 7; // the width of a digit of a tick's label, in pixels
 const FAR = 1e5; // pixels past which browsers lose precision
@@ -282,6 +282,7 @@ function write(layer, name, x, y, text, angle = 0) {
  * @param {number} most
  */
 function ticks(axis, most) {
+  if (axis.log) return logTicks(axis.limits, most);
   const tries = [most, 3, 5].map((gaps) => (axis.time ? timeTicks(axis.limits, gaps) : numberTicks(axis.limits, gaps, axis.whole)));
   return tries.find((list) => list.length >= 2) ?? tries[0]; // one tick gives no scale
 }

@@ -67,6 +67,14 @@ export function numberTicks(limits, most, whole = false) {
   return multiples(limits, step).map((value) => ({ value, text: resolved(value, step) }));
 }
 
+/**
+ * Marks powers of ten on an axis of logarithms.
+ * @param {[number, number]} limits
+ * @param {number} most
+ * @returns {Tick[]}
+ */
+export const logTicks = (limits, most) => numberTicks(limits, most, true).map(({ value }) => ({ value, text: short(10 ** value) }));
+
 const DAY = 86400;
 const MONTH = 30.436875 * DAY;
 const CLOCK_STEPS = [1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, 12 * 3600, DAY, 2 * DAY, 7 * DAY, 14 * DAY];

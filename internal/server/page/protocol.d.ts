@@ -1,0 +1,30 @@
+// The replies that the pages read. openapi.json describes them in full.
+
+export type Value = number | null;
+
+export type Model = { name: string; formula: string; by?: string[]; rows: number; skipped: number; groups: number };
+export type Coefficient = { term: string; estimate: Value; std_error: Value; lower: Value; upper: Value };
+export type Moment = { rows: number; notes: string[]; coefficients: Coefficient[] };
+export type Summary = Moment & {
+  group: Record<string, string> | null;
+  noise_sd: Value;
+  prior: string;
+  forgetting: string;
+  warnings: string[];
+};
+export type Score = { level: number; scored: number; coverage: Value; rmse: Value; warning?: string };
+export type Count = { rows: number; scored: number; covered: number; unscored: number };
+export type Progress = {
+  id: string;
+  model: Model;
+  summary: Summary | null;
+  score: Score;
+  fruitless_requests: number;
+  scoring: Count[];
+  history: Moment[];
+};
+export type Groups = { groups: string[][]; matches: number };
+
+export type Bandit = { name: string; arms: string[]; features: string[]; half_life?: number; rewards: Record<string, number> };
+export type Belief = { arm: string; rewards: number; chosen: number; chance: Value; estimate: Value; lower: Value; upper: Value };
+export type Beliefs = { bandit: Bandit; at: number[]; level: number; arms: Belief[] };
