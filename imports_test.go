@@ -13,8 +13,8 @@ const module = "github.com/blr-go/blr"
 // only from its own folder and those in lower layers.
 var layers = [][]string{
 	{"internal/columnar", "internal/option", "internal/dd", "internal/random", "internal/store", "internal/student", "internal/web"},
-	{"internal/kernel"},
-	{"internal/ldl", "internal/shrink"},
+	{"internal/kernel", "internal/ledger"},
+	{"internal/follow", "internal/ldl", "internal/shrink"},
 	{"."},
 	{"formula", "bandit"},
 	{"internal/read", "internal/replay"},
