@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/blr-go/blr/internal/kernel"
 )
@@ -218,8 +217,7 @@ func (m *Model) learnExtreme(x, low []float64, y, w, discount float64) Dist {
 	before := m.PredictWeighted(x, w)
 	m.settle()
 	m.stats.discount(m.perRow)
-	row := pendingRows{n: 1, xs: slices.Clone(x), lows: slices.Clone(low), ys: []float64{y}, ws: []float64{w}, discounts: []float64{discount}, weighted: true}
-	row.addTo(m.stats)
+	m.stats.addRow(x, low, y, w, discount)
 	m.steps++
 	m.rebuild()
 	return before

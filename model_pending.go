@@ -1,6 +1,10 @@
 package blr
 
-import "github.com/blr-go/blr/internal/kernel"
+import (
+	"slices"
+
+	"github.com/blr-go/blr/internal/kernel"
+)
 
 // pendingRows are the rows on their way to the summary, which takes them faster in blocks.
 // There is always room for one more.
@@ -77,6 +81,12 @@ func (p *pendingRows) addTo(s *Stats) {
 	}
 	b.cross.Add(s.cross.Packed, &rows)
 	s.countRows(p.n, ws, discounts)
+}
+
+// addRow adds one good row. It copies x and low, so that they need not escape to the heap.
+func (s *Stats) addRow(x, low []float64, y, w, discount float64) {
+	row := pendingRows{n: 1, xs: slices.Clone(x), lows: slices.Clone(low), ys: []float64{y}, ws: []float64{w}, discounts: []float64{discount}, weighted: true}
+	row.addTo(s)
 }
 
 // flush moves the pending rows to the summary.

@@ -138,7 +138,7 @@ func TestWindowSeldomRebuilds(t *testing.T) {
 		rng := seeded(3)
 		d, w, rebuilds := gaussianRows(rng, rows, dim), ok(NewWindow(dim, nil, 2*dim))(t), 0
 		for r := range rows {
-			if ok(w.Learn(d.row(r), fill(rng, d.row(r))))(t); w.stale {
+			if ok(w.Learn(d.row(r), fill(rng, d.row(r))))(t); w.rolling.stale {
 				rebuilds++
 			}
 		}
