@@ -9,4 +9,7 @@ type Field struct {
 	// Words says that the column is Text because it has held only words. A
 	// number in it is then a mistake, and not another level.
 	Words bool
+
+	// Clock says that the column only dates the rows, so that rounding its numbers does no harm.
+	Clock bool
 }

@@ -26,7 +26,9 @@ type RowError = cell.RowError
 type Lone = jsonl.Lone
 
 // NewLone returns a reader of the fields, which it finds by their names.
-func NewLone(fields []columnar.Field) *Lone { return jsonl.NewLone(fields) }
+func NewLone(fields []columnar.Field, remembered columnar.Reading) *Lone {
+	return jsonl.NewLone(fields, remembered)
+}
 
 // AppendText appends users' text as one CSV cell that is safe to open in a spreadsheet.
 func AppendText(dst []byte, s string) []byte { return cell.AppendText(dst, s) }
@@ -36,10 +38,6 @@ type Reader struct {
 	origin   *source.Origin
 	table    source.Table
 	keepRows bool
-
-	// reopen starts the table afresh. It is nil if the input cannot be read twice.
-	reopen   func() (*Reader, error)
-	scouting bool // the reading only serves to settle a style
 }
 
 // Open reads the header of the table in src. Messages call the table name.
@@ -48,12 +46,8 @@ func Open(name string, src io.Reader, o Options) (*Reader, error) {
 		return nil, err
 	}
 	r := &Reader{origin: &source.Origin{Name: name, Options: o}}
-	file := regularFile(src)
-	if file != nil {
-		r.reopen = func() (*Reader, error) { return Open(name, io.NewSectionReader(file, 0, file.Size()), o) }
-	}
 	var err error
-	if r.table, err = unwrap(r.origin, src, file); err == nil && len(r.Names()) > source.MaxColumns {
+	if r.table, err = unwrap(r.origin, src, regularFile(src)); err == nil && len(r.Names()) > source.MaxColumns {
 		err = fmt.Errorf("the table has %d columns, and the limit is %d", len(r.Names()), source.MaxColumns)
 	}
 	if err != nil {

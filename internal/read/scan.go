@@ -1,6 +1,7 @@
 package read
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -58,16 +59,15 @@ func Scan[T any](ctx context.Context, r *Reader, fields []columnar.Field, stages
 		ended:   make(chan struct{}),
 	}
 	s.changed.L = &s.mu
-	cells := cell.NewReader(r.origin.Options.CellSettings(), r.Names(), fields, s)
+	cells := cell.NewReader(r.origin.Options.CellSettings(), r.Names(), fields, func(serial int) bool { return s.awaitTurn(serial, 0) })
 	s.worker = func() {
 		var scratch T
 		for c := (&Chunk{cells: cells.NewBatch(), decoder: r.table.NewDecoder()}); s.admit(c); {
-			s.decode(c)
-			var err error
+			err := s.decode(c, cells)
 			for i := 0; i < len(stages) && err == nil; i++ {
 				err = s.runStage(c, 1+i, stages[i].inOrder, func() error { return stages[i].run(c, &scratch) })
 			}
-			s.retire(c, err)
+			s.retire(c, cmp.Or(err, c.cells.Err))
 		}
 	}
 	go s.worker()
@@ -153,12 +153,21 @@ func (s *scan) admit(c *Chunk) (ok bool) {
 	return ok
 }
 
-func (s *scan) decode(c *Chunk) {
+func (s *scan) decode(c *Chunk, cells *cell.Reader) error {
 	c.decoder.Decode(c.cells)
-	c.cells.BlankBadRows(c.decoder.Where)
+	if !s.awaitTurn(c.cells.Serial, 0) {
+		return errAbandoned
+	}
+	c.reading = cells.Reading()
+	s.update(func() {
+		// No later chunk may reach a stage, though this one has rows to finish.
+		if s.turns[0]++; c.cells.Stopped() {
+			s.stop(c.cells.Serial+1, nil)
+		}
+	})
+	c.cells.Finish(c.decoder.Where)
 	c.Batch, c.Bad = c.cells.Batch, c.cells.Bad
-	s.awaitTurn(c.cells.Serial, 0)
-	s.update(func() { s.turns[0]++ })
+	return nil
 }
 
 // awaitTurn waits until all earlier chunks have passed a step. It returns

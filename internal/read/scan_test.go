@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/blr-go/blr/internal/read"
-	"github.com/blr-go/blr/internal/read/lines"
 	"github.com/blr-go/blr/internal/read/readtest"
 )
 
@@ -89,16 +88,19 @@ func TestLiveRowsArriveAtOnce(t *testing.T) {
 		want string
 	}
 	for name, steps := range map[string][]step{
-		"CSV":          {{"x,y\n", 0, "x y"}, {"1,2\n3,", 0, "x y; 1 2"}, {"4\r\n", 0, "x y; 1 2; 3 4"}},
-		"title":        {{"Log\n", time.Hour, ""}, {"x;y\n1,5;2\n", 0, "x y; 1.5 2"}},
-		"blanks":       {{"x y\n1 2\n", lines.Patience, "x y; 1 2"}, {"3 4\n", 0, "x y; 1 2; 3 4"}},
-		"no y":         {{"x\n1\n", lines.Patience, "x; 1"}, {"\n", 0, "x; 1; _"}},
-		"JSON":         {{`{"x":1,"y":2}` + "\n", 0, "x y; 1 2"}, {"{oops\n{\"x\":3}\n", 0, "x y; 1 2; _ _; 3 _"}},
-		"short row":    {{"x,y\n1\n", 0, "x y; _ _"}, {"3,4\n", 0, "x y; _ _; 3 4"}},
-		"stray quote":  {{"x,y\n1,\"2\n", time.Hour, "x y"}, {"3,4\n", lines.Patience, "x y; _ _; 3 4"}, {"5,6\n", 0, "x y; _ _; 3 4; 5 6"}},
-		"stray word":   {{"x,y\nERR,1\n", 0, `x y; "ERR" 1`}, {"5,2\n", 0, `x y; "ERR" 1; _ _`}, {"6,3\n", 0, `x y; "ERR" 1; _ _; 6 3`}},
-		"stray number": {{"x,y\na,1\n7,2\nb,3\n", 0, `x y; "a" 1; _ _; "b" 3`}},
-		"two lines":    {{"x,y\n1,\"a\n", time.Hour, "x y"}, {"b\"\n", 0, `x y; 1 "a\nb"`}},
+		"CSV":         {{"x,y\n", 0, "x y"}, {"1,2\n3,", 0, "x y; 1 2"}, {"4\r\n", 0, "x y; 1 2; 3 4"}},
+		"title":       {{"Log\n", time.Hour, ""}, {"x;y\n1,5;2\n", 0, "x y; 1.5 2"}},
+		"blanks":      {{"x y\n1 2\n", 0, "x y; 1 2"}, {"3 4\n", 0, "x y; 1 2; 3 4"}},
+		"no y":        {{"x\n1\n", 0, "x; 1"}, {"\n", 0, "x; 1; _"}},
+		"JSON":        {{`{"x":1,"y":2}` + "\n", 0, "x y; 1 2"}, {"{oops\n{\"x\":3}\n", 0, "x y; 1 2; _ _; 3 _"}},
+		"short row":   {{"x,y\n1\n", 0, "x y; _ _"}, {"3,4\n", 0, "x y; _ _; 3 4"}},
+		"stray quote": {{"x,y\n1,\"2\n", time.Hour, "x y"}, {"3,4\n", 0, "x y; _ _; 3 4"}, {"5,6\n", 0, "x y; _ _; 3 4; 5 6"}},
+		"stray word":  {{"x,y\n5,1\n", 0, "x y; 5 1"}, {"ERR,2\n", 0, "x y; 5 1; _ _"}, {"6,3\n", 0, "x y; 5 1; _ _; 6 3"}},
+		"open date": {{"x,y\n2024-01-31,1\n01/02/2024,2\n", time.Hour, "x y; 2024-01-31T00:00:00Z 1"},
+			{"13/02/2024,3\n", 0, "x y; 2024-01-31T00:00:00Z 1; 2024-02-01T00:00:00Z 2; 2024-02-13T00:00:00Z 3"}},
+		"open kind":      {{"x,y\nNone,1\n", time.Hour, "x y"}, {"Gas,2\n", 0, `x y; "None" 1; "Gas" 2`}},
+		"All as a level": {{"x,y\na,1\nb,2\nAll,2\n", 0, `x y; "a" 1; "b" 2; "All" 2`}},
+		"two lines":      {{"x,y\n1,\"a\n", time.Hour, "x y"}, {"b\"\n", 0, `x y; 1 "a\nb"`}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			src, log := io.Pipe()
@@ -110,6 +112,7 @@ func TestLiveRowsArriveAtOnce(t *testing.T) {
 				r, err := read.Open("in", src, read.Options{Live: true, Wanted: []string{"x", "y"}})
 				if err == nil {
 					defer r.Close()
+					r.KeepRows()
 					got.Names = r.Names()
 					err = read.Scan(ctx, r, readtest.FieldsOf(r), read.InOrder(got.Add))
 				}

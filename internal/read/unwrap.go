@@ -45,6 +45,7 @@ func unwrap(o *source.Origin, src io.Reader, file *io.SectionReader) (source.Tab
 			src, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		case startsWith(in, "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"):
 			src = transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+			o.Options.Encoding = "" // the mark says better
 		default:
 			return openFormat(o, in, file)
 		}
@@ -75,11 +76,15 @@ func openFormat(o *source.Origin, in *bufio.Reader, file *io.SectionReader) (sou
 	case startsWith(in, "\xfd7zXZ", "BZh91AY"):
 		return nil, errors.New("blr unpacks only gzip and zstd; unpack this file into a pipe")
 	default:
+		in, err := lines.Decoded(in, &o.Options)
+		if err != nil {
+			return nil, err
+		}
 		text := lines.WithNewlines(in)
 		if table, err := jsonl.Open(o, in, text); table != nil || err != nil {
 			return table, err
 		}
-		return delimited.Open(o, text)
+		return delimited.Open(o, lines.Respelt(text, o.Options))
 	}
 	if file == nil {
 		var err error

@@ -63,7 +63,7 @@ func TestRealFiles(t *testing.T) {
 		readtest.WantParts(t, strings.Join(got.Values[len(got.Values)-1], " "), test.last)
 	}
 	co2 := readFile(t, refdata.Path(t, "real/co2_mm_mlo.csv"), read.Options{Wanted: []string{"average", "year"}})
-	readtest.WantParts(t, readtest.Complaint(co2, nil), "in:53:", "8 fields", "names for 7", "--columns")
+	readtest.WantParts(t, readtest.Complaint(co2, nil), "in:53:", "8 fields", "names for 7", "Options.Columns")
 }
 
 func TestProgressReachesItsTotal(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/read"
 )
 
@@ -115,7 +116,7 @@ func (v *version) withLoneRow(b rowBody, use formula.Use, take func(*piece) erro
 		if err != nil {
 			return false, err
 		}
-		row = &loneRow{reader: read.NewLone(fields)}
+		row = &loneRow{reader: read.NewLone(fields, columnar.Reading{})}
 	}
 	defer v.lone[use].Put(row)
 	if row.batch = row.reader.Read(b.head); row.batch == nil || v.Encode(&row.rows, row.batch, use) != nil || len(row.rows.Bad) > 0 {

@@ -23,7 +23,14 @@ type Batch struct {
 	Fields []columnar.Field
 	Serial int // the batch's place in the scan
 
+	// Err ends the scan after the batch's rows, even one that skips bad rows.
+	Err error
+
 	reader       *Reader
+	styles       []style // by field, as far as this batch knows them
+	tasks        []task
+	stop         *RowError    // the first row that ends the scan
+	readings     int32        // of a column of text, which tells the dictionaries one from the next
 	dictionaries []dictionary // by field
 }
 
@@ -32,6 +39,7 @@ type RowError struct {
 	Row    int    // in the chunk
 	Column string // of the cell at fault; "" if it is the whole row
 
+	field          int // which orders the complaints about a row
 	where, problem string
 }
 
@@ -39,13 +47,48 @@ func (e *RowError) Error() string { return e.where + ": " + e.problem }
 
 // Reject marks a row as malformed.
 func (c *Batch) Reject(row int, problem string) {
-	c.Bad = append(c.Bad, &RowError{Row: row, problem: problem})
+	c.Bad = append(c.Bad, &RowError{Row: row, field: -1, problem: problem})
 }
 
 // rejectCell marks a row as malformed for the value that it has in a field.
 func (c *Batch) rejectCell(row, field int, value []byte, problem string) {
-	name := c.reader.names[field]
-	c.Bad = append(c.Bad, &RowError{Row: row, Column: name, problem: fmt.Sprintf("column %q: %s %s", name, Excerpt(value), problem)})
+	c.Bad = append(c.Bad, &RowError{Row: row, Column: c.reader.names[field], field: field, problem: c.aboutCell(field, value, problem)})
+}
+
+func (c *Batch) aboutCell(field int, value []byte, problem string) string {
+	return fmt.Sprintf("column %q: %s %s", c.reader.names[field], Excerpt(value), problem)
+}
+
+// Stop ends the scan before a row. It is for what casts doubt on other rows
+// too, so that skipping this one would not do.
+func (c *Batch) Stop(row int, problem string) {
+	if c.stop == nil || row < c.stop.Row {
+		c.stop = &RowError{Row: row, problem: problem}
+	}
+}
+
+func (c *Batch) stopAtCell(row, field int, value []byte, problem string) {
+	if c.stop == nil || row < c.stop.Row || row == c.stop.Row && field < c.stop.field {
+		c.stop = &RowError{Row: row, Column: c.reader.names[field], field: field, problem: c.aboutCell(field, value, problem)}
+	}
+}
+
+// Fail ends the scan after the batch's rows, unless something else does.
+func (c *Batch) Fail(err error) { c.Err = cmp.Or(c.Err, err) }
+
+// Stopped reports whether the scan ends with this batch.
+func (c *Batch) Stopped() bool { return c.stop != nil || c.Err != nil }
+
+// Truncate keeps no more than the first rows, and the first complaint about each.
+func (c *Batch) Truncate(rows int) {
+	c.Len = min(c.Len, rows)
+	c.Bad = slices.DeleteFunc(c.Bad, func(bad *RowError) bool { return bad.Row >= rows })
+	slices.SortFunc(c.Bad, func(a, b *RowError) int { return cmp.Or(cmp.Compare(a.Row, b.Row), cmp.Compare(a.field, b.field)) })
+	c.Bad = slices.CompactFunc(c.Bad, func(a, b *RowError) bool { return a.Row == b.Row })
+	for i := range c.Columns {
+		column := &c.Columns[i]
+		column.Numbers, column.Codes = column.Numbers[:min(c.Len, len(column.Numbers))], column.Codes[:min(c.Len, len(column.Codes))]
+	}
 }
 
 // Excerpt quotes a value for a message.
@@ -57,10 +100,13 @@ func Excerpt(value []byte) string {
 	return fmt.Sprintf("%q", value)
 }
 
-// BlankBadRows keeps the first complaint about each row, and empties the row.
-func (c *Batch) BlankBadRows(where func(row int) string) {
-	slices.SortStableFunc(c.Bad, func(a, b *RowError) int { return cmp.Compare(a.Row, b.Row) })
-	c.Bad = slices.CompactFunc(c.Bad, func(a, b *RowError) bool { return a.Row == b.Row })
+// Finish names the rows at fault, and empties those that are malformed.
+func (c *Batch) Finish(where func(row int) string) {
+	rows := c.Len
+	if c.stop != nil {
+		c.stop.where, c.Err, rows = where(c.stop.Row), c.stop, c.stop.Row
+	}
+	c.Truncate(rows)
 	for _, bad := range c.Bad {
 		bad.where = where(bad.Row)
 		for i := range c.Columns {

@@ -2,7 +2,6 @@ package cell
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 
 	"github.com/blr-go/blr/internal/columnar"
@@ -10,96 +9,80 @@ import (
 	"github.com/blr-go/blr/internal/read/number"
 )
 
-// ConvertGrid reads every field from a grid.
-func (c *Batch) ConvertGrid(g *Grid) {
-	c.Len = g.Rows
-	for i, f := range c.Fields {
-		if f.Index >= 0 {
-			c.Convert(i, g.Column(f.Index))
+// advance reads a field's cells up to one whose meaning is not settled.
+func (c *Batch) advance(t *task) {
+	if c.awaitsValue(t.field) {
+		for t.done < c.Len && c.reader.missing.inText(t.cells.Value(t.done)) {
+			t.done++
 		}
+		return
 	}
-}
-
-// Convert reads a field from cells of text.
-func (c *Batch) Convert(field int, cells Cells) {
-	s := c.style(field)
-	if s.kind == columnar.Unknown || s.onTrial {
-		s = c.settle(field, func(s *style) {
-			if s.kind == columnar.Unknown || s.onTrial {
-				c.settleKind(field, s, cells)
-			}
-		})
+	column, s := &c.Columns[t.field], &c.styles[t.field]
+	if column.Kind != s.kind {
+		c.Column(t.field, s.kind)
+		t.done = 0
 	}
-	switch column := c.Column(field, s.kind); s.kind {
+	switch from := t.done; s.kind {
 	case columnar.Number:
-		c.convertNumbers(field, column.Numbers, cells, s.mark)
+		t.done = c.convertNumbers(*t, column.Numbers[:c.Len])
+		c.BlankMarkedNumbers(column.Numbers[from:t.done], s.ways.mark())
 	case columnar.Time:
-		c.convertTimes(field, column.Numbers, cells, s.order)
+		t.done = c.convertTimes(*t, column.Numbers[:c.Len])
 	case columnar.Text:
-		c.convertText(field, column, cells)
+		c.convertText(t.field, column, t.cells)
+		t.done = c.Len
 	}
 }
 
-// settleKind tells a field's kind from its cells. Marks such as "none" leave it
-// open, and whether they are missing values or levels depends on what follows.
-func (c *Batch) settleKind(field int, s *style, cells Cells) {
-	r := c.reader
-	if r.live {
-		s.inferLiveKind(cells, r.missing)
-	} else {
-		s.inferKind(cells, r.missing)
+// needsWay reports whether a value can be read, but only once its column's way is known.
+func (s *style) needsWay(value []byte) bool {
+	if s.kind == columnar.Number {
+		_, plain := number.Parse(value, number.NoMark)
+		return !plain && IsNumber(value)
 	}
-	isPresent := func(value []byte) bool { return !r.missing.inText(value) }
-	switch row := cells.index(isPresent); {
-	case row < 0:
-	case s.kind == columnar.Unknown:
-		s.kind = c.lookAhead(field, s, func(s style) bool { return s.kind != columnar.Unknown }).kind
-		s.dropped = bytes.Clone(cells.Value(row))
-	case s.kind == columnar.Text && s.dropped != nil && !r.live:
-		c.rejectCell(row, field, cells.Value(row), fmt.Sprintf("is among words, but %s above was read as a missing number; mark that as missing with --na, or %s", Excerpt(s.dropped), c.factorHint(field)))
-	}
+	_, plain := date.Parse(value, date.Unordered, anyCentury)
+	return !plain && ordersOf(value)&s.way() != 0
 }
 
-func (c *Batch) convertNumbers(field int, dst []float64, cells Cells, mark byte) {
-	g, missing := cells.grid, c.reader.missing
-	settled := mark != number.NoMark
-	for row := 0; row < len(dst); row++ {
-		row += number.Column(dst[row:], g.Text, g.Bounds[row*g.Stride+cells.column:], g.Stride, mark)
+func (c *Batch) convertNumbers(t task, dst []float64) (done int) {
+	g, mark := t.cells.grid, c.styles[t.field].ways.mark()
+	quick := mark
+	if mark != '.' && g.Typed && !t.cells.anyQuoted() {
+		quick = '.'
+	}
+	for row := t.done; row < len(dst); row++ {
+		row += number.Column(dst[row:], g.Text, g.Bounds[row*g.Stride+t.cells.column:], g.Stride, quick)
 		if row == len(dst) {
 			break
 		}
-		value := cells.Value(row)
-		if missing.InNumbers(value) {
-			dst[row] = math.NaN()
+		value := t.cells.Value(row)
+		if dst[row] = math.NaN(); c.reader.missing.InNumbers(value) {
 			continue
 		}
 		x, ok := number.Parse(value, mark)
-		if !ok && !settled && IsNumber(value) {
-			settled = true
-			mark = c.settle(field, func(s *style) {
-				if s.mark == number.NoMark {
-					s.mark = inferMark(cells, missing, c.Fields)
-				}
-			}).mark
-			x, ok = number.Parse(value, mark)
-		}
-		if g.Typed && mark != '.' && !IsQuoted(cells.raw(row)) {
+		if t.cells.isTypedNumber(row) {
 			x, ok = number.Parse(value, '.')
 		}
-		if !ok && c.Fields[field].Kind == columnar.Number {
+		if !ok && c.Fields[t.field].Kind == columnar.Number {
 			x, ok = truthValue(value)
 		}
-		if !ok {
-			c.rejectCell(row, field, value, c.whyNotNumber(field, value, mark))
+		switch {
+		case ok:
+			dst[row] = x
+		case c.isOpen(t, row):
+			return row
+		case IsNumber(value):
+			c.contradict(row, t.field, value)
+		default:
+			c.rejectCell(row, t.field, value, c.whyNotNumber(t.field, value))
 		}
-		dst[row] = x
 	}
-	c.BlankMarkedNumbers(dst, mark)
+	return len(dst)
 }
 
 // BlankMarkedNumbers empties the values that the user has named as missing, such as -999.
 func (c *Batch) BlankMarkedNumbers(numbers []float64, mark byte) {
-	for _, na := range c.reader.missing {
+	for _, na := range c.reader.missing.Marks {
 		marked, ok := number.Parse([]byte(na), mark)
 		if !ok {
 			marked, ok = number.Parse([]byte(na), '.')
@@ -112,88 +95,32 @@ func (c *Batch) BlankMarkedNumbers(numbers []float64, mark byte) {
 	}
 }
 
-// truthValue reads true and false, in any case, as 1 and 0.
-func truthValue(value []byte) (float64, bool) {
-	if bytes.EqualFold(value, []byte("true")) {
-		return 1, true
-	}
-	return 0, bytes.EqualFold(value, []byte("false"))
-}
-
-func (c *Batch) whyNotNumber(field int, value []byte, mark byte) string {
-	switch {
-	case IsNumber(value) && mark == number.NoMark:
-		return "is ambiguous: its mark may start the decimals or set thousands apart; give the decimal mark with --decimal . or --decimal ,"
-	case IsNumber(value):
-		return fmt.Sprintf("does not use this column's decimal mark, %q; correct the cell, or give the mark with --decimal", mark)
-	case AmountPattern().Match(value):
-		return "is not a plain number; remove the unit or sign around it, or " + c.factorHint(field)
-	}
-	return "is not a number; correct the cell, mark it as missing with --na, or " + c.factorHint(field)
-}
-
-func (c *Batch) factorHint(field int) string {
-	name := c.Fields[field].Name
-	if !isIdentifier(name) {
-		name = "`" + name + "`"
-	}
-	return "write factor(" + name + ") if the column holds categories"
-}
-
-func (c *Batch) convertTimes(field int, dst []float64, cells Cells, order date.Order) {
-	settled := order != date.Unordered
+func (c *Batch) convertTimes(t task, dst []float64) (done int) {
+	order := c.styles[t.field].ways.order()
 	var previous []byte // logs repeat a date over many rows
-	for row := range dst {
-		value := cells.Value(row)
+	for row := t.done; row < len(dst); row++ {
+		value := t.cells.Value(row)
 		if previous != nil && bytes.Equal(value, previous) {
 			dst[row] = dst[row-1]
 			continue
 		}
-		previous = nil
-		if c.reader.missing.InNumbers(value) {
-			dst[row] = math.NaN()
+		if previous, dst[row] = nil, math.NaN(); c.reader.missing.InNumbers(value) {
 			continue
 		}
-		t, ok := date.Parse(value, order)
-		if !ok && !settled && isDate(value) {
-			settled = true
-			order = c.settle(field, func(s *style) {
-				if s.order == date.Unordered {
-					s.order = inferOrder(cells)
-				}
-				if s.order == date.Unordered {
-					s.order = c.lookAhead(field, s, func(s style) bool { return s.order != date.Unordered }).order
-				}
-			}).order
-			if c.reader.scheduler.Scouting() {
-				return
-			}
-			t, ok = date.Parse(value, order)
+		if x, ok := date.Parse(value, order, c.reader.firstYear); ok {
+			previous, dst[row] = value, x
+			continue
 		}
-		if dst[row] = t; ok {
-			previous = value
-		} else {
-			c.rejectCell(row, field, value, c.whyNotTime(field, value, order))
+		switch _, lacksCentury := date.Parse(value, order, anyCentury); {
+		case lacksCentury:
+			c.stopAtCell(row, t.field, value, "has a year that may be in this century or the last; give the earliest that it could be with Options.FirstYear, such as 1950")
+		case c.isOpen(t, row):
+			return row
+		case isDate(value):
+			c.contradict(row, t.field, value)
+		default:
+			c.rejectCell(row, t.field, value, c.whyNotTime(t.field, value))
 		}
 	}
-}
-
-func (c *Batch) whyNotTime(field int, value []byte, order date.Order) string {
-	_, yearFirst := date.Parse(value, date.YearFirst)
-	beforeZone := bytes.TrimSpace(value[:max(0, bytes.LastIndexByte(value, ' '))])
-	switch {
-	case yearFirst && order == date.Unordered:
-		return "is ambiguous: the year, the day or the month may come first; say which with --date-order ymd, dmy or mdy"
-	case isDate(value) && order == date.Unordered:
-		return "is ambiguous: the day or the month may come first; say which with --date-order dmy or --date-order mdy"
-	case isDate(value):
-		return "has its day and month in the other order than this column; correct the cell, or give the order with --date-order"
-	case clockPattern().Match(beforeZone) && isDate(beforeZone):
-		return "names its time zone, and such names differ by country; write the offset, as in +01:00, or " + c.factorHint(field)
-	case clockPattern().Match(value) && (len(beforeZone) < len("1/2/24") || bytes.Contains(value, []byte(" day"))):
-		return "is a time of day or a duration, not a date; write it as a number in the unit you want, or " + c.factorHint(field)
-	case monthPattern().Match(value):
-		return "is not a date with a year and an English month; write it as 2024-01-31 or 2024-01, or " + c.factorHint(field)
-	}
-	return "is not a date such as 2024-01-31 or 2024-01-31T09:30:00+01:00; correct the cell, mark it as missing with --na, or " + c.factorHint(field)
+	return len(dst)
 }

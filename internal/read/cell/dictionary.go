@@ -4,11 +4,10 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/read/number"
 )
 
 // maxRemembered bounds the spellings that a dictionary carries from one chunk to the next.
@@ -55,7 +54,8 @@ func (d *dictionary) slot(cell []byte, seenIn int32) (s *shortSpelling, found bo
 type level struct {
 	name    string
 	problem string
-	seenIn  int   // 1 + the serial of the latest chunk that had it
+	stops   bool  // the problem ends the scan
+	seenIn  int32 // the latest chunk that had it
 	code    int32 // in that chunk
 }
 
@@ -73,12 +73,13 @@ func (d *dictionary) trim() {
 func (c *Batch) convertText(field int, column *columnar.Column, cells Cells) {
 	d := &c.dictionaries[field]
 	d.trim()
+	c.readings++
 	room := 0 // in the table of short spellings, which stays half empty
 	if len(column.Codes) >= 256 {
 		d.short = resize(d.short, 1<<shortBits)
 		room = len(d.short) / 2
 	}
-	for row, quick, seenIn := 0, room > 0, int32(c.Serial+1); row < len(column.Codes); row++ {
+	for row, quick, seenIn := 0, room > 0, c.readings; row < len(column.Codes); row++ {
 		raw := cells.raw(row)
 		var slot *shortSpelling
 		if quick && len(raw) < 16 {
@@ -93,12 +94,16 @@ func (c *Batch) convertText(field int, column *columnar.Column, cells Cells) {
 			l = c.newLevel(field, ValueOf(raw))
 			d.spellings[string(raw)] = l
 		}
-		if l.seenIn != c.Serial+1 {
+		if l.seenIn != seenIn {
+			if l.stops {
+				c.stopAtCell(row, field, ValueOf(raw), l.problem)
+				return
+			}
 			if l.problem != "" {
 				c.rejectCell(row, field, ValueOf(raw), l.problem)
 				continue
 			}
-			l.seenIn, l.code = c.Serial+1, -1
+			l.seenIn, l.code = seenIn, -1
 			if l.name != "" {
 				l.code = int32(len(column.Levels))
 				column.Levels = append(column.Levels, l.name)
@@ -113,30 +118,32 @@ func (c *Batch) convertText(field int, column *columnar.Column, cells Cells) {
 }
 
 func (c *Batch) newLevel(field int, value []byte) *level {
+	s, name := &c.styles[field], string(value)
+	truth, isTruth := truthValue(value)
+	if s.logical && !isTruth {
+		truth, isTruth = number.Parse(value, '.')
+		isTruth = isTruth && (truth == 0 || truth == 1)
+	}
 	switch {
 	case c.reader.missing.inText(value):
 		return &level{}
-	case !utf8.Valid(value):
-		return &level{problem: "is not UTF-8; save the file with that encoding"}
-	case IsNumber(value) && !isInfinityWord(value) && !c.style(field).declared:
-		return &level{problem: "is a number in a column of words; mark the words as missing with --na, or " + c.factorHint(field)}
-	}
-	name, levels := string(value), c.dictionaries[field].levels
-	if truth, ok := truthValue(value); ok {
+	case isTruth:
 		name = TruthNames[int(truth)]
+	case !utf8.Valid(value):
+		return &level{problem: "is not UTF-8; name the file's encoding with Options.Encoding, such as windows-1252"}
+	case s.declared:
+	case c.Fields[field].Words:
+		// The model is sure of its words, and may have older levels that look like amounts or times.
+		if IsNumber(value) && kindOf(value) == columnar.Number {
+			return &level{problem: c.whyNotLevel(field, columnar.Number)}
+		}
+	case kindOf(value) != columnar.Text:
+		// The words may be what is out of place.
+		return &level{problem: c.whyNotLevel(field, kindOf(value)), stops: true}
 	}
+	levels := c.dictionaries[field].levels
 	if levels[name] == nil {
 		levels[name] = &level{name: name}
 	}
 	return levels[name]
-}
-
-var TruthNames = [2]string{"FALSE", "TRUE"}
-
-// isIdentifier reports whether a formula can spell name without backquotes.
-func isIdentifier(name string) bool {
-	first, _ := utf8.DecodeRuneInString(name)
-	return unicode.IsLetter(first) && !strings.ContainsFunc(name, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.'
-	})
 }

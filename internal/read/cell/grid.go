@@ -22,7 +22,6 @@ type Grid struct {
 	Width, Stride int // stride counts trailing empty columns too
 
 	Separator byte // of the file; 0 if it has none
-	Numbered  bool // the first column holds numbers or dates
 	Typed     bool // the format tells numbers from text, and only text is quoted
 
 	own []byte // backs text when it is built cell by cell
@@ -82,30 +81,36 @@ func (g *Grid) AppendRow(dst []byte, row int) []byte {
 type Cells struct {
 	grid         *Grid
 	column, rows int
-	onlyText     bool // cells that are not quoted count as empty
 }
 
-func (c Cells) len() int           { return c.rows }
-func (c Cells) Head(n int) Cells   { return Cells{c.grid, c.column, min(n, c.rows), c.onlyText} }
 func (c Cells) raw(row int) []byte { return c.grid.Cell(row, c.column) }
 
-func (c Cells) Value(row int) []byte {
-	if c.onlyText && !IsQuoted(c.raw(row)) {
-		return nil
-	}
-	return ValueOf(c.raw(row))
-}
+// Value returns what a row's cell says.
+func (c Cells) Value(row int) []byte { return ValueOf(c.raw(row)) }
 
-func (c Cells) Any(test func(value []byte) bool) bool { return c.index(test) >= 0 }
-
-// index returns the first row whose value passes a test, or -1.
-func (c Cells) index(test func(value []byte) bool) int {
+// Any reports whether some value passes a test.
+func (c Cells) Any(test func(value []byte) bool) bool {
 	for row := range c.rows {
 		if test(c.Value(row)) {
-			return row
+			return true
 		}
 	}
-	return -1
+	return false
+}
+
+// isTypedNumber reports whether a cell is not text in its format. A number then
+// has a decimal point, however the table's text is written.
+func (c Cells) isTypedNumber(row int) bool {
+	return c.grid.Typed && !IsQuoted(c.raw(row))
+}
+
+func (c Cells) anyQuoted() bool {
+	for row := range c.rows {
+		if IsQuoted(c.raw(row)) {
+			return true
+		}
+	}
+	return false
 }
 
 // ValueOf returns what a cell says: its text without quotes or blanks around it.

@@ -1,96 +1,89 @@
-// Package cell reads cells of text as numbers, times, levels or missing values,
-// and tells from them which a column holds.
+// Package cell reads cells of text as numbers, times, levels or missing values.
+//
+// How a column is read depends on its values in order, and on nothing else: the
+// first value that can be read in only one way settles it. Batches are read at
+// the same time, each as far as what is settled allows. One that meets an open
+// question waits for its turn to settle it.
 package cell
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/blr-go/blr/internal/columnar"
-	"github.com/blr-go/blr/internal/read/date"
-	"github.com/blr-go/blr/internal/read/number"
 )
 
 // Settings say how to read cells where the cells cannot tell.
 type Settings struct {
-	NA        []string
-	Decimal   string
-	DateOrder string
-	Live      bool // rows are wanted as they arrive
+	Stated     columnar.Reading // by the user, which no cell overrules
+	Remembered columnar.Reading // from earlier tables
 }
 
 // Check refuses settings that mean nothing.
 func (o Settings) Check() error {
-	_, err := o.style()
-	return err
+	switch s := o.Stated; {
+	case s.Decimal != "" && wayNamed(s.Decimal)&marks == 0:
+		return fmt.Errorf(`Options.Decimal must be "." or ",", not %q`, s.Decimal)
+	case s.DateOrder != "" && wayNamed(s.DateOrder)&orders == 0:
+		return fmt.Errorf("Options.DateOrder must be dmy, mdy or ymd, not %q", s.DateOrder)
+	case s.FirstYear != 0 && (s.FirstYear < 1000 || s.FirstYear > 9900):
+		return fmt.Errorf("Options.FirstYear must be a year of four digits, such as 1950, not %d", s.FirstYear)
+	}
+	return nil
 }
 
-func (o Settings) style() (style, error) {
-	s := style{mark: number.NoMark}
-	switch o.Decimal {
-	case "":
-	case ".", ",":
-		s.mark = o.Decimal[0]
-	default:
-		return s, fmt.Errorf(`--decimal must be "." or ",", not %q`, o.Decimal)
-	}
-	switch o.DateOrder {
-	case "":
-	case "dmy":
-		s.order = date.DayFirst
-	case "mdy":
-		s.order = date.MonthFirst
-	case "ymd":
-		s.order = date.YearFirst
-	default:
-		return s, fmt.Errorf("--date-order must be dmy, mdy or ymd, not %q", o.DateOrder)
-	}
-	return s, nil
-}
-
-// A Scheduler orders the batches of a scan, which are read at the same time.
-type Scheduler interface {
-	// AwaitTurn waits until the batches before the given one are read. It
-	// returns false if the scan ends before that.
-	AwaitTurn(serial int) bool
-	// Rescan reads one field of the input from its start, and shows visit each
-	// batch until that returns false. It does nothing if the input cannot be read twice.
-	Rescan(f columnar.Field, visit func(*Batch) bool)
-	// Scouting reports whether this scan is itself a Rescan.
-	Scouting() bool
+// Missing returns the marks for a missing value.
+func (o Settings) Missing() Missing {
+	r := o.Stated.Over(o.Remembered)
+	return Missing{r.NA, r.KeepNA}
 }
 
 // A Reader holds what the batches of one scan share: how each field is read.
 type Reader struct {
-	fields    []columnar.Field
-	names     []string // by field, as the table spells them
-	missing   Missing
-	live      bool
-	base      style // as far as the settings fix it
-	scheduler Scheduler
+	fields     []columnar.Field
+	names      []string // by field, as the table spells them
+	missing    Missing
+	firstYear  int
+	stated     ways
+	remembered ways
+	awaitTurn  func(serial int) bool
 
 	mu     sync.Mutex
 	styles []style // by field
+
+	// Only the batch whose turn it is may use these.
+	reading columnar.Reading
+	told    ways // by this table's columns
+	assumed ways // for its columns
+	digits  []digits
 }
 
-// NewReader reads fields of a table with the given header. The settings have passed Check.
-func NewReader(o Settings, header []string, fields []columnar.Field, scheduler Scheduler) *Reader {
-	r := &Reader{fields: fields, missing: o.NA, live: o.Live, scheduler: scheduler, styles: make([]style, len(fields))}
-	r.base, _ = o.style()
+// NewReader reads fields of a table with the given header. The settings have
+// passed Check. awaitTurn waits until the batches before the given one are read,
+// and returns false if the scan ends first.
+func NewReader(o Settings, header []string, fields []columnar.Field, awaitTurn func(serial int) bool) *Reader {
+	r := &Reader{
+		fields: fields, missing: o.Missing(), awaitTurn: awaitTurn, reading: o.Stated.Over(o.Remembered),
+		stated:     wayNamed(o.Stated.Decimal) | wayNamed(o.Stated.DateOrder),
+		remembered: wayNamed(o.Remembered.Decimal) | wayNamed(o.Remembered.DateOrder),
+		digits:     make([]digits, len(fields)),
+	}
+	r.firstYear = r.reading.FirstYear
 	for _, f := range fields {
 		r.names = append(r.names, header[f.Index])
+		r.styles = append(r.styles, style{
+			kind: f.Kind, declared: f.Kind != columnar.Unknown && !f.Words,
+			logical: f.Kind == columnar.Text && slices.Contains(r.reading.Logical, f.Name),
+			ways:    cmp.Or(r.stated&marks, marks) | cmp.Or(r.stated&orders, orders),
+		})
 	}
-	r.Forget()
 	return r
 }
 
-// Forget reopens all that cells have settled. No batch may be in progress.
-func (r *Reader) Forget() {
-	for i, f := range r.fields {
-		r.styles[i] = r.base
-		r.styles[i].kind, r.styles[i].declared = f.Kind, f.Kind != columnar.Unknown && !f.Words
-	}
-}
+// Reading returns how the table has been read so far. Only the batch whose turn it is may ask.
+func (r *Reader) Reading() columnar.Reading { return r.reading }
 
 // NewBatch returns a batch for one worker to use again and again.
 func (r *Reader) NewBatch() *Batch {
@@ -103,56 +96,53 @@ func (r *Reader) NewBatch() *Batch {
 }
 
 // Begin empties the batch, and gives it its place in the scan.
-func (c *Batch) Begin(serial int) { c.Len, c.Bad, c.Serial = 0, c.Bad[:0], serial }
-
-// style returns what is settled about a field so far.
-func (c *Batch) style(field int) style {
-	c.reader.mu.Lock()
-	defer c.reader.mu.Unlock()
-	return c.reader.styles[field]
+func (c *Batch) Begin(serial int) {
+	c.Len, c.Bad, c.Serial, c.Err, c.stop = 0, c.Bad[:0], serial, nil, nil
+	c.fetchStyles()
 }
 
-// settle lets decide close the open parts of a field's style. It first waits
-// for the earlier chunks, so that the outcome does not depend on timing.
-func (c *Batch) settle(field int, decide func(*style)) style {
-	inTurn := c.reader.scheduler.AwaitTurn(c.Serial)
-	s := c.style(field)
-	decide(&s)
-	if inTurn {
-		c.reader.mu.Lock()
-		defer c.reader.mu.Unlock()
-		c.reader.styles[field] = s
+// AwaitTurn waits until the earlier batches are read. The turn then lasts until
+// this one is. It returns false if the scan ends first.
+func (c *Batch) AwaitTurn() bool {
+	if !c.reader.awaitTurn(c.Serial) {
+		return false
 	}
-	return s
+	c.fetchStyles()
+	return true
+}
+
+func (c *Batch) fetchStyles() {
+	c.reader.mu.Lock()
+	defer c.reader.mu.Unlock()
+	c.styles = append(c.styles[:0], c.reader.styles...)
+}
+
+// shareStyles hands what the batch has settled, in its turn, to the others.
+func (c *Batch) shareStyles() {
+	c.reader.mu.Lock()
+	defer c.reader.mu.Unlock()
+	copy(c.reader.styles, c.styles)
 }
 
 // DeclareText settles a field whose kind is still open as text, if isText says so.
 func (c *Batch) DeclareText(field int, isText func() bool) {
-	if c.style(field).kind == columnar.Unknown {
-		c.settle(field, func(s *style) {
-			if s.kind == columnar.Unknown && isText() {
-				s.kind, s.declared = columnar.Text, true
-			}
-		})
+	if c.styles[field].kind == columnar.Unknown && c.AwaitTurn() && c.styles[field].kind == columnar.Unknown && isText() {
+		c.styles[field].kind, c.styles[field].declared = columnar.Text, true
+		c.shareStyles()
 	}
 }
 
-// lookAhead reads a field afresh until its style is settled, and returns that.
-// It returns s itself if the input does not settle it or cannot be read twice.
-// A field is looked ahead for at most once.
-func (c *Batch) lookAhead(field int, s *style, settled func(style) bool) style {
-	if s.lookedAhead {
-		return *s
+// remember notes the way that a column has turned out to be written.
+func (r *Reader) remember(s *style) {
+	name := &r.reading.Decimal
+	if s.kind == columnar.Time {
+		name = &r.reading.DateOrder
 	}
-	s.lookedAhead = true
-	found, f := *s, c.reader.fields[field]
-	f.Kind = s.kind
-	c.reader.scheduler.Rescan(f, func(b *Batch) bool {
-		s := b.style(0)
-		if settled(s) {
-			found = s
-		}
-		return !settled(s)
-	})
-	return found
+	way := s.way()
+	if r.told |= way; s.assumed {
+		r.assumed |= way
+	}
+	if *name = cmp.Or(*name, way.String()); *name != way.String() {
+		*name = columnar.Mixed
+	}
 }

@@ -2,275 +2,164 @@ package cell
 
 import (
 	"bytes"
-	"math"
-	"regexp"
-	"slices"
-	"sync"
+	"math/bits"
 
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/read/date"
 	"github.com/blr-go/blr/internal/read/number"
 )
 
-// A style is how to read a column's cells. Each part is open until an option
-// or the first chunk with evidence settles it, and then does not change,
-// but for a kind that is on trial.
+// A style is how to read a column's cells. Each part is open until an option,
+// the model or a value settles it, and then never changes.
 type style struct {
 	kind     columnar.Kind
-	declared bool // the kind was asked for, not told from the data
-	mark     byte // the decimal mark
-	order    date.Order
+	declared bool   // as text, so that it may hold numbers too
+	first    string // the value that settled the kind
+	logical  bool   // the levels are TRUE and FALSE
 
-	onTrial bool   // the kind may yet change
-	seen    census // so far, in a live input
+	// While the kind is open.
+	lacksWords bool   // some values could be amounts or infinity
+	suffix     string // of the first of them
 
-	lookedAhead bool
-	dropped     []byte // a doubtful mark that was read as missing while the kind was open
+	ways    ways // those that the values so far allow
+	assumed bool // no value of the column settled its way
+
+	// While the order of dates is open: the earliest and the latest, by date.Order.
+	span [4][2]float64
 }
 
-// EvidenceRows is how many values suffice to settle a question that they agree on.
-const EvidenceRows = 100
+// ways is a set of the ways in which numbers and dates may be written.
+type ways uint8
 
-// A census counts the values of a column by what they look like.
-type census struct {
-	numbers, dates, words int
-	doubtful              int // marks that are missing among numbers, but could be words
-	infinite              int // of the words, those that spell infinity
-}
+const (
+	point ways = 1 << iota
+	comma
+	dayFirst
+	monthFirst
+	yearFirst
 
-// add counts values until there are enough. If there were words, it returns
-// the kind that all were meant to be: amounts are numbers, however unreadable.
-func (n *census) add(cells Cells, missing Missing, enough func() bool) (meant columnar.Kind) {
-	var amounts amounts
-	areTimes := true
-	for row := 0; row < cells.len() && !enough(); row++ {
-		switch value := cells.Value(row); {
-		case missing.inText(value):
-		case missing.InNumbers(value):
-			n.doubtful++
-		case isInfinityWord(value):
-			n.words, n.infinite, areTimes = n.words+1, n.infinite+1, false
-		case IsNumber(value):
-			n.numbers++
-		case isDate(value):
-			n.dates++
-		default:
-			n.words++
-			amounts.add(value)
-			areTimes = areTimes && (clockPattern().Match(value) || monthPattern().Match(value))
+	marks  = point | comma
+	orders = dayFirst | monthFirst | yearFirst
+)
+
+// wayNames are as the options spell them.
+var wayNames = [...]string{".", ",", "dmy", "mdy", "ymd"}
+
+func wayNamed(name string) ways {
+	for i, known := range wayNames {
+		if name == known {
+			return 1 << i
 		}
 	}
-	switch {
-	case n.words > 0 && areTimes:
-		return columnar.Time
-	case n.words > 0 && amounts.all():
-		return columnar.Number
-	}
-	return columnar.Text
+	return 0
 }
 
-// inferKind tells a column's kind from its cells. One number among words makes
-// it a column of numbers, so that the mixture is reported.
-func (s *style) inferKind(cells Cells, missing Missing) {
-	var n census
-	meant := n.add(cells, missing, func() bool { return n.numbers+n.dates >= EvidenceRows })
-	switch {
-	case n.dates > n.numbers:
-		s.kind = columnar.Time
-	case n.numbers > 0:
-		s.kind = columnar.Number
-	case n.words > 0 || n.doubtful >= EvidenceRows:
-		s.kind = meant
-	}
-}
+func (w ways) single() bool   { return bits.OnesCount8(uint8(w)) == 1 }
+func (w ways) String() string { return wayNames[bits.TrailingZeros8(uint8(w))] }
 
-// trialValues is how many values of a live column may overturn the kind Text.
-const trialValues = 16
-
-// inferLiveKind goes by the majority, and keeps Text on trial for a while: a
-// stream must outlive a stray word in its first row.
-func (s *style) inferLiveKind(cells Cells, missing Missing) {
-	n := &s.seen
-	enough := func() bool { return n.numbers+n.dates+n.words >= trialValues }
-	meant := n.add(cells, missing, enough)
-	switch first := s.kind == columnar.Unknown; {
-	case n.dates > max(n.numbers, n.words-truth(first)):
-		s.kind = columnar.Time
-	case n.numbers > max(0, n.words-truth(first)):
-		s.kind = columnar.Number
-	case n.words > n.infinite && first:
-		s.kind = meant
-	case n.words > 0:
-		s.kind = columnar.Text
-	}
-	s.onTrial = s.kind == columnar.Text && !enough()
-}
-
-func IsNumber(value []byte) bool {
-	point, comma := readsWith(value)
-	return point || comma
-}
-
-// isInfinityWord reports whether value is Inf or the like: a number among
-// numbers, and a level among words.
-func isInfinityWord(value []byte) bool {
-	return len(value) > 0 && (value[0] == 'I' || value[0] == 'i') && IsNumber(value)
-}
-
-// readsWith reports under which decimal marks value is a number.
-func readsWith(value []byte) (point, comma bool) {
-	_, point = number.Parse(value, '.')
-	_, comma = number.Parse(value, ',')
-	return point, comma
-}
-
-func isDate(value []byte) bool {
-	dayFirst, monthFirst := readsAs(value)
-	_, yearFirst := date.Parse(value, date.YearFirst)
-	return dayFirst || monthFirst || yearFirst
-}
-
-// readsAs reports in which orders value is a date.
-func readsAs(value []byte) (dayFirst, monthFirst bool) {
-	_, dayFirst = date.Parse(value, date.DayFirst)
-	_, monthFirst = date.Parse(value, date.MonthFirst)
-	return dayFirst, monthFirst
-}
-
-// vote counts the values that only the first of two readings admits, less
-// those that only the second does.
-func vote(cells Cells, reads func([]byte) (first, second bool)) int {
-	lead := 0
-	for row := 0; row < cells.len() && max(lead, -lead) < EvidenceRows; row++ {
-		switch first, second := reads(cells.Value(row)); {
-		case first && !second:
-			lead++
-		case second && !first:
-			lead--
-		}
-	}
-	return lead
-}
-
-// inferMark tells a column's decimal mark from its own cells, or failing that
-// from the other columns of numbers. Unless asked for as numbers, those may be
-// lists or dates, and cannot overrule the custom: a comma among semicolons, and
-// elsewhere a point in 1.234. With no evidence, only that point is assumed.
-func inferMark(cells Cells, missing Missing, fields []columnar.Field) byte {
-	g := cells.grid
-	// The numbers of a typed format say nothing of how its text was written.
-	cells.onlyText = g.Typed
-	lead := vote(cells, readsWith)
-	sure := lead != 0
-	isWord := func(value []byte) bool { return !missing.InNumbers(value) && !IsNumber(value) }
-	votes, asked := make([]int, g.Width), 0
-	for j := 0; !sure && j < g.Width; j++ {
-		other := cells.Head(EvidenceRows)
-		if other.column = j; !other.Any(isWord) {
-			votes[j] = vote(other, readsWith)
-			lead += votes[j]
-		}
-	}
-	for _, f := range fields {
-		if f.Kind == columnar.Number && f.Index >= 0 && f.Index < g.Width {
-			asked += votes[f.Index]
-		}
-	}
-	if asked != 0 {
-		lead, sure = asked, true
-	}
-	hasComma := func(value []byte) bool { return bytes.Contains(value, []byte(",")) && IsNumber(value) }
-	switch semicolons := g.Separator == ';'; {
-	case lead < 0 && (sure || semicolons || cells.Any(hasComma)):
-		return ','
-	case lead > 0 && (sure || !semicolons), lead == 0 && !semicolons && !cells.Any(hasComma):
-		return '.'
+func (w ways) mark() byte {
+	if w &= marks; w.single() {
+		return w.String()[0]
 	}
 	return number.NoMark
 }
 
-func inferOrder(cells Cells) date.Order {
-	order := date.DayFirst
-	lead := vote(cells, readsAs)
-	if lead < 0 {
-		order = date.MonthFirst
+func (w ways) order() date.Order {
+	switch w & orders {
+	case dayFirst:
+		return date.DayFirst
+	case monthFirst:
+		return date.MonthFirst
+	case yearFirst:
+		return date.YearFirst
 	}
-	if lead == 0 || yearMayLead(cells, order) {
-		return date.Unordered
-	}
-	return order
+	return date.Unordered
 }
 
-// yearMayLead reports whether dates that read in an order may as well be
-// yy-mm-dd. That is rare without dashes, and must then bring the rows closer in time.
-func yearMayLead(cells Cells, order date.Order) bool {
-	var previous, travel [2]float64
-	dates, dashed := 0, false
-	for row := range cells.len() {
-		value := cells.Value(row)
-		usual, ok := date.Parse(value, order)
-		if _, plain := date.Parse(value, date.Unordered); !ok || plain {
-			continue
+// marksOf returns the decimal marks under which value is a number.
+func marksOf(value []byte) (w ways) {
+	for way := point; way <= comma; way <<= 1 {
+		if _, ok := number.Parse(value, way.mark()); ok {
+			w |= way
 		}
-		yearFirst, ok := date.Parse(value, date.YearFirst)
-		if !ok {
-			return false
+	}
+	return w
+}
+
+// anyCentury lets every year of two digits be read, where it does not matter how.
+const anyCentury = 1969
+
+// ordersOf returns the orders in which value is a date.
+func ordersOf(value []byte) (w ways) {
+	if _, ok := date.Parse(value, date.Unordered, anyCentury); ok {
+		return orders
+	}
+	for way := dayFirst; way <= yearFirst; way <<= 1 {
+		if _, ok := date.Parse(value, way.order(), anyCentury); ok {
+			w |= way
 		}
-		for i, t := range [2]float64{usual, yearFirst} {
-			travel[i] += math.Abs(t-previous[i]) * float64(min(dates, 1))
-			previous[i] = t
-		}
-		dates, dashed = dates+1, value[2] == '-'
 	}
-	return dashed || travel[1] < travel[0]
+	return w
 }
 
-// Times that package date does not read, and that must not pass for categories.
-var (
-	// clockPattern matches 09:31, 1 days 00:00:00 and 2024-01-31 10:00:00 CET.
-	clockPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(.*\d[^:]*[ T])?[-+]?\d+:[0-5]\d(:[0-5]\d([.,]\d+)?)?( ?[A-Za-z][\w/]*|[-+]\d\d)?$`)
-	})
-	// monthPattern matches Jan-24, 24-Jan and 1. Okt 2024.
-	monthPattern = sync.OnceValue(func() *regexp.Regexp {
-		const month = `(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)`
-		return regexp.MustCompile(`(?i)^(` + month + `[-/ ']+\d\d?|\d\d?[-/ ]` + month + `|\d\d?\.?[-/ ](de )?\pL{3,}\.?[-/ ](de )?\d{4})$`)
-	})
-)
-
-// AmountPattern matches a number with something around it: $5, 12 kg, (3.5).
-var AmountPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[-−]?([\p{Sc}(]*) ?[-−]?(\d[\d.,' \x{a0}]*)([^\d]{0,12})$`)
-})
-
-// amounts tells measurements written with a unit, which must not pass for
-// categories, from labels such as 1st and 2b. Amounts share a unit or have fractions.
-type amounts struct {
-	unit                    []byte
-	other, varied, fraction bool
-}
-
-func (a *amounts) add(value []byte) {
-	if a.other {
-		return
-	}
-	parts := AmountPattern().FindSubmatch(value)
-	if parts == nil || slices.Contains([]string{"st", "nd", "rd", "th"}, string(parts[3])) {
-		a.other = true
-		return
-	}
-	unit, digits := slices.Concat(parts[1], parts[3]), bytes.TrimRight(parts[2], "., \u00a0")
-	a.other = !IsNumber(digits)
-	a.varied = a.varied || a.unit != nil && !bytes.Equal(a.unit, unit)
-	a.fraction = a.fraction || bytes.ContainsAny(digits, ".,")
-	a.unit = unit
-}
-
-func (a *amounts) all() bool { return !a.other && (!a.varied || a.fraction) }
-
-func truth(b bool) int {
-	if b {
-		return 1
+// choices returns the ways that matter to a column of the style's kind.
+func (s *style) choices() ways {
+	switch s.kind {
+	case columnar.Number:
+		return marks
+	case columnar.Time:
+		return orders
 	}
 	return 0
+}
+
+// way returns the ways that the column may still be written.
+func (s *style) way() ways { return s.ways & s.choices() }
+
+// narrow keeps those of the column's ways that are in w, unless none is.
+func (s *style) narrow(w ways) {
+	if s.way()&w != 0 {
+		s.ways &= w | ^s.choices()
+	}
+}
+
+// seeWay takes a value as evidence of how its column is written.
+func (s *style) seeWay(value []byte) {
+	if s.kind == columnar.Number {
+		s.narrow(marksOf(value))
+		return
+	}
+	s.narrow(ordersOf(value))
+	// Most dates such as 13/01/24 are also valid with the year first, though
+	// hardly anyone writes them so. That reading falls once it is the one that
+	// strews them over more years. With dashes it is as common as the others.
+	if s.way()&yearFirst == 0 || len(value) < len("13/01/24") || value[2] != '/' {
+		return
+	}
+	for way := dayFirst; way <= yearFirst; way <<= 1 {
+		if t, ok := date.Parse(value, way.order(), anyCentury); ok {
+			span := &s.span[way.order()]
+			if t++; *span == [2]float64{} { // one more, so that no date is 0
+				*span = [2]float64{t, t}
+			}
+			*span = [2]float64{min(span[0], t), max(span[1], t)}
+		}
+	}
+	length := func(w ways) float64 { return s.span[w.order()][1] - s.span[w.order()][0] }
+	if rival := s.way() &^ yearFirst; rival.single() && length(rival) < length(yearFirst) {
+		s.narrow(rival)
+	}
+}
+
+// custom returns the way in which such a value is written if nothing says
+// otherwise: 1.234 has a decimal point, except between semicolons, and
+// 01.02.2024 starts with its day.
+func custom(value []byte, separator byte) (w ways) {
+	if separator != ';' && !bytes.Contains(value, []byte(",")) {
+		w = point
+	}
+	if i := bytes.IndexAny(value, "./- "); i > 0 && value[i] == '.' {
+		w |= dayFirst
+	}
+	return w
 }

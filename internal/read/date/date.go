@@ -3,6 +3,7 @@ package date
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 	"time"
 )
@@ -18,10 +19,14 @@ const (
 	YearFirst // with two digits, as in 24-01-31
 )
 
-// Parse returns a date or timestamp as seconds since 1970-01-01 UTC. A time
-// with no zone is taken as UTC, so that the answer is the same on any machine.
-func Parse(s []byte, order Order) (float64, bool) {
-	c := cursor{rest: s}
+// Parse returns a date or timestamp as seconds since 1970-01-01 UTC, and a
+// period as its first day. A time with no zone is taken as UTC, so that the
+// answer is the same on any machine.
+//
+// A year of two digits is one of the hundred from firstYear on. If that is 0 it
+// is one of 1969 to 2039: the rest are as likely in the past as in the future.
+func Parse(s []byte, order Order, firstYear int) (float64, bool) {
+	c := cursor{rest: s, firstYear: firstYear}
 	year, month, day := c.date(order)
 	if c.failed || month < 1 || month > 12 || day < 1 {
 		return 0, false
@@ -30,24 +35,27 @@ func Parse(s []byte, order Order) (float64, bool) {
 	if day > 28 && midnight.Day() != day {
 		return 0, false
 	}
-	seconds, fraction := 0, 0.0
 	if len(c.rest) > 0 {
 		c.require(c.skip("Tt ,_:"))
-		seconds, fraction = c.clock()
-		seconds -= c.zone()
+		c.clock()
+		c.zone()
 	}
-	return float64(midnight.Unix()+int64(seconds)) + fraction, !c.failed && len(c.rest) == 0
+	return float64(midnight.Unix()+int64(c.seconds)) + c.fraction, !c.failed && len(c.rest) == 0
 }
 
 // A cursor consumes text. After a failure its methods return harmless values.
 type cursor struct {
-	rest   []byte
-	failed bool
+	rest      []byte
+	failed    bool
+	firstYear int
+
+	seconds  int // from midnight
+	fraction float64
 }
 
 func (c *cursor) require(ok bool) { c.failed = c.failed || !ok }
 
-// date reads the three parts of a date, or a year and a month.
+// date reads the three parts of a date, or a period.
 func (c *cursor) date(order Order) (year, month, day int) {
 	if s := c.rest; len(s) >= 10 && s[4] == '-' && s[7] == '-' { // a short cut for ISO 8601
 		if year, month, day = 100*pair(s)+pair(s[2:]), pair(s[5:]), pair(s[8:]); year|month|day >= 0 {
@@ -58,14 +66,12 @@ func (c *cursor) date(order Order) (year, month, day int) {
 	if c.name(weekdays) > 0 {
 		c.skip(",. ")
 	}
-	if month = c.name(months); month > 0 { // Jan 31, 2024 or January 2024
-		c.skip(".-/ ")
-		day, width := c.ordinal()
-		if width == 4 {
-			return day, month, 1
-		}
-		c.require(width > 0 && width <= 2 && c.skip(",-/ "))
-		return c.year(), month, day
+	if month = c.name(months); month > 0 {
+		return c.afterMonth(month)
+	}
+	if s := c.rest; len(s) == 7 && s[0] == 'Q' && strings.IndexByte(" -/", s[2]) >= 0 { // Q1 2024
+		c.rest = s[3:]
+		return c.year(), 3*int(s[1]-'0') - 2, 1
 	}
 
 	first, width := c.ordinal()
@@ -76,7 +82,13 @@ func (c *cursor) date(order Order) (year, month, day int) {
 	parted := c.skip("-/. ")
 	month = c.name(months)
 	named := month > 0
-	if !named {
+	switch {
+	case named:
+	case width == 4 && len(c.rest) > 1 && c.rest[0] > '9':
+		return c.period(first)
+	case width <= 2 && parted && !dotted && len(c.rest) == 4 && pair(c.rest) >= 18 && pair(c.rest) <= 21 && pair(c.rest[2:]) >= 0: // 01/2024
+		return c.year(), first, 1
+	default:
 		c.require(parted)
 		least := 1
 		if order == YearFirst && width == 2 {
@@ -84,7 +96,7 @@ func (c *cursor) date(order Order) (year, month, day int) {
 		}
 		month = c.small(least)
 	}
-	if width == 4 && dashed && len(c.rest) == 0 { // 2024-01
+	if width == 4 && (dashed || named) && len(c.rest) == 0 { // 2024-01 or 2024 Jan
 		return first, month, 1
 	}
 	c.require(c.skip("-/., ") || named)
@@ -92,15 +104,53 @@ func (c *cursor) date(order Order) (year, month, day int) {
 		return first, month, c.small(1)
 	}
 	if order == YearFirst && width == 2 && len(c.rest) >= 2 && (len(c.rest) == 2 || c.rest[2]-'0' > 9) {
-		return fullYear(first), month, c.small(2)
+		return c.fullYear(first), month, c.small(2)
 	}
 	c.require(width == 1 || width == 2)
 	year = c.year()
-	if named || order == DayFirst || order == Unordered && dotted {
+	if named || order == DayFirst {
 		return year, month, first
 	}
 	c.require(order == MonthFirst)
 	return year, first, month
+}
+
+// afterMonth reads the rest of Jan 31, 2024, of January 2024, or of
+// Jan 31 09:30:00 UTC 2024, which is how C's ctime and the date command write.
+func (c *cursor) afterMonth(month int) (year, _, day int) {
+	c.skip(".-/ ")
+	day, width := c.ordinal()
+	if width == 4 {
+		return day, month, 1
+	}
+	c.require(width > 0 && width <= 2 && c.skip(",-/ "))
+	if end := len(c.rest) - len(" 2024"); end > 2 && c.rest[2] == ':' && c.rest[end] == ' ' {
+		last := c.rest[end+1:]
+		c.rest = c.rest[:end]
+		c.clock()
+		c.zone()
+		c.require(len(c.rest) == 0)
+		c.rest = last
+	}
+	return c.year(), month, day
+}
+
+// period reads what follows the year in 2024H1, 2024-Q1, 2024M01 or 2024-W01.
+func (c *cursor) period(year int) (_, month, day int) {
+	unit := c.rest[0] | 0x20
+	c.rest = c.rest[1:]
+	n := c.small(1)
+	c.require(n > 0 && len(c.rest) == 0)
+	if unit == 'w' { // by ISO 8601, the first week has 4 January
+		fourth := time.Date(year, 1, 4, 0, 0, 0, 0, time.UTC)
+		monday := fourth.AddDate(0, 0, 7*(n-1)-(int(fourth.Weekday())+6)%7)
+		_, week := monday.ISOWeek()
+		c.require(week == n)
+		return monday.Year(), int(monday.Month()), monday.Day()
+	}
+	length := monthsIn[unit]
+	c.require(length > 0)
+	return year, (n-1)*length + 1, 1
 }
 
 // pair reads two digits. It is far below zero if they are not both digits.
@@ -111,20 +161,24 @@ func pair(s []byte) int {
 	return int(10*(s[0]-'0') + s[1] - '0')
 }
 
-// fullYear takes two digits to mean 1969 to 2068, as in POSIX.
-func fullYear(year int) int { return 1969 + (year+31)%100 }
+func (c *cursor) fullYear(year int) int {
+	first := cmp.Or(c.firstYear, 1969) // as in POSIX
+	year = first + (year+100-first%100)%100
+	c.require(c.firstYear != 0 || year < 2040)
+	return year
+}
 
 func (c *cursor) year() int {
 	year, width := c.number()
 	c.require(width == 2 || width == 4)
 	if width == 2 {
-		return fullYear(year)
+		return c.fullYear(year)
 	}
 	return year
 }
 
 // clock reads a time of day.
-func (c *cursor) clock() (seconds int, fraction float64) {
+func (c *cursor) clock() {
 	hour, width := c.number()
 	var minute, second int
 	if s := c.rest; width == 2 && len(s) >= 6 && s[0] == ':' && s[3] == ':' { // a short cut
@@ -146,7 +200,7 @@ func (c *cursor) clock() (seconds int, fraction float64) {
 		for range width {
 			scale *= 10
 		}
-		fraction = float64(n) / scale
+		c.fraction = float64(n) / scale
 	}
 	if len(c.rest) > 1 {
 		c.rest = bytes.TrimLeft(c.rest, " \u202f")
@@ -155,17 +209,16 @@ func (c *cursor) clock() (seconds int, fraction float64) {
 			hour = hour%12 + 12*(half-1)
 		}
 	}
-	seconds = 3600*hour + 60*minute + second
-	c.require(minute < 60 && second <= 60 && seconds <= 24*3600)
-	return seconds, fraction
+	c.seconds = 3600*hour + 60*minute + second
+	c.require(minute < 60 && second <= 60 && c.seconds <= 24*3600)
 }
 
-// zone reads an optional zone, and returns its seconds east of UTC. Names such
+// zone reads an optional zone, and moves the time to UTC. Names such
 // as CST mean different things in different countries, and are left unread.
-func (c *cursor) zone() int {
+func (c *cursor) zone() {
 	if len(c.rest) == 0 || string(c.rest) == "Z" {
 		c.rest = nil
-		return 0
+		return
 	}
 	c.skip(" ")
 	c.name(universal)
@@ -173,7 +226,7 @@ func (c *cursor) zone() int {
 	if c.next('-') {
 		sign = -1
 	} else if !c.next('+') {
-		return 0
+		return
 	}
 	c.rest = c.rest[1:]
 	hours, width := c.number()
@@ -187,12 +240,13 @@ func (c *cursor) zone() int {
 	if c.skip(" ") { // the offset's name, as Go prints it
 		c.require(len(c.word()) > 0)
 	}
-	return sign * (3600*hours + 60*minutes)
+	c.seconds -= sign * (3600*hours + 60*minutes)
 }
 
 var (
 	months    = strings.Fields("january february march april may june july august september october november december")
 	weekdays  = strings.Fields("monday tuesday wednesday thursday friday saturday sunday")
+	monthsIn  = map[byte]int{'m': 1, 'q': 3, 'h': 6}
 	halves    = []string{"am", "pm"}
 	universal = []string{"z", "utc", "gmt"}
 	ordinals  = []string{"st", "nd", "rd", "th"}

@@ -3,6 +3,8 @@ package delimited
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 
@@ -13,12 +15,21 @@ import (
 
 // delimited is the source for CSV and its relatives.
 type delimited struct {
-	origin *source.Origin
-	input  *lines.Input
+	origin  *source.Origin
+	input   *lines.Input
+	missing cell.Missing
+	typed   bool // the text was made from a typed format
 	layout
+	plan       source.Plan
 	chunkBytes int
-	keepRows   bool
-	typed      bool // the text was made from a typed format
+
+	// The first row shows these.
+	stride  int    // cells in a row, counting trailing empty ones
+	numeric []int8 // by column, 1 for a number or a time, -1 for a word, and 0 if it is missing
+
+	// Only the decoder whose turn it is may use these.
+	totals totals
+	seams  seams
 }
 
 // A delimitedDecoder holds one chunk of delimited text.
@@ -28,6 +39,7 @@ type delimitedDecoder struct {
 	grid     cell.Grid
 	splitter splitter
 	unsplit  map[int][]byte // by row, the text that could not be split into cells
+	repeats  []int          // the rows above which the header is repeated
 }
 
 // Open finds the header of the table in src.
@@ -40,79 +52,100 @@ func OpenTyped(o *source.Origin, src io.Reader) (source.Table, error) {
 }
 
 func openDelimited(o *source.Origin, src io.Reader, typed bool) (source.Table, error) {
-	in := lines.NewInput(o, src)
-	var found layout
+	d := &delimited{origin: o, input: lines.NewInput(o, src), missing: o.Options.CellSettings().Missing(), typed: typed}
 	var problem error
-	err := in.Sample(func(lines []byte) (sure, content bool) {
-		f := newHeaderFinder(lines, o.Options, typed)
-		if found, problem = f.find(); problem == nil {
-			f.surveyRows(&found)
-		}
-		return problem == nil && found.sure, len(f.starts) >= 2
+	err := d.input.Sample(func(lines []byte, final bool) bool {
+		d.layout, problem = d.findHeader(lines, final)
+		return !errors.Is(problem, errTooFewLines)
 	})
-	if err != nil {
+	if err = cmp.Or(err, problem); err != nil {
 		return nil, err
 	}
-	if problem != nil {
-		return nil, problem
-	}
-	in.Skip(found.size)
-	return &delimited{origin: o, input: in, layout: found, typed: typed}, nil
+	d.input.Skip(d.size)
+	return d, nil
 }
 
 func (d *delimited) Names() []string { return d.names }
 
 func (d *delimited) NewDecoder() source.Decoder {
-	return &delimitedDecoder{delimited: d, unsplit: map[int][]byte{}}
+	decoder := &delimitedDecoder{delimited: d, unsplit: map[int][]byte{}}
+	s := &decoder.splitter
+	s.isOdd = func(line []byte) bool { return d.repeatsHeader(line) || mayBeComment(line, d.numeric[0] > 0) }
+	s.marked['#'], s.marked['`'], s.marked[byteOrderMark[0]] = true, true, true
+	if len(d.line) > 0 {
+		s.marked[d.line[0]] = true
+	}
+	return decoder
 }
 
+// Plan sizes the chunks by the rows at hand.
 func (d *delimited) Plan(p source.Plan) (int, error) {
-	d.keepRows = p.KeepRows
-	rowBytes := max(d.rowBytes, 2*len(d.names))
-	if d.rowBytes == 0 { // a live input has shown no row yet
-		rowBytes = 8 * len(d.names)
+	if d.plan = p; d.titles > 0 {
+		d.origin.Note("skipped %s above the header", cell.Count(d.titles, "title line"))
 	}
-	rows := p.ChunkRows(rowBytes, func(column int) bool { return d.numeric[column] < 0 })
+	const sampled = 20
+	var r record
+	size, rows, words := 0, 0, make([]bool, len(d.names))
+	for text := d.input.Peek(); size < len(text) && rows < sampled; size, rows = size+r.size, rows+1 {
+		r.split(text[size:], d.separator)
+		for j := 0; j < len(words) && r.fits(len(words)); j++ {
+			words[j] = d.sortOf(r.cells[j]) < 0
+		}
+	}
+	rowBytes := 8 * len(d.names) // if live input has shown no row yet
+	if rows > 0 {
+		rowBytes = max(size/rows, 2*len(d.names))
+	}
+	rows = p.ChunkRows(rowBytes, func(column int) bool { return words[column] })
 	d.chunkBytes = min(rows*rowBytes, 8*source.ChunkBytes)
 	return max(d.chunkBytes, rows*source.RowOverhead), nil
 }
 
-func (d *delimitedDecoder) Read() error { return d.input.Next(&d.block, d.chunkBytes, d.cut) }
-
-// cut guesses that an open quote is stray when the next line is a row by itself.
-func (d *delimited) cut(text []byte) (whole, guess int) {
-	if whole = wholeRecords(text, d.separator); whole > 0 {
-		return whole, 0
-	}
-	text = text[:bytes.LastIndexByte(text, '\n')+1]
-	var r record
-	r.split(text, d.separator)
-	guess = r.size
-	for rest := text[guess:]; len(rest) > 0; rest = rest[r.size:] {
-		if r.split(rest[:lineEnd(rest, 0)], d.separator); r.fits(len(d.names)) {
-			return 0, guess
+func (d *delimitedDecoder) Read() error {
+	if d.numeric == nil {
+		if err := d.findFirstRow(); err != nil {
+			return err
 		}
 	}
-	return 0, 0
+	return d.input.Next(&d.block, d.chunkBytes, d.cut)
+}
+
+// cut returns the length of the whole rows at the start of some lines.
+func (d *delimited) cut(lines []byte, full bool) int {
+	whole := wholeRecords(lines, d.separator)
+	if whole == 0 && len(lines) > 0 && (full || isComment(lines[:lineEnd(lines, 0)], true) || d.swallowsRows(lines, false)) {
+		return lineEnd(lines, 0)
+	}
+	return whole
 }
 
 func (d *delimitedDecoder) Decode(c *cell.Batch) {
+	if !d.input.Decode(&d.block, c, d) {
+		return
+	}
+	d.leaveOutTotals(c)
+	d.checkSeams(c)
+	if c.CheckDigits(d.isLast(c), d.Where); d.isLast(c) {
+		if d.finishTotals(c); d.seams.repeats > 0 {
+			d.origin.Note("skipped %s of the header", cell.Count(d.seams.repeats, "repeat"))
+		}
+	}
+}
+
+// Split implements [lines.Splitter].
+func (d *delimitedDecoder) Split(c *cell.Batch) *cell.Grid {
 	clear(d.unsplit)
 	g := &d.grid
 	g.Separator, g.Typed, g.Width, g.Stride = d.separator, d.typed, len(d.names), d.stride
-	g.Numbered = d.numeric[0] > 0
-	if !d.splitter.split(g, &d.block) || d.hasSwallowedRows() {
+	if d.repeats = d.repeats[:0]; !d.splitter.split(g, &d.block) || d.hasSwallowedRows() {
 		d.splitByRecord(c)
 	}
-	if !d.input.IsLive() {
-		d.trimFoot(c)
-	}
-	c.ConvertGrid(g)
+	return g
 }
 
 func (d *delimitedDecoder) hasSwallowedRows() bool {
 	for row := range d.block.Lines {
-		if d.swallowsRows(d.grid.Span(row, 0, d.stride), true) {
+		if d.swallowsRows(d.grid.Span(row, 0, d.stride), false) {
 			return true
 		}
 	}
@@ -127,7 +160,9 @@ func (d *delimitedDecoder) splitByRecord(c *cell.Batch) {
 	d.block.Lines = d.block.Lines[:0]
 	line := 0
 	for text := d.block.Text(); len(text) > 0; text = text[r.size:] {
-		if isRow, problem := d.readRecord(r, text); isRow {
+		if isRow, problem := d.readRecord(r, text); d.repeatsHeader(text[:r.size]) {
+			d.repeats = append(d.repeats, len(d.block.Lines))
+		} else if isRow {
 			if problem != "" {
 				c.Reject(len(d.block.Lines), problem)
 				d.unsplit[len(d.block.Lines)] = text[:r.size]
@@ -149,7 +184,7 @@ func (d *delimitedDecoder) splitByRecord(c *cell.Batch) {
 // counts as a row, and what is wrong with it if anything is.
 func (d *delimited) readRecord(r *record, text []byte) (isRow bool, problem string) {
 	line := text[:lineEnd(text, 0)]
-	if r.split(text, d.separator); r.size > len(line) && (isComment(line, true) || d.swallowsRows(text[:r.size], r.fits(len(d.names)))) {
+	if r.split(text, d.separator); r.size > len(line) && (isComment(line, true) || d.swallowsRows(text[:r.size], !r.fits(len(d.names)))) {
 		r.split(line, d.separator)
 	}
 	switch line[0] {
@@ -170,12 +205,20 @@ func (d *delimited) readRecord(r *record, text []byte) (isRow bool, problem stri
 		return true, "" // even an empty line, in a table of one column
 	case r.isEmptyLine(), decoration().Match(line):
 		return false, ""
+	case len(r.cells) == width+1 && len(cell.ValueOf(r.cells[0])) == 0 && cell.IsSummaryLabel(cell.ValueOf(r.cells[width])):
+		r.cells[0] = r.cells[width] // as Google Analytics labels its totals
+		return true, ""
+	case !r.stray && len(r.cells) <= d.cells && len(r.cells) > width: // under no name
+		return true, ""
 	}
-	return true, d.whyMalformed(r)
+	return true, d.whyMalformed(r, line)
 }
 
-func (d *delimited) whyMalformed(r *record) string {
+func (d *delimited) whyMalformed(r *record, line []byte) string {
 	last := len(r.cells) - 1
+	if bytes.Contains(line, []byte(`\"`)) {
+		return cell.Excerpt(bytes.TrimSpace(line)) + " has a backslash before a quote; if that is how the file escapes quotes, read it with Options.BackslashQuotes"
+	}
 	if r.stray {
 		column := fmt.Sprint(last + 1)
 		if last < len(d.names) {
@@ -185,29 +228,10 @@ func (d *delimited) whyMalformed(r *record) string {
 	}
 	hint := "leave a missing value as an empty field or NA"
 	if len(r.cells) > len(d.names) {
-		hint = "quote any cell that holds the separator, or name every column with --columns"
+		hint = "quote any cell that holds the separator, or name every column with Options.Columns"
 	}
 	row := bytes.TrimSpace(bytes.Join(r.cells, []byte{d.separator}))
 	return fmt.Sprintf("%s has %s, but there are names for %d; %s", cell.Excerpt(row), cell.Count(len(r.cells), "field"), len(d.names), hint)
-}
-
-// trimFoot drops the empty rows that spreadsheets leave below a table, unless
-// rows are passed on and so must keep their places, and rejects totals above them.
-func (d *delimitedDecoder) trimFoot(c *cell.Batch) {
-	g := &d.grid
-	isBad := func(row int) bool { return len(c.Bad) > 0 && c.Bad[len(c.Bad)-1].Row == row }
-	isQuotedEmpty := func(row int) bool { return g.Width == 1 && bytes.Contains(g.Cell(row, 0), []byte(`"`)) }
-	end := g.Rows
-	for end > 0 && g.Blank(end-1, 0) && !isBad(end-1) && !isQuotedEmpty(end-1) {
-		end--
-	}
-	// The empty rows may fill any number of later chunks.
-	if d.block.Last || g.Rows-end > footRows {
-		rejectTotals(c, g, end)
-	}
-	if d.block.Last && !d.keepRows {
-		g.Rows = end
-	}
 }
 
 func (d *delimitedDecoder) Where(row int) string {

@@ -2,7 +2,6 @@ package delimited
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,131 +12,119 @@ import (
 	"github.com/blr-go/blr/internal/read/source"
 )
 
-// How far the search for the header looks.
-const (
-	maxTitleLines = 100 // not counting comments and empty lines
-	witnessRows   = 20  // below a line, that may confirm it
-)
+// maxTitleLines is how far the search for the header looks, not counting comments and empty lines.
+const maxTitleLines = 100
 
 // separators are in order of preference.
 var separators = []byte{',', '\t', ';', '|', blanks}
 
-// A layout is the shape of a delimited file.
+var errTooFewLines = errors.New("more lines are needed")
+
+// A layout is what a delimited file's header says.
 type layout struct {
 	separator byte
 	names     []string
 	header    []byte // the names as they came, but separated by commas
-	size      int    // of the text before the first row
-	stride    int    // cells in a row, counting trailing empty ones
-	numeric   []int  // by column, how many more of the first rows have a number or date than a word
-	rowBytes  int    // their mean size
-	sure      bool   // more lines would not change it
+	line      []byte // the header as it is written, unless a row could be the same
+	cells     int    // in it, counting trailing empty ones
+	titles    int    // lines above it
+	size      int    // of the text up to its end
 }
 
-// A headerFinder works out the layout from a file's first lines.
-type headerFinder struct {
-	text       []byte
-	options    source.Options
-	separators []byte
-	starts     []int // of the lines that are neither empty nor comments
-	comment    int   // the start of the last comment before those, or -1
-	record     record
+// A line is a record near the top of the text, split at one separator.
+type line struct {
+	record
+	start     int
+	separator byte
+	width     int  // without trailing empty cells
+	numbers   int  // cells that are numbers
+	matches   int  // wanted names among its cells
+	complete  bool // none that is needed is lacking
 }
 
-func newHeaderFinder(text []byte, o source.Options, typed bool) *headerFinder {
-	f := &headerFinder{text: text, options: o, separators: separators, comment: -1}
-	if typed {
-		f.separators = separators[:1]
+func (l *line) names() (names []string) {
+	for _, raw := range l.cells {
+		names = append(names, strings.ToValidUTF8(string(cell.ValueOf(raw)), "\ufffd"))
 	}
-	for i := 0; i < len(text) && len(f.starts) < maxTitleLines+witnessRows; i = lineEnd(text, i) {
+	return names
+}
+
+// isDivided reports whether the line shows its separator: any line has one cell, and any title has blanks.
+func (l *line) isDivided() bool { return l.width > 1 && l.separator != blanks }
+
+func (l *line) isMostlyNumbers() bool { return 2*l.numbers > l.width }
+
+// A search looks for the header. It goes through the lines in order and uses no
+// more of them than it must, so that it ends alike however they arrive.
+type search struct {
+	*delimited
+	text    []byte
+	final   bool  // no more text will come
+	starts  []int // of the lines that are neither empty nor comments
+	comment int   // the start of the last comment before those, or -1
+}
+
+// findHeader returns errTooFewLines if the text does not settle the layout.
+func (d *delimited) findHeader(text []byte, final bool) (layout, error) {
+	s := &search{delimited: d, text: text, final: final, comment: -1}
+	for i := 0; i < len(text) && len(s.starts) <= maxTitleLines; i = lineEnd(text, i) {
 		switch line := text[i:lineEnd(text, i)]; {
 		case len(bytes.Trim(line, " \t\r\n,;")) == 0:
-		case !isComment(line, f.couldBeCells(line)):
-			f.starts = append(f.starts, i)
-		case len(f.starts) == 0 && line[0] == '#':
-			f.comment = i
+		case !isComment(line, line[0] == '#' && s.couldBeCells(i)):
+			s.starts = append(s.starts, i)
+		case len(s.starts) == 0 && line[0] == '#':
+			s.comment = i
 		}
 	}
-	return f
+	s.final = final || len(s.starts) > maxTitleLines
+	switch {
+	case bytes.IndexByte(text[:lineEnd(text, 0)], 0) >= 0:
+		return layout{}, errBinary
+	case len(d.origin.Options.Columns) > 0:
+		return s.underGivenNames()
+	}
+	header, err := s.byNames()
+	if err == nil && header == nil {
+		header, err = s.byShape()
+	}
+	if err != nil {
+		return layout{}, err
+	}
+	return s.layoutOf(header)
 }
+
+var errBinary = errors.New("this is not a table in a format that blr reads; save it as CSV in UTF-8")
 
 // couldBeCells reports whether a line that starts with # may be more than a
 // comment: a header that has # for a name, or a row as wide as the user's names.
-func (f *headerFinder) couldBeCells(line []byte) bool {
-	return line[0] == '#' && slices.ContainsFunc(f.separators, func(separator byte) bool {
-		f.record.split(line, separator)
-		return separator != blanks && len(f.record.cells) > 1 && (len(f.record.cells[0]) == 1 || len(f.record.cells) == len(f.options.Columns))
+func (s *search) couldBeCells(start int) bool {
+	return slices.ContainsFunc(s.splits(start), func(l *line) bool {
+		return l.separator != blanks && len(l.cells) > 1 && (len(l.cells[0]) == 1 || len(l.cells) == len(s.origin.Options.Columns))
 	})
 }
 
-// A candidate is one line, split at one separator.
-type candidate struct {
-	start, end int
-	separator  byte
-	width      int // without trailing empty cells
-	named      int // cells that are not empty
-	numbers    int
-	matches    int // cells that are wanted names
-	witnesses  int // rows below it
-	agreeing   int // those of the same width
+// split reads the record that starts at an offset, and goes no further than end.
+func (s *search) split(start, end int, separator byte) *line {
+	l := &line{start: start, separator: separator}
+	if l.split(s.text[start:end], separator); !l.stray {
+		names, o := l.names(), s.origin.Options
+		l.width, l.matches = l.filled(), source.CountWanted(names, o.Wanted)
+		l.complete = l.matches > 0 && o.AreAmong(names)
+		for _, raw := range l.cells {
+			l.numbers += truth(cell.IsNumber(cell.ValueOf(raw)))
+		}
+	}
+	return l
 }
 
-func (f *headerFinder) candidate(start int, separator byte) candidate {
-	r := &f.record
-	r.split(f.text[start:], separator)
-	c := candidate{start: start, end: start + r.size, separator: separator, width: r.filled()}
-	if r.stray {
-		return candidate{}
-	}
-	var names []string
-	for _, raw := range r.cells {
-		value := cell.ValueOf(raw)
-		if len(value) > 0 {
-			c.named++
-		}
-		if cell.IsNumber(value) {
-			c.numbers++
-		}
-		names = append(names, nameOf(raw))
-	}
-	c.matches = source.CountWanted(names, f.options.Wanted)
-	cells := len(r.cells)
-	f.below(c, func(r *record) {
-		c.witnesses++
-		if r.fits(c.width) || r.fits(cells) {
-			c.agreeing++
-		}
-	})
-	return c
-}
-
-// nameOf returns the name in a header's cell, as a model file can hold it.
-func nameOf(raw []byte) string { return strings.ToValidUTF8(string(cell.ValueOf(raw)), "\ufffd") }
-
-// below visits the first rows under a candidate.
-func (f *headerFinder) below(c candidate, visit func(*record)) {
-	r := &f.record
-	for i, n := c.end, 0; i < len(f.text) && n < witnessRows; i += r.size {
-		r.split(f.text[i:], c.separator)
-		line := f.text[i : i+r.size]
-		if !r.isEmptyLine() && !r.open && !isComment(line, c.width > 1 && r.fits(c.width)) && !decoration().Match(line) {
-			visit(r)
-			n++
+// splits splits one line at each separator.
+func (s *search) splits(start int) (lines []*line) {
+	for _, separator := range separators {
+		if separator == ',' || !s.typed {
+			lines = append(lines, s.split(start, lineEnd(s.text, start), separator))
 		}
 	}
-}
-
-func (c candidate) confirmed() bool { return c.width > 0 && 2*c.agreeing > c.witnesses }
-func (c candidate) isData() bool    { return 2*c.numbers > c.named }
-
-// rank orders candidates for the header. A wanted name counts for most; then
-// rows below that have the same width; then being more than one cell.
-func (c candidate) rank() []int {
-	return []int{
-		min(c.matches, 1), truth(c.confirmed()), c.matches,
-		truth(c.confirmed() && c.width > 1 && c.separator != blanks),
-		truth(c.confirmed() && c.width > 1), truth(2*c.named >= c.width),
-	}
+	return lines
 }
 
 func truth(b bool) int {
@@ -147,170 +134,199 @@ func truth(b bool) int {
 	return 0
 }
 
-// best splits a line at the separator that suits it best.
-func (f *headerFinder) best(start int) candidate {
-	var best candidate
-	var bestRank []int
-	for _, separator := range f.separators {
-		c := f.candidate(start, separator)
-		if rank := append(c.rank(), truth(c.witnesses == 0)*min(c.width, 2), c.agreeing, c.width); slices.Compare(rank, bestRank) > 0 {
-			best, bestRank = c, rank
+// byNames finds the header by the wanted names. A line that has them all, and
+// several, is the header. Any other with one of them is once a row follows
+// that fits it. It returns nil if no line has a wanted name.
+func (s *search) byNames() (*line, error) {
+	var named []*line
+	for i, start := range s.starts {
+		lines := s.splits(start)
+		if i == 0 && slices.ContainsFunc(lines, func(l *line) bool { return l.numbers > 0 }) {
+			named = s.commentedHeaders()
+		}
+		most := slices.MaxFunc(lines, func(a, b *line) int { return a.matches - b.matches }).matches
+		fitted := slices.DeleteFunc(slices.Clone(named), func(header *line) bool {
+			row := lines[slices.Index(separators, header.separator)]
+			return most >= header.matches || !header.admits(row) || row.numbers == 0 && !header.complete && !header.isDivided()
+		})
+		if len(fitted) > 0 {
+			return slices.MaxFunc(fitted, compareHeaders), nil
+		}
+		for _, l := range lines {
+			if l.open && len(named) == 0 && l.separator != blanks { // a name may span lines
+				if l = s.split(start, len(s.text), l.separator); l.open && !s.final {
+					return nil, errTooFewLines
+				}
+			}
+			if l.complete && l.matches > 1 && l.isDivided() {
+				return l, nil
+			}
+			if l.matches > 0 {
+				named = append(named, l)
+			}
 		}
 	}
-	return best
+	if len(s.starts) == 0 {
+		named = s.commentedHeaders()
+	}
+	switch {
+	case !s.final:
+		return nil, errTooFewLines
+	case len(named) == 0:
+		return nil, nil
+	}
+	return slices.MaxFunc(named, compareHeaders), nil
 }
 
-func (f *headerFinder) find() (layout, error) {
-	switch {
-	case isBinary(f.text):
-		return layout{}, errors.New("this is not a table in a format that blr reads; save it as CSV in UTF-8")
-	case len(f.options.Columns) > 0:
-		return f.findFirstRow()
-	case len(f.starts) == 0 && f.comment < 0:
-		return layout{}, errors.New("the input is empty")
-	}
+func compareHeaders(a, b *line) int {
+	rank := func(l *line) []int { return []int{l.matches, truth(l.isDivided()), truth(l.width > 1)} }
+	return slices.Compare(rank(a), rank(b))
+}
 
-	var best candidate
-	for i, start := range f.starts[:min(len(f.starts), maxTitleLines)] {
-		c := f.best(start)
-		isData := c.matches == 0 && f.looksLikeData(start)
-		if i == 0 && c.numbers > 0 {
-			best = f.commentedHeader()
+// admits reports whether a row fits under the line.
+func (l *line) admits(row *line) bool {
+	return row.fits(l.width) || row.fits(len(l.cells)) || l.lacksRowNames(row)
+}
+
+// lacksRowNames reports whether a row starts with a name for which the header
+// has no cell, as R's write.table writes. Without its quotes, a cell too many is
+// more likely a comma in a value.
+func (l *line) lacksRowNames(row *line) bool {
+	label := cell.ValueOf(row.cells[0])
+	isLabel := cell.IsQuoted(l.cells[0]) && cell.IsQuoted(row.cells[0]) ||
+		(l.separator == '\t' || l.separator == blanks) && l.width > 1 && (!cell.IsNumber(label) || len(bytes.Trim(label, "0123456789")) == 0)
+	return isLabel && len(label) > 0 && len(row.cells) == len(l.cells)+1 && !row.stray && !row.fits(l.width)
+}
+
+// commentedHeaders reads the last comment above the rows as their header, which
+// is how NumPy writes one.
+func (s *search) commentedHeaders() (lines []*line) {
+	if s.comment < 0 {
+		return nil
+	}
+	whole := s.splits(s.comment)
+	for i, l := range s.splits(len(s.text) - len(bytes.TrimLeft(s.text[s.comment:], "# "))) {
+		// The # may instead be part of the first name.
+		if w := whole[i]; w.width == l.width && (w.matches > l.matches || bytes.HasPrefix(s.text[s.comment:], []byte("# of "))) {
+			l = w
 		}
-		if isData && c.confirmed() {
-			if best.matches == 0 {
-				best = cmp.Or(f.lineOfNames(f.starts[i:]), best)
+		if l.matches > 0 || len(s.origin.Options.Wanted) == 0 {
+			lines = append(lines, l)
+		}
+	}
+	return lines
+}
+
+// byShape finds the header where no name is wanted, or none is there. It is
+// the first line of words that the next two lines fit, or else the first line.
+func (s *search) byShape() (*line, error) {
+	if bytes.Count(s.text[:min(len(s.text), 1024)], []byte{0}) >= 8 { // more than a stray one in a cell
+		return nil, errBinary
+	}
+	if len(s.starts) == 0 {
+		return nil, errors.New("the input is empty")
+	}
+	isFitted := func(l *line) bool {
+		for row, n := l, 0; n < 2; n++ {
+			if row = s.rowUnder(row, true); row == nil {
+				break
+			} else if !l.admits(row) {
+				return false
 			}
-			if best.width == 0 || best.matches == 0 && !best.confirmed() && 2*best.width <= c.width {
-				return layout{}, fmt.Errorf("line %d holds numbers where the header should be; name the columns with --columns", f.lineOf(start))
+		}
+		return true
+	}
+	for i, start := range s.starts {
+		lines := s.splits(start)
+		isData := slices.ContainsFunc(lines, (*line).isMostlyNumbers)
+		if isData && i == 0 {
+			lines = s.commentedHeaders()
+		}
+		for _, l := range lines {
+			if l.width > 1 && l.numbers == 0 && s.rowUnder(l, true) != nil && isFitted(l) {
+				return l, nil
 			}
+		}
+		if isData {
 			break
 		}
-		if !isData && (best.width == 0 || slices.Compare(c.rank(), best.rank()) > 0) {
-			best = c
+	}
+	first := slices.MaxFunc(s.splits(s.starts[0]), func(a, b *line) int {
+		rank := func(l *line) []int {
+			return []int{truth(l.isDivided()), truth(l.isMostlyNumbers()), truth(isFitted(l)), l.width}
 		}
-		// A table to predict lacks one of the names, and need not be searched to the limit.
-		unrivalled := best.matches == len(f.options.Wanted) || best.matches > 0 && best.agreeing == best.witnesses && i >= 10
-		if unrivalled && best.confirmed() && best.width > 1 && best.separator != blanks {
-			break
+		return slices.Compare(rank(a), rank(b))
+	})
+	switch {
+	case first.width == 0:
+		return nil, errors.New("no line is a header; check the first line's quotes, or name the columns with Options.Columns")
+	case first.isMostlyNumbers():
+		return nil, fmt.Errorf("line %d holds numbers where the header should be; name the columns with Options.Columns", s.lineOf(first.start))
+	}
+	return first, nil
+}
+
+func (s *search) lineOf(offset int) int { return 1 + bytes.Count(s.text[:offset], newline) }
+
+// rowUnder returns the first row below a line, or nil if the text has none.
+// Unless it is wanted whole, it ends with its first line.
+func (s *search) rowUnder(l *line, whole bool) *line {
+	for _, start := range s.starts {
+		if end := lineEnd(s.text, start); start >= l.start+l.size && !decoration().Match(s.text[start:end]) {
+			return s.split(start, max(end, len(s.text)*truth(whole)), l.separator)
 		}
 	}
-	if len(f.starts) == 0 {
-		best = f.commentedHeader()
-	}
-	if best.width == 0 {
-		return layout{}, errors.New("no line is a header; check the first line's quotes, or name the columns with --columns")
-	}
+	return nil
+}
+
+func (s *search) layoutOf(header *line) (layout, error) {
+	written := s.text[header.start : header.start+header.size]
 	isAccented := func(name string) bool {
 		return utf8.RuneCountInString(name) < len(name) && !strings.Contains(name, "\ufffd")
 	}
-	if !utf8.Valid(f.text[best.start:best.end]) && slices.ContainsFunc(f.options.Wanted, isAccented) {
-		return layout{}, fmt.Errorf("the header on line %d is not UTF-8; save the file with that encoding", f.lineOf(best.start))
+	if !utf8.Valid(written) && slices.ContainsFunc(s.origin.Options.Wanted, isAccented) {
+		return layout{}, fmt.Errorf("the header on line %d is not UTF-8; name the file's encoding with Options.Encoding, such as windows-1252", s.lineOf(header.start))
 	}
-	return f.layoutUnder(best), nil
-}
+	l := layout{separator: header.separator, size: header.start + header.size, cells: len(header.cells)}
+	l.titles, _ = slices.BinarySearch(s.starts, header.start)
+	if header.numbers == 0 {
+		l.line = bytes.Clone(bytes.TrimSpace(written))
+	}
+	var above *line
+	if l.titles > 0 {
+		above = s.split(s.starts[l.titles-1], header.start, l.separator)
+	}
+	mayBeRow := above != nil && above.start+above.size == header.start && above.fits(header.width) && above.numbers > 0 && 2*above.width > header.width
 
-// lineOfNames finds a line that has the wanted names, but for a response, and
-// no number. The lines above it are titles, unless one is like the rows below.
-func (f *headerFinder) lineOfNames(starts []int) candidate {
-	sameSort := func(a, b []byte) bool { return f.isWord(a) == f.isWord(b) }
-	for i := 0; i+1 < len(starts) && len(f.options.Wanted) > 0; i++ {
-		c := f.best(starts[i])
-		if c.matches < max(1, len(f.options.Wanted)-1) || c.numbers > 0 || !c.confirmed() {
-			continue
+	// The first row is awaited only if it could change the layout.
+	var row *line
+	if mayBeRow || header.width < len(header.cells) || cell.IsQuoted(header.cells[0]) || l.separator == '\t' || l.separator == blanks {
+		if row = s.rowUnder(header, false); row == nil && !s.final {
+			return l, errTooFewLines
 		}
-		var row, title record
-		row.split(f.text[starts[i+1]:], c.separator)
-		for _, start := range starts[:i] {
-			if title.split(f.text[start:], c.separator); slices.EqualFunc(title.cells, row.cells, sameSort) && title.filled() > c.width/2 {
-				return candidate{}
-			}
-		}
-		return c
 	}
-	return candidate{}
-}
-
-func (f *headerFinder) isWord(raw []byte) bool {
-	return cell.Missing(f.options.NA).IsWord(cell.ValueOf(raw))
-}
-
-// isBinary reports whether text has more zero bytes than a stray one in a cell explains.
-func isBinary(text []byte) bool {
-	head := text[:min(len(text), 1024)]
-	return bytes.IndexByte(head[:lineEnd(head, 0)], 0) >= 0 || bytes.Count(head, []byte{0}) >= 8
-}
-
-// looksLikeData reports whether a line is mostly numbers, at some separator.
-func (f *headerFinder) looksLikeData(start int) bool {
-	return slices.ContainsFunc(f.separators, func(separator byte) bool { return f.candidate(start, separator).isData() })
-}
-
-// commentedHeader reads the last comment above the rows as their header, which
-// is how NumPy writes one.
-func (f *headerFinder) commentedHeader() candidate {
-	if f.comment < 0 {
-		return candidate{}
+	alike := func(a, b []byte) bool { return s.sortOf(a)*s.sortOf(b) >= 0 }
+	if mayBeRow && (row == nil || !row.fits(header.width) || slices.EqualFunc(above.cells[:header.width], row.cells[:header.width], alike)) {
+		return l, fmt.Errorf("the header is on line %d, and the lines above it are rows, as after sorting; move it to the top, or start each title with #", s.lineOf(header.start))
 	}
-	c := f.best(len(f.text) - len(bytes.TrimLeft(f.text[f.comment:], "# ")))
-	// The # may instead be part of the first name.
-	if whole := f.candidate(f.comment, c.separator); whole.width == c.width && (whole.matches > c.matches || bytes.HasPrefix(f.text[f.comment:], []byte("# of "))) {
-		c = whole
-	}
-	if c.matches == 0 && (len(f.options.Wanted) > 0 || !c.confirmed()) {
-		return candidate{}
-	}
-	return c
-}
-
-func (f *headerFinder) lineOf(offset int) int { return 1 + bytes.Count(f.text[:offset], newline) }
-
-func (f *headerFinder) layoutUnder(c candidate) layout {
-	var header record
-	header.split(f.text[c.start:], c.separator)
-	l := layout{separator: c.separator, size: c.end}
-	l.sure = c.matches > 0 && c.matches == len(f.options.Wanted) && c.separator != blanks && c.width > 1
-
-	if end := lineEnd(f.text, c.end); decoration().Match(f.text[c.end:end]) {
-		l.size, c.end = end, end
-	}
-
-	// R's write.table gives no name to the row names, which are all different.
-	// Without its quotes, a cell too many is more likely a comma in a value.
-	width, rowNames, seen := c.width, c.witnesses > 0, map[string]bool{}
-	f.below(c, func(r *record) {
-		width = max(width, min(r.filled(), len(header.cells)))
-		label := cell.ValueOf(r.cells[0])
-		isLabel := cell.IsQuoted(header.cells[0]) && cell.IsQuoted(r.cells[0]) ||
-			(c.separator == '\t' || c.separator == blanks) && c.width > 1 && (!cell.IsNumber(label) || len(bytes.Trim(label, "0123456789")) == 0)
-		rowNames = rowNames && len(r.cells) == len(header.cells)+1 && isLabel && !seen[string(label)] && !r.fits(c.width)
-		seen[string(label)] = true
-		if l.stride == 0 && r.fits(width) {
-			l.stride = len(r.cells)
-		}
-	})
-	if rowNames {
+	width := header.width
+	if row != nil && header.lacksRowNames(row) {
 		header.cells = slices.Insert(header.cells, 0, nil)
 		width = len(header.cells)
+	} else if row != nil {
+		width = max(width, min(row.width, len(header.cells)))
 	}
-	for _, raw := range header.cells[:width] {
-		l.names = append(l.names, nameOf(raw))
-	}
-	l.header, l.stride = header.appendTo(nil, width, false), max(l.stride, width)
-	return l
+	l.names, l.header = header.names()[:width], header.appendTo(nil, width, false)
+	return l, nil
 }
 
-// surveyRows notes what the first rows are like.
-func (f *headerFinder) surveyRows(l *layout) {
-	numeric, size, rows := make([]int, len(l.names)), 0, 0
-	missing := cell.Missing(f.options.NA)
-	f.below(candidate{end: l.size, separator: l.separator, width: len(l.names)}, func(r *record) {
-		size, rows = size+r.size, rows+1
-		for j, raw := range r.cells[:min(len(r.cells), len(numeric))] {
-			if value := cell.ValueOf(raw); !missing.InNumbers(value) {
-				numeric[j] += 1 - 2*truth(missing.IsWord(value))
-			}
-		}
-	})
-	l.numeric, l.rowBytes = numeric, size/max(rows, 1)
+// sortOf is 1 for a cell with a number, an amount or a time, -1 for a word, and 0 if it is missing.
+func (d *delimited) sortOf(raw []byte) int8 {
+	switch value := cell.ValueOf(raw); {
+	case d.missing.InNumbers(value):
+		return 0
+	case d.missing.IsWord(value):
+		return -1
+	}
+	return 1
 }

@@ -7,58 +7,64 @@ import (
 	"github.com/blr-go/blr/internal/read/cell"
 )
 
-// findFirstRow finds the rows of a file whose columns the user has named. It
-// passes over titles, and over a header that the names replace.
-func (f *headerFinder) findFirstRow() (layout, error) {
-	names := f.options.Columns
-	l := layout{separator: ',', names: names, stride: len(names), size: len(f.text)}
-	if len(f.starts) == 0 {
+// underGivenNames finds the rows of a file whose columns the user has named.
+// They start at the first line that has as many cells, unless that is a header
+// for the names to replace.
+func (s *search) underGivenNames() (layout, error) {
+	names := s.origin.Options.Columns
+	l := layout{separator: ',', names: names, size: len(s.text)}
+	malformed := -1 // the first line of numbers, which is no title: it is left for the reader to report
+	for i, start := range s.starts {
+		lines := s.splits(start)
+		if malformed < 0 && slices.ContainsFunc(lines, (*line).isMostlyNumbers) {
+			malformed = i
+		}
+		if lines = slices.DeleteFunc(lines, func(l *line) bool { return !l.fits(len(names)) }); len(lines) == 0 {
+			continue
+		}
+		first := slices.MaxFunc(lines, func(a, b *line) int { return a.numbers - b.numbers })
+		if l.separator, l.titles, l.size = first.separator, i, start; malformed >= 0 {
+			l.titles, l.size = malformed, s.starts[malformed]
+			return l, nil
+		}
+		isHeader, err := s.isHeader(first)
+		if isHeader {
+			l.size += first.size
+		}
+		return l, err
+	}
+	if !s.final {
+		return l, errTooFewLines
+	}
+	if len(s.starts) == 0 {
 		return l, nil
 	}
-	fits := func(start int, separator byte) bool {
-		f.record.split(f.text[start:], separator)
-		return f.record.fits(len(names))
-	}
-	most := 0
-	for _, separator := range f.separators {
-		n := 0
-		for _, start := range f.starts {
-			n += truth(fits(start, separator))
-		}
-		if n > most {
-			most, l.separator = n, separator
-		}
-	}
-	if most == 0 {
-		start := f.starts[max(0, slices.IndexFunc(f.starts, f.looksLikeData))]
-		return l, fmt.Errorf("--columns gives %s, but line %d has %s", cell.Count(len(names), "name"), f.lineOf(start), cell.Count(f.best(start).width, "field"))
-	}
-	// A malformed first row is not a title: it is left for the reader to report.
-	first := slices.IndexFunc(f.starts, func(start int) bool { return fits(start, l.separator) || f.looksLikeData(start) })
-	c := f.candidate(f.starts[first], l.separator)
-	l.size, l.sure = f.starts[first], c.isData()
-	if f.isHeader(c) {
-		l.size = c.end
-	}
-	return l, nil
+	widest := slices.MaxFunc(s.splits(s.starts[max(0, malformed)]), func(a, b *line) int { return a.numbers + a.width - b.numbers - b.width })
+	return l, fmt.Errorf("Options.Columns gives %s, but line %d has %s", cell.Count(len(names), "name"), s.lineOf(widest.start), cell.Count(widest.width, "field"))
 }
 
-// isHeader reports whether a line has no number, and above numbers has names:
-// not amounts or missing marks, which make it a row.
-func (f *headerFinder) isHeader(c candidate) bool {
-	if c.numbers > 0 {
-		return false
+// isHeader reports whether a line has only words, and either the wanted names
+// or a word above a number.
+func (s *search) isHeader(l *line) (bool, error) {
+	if slices.ContainsFunc(l.cells, func(raw []byte) bool { return s.sortOf(raw) > 0 }) {
+		return false, nil
 	}
-	var line record
-	line.split(f.text[c.start:], c.separator)
-	names, values := false, false
-	f.below(c, func(r *record) {
-		for j, raw := range r.cells[:min(len(r.cells), len(line.cells))] {
-			if above := cell.ValueOf(line.cells[j]); len(above) > 0 && cell.IsNumber(cell.ValueOf(raw)) {
-				isValue := !f.isWord(above) || cell.AmountPattern().Match(above)
-				names, values = names || !isValue, values || isValue
-			}
+	if l.complete {
+		return true, nil
+	}
+	row := s.rowUnder(l, false)
+	if row == nil && !s.final {
+		return false, errTooFewLines
+	}
+	return row != nil && s.headsNumbers(&l.record, &row.record), nil
+}
+
+// headsNumbers reports whether a record has a word where a row has a number.
+func (d *delimited) headsNumbers(r, row *record) bool {
+	for j := range min(len(r.cells), len(row.cells)) {
+		if d.sortOf(r.cells[j]) < 0 && d.sortOf(row.cells[j]) > 0 {
+			return true
 		}
-	})
-	return names && !values
+	}
+	return false
 }

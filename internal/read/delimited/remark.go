@@ -44,21 +44,24 @@ func (d *delimited) judgeHash(line []byte) (comment, ambiguous bool) {
 	return !ambiguous, ambiguous
 }
 
-// swallowsRows reports whether a record of several lines is more likely so many
-// rows between two stray quotes. Its first and last lines must resemble rows.
-// So may those of an address, so a record that fits must also enclose a whole row.
-func (d *delimited) swallowsRows(text []byte, fits bool) bool {
-	text = bytes.TrimSuffix(text, newline)
-	second, last := lineEnd(text, 0), bytes.LastIndexByte(text, '\n')+1
-	if last == 0 || fits && last == second || !d.resemblesRow(text[last:]) || !d.resemblesRow(text[:second]) {
+// swallowsRows reports whether the lines in a quoted cell are more likely rows
+// after a stray quote. The record's first line must resemble a row. So may that
+// of an address, so a whole line inside the quotes must as well; but the line on
+// which they close is enough if the record is malformed.
+func (d *delimited) swallowsRows(text []byte, malformed bool) bool {
+	second := lineEnd(text, 0)
+	if second == len(text) || !d.resemblesRow(text[:second]) {
 		return false
 	}
-	for line := range bytes.Lines(text[second:last]) {
+	for line := range bytes.Lines(text[second:]) {
+		if end, _ := closeQuote(line, 0, d.separator); end >= 0 {
+			return malformed && d.resemblesRow(line)
+		}
 		if d.resemblesRow(line) {
 			return true
 		}
 	}
-	return !fits
+	return false
 }
 
 // resemblesRow reports whether a line, but for a stray quote, has the table's
@@ -81,7 +84,7 @@ func (d *delimited) resemblesRow(line []byte) bool {
 	evidence := false
 	for j, lead := range d.numeric {
 		value := bytes.Trim(cell.ValueOf(r.cells[j]), `"`)
-		isWord := cell.Missing(d.origin.Options.NA).IsWord(value)
+		isWord := d.missing.IsWord(value)
 		if isWord && lead > 0 {
 			return false
 		}

@@ -13,6 +13,11 @@ import (
 // A splitter finds all the cells of a block at once, from bitmaps of its
 // separators, line ends and quotes.
 type splitter struct {
+	// isOdd reports whether a line of the right width may not be a row. It is
+	// asked only of those that start with one of the marked bytes.
+	isOdd  func(line []byte) bool
+	marked [256]bool
+
 	ends, newlines, quotes, returns []uint64
 	record                          record
 }
@@ -50,7 +55,7 @@ func (s *splitter) split(g *cell.Grid, b *lines.Block) bool {
 		if text[start] != '\n' || g.Stride > g.Width && !g.Blank(row, g.Width) {
 			return false
 		}
-		if first := text[start+1]; (first == '#' || first == '`') && mayBeComment(text[start+1:lineEnd(text, int(start)+1)], g.Numbered) {
+		if s.marked[text[start+1]] && s.isOdd(text[start+1:g.Bounds[(row+1)*g.Stride]+1]) {
 			return false
 		}
 	}

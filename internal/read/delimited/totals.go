@@ -2,132 +2,237 @@ package delimited
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"sync"
 
-	"github.com/blr-go/blr/internal/read/number"
-
+	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/read/cell"
+	"github.com/blr-go/blr/internal/read/number"
 )
 
-const footRows = 20 // how many summaries and notes may lie below a table
+const (
+	// maxSummaries is how many rows of totals and averages may lie together at the foot.
+	maxSummaries = 8
+	// sampledCells is how far the columns that are not read are added up.
+	// Adding them all would cost as much as reading them.
+	sampledCells = 10_000
+)
 
-// summaryWord matches a whole label that may head a summary, but may as well be a level.
-var summaryWord = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(grand |sub-?)?(total(s|e)?|totaal|sum(me|a)?|somme|all|overall|(ins)?gesamt|average|mean|median) ?:?$`)
-})
+// totals is what is known of the rows that have been passed on. Totals in the
+// first or the last row would pass for an extreme observation.
+type totals struct {
+	sums   []sum // by column
+	rows   int
+	levels map[string]bool // labels that ordinary rows have, among the sampled cells
+	foot   string          // a note of what was left out there
 
-// rejectTotals rejects the summaries in the last rows before end, which would
-// pass for extreme observations.
-func rejectTotals(c *cell.Batch, g *cell.Grid, end int) {
-	var summaries []int
-	last := end - 1 // becomes the last row of numbers that has no such label
-	for ; last > 0 && last >= end-footRows; last-- {
-		if hasSummaryLabel(g, last) {
-			summaries = append(summaries, last)
-		} else if slices.ContainsFunc(rowValues(g, last), cell.IsNumber) {
-			break
-		}
+	first struct {
+		numbers  []float64
+		label    int
+		about    string // for a message
+		setAside bool
 	}
-	// The labelled rows nearest the table may be observations, and so part of the sums.
-	whole := c.Serial == 0
-	if whole && isBareTotal(g, last) {
-		summaries = append(summaries, last)
-	} else {
-		for n := len(summaries); n > 0; n-- {
-			if slices.ContainsFunc(summaries, func(row int) bool { return bearsOutLabel(g, row, summaries[n-1], whole) }) {
-				break
+}
+
+const coversMore = "looks like totals, but of more rows than are listed; delete the row, or say Options.KeepTotals if it is an observation"
+
+// leaveOutTotals takes totals out of the batch, and the empty rows that
+// spreadsheets leave below a table. A row that would be one of those if the table
+// ended here is held.
+func (d *delimitedDecoder) leaveOutTotals(c *cell.Batch) {
+	t := &d.totals
+	if t.sums == nil {
+		t.sums, t.levels = make([]sum, len(d.names)), map[string]bool{}
+	}
+	watched := !d.origin.Options.KeepTotals
+	if watched && t.first.about == "" && c.Len > 0 && !d.takeFirstRow(c) {
+		d.input.Hold(&d.block, c, 0)
+		return
+	}
+	end := c.Len
+	for !d.plan.KeepRows && end > 0 && d.isEmptyRow(end-1) {
+		end--
+	}
+	found, added := observation, 0
+	for row := d.footStart(c, end); watched && row < end && found == observation; row++ {
+		if hasNumber(c, row) {
+			d.add(t, c, added, row)
+			if added, found = row, judge(d.numbers(c, row), t.sums, d.label(row)); found != observation {
+				end = row
 			}
-			summaries = summaries[:n-1]
 		}
 	}
-	for _, row := range summaries {
-		c.Reject(row, cell.Excerpt(g.AppendRow(nil, row))+" is a row of totals or averages, not an observation; delete the row")
+	switch {
+	case end == c.Len, d.block.IsFull() && end == 0 && !d.block.Last:
+		end = c.Len
+	case !d.isLast(c):
+		d.input.Hold(&d.block, c, end)
+	case found == covering:
+		c.Stop(end, d.quote(end)+" "+coversMore)
+	case found == summary:
+		t.foot = fmt.Sprintf("left out the totals or averages from line %d on: %s", d.block.LineOf(end), d.quote(end))
+		fallthrough
+	default:
+		c.Truncate(end)
+	}
+	d.add(t, c, added, end)
+}
+
+// isLast reports whether the batch reaches the end of the table.
+func (d *delimitedDecoder) isLast(c *cell.Batch) bool { return d.block.Last && !c.Stopped() }
+
+func (d *delimitedDecoder) quote(row int) string { return cell.Excerpt(d.grid.AppendRow(nil, row)) }
+
+func (d *delimitedDecoder) isEmptyRow(row int) bool {
+	g := &d.grid
+	return g.Blank(row, 0) && d.unsplit[row] == nil && (g.Width > 1 || !bytes.Contains(g.Cell(row, 0), []byte(`"`)))
+}
+
+// takeFirstRow sets the first row aside if it is labelled as totals and may be
+// so. It returns false until the rows below show whether it may: it is an
+// observation if they outweigh it or have its label.
+func (d *delimitedDecoder) takeFirstRow(c *cell.Batch) bool {
+	first := &d.totals.first
+	first.numbers, first.label = d.numbers(c, 0), d.label(0)
+	if first.label != unlabelled && hasNumber(c, 0) {
+		labels, rest := d.grid.Column(max(0, d.labelOf(0))), &totals{sums: make([]sum, len(d.names))}
+		d.add(rest, c, 1, max(1, min(c.Len, d.footStart(c, c.Len)+1)))
+		possible := 0
+		for j, x := range first.numbers {
+			possible += truth(x != 0 && x*x > rest.sums[j].squares)
+		}
+		for row := 1; row < c.Len && first.label != unlabelled; row++ {
+			// The same totals may stand at the foot as well.
+			if bytes.Equal(labels.Value(row), labels.Value(0)) && (first.label == byGap || d.quote(row) != d.quote(0)) {
+				first.label = unlabelled
+			}
+		}
+		switch {
+		case first.label == unlabelled || possible < first.label:
+		case d.isLast(c):
+			first.setAside = judge(first.numbers, rest.sums, first.label) != observation
+		case d.block.IsFull():
+			first.setAside = true
+		default:
+			return false
+		}
+	}
+	first.about = fmt.Sprintf("line %d, %s,", d.block.LineOf(0), d.quote(0))
+	if first.setAside {
+		d.input.DropFirstRow(&d.block, c, d)
+	}
+	return true
+}
+
+// finishTotals sets the first row beside the sums of the whole table, and says what was left out.
+func (d *delimitedDecoder) finishTotals(c *cell.Batch) {
+	if d.totals.foot != "" {
+		d.origin.Note("%s", d.totals.foot)
+	}
+	first, rest := &d.totals.first, slices.Clone(d.totals.sums)
+	for j, x := range first.numbers {
+		if s := &rest[j]; !first.setAside && !math.IsNaN(x) {
+			s.n, s.total, s.squares = s.n-1, s.total-x, s.squares-x*x
+		}
+	}
+	switch found := judge(first.numbers, rest, first.label); {
+	case first.setAside && found == summary:
+		d.origin.Note("left out %s which holds the totals", first.about)
+	case first.setAside:
+		c.Fail(errors.New(d.origin.Name + ": " + first.about + " " + coversMore))
+	case found == summary:
+		c.Fail(fmt.Errorf("%s: %s holds the sums or the means of the other rows; delete it, or say Options.KeepTotals if it is an observation", d.origin.Name, first.about))
 	}
 }
 
-func rowValues(g *cell.Grid, row int) [][]byte {
-	values := make([][]byte, g.Width)
-	for j := range values {
-		values[j] = g.Column(j).Value(row)
+// footStart returns the last row before end that has numbers and no word for a
+// label. Totals can only be that row or below it.
+func (d *delimitedDecoder) footStart(c *cell.Batch, end int) int {
+	for row, labelled := end-1, 0; row > 0; row-- {
+		if hasNumber(c, row) {
+			if labelled++; labelled > maxSummaries || d.labelOf(row) < 0 {
+				return row
+			}
+		}
 	}
-	return values
+	return 0
 }
 
-// hasSummaryLabel reports whether a row has a summary's label that no earlier row has.
-func hasSummaryLabel(g *cell.Grid, row int) bool {
-	for j, label := range rowValues(g, row) {
-		if summaryWord().Match(label) && !g.Column(j).Head(row).Any(func(value []byte) bool { return bytes.Equal(value, label) }) {
+func hasNumber(c *cell.Batch, row int) bool {
+	for i := range c.Columns {
+		if column := &c.Columns[i]; column.Kind == columnar.Number && c.Fields[i].Index >= 0 && !column.Missing(row) {
 			return true
 		}
 	}
 	return false
 }
 
-// bearsOutLabel reports whether a row's numbers are totals of the first rows:
-// each is their sum or, as with a year, their mean, and one at least is a sum.
-// Of a table that is not whole, all that is known is that a sum of values of one
-// sign lies beyond the sum of those at hand.
-func bearsOutLabel(g *cell.Grid, row, rows int, whole bool) bool {
-	const rounding = 1e-3
-	if rows < 2 || !whole && rows < cell.EvidenceRows {
-		return false
-	}
-	isSum := func(t tally) bool {
-		if whole {
-			return t.isNear(t.sum, rounding)
+// labelOf returns the column in which a row has a word for totals that is not
+// known as a level, or -1.
+func (d *delimitedDecoder) labelOf(row int) int {
+	for j := range d.names {
+		if value := d.grid.Column(j).Value(row); cell.IsSummaryLabel(value) && !d.totals.levels[string(value)] {
+			return j
 		}
-		return t.least*t.most >= 0 && t.sum != 0 && t.claim/t.sum >= 1
 	}
-	numbers, agreeing := countTallies(g, row, rows, func(t tally) bool {
-		return isSum(t) || t.isNear(t.sum/float64(rows), rounding) || !whole && (t.least*t.most < 0 || t.sum == 0)
-	})
-	_, sums := countTallies(g, row, rows, func(t tally) bool { return isSum(t) && t.claim != t.least && t.claim != t.most })
-	return agreeing == numbers && sums > 0
+	return -1
 }
 
-// isBareTotal reports whether a row holds exact sums of all the rows above, in
-// so many columns and of so many rows that it needs no label.
-func isBareTotal(g *cell.Grid, row int) bool {
-	if row < 5 {
-		return false
+// label says how a row is labelled. An empty cell in a column that is read keeps the row out anyway.
+func (d *delimitedDecoder) label(row int) int {
+	if d.labelOf(row) >= 0 {
+		return byWord
 	}
-	numbers, sums := countTallies(g, row, row, func(t tally) bool {
-		// A series that doubles is its own sum.
-		return t.isNear(t.sum, 0) && math.Abs(t.claim) > 2.5*max(-t.least, t.most)
-	})
-	return sums >= 2 && 2*sums >= numbers
+	isField := slices.ContainsFunc(d.plan.Fields, func(f columnar.Field) bool { return f.Index == 0 })
+	return byGap * truth(!isField && len(d.grid.Column(0).Value(row)) == 0)
 }
 
-// A tally sets a number that may be a total beside the column above it.
-type tally struct {
-	claim, sum  float64
-	least, most float64 // of the values and 0
+// numbers returns a row's numbers by column, and NaN for its other cells.
+func (d *delimitedDecoder) numbers(c *cell.Batch, row int) []float64 {
+	one := &totals{sums: make([]sum, len(d.names))}
+	d.add(one, c, row, row+1)
+	numbers := make([]float64, len(d.names))
+	for j, s := range one.sums {
+		numbers[j] = s.total / s.n
+	}
+	return numbers
 }
 
-func (t tally) isNear(x, tolerance float64) bool {
-	return math.Abs(x-t.claim) <= tolerance*math.Abs(x)+1e-10*(t.most-t.least)
-}
-
-// countTallies counts a row's numbers, and those whose tally of the first rows
-// passes a test under either decimal mark.
-func countTallies(g *cell.Grid, row, rows int, test func(tally) bool) (numbers, passed int) {
-	for j := range g.Width {
-		column := g.Column(j)
-		numbers += truth(cell.IsNumber(column.Value(row)))
-		passed += truth(slices.ContainsFunc([]byte(".,"), func(mark byte) bool {
-			claim, ok := number.Parse(column.Value(row), mark)
-			t := tally{claim: claim}
-			for i := 0; ok && i < rows; i++ {
-				x, read := number.Parse(column.Value(i), mark)
-				if ok = read || !cell.IsNumber(column.Value(i)); read {
-					t.sum, t.least, t.most = t.sum+x, min(t.least, x), max(t.most, x)
-				}
+// add adds some of the batch's rows to t.
+func (d *delimitedDecoder) add(t *totals, c *cell.Batch, from, to int) {
+	isField, isRead := make([]bool, len(d.names)), make([]bool, len(d.names))
+	for i, f := range c.Fields {
+		if f.Index < 0 || isField[f.Index] {
+			continue
+		}
+		column := &c.Columns[i]
+		if isField[f.Index], isRead[f.Index] = true, column.Kind == columnar.Number; isRead[f.Index] {
+			t.sums[f.Index].add(column.Numbers[from:to]...)
+		}
+	}
+	marks := ".,"
+	if d.separator == ';' {
+		marks = ",."
+	}
+	sampled := min(to, from+max(sampledCells/len(d.names), 10)-t.rows)
+	for j, read := range isRead {
+		if from < to {
+			t.sums[j].partial = !isField[j] && sampled < to
+		}
+		for row := from; row < sampled && !read; row++ {
+			value := d.grid.Column(j).Value(row)
+			x, ok := number.Parse(value, marks[0])
+			if !ok {
+				x, ok = number.Parse(value, marks[1])
 			}
-			return ok && test(t)
-		}))
+			if ok && !isField[j] {
+				t.sums[j].add(x)
+			} else if t.levels != nil && cell.IsSummaryLabel(value) {
+				t.levels[string(value)] = true
+			}
+		}
 	}
-	return numbers, passed
+	t.rows += to - from
 }

@@ -48,20 +48,22 @@ func Open(o *source.Origin, ahead *bufio.Reader, text io.Reader) (source.Table, 
 	return nil, nil
 }
 
+// keyBytes is how much of the input is searched for keys.
+const keyBytes = 512 << 10
+
 // openJSON takes the columns from the keys of the first objects.
 func openJSON(o *source.Origin, in *lines.Input, place string) (source.Table, error) {
 	s := &jsonLines{origin: o, input: in, place: place, index: map[string]int{}}
 	seen := 0
-	err := in.Sample(func(lines []byte) (sure, content bool) {
+	err := in.Sample(func(lines []byte, _ bool) bool {
 		for line := range bytes.Lines(lines[seen:]) {
 			s.addKeys(line)
+			// A file may be searched for more keys, but live input has rows to answer.
+			if seen += len(line); len(s.names) > 0 && (seen > keyBytes || in.IsLive() && (len(o.Options.Columns) > 0 || o.Options.AreAmong(s.names))) {
+				return true
+			}
 		}
-		seen = len(lines)
-		sure = in.IsLive() && len(s.names) > 0
-		for _, name := range o.Options.Wanted {
-			sure = sure && s.column([]byte(name)) >= 0
-		}
-		return sure, len(s.names) > 0
+		return false
 	})
 	if err != nil {
 		return nil, err
@@ -122,12 +124,17 @@ func (s *jsonLines) Plan(source.Plan) (int, error) {
 }
 
 func (s *jsonDecoder) Read() error {
-	return s.input.Next(&s.block, s.chunkBytes, func(text []byte) (whole, guess int) {
-		return bytes.LastIndexByte(text, '\n') + 1, 0
-	})
+	return s.input.Next(&s.block, s.chunkBytes, func(lines []byte, _ bool) int { return len(lines) })
 }
 
 func (s *jsonDecoder) Decode(c *cell.Batch) {
+	if s.input.Decode(&s.block, c, s) {
+		c.CheckDigits(s.block.Last, s.Where)
+	}
+}
+
+// Split implements [lines.Splitter].
+func (s *jsonDecoder) Split(c *cell.Batch) *cell.Grid {
 	g := &s.grid
 	g.Reset(len(s.keys))
 	g.Typed, s.objects = true, s.objects[:0]
@@ -150,7 +157,7 @@ func (s *jsonDecoder) Decode(c *cell.Batch) {
 		s.objects = append(s.objects, line)
 	}
 	g.Finish()
-	c.ConvertGrid(g)
+	return g
 }
 
 // sortValues puts an object's values in the order of the columns.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/columnar"
 
 	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/read/readtest"
@@ -14,12 +14,12 @@ import (
 
 // FuzzLone holds a reader that is used again and again to a fresh Open and Scan.
 func FuzzLone(f *testing.F) {
-	fields := []formula.Field{{Name: "x", Kind: formula.Number}, {Name: "g", Kind: formula.Text}, {Name: "t", Kind: formula.Time}}
-	lone := read.NewLone(fields)
+	fields := []columnar.Field{{Name: "x", Kind: columnar.Number}, {Name: "g", Kind: columnar.Text}, {Name: "t", Kind: columnar.Time}}
+	lone := read.NewLone(fields, columnar.Reading{})
 	for text, good := range map[string]bool{
 		`{"x": 1.5, "g": "a", "t": "2024-01-31"}`:                         true,
-		` {"t":"31/01/2024","G":true,"x":"1,5","other":[1,{}]}` + "\r\n":  true,
-		`{"t":"01/31/2024","g":3.0,"x":"1.5"}`:                            true,
+		` {"t":"31 Jan 2024","G":true,"x":"15","other":[1,{}]}` + "\r\n":  true,
+		`{"t":"01/31/2024","g":3.0,"x":"1.5"}`:                            false,
 		`{"x": true, "g": " \u00e9\"", "t": "2024-01-31T09:30:00+01:00"}`: true,
 		`{"x": 1, "g": "a"}`:                                 false,
 		`{"x": 1, "g": "NA", "t": "2024-01-31"}`:             false,
@@ -46,7 +46,7 @@ func FuzzLone(f *testing.F) {
 		defer r.Close()
 		r.KeepRows()
 		var want readtest.Result
-		if err := read.Scan(context.Background(), r, readtest.FieldsOf(r, formula.Number, formula.Text, formula.Time), read.InOrder(want.Add)); err != nil {
+		if err := read.Scan(context.Background(), r, readtest.FieldsOf(r, columnar.Number, columnar.Text, columnar.Time), read.InOrder(want.Add)); err != nil {
 			t.Fatal(err)
 		}
 		got := []string{readtest.Show(&batch.Columns[0], 0), readtest.Show(&batch.Columns[1], 0), readtest.Show(&batch.Columns[2], 0)}

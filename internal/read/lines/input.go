@@ -5,23 +5,19 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/blr-go/blr/internal/read/cell"
 	"github.com/blr-go/blr/internal/read/source"
 )
-
-// Patience is how long live input may leave a question open before the
-// likelier answer is taken.
-const Patience = 250 * time.Millisecond
 
 // A Block is some whole rows of a text file.
 type Block struct {
 	Buf      []byte  // the rows, between margins
 	line     int64   // of the first
 	Lines    []int32 // how many lines later each row starts; empty if each takes one
+	rows     int
 	Newlines int
-	Last     bool // the input ends here, and timing had no part in knowing it
+	Last     bool // the input ends here
 }
 
 func (b *Block) Text() []byte { return b.Buf[cell.Margin : len(b.Buf)-cell.Margin] }
@@ -40,11 +36,15 @@ type Input struct {
 	buf  []byte // a margin, then the text that has been read but not taken
 	line int64  // at which that text starts
 	err  error  // that ended the reading
+	over bool   // the last block has been taken
+
+	origin *source.Origin
+	held
 }
 
 // NewInput reads src, which is the text of o.
 func NewInput(o *source.Origin, src io.Reader) *Input {
-	in := &Input{src: src, buf: make([]byte, cell.Margin, 4096), line: 1}
+	in := &Input{origin: o, src: src, buf: make([]byte, cell.Margin, 4096), line: 1}
 	if o.Options.Live && o.Total == 0 {
 		in.live = newPump(src)
 		o.OnClose(in.live.close)
@@ -61,12 +61,11 @@ func (in *Input) pending() []byte { return in.buf[cell.Margin:] }
 func (in *Input) ended() bool { return in.err == io.EOF } //nolint:errorlint // a wrapped EOF is a file cut short
 
 // fill reads until size bytes are pending. From live input it takes only what
-// has arrived, waits for no more than one byte, and gives up at the deadline
-// unless that is nil. It reports whether the deadline has passed.
-func (in *Input) fill(size int, deadline <-chan time.Time) (late bool) {
+// has arrived, and waits for no more than one byte.
+func (in *Input) fill(size int) {
 	for in.err == nil && len(in.pending()) < size {
 		if in.live != nil {
-			in.buf, late, in.err = in.live.take(in.buf, deadline)
+			in.buf, in.err = in.live.take(in.buf)
 			break
 		}
 		if cap(in.buf)-len(in.buf) <= len(cell.Padding) {
@@ -80,7 +79,6 @@ func (in *Input) fill(size int, deadline <-chan time.Time) (late bool) {
 	if in.ended() {
 		in.buf = in.buf[:cell.Margin+len(trimFiller(in.pending()))]
 	}
-	return late
 }
 
 // trimFiller drops the Ctrl-Z that closes a DOS file, and the zeros that follow
@@ -92,6 +90,12 @@ func trimFiller(text []byte) []byte {
 	return bytes.TrimSuffix(text, []byte("\x1a"))
 }
 
+// Peek returns the text that has been read but not taken.
+func (in *Input) Peek() []byte { return in.pending() }
+
+// Line returns the number of the next line.
+func (in *Input) Line() int64 { return in.line }
+
 // Skip drops the first n pending bytes.
 func (in *Input) Skip(n int) {
 	in.line += int64(bytes.Count(in.pending()[:n], newline))
@@ -100,51 +104,43 @@ func (in *Input) Skip(n int) {
 
 var newline = []byte("\n")
 
-// A cutter returns the length of the whole rows at the start of text. If there
-// are none, guess is the length of a row that is probably malformed rather than
-// unfinished, or else 0.
-type cutter func(text []byte) (whole, guess int)
-
-// Next moves the next rows, about size bytes of them, to b.
-func (in *Input) Next(b *Block, size int, cut cutter) error {
-	if in.live == nil {
-		in.fill(size, nil)
+// Next moves the next rows, about size bytes of them, to b. The last block may
+// be empty. cut returns the length of the whole rows at the start of some whole
+// lines; if full is set, no more lines will fit in a row.
+func (in *Input) Next(b *Block, size int, cut func(lines []byte, full bool) int) error {
+	if in.over {
+		return io.EOF
 	}
-	var deadline <-chan time.Time
-	for late := false; ; {
+	if in.live == nil {
+		in.fill(size)
+	}
+	for {
 		text := in.pending()
 		if len(text) <= size && in.ended() {
-			if len(text) == 0 {
-				return io.EOF
-			}
-			if text[len(text)-1] != '\n' {
+			if len(text) > 0 && text[len(text)-1] != '\n' {
 				in.buf = append(in.buf, '\n')
 			}
+			in.over = true
 			in.take(b, len(in.pending()))
 			return nil
 		}
-		whole, guess := cut(text[:min(size, len(text))])
-		switch {
+		full := len(text) >= size && size >= source.MaxRowBytes
+		switch whole := cut(wholeLines(text[:min(size, len(text))]), full); {
 		case whole > 0:
 			in.take(b, whole)
 			return nil
-		case guess > 0 && (late || size >= source.MaxRowBytes):
-			in.take(b, guess)
-			return nil
-		case len(text) >= size && size >= source.MaxRowBytes:
+		case full:
 			return fmt.Errorf("line %d: %w", in.line, source.ErrLongRow)
 		case len(text) >= size:
 			size = min(2*size, source.MaxRowBytes)
 		case in.err != nil:
 			return in.err
-		case guess > 0 && deadline == nil:
-			deadline = time.After(Patience)
 		}
-		if len(text) < size {
-			late = in.fill(size, deadline)
-		}
+		in.fill(size)
 	}
 }
+
+func wholeLines(text []byte) []byte { return text[:bytes.LastIndexByte(text, '\n')+1] }
 
 // take moves the first n pending bytes to b. The two trade buffers, so that
 // only the remainder is copied.
@@ -159,39 +155,32 @@ func (in *Input) take(b *Block, n int) {
 	}
 	b.Buf = append(b.Buf, cell.Padding[:cell.Margin]...)
 	b.line, b.Lines = in.line, b.Lines[:0]
-	b.Last = in.ended() && len(rest) == 0 && in.live == nil
+	b.Last = in.over
 	b.Newlines = bytes.Count(b.Text(), newline)
 	in.line += int64(b.Newlines)
 }
 
-// Sample shows decide the whole lines at the start of the input. With live
-// Input it does so as they arrive, until decide is sure, or is content and no
-// more come.
-func (in *Input) Sample(decide func(lines []byte) (sure, content bool)) error {
-	var deadline <-chan time.Time
-	for size := source.ChunkBytes; ; {
-		late := in.fill(size, deadline)
-		text := in.pending()
-		full := len(text) >= size
-		if in.err != nil && !in.ended() {
+// Sample shows decide the whole lines at the start of what is left, more and
+// more of them, until it has decided. It must when final is set. If it goes by
+// the lines in order, it decides alike however they arrive.
+func (in *Input) Sample(decide func(lines []byte, final bool) (decided bool)) error {
+	if in.live == nil {
+		in.fill(source.ChunkBytes)
+	}
+	for shown := 0; ; in.fill(min(2*len(in.pending())+1, source.MaxRowBytes)) {
+		text, full := in.pending(), len(in.pending()) >= source.MaxRowBytes
+		if !in.ended() {
+			text = wholeLines(text)
+		}
+		switch final := full || in.ended(); {
+		case full && len(text) == 0:
+			return source.ErrLongRow
+		case (final || len(text) > shown) && decide(text, final) || final:
+			return nil
+		case in.err != nil:
 			return in.err
 		}
-		if !in.ended() {
-			text = text[:bytes.LastIndexByte(text, '\n')+1]
-		}
-		sure, content := decide(text)
-		switch {
-		case sure || late || in.ended() || full && content:
-			return nil
-		case full && size >= source.MaxRowBytes && len(text) == 0:
-			return source.ErrLongRow
-		case full && size >= source.MaxRowBytes:
-			return nil
-		case full:
-			size = 2 * len(in.pending())
-		case content && deadline == nil:
-			deadline = time.After(Patience)
-		}
+		shown = len(text)
 	}
 }
 

@@ -3,14 +3,13 @@ package lines
 import (
 	"io"
 	"sync"
-	"time"
 
 	"github.com/blr-go/blr/internal/read/source"
 )
 
 // A pump reads ahead in a goroutine of its own. Its user can so take all that
 // has arrived, which is one row from a slow log and a full chunk from a busy
-// pipe, and can stop waiting.
+// pipe.
 type pump struct {
 	arrived chan struct{} // has a token if there may be news
 
@@ -52,22 +51,17 @@ func (p *pump) put(piece []byte, err error) bool {
 	return p.err == nil
 }
 
-// take appends what has arrived to dst. If nothing has, it waits for news or
-// the deadline, and reports whether that has passed.
-func (p *pump) take(dst []byte, deadline <-chan time.Time) (_ []byte, late bool, _ error) {
+// take appends what has arrived to dst. If nothing has, it waits.
+func (p *pump) take(dst []byte) ([]byte, error) {
 	for before := len(dst); ; {
-		select {
-		case <-deadline:
-			late = true
-		case <-p.arrived:
-		}
+		<-p.arrived
 		p.mu.Lock()
 		dst, p.buf = append(dst, p.buf...), p.buf[:0]
 		err := p.err
 		p.mu.Unlock()
 		p.drained.Signal()
-		if len(dst) > before || err != nil || late {
-			return dst, late, err
+		if len(dst) > before || err != nil {
+			return dst, err
 		}
 	}
 }

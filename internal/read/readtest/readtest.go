@@ -20,13 +20,15 @@ import (
 
 // A Result is a table as the tests compare it.
 type Result struct {
-	Names  []string
-	Header string
-	Values [][]string // text is in quotes, times are as RFC 3339 and a missing value is "_"
-	Echoes []string   // from AppendRow
-	Wheres []string
-	Bad    []string
-	Chunks []int // their lengths
+	Names   []string
+	Header  string
+	Values  [][]string // text is in quotes, times are as RFC 3339 and a missing value is "_"
+	Echoes  []string   // from AppendRow
+	Wheres  []string
+	Bad     []string
+	Chunks  []int // their lengths
+	Notes   []string
+	Reading columnar.Reading
 }
 
 // String gives the names and then the rows, as in `x y; 1 "a"; 2 _`.
@@ -75,7 +77,7 @@ func (r *Result) Add(c *read.Chunk, _ *struct{}) error {
 	for _, bad := range c.Bad {
 		r.Bad = append(r.Bad, bad.Error())
 	}
-	r.Chunks = append(r.Chunks, c.Len)
+	r.Chunks, r.Reading = append(r.Chunks, c.Len), c.Reading()
 	return nil
 }
 
@@ -88,6 +90,7 @@ func Read(src io.Reader, o read.Options, kinds ...columnar.Kind) (Result, error)
 	r.KeepRows()
 	got := Result{Names: r.Names(), Header: string(r.AppendHeader(nil))}
 	err = read.Scan(context.Background(), r, FieldsOf(r, kinds...), read.InOrder(got.Add))
+	got.Notes = r.Notes()
 	return got, err
 }
 

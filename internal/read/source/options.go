@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/blr-go/blr/internal/columnar"
@@ -10,10 +11,16 @@ import (
 // Options say what a file cannot say for itself.
 type Options struct {
 	NA        []string // further marks for a missing value
+	KeepNA    bool     // the usual marks, such as NA, are levels in a column of words
 	Columns   []string // names for the columns, in place of a header
 	Sheet     string   // of a workbook; the default is the first with the most Wanted names
 	Decimal   string   // "." or ","; the default is to tell from the data
 	DateOrder string   // "dmy", "mdy" or "ymd"; the default is to tell from the data
+	FirstYear int      // the earliest that a year of two digits may stand for
+	Encoding  string   // of text, by a name that browsers know; the default is UTF-8
+
+	BackslashQuotes bool // a quote inside a quoted cell is \", and a backslash \\
+	KeepTotals      bool // the first and the last row are observations, whatever they look like
 
 	// Wanted lists names that the caller will look for, in any case. They
 	// help to find the header under title lines.
@@ -33,7 +40,15 @@ type Options struct {
 
 // CellSettings returns the options that concern single cells.
 func (o Options) CellSettings() cell.Settings {
-	return cell.Settings{NA: o.NA, Decimal: o.Decimal, DateOrder: o.DateOrder, Live: o.Live}
+	return cell.Settings{Remembered: o.Remembered, Stated: columnar.Reading{
+		NA: o.NA, KeepNA: o.KeepNA, Decimal: o.Decimal, DateOrder: o.DateOrder, FirstYear: o.FirstYear, Encoding: o.Encoding,
+	}}
+}
+
+// AreAmong reports whether names has all that are wanted and not optional.
+func (o Options) AreAmong(names []string) bool {
+	needed := slices.DeleteFunc(slices.Clone(o.Wanted), func(name string) bool { return slices.Contains(o.Optional, name) })
+	return CountWanted(names, needed) == len(needed)
 }
 
 // CountWanted counts the wanted names that are among names, in any case.
