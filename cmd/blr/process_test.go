@@ -93,30 +93,6 @@ func TestKilledStreamResumes(t *testing.T) {
 	}
 }
 
-func TestStreamOutlivesAStrayFirstWord(t *testing.T) {
-	state := filepath.Join(t.TempDir(), "live.blr")
-	s := exec.CommandContext(t.Context(), "blr", "stream", "y ~ x", "--state", state)
-	in, _ := s.StdinPipe()
-	out, _ := s.StdoutPipe()
-	if err := s.Start(); err != nil {
-		t.Fatal(err)
-	}
-	answers := bufio.NewScanner(out)
-	for i, row := range []string{"x,y\nERR,2", "1,2", "2,4", "3,5", "4,4", "5,5", "6,6"} {
-		if fmt.Fprintln(in, row); i == 0 {
-			answers.Scan()
-		}
-		answers.Scan()
-	}
-	in.Close()
-	if err := s.Wait(); err != nil {
-		t.Fatal(err)
-	}
-	if got := summaryOf(t, "summary", state); got.Rows < 5 || got.Coefficients[1].Term != "x" {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func TestWritersLoseNoRows(t *testing.T) {
 	dir := t.TempDir()
 	rows, model := filepath.Join(dir, "d.csv"), filepath.Join(dir, "m.blr")

@@ -57,6 +57,7 @@ func (f *Feed) Open(path string, models ...*formula.Model) (*Table, error) {
 // Read is Open for a table that is not a file.
 func (f *Feed) Read(name string, src io.Reader, models ...*formula.Model) (*Table, error) {
 	options := f.Options
+	options.Note = func(note string) { (&Table{feed: f}).say("%s", note) }
 	for _, m := range models {
 		options.Wanted = append(slices.Clip(options.Wanted), m.Columns()...)
 	}

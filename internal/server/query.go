@@ -145,7 +145,12 @@ func (q *query) tableOptions() *read.Options {
 		return strings.FieldsFunc(strings.Join(q.list(name), ","), func(r rune) bool { return r == ',' })
 	}
 	text := func(name string) string { return cmp.Or(q.list(name)...) }
-	o := &read.Options{NA: items("na"), Columns: items("columns"), Decimal: text("decimal"), DateOrder: text("date-order"), Sheet: text("sheet")}
+	flag := func(name string) bool { return q.choice(name, "false", "true") == 1 }
+	o := &read.Options{
+		NA: items("na"), KeepNA: flag("keep_na"), Columns: items("columns"), Sheet: text("sheet"),
+		Decimal: text("decimal"), DateOrder: text("date_order"), FirstYear: int(q.whole("first_year", 0, 1000, 9900)),
+		Encoding: text("encoding"), BackslashQuotes: flag("backslash_quotes"), KeepTotals: flag("keep_totals"),
+	}
 	if !slices.ContainsFunc(q.known[asked:], q.values.Has) {
 		return nil
 	}

@@ -22,7 +22,11 @@ func (s *search) underGivenNames() (layout, error) {
 		if lines = slices.DeleteFunc(lines, func(l *line) bool { return !l.fits(len(names)) }); len(lines) == 0 {
 			continue
 		}
-		first := slices.MaxFunc(lines, func(a, b *line) int { return a.numbers - b.numbers })
+		first := slices.MaxFunc(lines, func(a, b *line) int {
+			// Commas and blanks are also found inside values.
+			rank := func(l *line) int { return 2*l.numbers + truth(l.separator != ',' && l.separator != blanks) }
+			return rank(a) - rank(b)
+		})
 		if l.separator, l.titles, l.size = first.separator, i, start; malformed >= 0 {
 			l.titles, l.size = malformed, s.starts[malformed]
 			return l, nil

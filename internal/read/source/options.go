@@ -33,6 +33,9 @@ type Options struct {
 	// the options and this table leave open.
 	Remembered columnar.Reading
 
+	// Note is told each of the Reader's notes as it is made, one at a time.
+	Note func(string)
+
 	// Live delivers rows as soon as they arrive. Otherwise the boundaries of
 	// chunks depend on the bytes alone.
 	Live bool

@@ -69,6 +69,9 @@ func (o *Origin) Note(format string, args ...any) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.notes = append(o.notes, o.Name+": "+fmt.Sprintf(format, args...))
+	if tell := o.Options.Note; tell != nil {
+		tell(o.notes[len(o.notes)-1])
+	}
 }
 
 // Notes returns the notes so far.
