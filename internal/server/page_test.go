@@ -150,7 +150,7 @@ func TestThePages(t *testing.T) {
 		s.learn(objects(6, 8))
 		p.says("#rows", "7")
 		p.Wait(`pauses.length`)
-		p.holds("the pause after the stall is under the longest", `pauses[0] < 10000`)
+		p.holds("the pause after the stall is short", `pauses[0] < 5000`)
 		front.Close()
 		p.says("#notice", "does not answer", "keeps trying")
 	})

@@ -24,10 +24,10 @@ export function showCoverage(scoring, level, grouped) {
     const scored = c.scored - scoring[start].scored;
     return { rows: c.rows, from: before.rows, gap, scored, share: c.scored > before.scored ? (c.covered - scoring[start].covered) / scored : null };
   });
-  const points = inSpan(all.filter((p) => p.rows > 0));
+  const points = inSpan(all);
   const last = all.findLast((p) => p.share !== null);
   const until = last && last !== all.at(-1) ? `, up to row ${count(last.rows)}` : "";
-  say("lately", last ? `${percent(last.share)} of the last ${count(last.scored)} scored${grouped ? " in any group" : ""}${until}` : "No row has been scored yet");
+  say("lately", last ? `${percent(last.share)} of the last ${count(last.scored)} scored${grouped ? " in any group" : ""}${until}` : "None scored since the server started");
   find("gaps").hidden = !points.some((p) => p.gap);
 
   const percents = points.map((p) => (p.share === null ? null : 100 * p.share));
@@ -42,6 +42,6 @@ export function showCoverage(scoring, level, grouped) {
       from = i + 1;
     });
     plot.line("target", plot.xLimits, [100 * level, 100 * level]);
-    if (percents.every((p) => p === null)) plot.note("None of these rows was scored.");
+    if (percents.every((p) => p === null)) plot.note("Rows are scored as they arrive, in small requests.");
   });
 }

@@ -17,12 +17,16 @@ const [, kind, name] = location.pathname.split("/");
 const main = find(kind || "index");
 let patience = LEAST_PATIENCE;
 let updated = "";
+let costs = [0, 0]; // how long the last two answers took
 
 const look = latest(async () => {
+  const start = performance.now();
   const signal = AbortSignal.timeout(patience);
   const late = setTimeout(() => warnStale("The server is slow to answer."), LATE);
   try {
     await update(signal);
+    costs = [costs[1], performance.now() - start];
+    patience = Math.max(LEAST_PATIENCE, Math.min(patience, 3 * costs[1]));
     updated = new Date().toLocaleTimeString();
     const { status } = await get("/healthz", {}, signal);
     conclude("shown", status === "ok" ? "" : "The server cannot write to its disk, which may be full: it refuses new rows and rewards, and still predicts. Its log gives the cause.");
@@ -31,8 +35,8 @@ const look = latest(async () => {
     if (statusOf(error) === 401) askForToken();
     else if (statusOf(error) === 404) conclude("missing", "");
     else warnStale(message);
-    // A model may truly take this long to solve.
-    if (signal.aborted) patience *= 2;
+    if (signal.aborted) patience *= 2; // a model may truly take this long to solve
+    costs = [0, 0];
   } finally {
     clearTimeout(late);
   }
@@ -75,11 +79,9 @@ find("sign-in").addEventListener("submit", (event) => {
 
 // What is slow to solve is looked at less often, so a page never takes much of
 // a core. One slow answer is only a stall, so it takes two.
-async function follow(before = 0) {
-  const start = performance.now();
+async function follow() {
   if (!document.hidden && find("sign-in").hidden) await look();
-  const took = performance.now() - start;
-  setTimeout(follow, Math.min(MOST_PAUSE, Math.max(LEAST_PAUSE, 5 * Math.min(before, took))), took);
+  setTimeout(follow, Math.min(MOST_PAUSE, Math.max(LEAST_PAUSE, 5 * Math.min(...costs))));
 }
 
 if (kind) {

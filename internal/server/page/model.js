@@ -52,6 +52,7 @@ export function modelPage(name, look) {
 
     showFigures(path, progress);
     showGroups(model, summary && shown, summary?.rows ?? 0);
+    find("unkept").hidden = history.length > 0 || seen.length > 1;
     showCoverage(scoring, score.level, Boolean(model.by));
     const moments = [...new Map([...history, ...seen].map((m) => [m.rows, m])).values()];
     drawn = showWeights(summary?.coefficients ?? [], moments.filter((m) => m.rows > 0).sort((a, b) => a.rows - b.rows));

@@ -16,7 +16,7 @@ const RECENT_POINTS = 12;
  */
 export function inSpan(points) {
   const span = field("span").value;
-  if (span === "all") return points;
+  if (span === "all") return points.filter((p) => p.rows > 0);
   const edge = (points.at(-1)?.rows ?? 0) - (Number(span) || RECENT_ROWS);
   const first = points.findLastIndex((p) => p.rows <= edge);
   return points.slice(Math.max(0, span ? first : Math.min(first, points.length - RECENT_POINTS)));
@@ -42,7 +42,7 @@ class Panel {
     const [first = 0, last = 1] = [rows[0], rows.at(-1)];
     const log = field("span").value === "all" && first > 0 && last >= 100 * first;
     const xs = log ? rows.map(Math.log10) : rows;
-    const [from = 0, to = 1] = [xs[0], xs.at(-1)];
+    const [from, to] = [xs.length > 1 ? xs[0] : 0, xs.at(-1) ?? 1];
     const x = { label: log ? "rows, on a log scale" : "rows", limits: padded(from, to, 0.02), whole: true, log };
     this.#draw = () => this.#plot.draw(x, y, () => paint(this.#plot, xs));
     this.#draw();

@@ -54,7 +54,8 @@ function showLists() {
     const [estimate, lower, upper] = precise(c);
     writeAll(row, [c.term, estimate, number(c.std_error), lower, upper]);
   });
-  say("drawn", `Weights: ${count(terms.length)} of ${count(coefficients.length)} drawn`);
+  say("drawn", `Weights drawn: ${count(terms.length)} of ${count(coefficients.length)}`);
+  find("weight-search").hidden = coefficients.length <= FIRST_DRAWN && !search;
   say("more-weights", omitted(listed.length, all.length, search));
   say("unlisted", listed.length < coefficients.length ? `${count(listed.length)} of ${count(coefficients.length)} weights. The search above decides which.` : "");
 }
@@ -73,7 +74,7 @@ export function showWeights(now, history) {
   const breaks = moments.flatMap((_, i) => (i > 0 && references[i - 1].some((note) => !references[i].includes(note)) ? [i] : []));
   const last = breaks.at(-1);
   say("breaks", last === undefined ? "" :
-    `The lines break where the weights changed their meaning: by row ${count(moments[last].rows)}, ${references[last].filter((note) => !references[last - 1].includes(note)).join(" and ") || "a reference level has gone"}.`);
+    `The lines break where some weights changed their meaning: by row ${count(moments[last].rows)}, ${references[last].filter((note) => !references[last - 1].includes(note)).join(" and ") || "a reference level has gone"}.`);
 
   const terms = drawn();
   keep(find("weight-panels"), "weight-panel", terms, String, (figure, term) => {

@@ -1,6 +1,6 @@
 // Numbers and searches, as people read and type them.
 
-import { resolved, short } from "/assets/ticks.js";
+import { fixed, short } from "/assets/ticks.js";
 
 /** @import {Value} from "./protocol.d.ts" */
 
@@ -15,7 +15,7 @@ export const percent = (/** @type {Value} */ share, decimals = 1) => (share === 
  */
 export function precise({ estimate, lower, upper }) {
   const step = lower === null || upper === null ? 0 : (upper - lower) / 40;
-  return [estimate, lower, upper].map((x) => (x === null || !step ? number(x) : resolved(x, step)));
+  return [estimate, lower, upper].map((x) => (x === null || !step ? number(x) : fixed(x, step)));
 }
 
 /**
