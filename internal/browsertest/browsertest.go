@@ -26,7 +26,7 @@ type Browser struct{ newTab func(testing.TB) tab }
 // A tab is what both browsers can do. It closes when its test ends.
 type tab interface {
 	navigate(url string)
-	evaluate(expression string) json.RawMessage
+	evaluate(expression string) (json.RawMessage, error)
 	click(x, y float64)
 	keys(keys string)
 	picture() (png []byte)
@@ -72,16 +72,21 @@ func (b *Browser) Open(t testing.TB, url string, setup ...chromedp.Action[chrome
 // Eval returns the value of a JavaScript expression, awaited if it is a promise.
 func Eval[T any](p *Page, expression string) (value T) {
 	p.t.Helper()
-	if text := p.tab.evaluate(expression); len(text) > 0 {
+	text, err := p.tab.evaluate(expression)
+	if check(p.t, err); len(text) > 0 {
 		check(p.t, json.Unmarshal(text, &value))
 	}
 	return value
 }
 
-// Wait returns once a JavaScript expression is true.
+// Wait returns once a JavaScript expression is true. An error counts as false,
+// since a page that is being replaced cannot evaluate anything.
 func (p *Page) Wait(expression string) {
 	p.t.Helper()
-	p.until(expression, func() bool { return Eval[bool](p, "Boolean("+expression+")") })
+	p.until(expression, func() bool {
+		value, _ := p.tab.evaluate("Boolean(" + expression + ")")
+		return string(value) == "true"
+	})
 }
 
 func (p *Page) until(what string, done func() bool) {
@@ -112,10 +117,14 @@ func (p *Page) Click(selector string) {
 	p.t.Helper()
 	element := p.element(selector)
 	p.Wait(element + ".checkVisibility()")
-	at := Eval[[2]float64](p, `{
+	// After typing, Firefox scrolls back to the caret a frame later, so the page must first be still.
+	at := Eval[[2]float64](p, `(async () => {
+		const frames = async () => { for (let i = 0; i < 2; i++) await new Promise(requestAnimationFrame) };
+		await frames();
 		`+element+`.scrollIntoView({block: "nearest", inline: "nearest"});
+		await frames();
 		const box = `+element+`.getClientRects()[0];
-		[box.x + box.width / 2, box.y + box.height / 2]}`)
+		return [box.x + box.width / 2, box.y + box.height / 2]})()`)
 	p.ClickAt(at[0], at[1])
 }
 

@@ -73,9 +73,10 @@ func (c chromiumTab) keys(keys string)    { run(c, chromedp.KeyEvent(keys)) }
 func (c chromiumTab) picture() []byte     { return run(c, chromedp.FullScreenshot(100)) }
 func (c chromiumTab) click(x, y float64)  { run(c, chromedp.MouseClickXY(x, y)) }
 
-func (c chromiumTab) evaluate(expression string) json.RawMessage {
-	c.t.Helper()
-	return run(c, chromedp.Evaluate[json.RawMessage](expression, chromedp.EvalAwaitPromise))
+func (c chromiumTab) evaluate(expression string) (json.RawMessage, error) {
+	ctx, cancel := context.WithTimeout(c.ctx, patience)
+	defer cancel()
+	return chromedp.Run(ctx, chromedp.Evaluate[json.RawMessage](expression, chromedp.EvalAwaitPromise))
 }
 
 // What follows is for Chromium only.

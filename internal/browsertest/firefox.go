@@ -17,6 +17,7 @@ import (
 )
 
 // preferences keep Firefox off the network: no name resolves, and it probes nothing.
+// The last two spare it some processes.
 const preferences = `
 user_pref("network.dns.disabled", true);
 user_pref("network.proxy.type", 0);
@@ -79,8 +80,15 @@ type answer struct {
 	ExceptionDetails *struct{ Text string }
 }
 
-// call sends a command, and reports the errors that pages log until it is answered.
 func (f *firefox) call(t testing.TB, method string, params object) answer {
+	t.Helper()
+	a, err := f.try(t, method, params)
+	check(t, err)
+	return a
+}
+
+// try sends a command, and reports the errors that pages log until it is answered.
+func (f *firefox) try(t testing.TB, method string, params object) (answer, error) {
 	t.Helper()
 	f.sent++
 	check(t, f.socket.SetDeadline(time.Now().Add(patience)))
@@ -97,9 +105,9 @@ func (f *firefox) call(t testing.TB, method string, params object) answer {
 		case m.Params.Level == "error":
 			t.Errorf("in the page: %s", m.Params.Text)
 		case m.Error != "":
-			t.Fatalf("%s: %s: %s", method, m.Error, m.Message)
+			return answer{}, fmt.Errorf("%s: %s: %s", method, m.Error, m.Message)
 		case m.ID == f.sent:
-			return m.Result
+			return m.Result, nil
 		}
 	}
 }
@@ -132,16 +140,16 @@ func (b firefoxTab) picture() []byte {
 	return b.call("browsingContext.captureScreenshot", object{"origin": "document"}).Data
 }
 
-func (b firefoxTab) evaluate(expression string) json.RawMessage {
+func (b firefoxTab) evaluate(expression string) (json.RawMessage, error) {
 	b.t.Helper()
-	target := object{"context": b.id}
-	a := b.browser.call(b.t, "script.evaluate", object{"expression": expression, "target": target, "awaitPromise": true})
-	if a.ExceptionDetails != nil {
-		b.t.Fatalf("%s: %s", expression, a.ExceptionDetails.Text)
+	a, err := b.browser.try(b.t, "script.evaluate", object{"expression": expression, "target": object{"context": b.id}, "awaitPromise": true})
+	if err != nil {
+		return nil, err
 	}
-	text, err := json.Marshal(a.Result)
-	check(b.t, err)
-	return text
+	if a.ExceptionDetails != nil {
+		return nil, fmt.Errorf("%s: %s", expression, a.ExceptionDetails.Text)
+	}
+	return json.Marshal(a.Result)
 }
 
 func (b firefoxTab) act(device string, actions ...object) {

@@ -101,7 +101,7 @@ function drawWeight(figure, rows, values, breaks) {
   const bounds = lower.flatMap((low, i) => (low === null ? [] : [[low, upper[i] ?? low]]));
   const widths = bounds.map(([low, high]) => high - low);
   const usual = widths[Math.floor(widths.length / 4)];
-  const shown = bounds.filter((_, i) => i >= widths.length / 4 || widths[i] <= 2 * usual).flat();
+  const shown = bounds.filter((_, i) => i >= widths.length / 4 || widths[i] <= 3 * usual).flat();
   const limits = shown.length ? padded(Math.min(...shown), Math.max(...shown), 0.05) : padded(0, 0, 0);
 
   panelIn(figure).show(rows, { label: "", limits }, (plot, xs) => {
