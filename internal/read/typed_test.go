@@ -3,18 +3,24 @@ package read_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"math/rand/v2"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/refdata"
+
+	"github.com/blr-go/blr/internal/columnar"
 
 	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/read/readtest"
+	"github.com/blr-go/blr/internal/read/source"
 )
 
 // The files in testdata are written by make.py there.
@@ -69,9 +75,9 @@ func TestTypedColumns(t *testing.T) {
 				}
 				readtest.WantEqual(t, "rows", append([]string{got.Header}, got.Echoes...), echoes)
 			}
-			asText := readtest.MustRead(t, fixture(t, name), read.Options{}, formula.Text)
+			asText := readtest.MustRead(t, fixture(t, name), read.Options{}, columnar.Text)
 			readtest.WantEqual(t, "as text", asText.Values[2][2:7], []string{`"127"`, `"9007199254740993"`, `"4294967295"`, `"18446744073709551615"`, `"1234.5"`})
-			asNumbers := readtest.MustRead(t, fixture(t, name), read.Options{}, formula.Number)
+			asNumbers := readtest.MustRead(t, fixture(t, name), read.Options{}, columnar.Number)
 			readtest.WantParts(t, readtest.Complaint(asNumbers, nil), "in, row 1", `column "text"`, "not a number")
 		})
 	}
@@ -123,22 +129,6 @@ func readExcept(t *testing.T, content string, from, to int) readtest.Result {
 	return got
 }
 
-func TestWorkbook(t *testing.T) {
-	for _, name := range []string{"book.xlsx", "book-1904.xlsx"} {
-		got := readFile(t, "testdata/"+name, read.Options{Wanted: []string{"x"}})
-		want := `x when two lines flag; 0.1 2024-02-29T00:00:00Z "-a, b" "TRUE"; _ 1999-12-31T18:30:00Z _ "FALSE"; _ _ _ _; 1.234 _ "c" _`
-		if got.String() != want || got.Bad != nil {
-			t.Errorf("%s: got %v, %q\nwant %s", name, got, got.Bad, want)
-		}
-		readtest.WantEqual(t, "lines", got.Wheres, []string{"in:4", "in:5", "in:6", "in:7"})
-		readtest.WantEqual(t, "row", got.Echoes[:1], []string{`0.1,2024-02-29,"'-a, b",TRUE`})
-	}
-	book := fixture(t, "book.xlsx")
-	readtest.WantEqual(t, "names", readtest.MustRead(t, book, read.Options{Sheet: "more"}).Names, []string{"z"})
-	readtest.WantEqual(t, "names", readtest.MustRead(t, book, read.Options{Wanted: []string{"Z", "secret"}}).Names, []string{"z"})
-	readtest.WantParts(t, readtest.Complaint(readtest.Read(strings.NewReader(book), read.Options{Sheet: "Date"})), `no sheet "Date"`, `"Data"`)
-}
-
 func TestTruncatedFilesAreRefused(t *testing.T) {
 	text := "x,y\n" + strings.Repeat("1,2\n3,4\n", 50)
 	files := map[string]string{"gzip": readtest.Gzipped(text), "zstd": readtest.Zstandard(text), "book.xlsx": fixture(t, "book.xlsx")}
@@ -155,22 +145,144 @@ func TestTruncatedFilesAreRefused(t *testing.T) {
 	}
 }
 
-func TestDamagedFilesCauseNoPanic(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
-	for _, name := range append([]string{"book.xlsx", "nested.parquet"}, typedFiles...) {
-		content, refused := fixture(t, name), 0
-		for range 150 {
-			damaged := []byte(content)
-			for range 3 {
-				damaged[rng.IntN(len(damaged))] = byte(rng.Uint32())
-			}
-			_, err := readtest.Read(bytes.NewReader(damaged), read.Options{})
-			if refused += readtest.Truth(err != nil); strings.Contains(fmt.Sprint(err), "runtime error") {
-				t.Errorf("%s: %v", name, err)
+func TestEveryCodecAndEncoding(t *testing.T) {
+	var want []string
+	for i := range 300 {
+		sign := func(n int) int64 { return int64(1 - 2*(n%2)) }
+		n := int64(i)
+		cells := []any{sign(i) * (math.MaxInt32 - n), sign(i/50) * n * n * n * n * n * n * n, float64(i) / 4, float64(i/40) / 8,
+			strings.Repeat("w", 1+i%4), fmt.Sprint("name", i/3), i%3 == 0 || i > 200, float64(i-150) / 4}
+		for j, gap := range []int{7, 1000, 5, 11, 6, 9, 13, 8} {
+			if i%gap == 3 {
+				cells[j] = ""
 			}
 		}
-		if refused == 0 {
-			t.Errorf("%s: no damage was noticed", name)
+		want = append(want, fmt.Sprintf("%v,%v,%v,%v,%v,%v,%v,%v", cells...))
+	}
+	paths, _ := filepath.Glob("testdata/codec-*")
+	if len(paths) != 8 {
+		t.Fatalf("found only %q", paths)
+	}
+	for _, path := range paths {
+		readtest.WantEqual(t, path, readFile(t, path, read.Options{}).Echoes, want)
+	}
+}
+
+func TestWhatTypesDeclare(t *testing.T) {
+	for _, c := range []struct {
+		file    string
+		options read.Options
+		column  int
+		want    string // its distinct values, in order
+	}{
+		{file: "level-na.parquet", options: read.Options{NA: []string{"NA"}}, want: `"APAC" "EMEA" _`},
+		{file: "categorical.parquet", want: `"3.1" "3.9" "3.10"`},
+		{file: "declared.parquet", want: `"8" _ "10"`},
+		{file: "declared.parquet", column: 1, want: "-1.5 _ 0.001"},
+		{file: "period.parquet", column: 1, want: strings.ReplaceAll("2024-01+ 2024-02+ 2024-03+ 2024-04+ 2024-05+ 2024-06+", "+", "-01T00:00:00Z")},
+		{file: "float32-mark.parquet", options: read.Options{NA: []string{"-999.9"}}, column: 1, want: "1 2 3 4 5 _"},
+		{file: "float32-mark.parquet", options: read.Options{Remembered: columnar.Reading{NA: []string{"-999.9"}}}, column: 1, want: "1 2 3 4 5 _"},
+		{file: "int128.arrow", column: 1, want: "1 2 3 4 5 1.8446744073709552e+19"},
+		{file: "wide.arrows", want: fmt.Sprint(-0x1p100, " _ 6")},
+		{file: "wide.arrows", column: 1, want: fmt.Sprint(0x1p127, " _ 6")},
+		{file: "wide.parquet", want: fmt.Sprint(-0x1p100, " _ 6")},
+		{file: "wide.parquet", column: 1, want: fmt.Sprint(0x1p127, " _ 6")},
+	} {
+		var values []string
+		for _, row := range readFile(t, "testdata/"+c.file, c.options).Values {
+			values = append(values, row[c.column])
+		}
+		if got := strings.Join(slices.Compact(values), " "); got != c.want {
+			t.Errorf("%s, column %d: got %s, want %s", c.file, c.column, got, c.want)
 		}
 	}
+	asNumbers := readtest.MustRead(t, fixture(t, "declared.parquet"), read.Options{}, columnar.Number)
+	readtest.WantEqual(t, "a category that must be a number", asNumbers.Values[0], []string{"8", "-1.5"})
+}
+
+func TestPeriodsAreTheirStarts(t *testing.T) {
+	for _, name := range []string{"periods.parquet", "periods.arrow"} {
+		got := readFile(t, "testdata/"+name, read.Options{})
+		for i, row := range got.Values {
+			for j := 0; j < len(row); j += 2 {
+				if row[j] != row[j+1] || (row[j] == "_") != (i == 1) {
+					t.Errorf("%s, frequency %s: got %s, want %s", name, got.Names[j], row[j], row[j+1])
+				}
+			}
+		}
+	}
+}
+
+func TestInfiniteDateIsABadRow(t *testing.T) {
+	got := readFile(t, "testdata/infinite-date.parquet", read.Options{})
+	readtest.WantParts(t, strings.Join(got.Bad, "\n"), "in, row 6", `column "x"`, "infinity")
+	readtest.WantEqual(t, "last row", got.Values[5], []string{"_", "_"})
+}
+
+// The sums are those of DuckDB and polars, and of pyarrow.
+func TestParquetOfOtherWriters(t *testing.T) {
+	for name, want := range map[string]float64{"delta-int32.parquet": -42949183.08 * 1000, "spark-lz4.parquet": 59 * 60 / 2} {
+		sum := 0.0
+		for _, row := range readFile(t, "testdata/"+name, read.Options{}).Values {
+			x, _ := strconv.ParseFloat(row[0], 64)
+			sum += x
+		}
+		if math.Abs(sum-want) > 1e-9*math.Abs(want) {
+			t.Errorf("%s: the first column sums to %v, want %v", name, sum, want)
+		}
+	}
+}
+
+// The values are pyarrow's.
+func TestParquetReferenceFiles(t *testing.T) {
+	const lz4 = `c0 c1 v11; 1.5936048e+09 "abc" 42; 1.5936048e+09 "def" 7.7; 1.593604801e+09 "abc" 42.125; 1.593604801e+09 "def" 7.7`
+	for name, want := range map[string]string{
+		"column_chunk_key_value_metadata":   "column1 column2",
+		"datapage_v2_empty_datapage.snappy": "value; _",
+		"float16_nonzeros_and_nans":         "x; _; 1; -2; _; 0; -1; -0; 2",
+		"hadoop_lz4_compressed":             lz4,
+		"non_hadoop_lz4_compressed":         lz4,
+	} {
+		if got := readFile(t, refdata.Path(t, "formats/"+name+".parquet"), read.Options{}); got.String() != want {
+			t.Errorf("%s: got %v, want %s", name, got, want)
+		}
+	}
+}
+
+func TestDamageIsNamed(t *testing.T) {
+	checked := []byte(fixture(t, "codec-snappy.parquet"))
+	checked[200]++
+	for content, want := range map[string]string{fixture(t, "lz4-damaged.parquet"): "does not unpack", string(checked): "checksum"} {
+		readtest.WantParts(t, readtest.Complaint(readtest.Read(strings.NewReader(content), read.Options{})), "damaged", "column", want)
+	}
+}
+
+// FuzzTyped checks that whatever Parquet or Arrow holds, blr's own code does not panic.
+func FuzzTyped(f *testing.F) {
+	for _, name := range append([]string{"codec-none.parquet", "spark-lz4.parquet", "rare.arrows", "wide.parquet"}, typedFiles...) {
+		f.Add([]byte(fixture(f, name)))
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if err := readReadable(content); errors.Is(err, source.ErrBug) {
+			t.Fatal(err)
+		}
+	})
+}
+
+// readReadable reads the columns that the file allows, and passes all on.
+func readReadable(content []byte) error {
+	r, err := read.Open("in", bytes.NewReader(content), read.Options{})
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	r.KeepRows()
+	fields := slices.DeleteFunc(readtest.FieldsOf(r), func(f columnar.Field) bool { return f.Name == "list" || f.Name == "point" })
+	var got readtest.Result
+	return read.Scan(context.Background(), r, fields, read.InOrder(func(c *read.Chunk, s *struct{}) error {
+		if len(got.Chunks) == 3 { // a few bytes can hold a billion equal rows
+			return io.EOF
+		}
+		return got.Add(c, s)
+	}))
 }

@@ -25,7 +25,6 @@ import (
 const (
 	maxWrappings  = 4 // of compression and encoding, one inside another
 	maxSpoolBytes = 4 << 30
-	maxZstdWindow = 128 << 20 // that of zstd --long
 )
 
 // unwrap undoes compression and encoding, and opens what is inside. If file is
@@ -42,7 +41,7 @@ func unwrap(o *source.Origin, src io.Reader, file *io.SectionReader) (source.Tab
 		case startsWith(in, "\x1f\x8b"):
 			src, err = gzip.NewReader(in)
 		case startsWith(in, "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"):
-			src, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+			src, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(source.MaxZstdWindow))
 		case startsWith(in, "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"):
 			src = transform.NewReader(in, unicode.BOMOverride(transform.Nop))
 			o.Options.Encoding = "" // the mark says better
@@ -64,7 +63,7 @@ func openFormat(o *source.Origin, in *bufio.Reader, file *io.SectionReader) (sou
 	case startsWith(in, "PK\x03\x04"):
 		open = xlsx.Open
 	case o.Options.Sheet != "":
-		return nil, errors.New("--sheet is for xlsx workbooks, and this is not one")
+		return nil, errors.New("Options.Sheet is for xlsx workbooks, and this is not one")
 	case startsWith(in, "PAR1\x15"): // with the byte that starts a page or the footer, since a column may be named PAR1
 		open = parquet.Open
 	case startsWith(in, "ARROW1\x00"):

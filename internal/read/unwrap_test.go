@@ -95,6 +95,6 @@ func TestRefusedFormats(t *testing.T) {
 	} {
 		readtest.WantParts(t, readtest.Complaint(readtest.Read(strings.NewReader(content), read.Options{})), want)
 	}
-	readtest.WantParts(t, readtest.Complaint(readtest.Read(strings.NewReader("x\n1\n"), read.Options{Sheet: "a"})), "--sheet")
+	readtest.WantParts(t, readtest.Complaint(readtest.Read(strings.NewReader("x\n1\n"), read.Options{Sheet: "a"})), "Options.Sheet")
 	readtest.WantParts(t, readtest.Complaint(readtest.Read(strings.NewReader(fixture(t, "long.parquet")), read.Options{Columns: []string{"a"}})), "1 name,", "4 columns")
 }

@@ -8,8 +8,9 @@ import (
 
 // Limits on the input. Past them it is refused.
 const (
-	MaxRowBytes = 16 << 20
-	MaxColumns  = 100_000
+	MaxRowBytes   = 16 << 20
+	MaxColumns    = 100_000
+	MaxZstdWindow = 128 << 20 // that of zstd --long
 )
 
 // ChunkBytes is how much text makes a chunk: enough to spread the cost of

@@ -2,6 +2,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -55,6 +56,12 @@ type Origin struct {
 	Name    string // for messages
 	Options Options
 
+	// HasNulls says that the format marks missing values itself, so that text such as NA is a level.
+	HasNulls bool
+
+	// Whole is the folder that this is a file of, if any. It takes the notes.
+	Whole *Origin
+
 	// How much has been read, in any unit. The total is 0 if it is unknown.
 	Done  atomic.Int64
 	Total int64
@@ -66,11 +73,12 @@ type Origin struct {
 
 // Note records something that the user should be told, such as a row that was left out.
 func (o *Origin) Note(format string, args ...any) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.notes = append(o.notes, o.Name+": "+fmt.Sprintf(format, args...))
+	to := cmp.Or(o.Whole, o)
+	to.mu.Lock()
+	defer to.mu.Unlock()
+	to.notes = append(to.notes, o.Name+": "+fmt.Sprintf(format, args...))
 	if tell := o.Options.Note; tell != nil {
-		tell(o.notes[len(o.notes)-1])
+		tell(to.notes[len(to.notes)-1])
 	}
 }
 
@@ -92,6 +100,14 @@ func (o *Origin) Close() error {
 	}
 	o.closers = nil
 	return err
+}
+
+// Blame names an input in an error that concerns all of it.
+func Blame(name string, err error) error {
+	if err == io.ErrUnexpectedEOF { //nolint:errorlint // a wrapped one is already explained
+		return fmt.Errorf("%s: the file is cut short", name)
+	}
+	return fmt.Errorf("%s: %w", name, err)
 }
 
 // A CountingReader counts the bytes read, and repeats an error that a peek

@@ -1,6 +1,6 @@
-"""Writes the sample files here, with the tools that people write theirs with.
+"""Writes most of the sample files here, with the tools that people write theirs with.
 
-Needs pyarrow, polars, duckdb and openpyxl. Run it in this folder.
+Needs pyarrow, pandas, polars, duckdb and openpyxl. Run it in this folder.
 """
 
 from datetime import date, datetime, timezone
@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import duckdb
 import openpyxl
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -99,3 +100,47 @@ for name, epoch in ("book.xlsx", None), ("book-1904.xlsx", CALENDAR_MAC_1904):
     book.create_sheet("More").append(["z"])
     book.active = 1
     book.save(name)
+
+# Every compression and encoding, over several pages. The test knows the formulas.
+rows = range(300)
+
+
+def spotty(value, kind, gap):
+    return pa.array([None if i % gap == 3 else value(i) for i in rows], kind)
+
+
+encoded = pa.table({
+    "i32": spotty(lambda i: (-1) ** i * (2**31 - 1 - i), pa.int32(), 7),
+    "i64": spotty(lambda i: i**7 * (-1) ** (i // 50), pa.int64(), 1000),
+    "f32": spotty(lambda i: i / 4, pa.float32(), 5),
+    "f64": spotty(lambda i: i // 40 / 8, pa.float64(), 11),
+    "word": spotty(lambda i: "w" * (1 + i % 4), pa.string(), 6),
+    "name": spotty(lambda i: f"name{i // 3}", pa.string(), 9),
+    "flag": spotty(lambda i: i % 3 == 0 or i > 200, pa.bool_(), 13),
+    "money": spotty(lambda i: Decimal(i - 150) / 4, pa.decimal128(12, 2), 8),
+})
+rarer = {"i32": "DELTA_BINARY_PACKED", "i64": "DELTA_BINARY_PACKED", "f32": "BYTE_STREAM_SPLIT", "f64": "BYTE_STREAM_SPLIT",
+         "word": "DELTA_LENGTH_BYTE_ARRAY", "name": "DELTA_BYTE_ARRAY", "flag": "RLE", "money": "DELTA_BYTE_ARRAY"}
+for i, codec in enumerate(["none", "snappy", "gzip", "brotli", "lz4", "zstd"]):
+    pq.write_table(encoded, f"codec-{codec}.parquet", compression=codec, data_page_version=["1.0", "2.0"][i % 2],
+                   use_dictionary=i % 3 == 1, column_encoding=rarer if i % 3 == 0 else None, write_page_checksum=codec == "snappy",
+                   row_group_size=211, write_batch_size=150, data_page_size=1, **small)
+for codec, new, suffix in ("zstd", pa.ipc.new_file, "arrow"), ("lz4", pa.ipc.new_stream, "arrows"):
+    with new(f"codec-{codec}.{suffix}", encoded.schema, options=pa.ipc.IpcWriteOptions(compression=codec)) as out:
+        out.write_table(encoded, max_chunksize=70)
+
+# Each column of periods is followed by the times at which pandas says that they start.
+periods = {}
+for frequency in "Y Y-JUN Q Q-MAR M 2M W W-WED B D h min s ms us ns".split():
+    p = pd.Series(pd.PeriodIndex(["1969-11-05 09:30", None, "2024-02-29 23:59"], freq=frequency))
+    periods |= {frequency: p, f"start of {frequency}": p.dt.start_time}
+periods = pa.Table.from_pandas(pd.DataFrame(periods)).replace_schema_metadata()
+pq.write_table(periods, "periods.parquet", write_statistics=False)
+with pa.ipc.new_file("periods.arrow", periods.schema) as out:
+    out.write_table(periods)
+
+declared = pa.table({"size": column(8, 10, pa.int64()).dictionary_encode(), "wait": column(-1500, 1, pa.duration("ms"))})
+pq.write_table(declared, "declared.parquet")
+wide = pl.DataFrame([pl.Series("signed", [-2**100, None, 6], pl.Int128), pl.Series("unsigned", [2**127, None, 6], pl.UInt128)])
+wide.write_parquet("wide.parquet", statistics=False)
+wide.write_ipc_stream("wide.arrows")

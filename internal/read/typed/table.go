@@ -1,33 +1,37 @@
-// Package typed turns the typed columns of Parquet and Arrow into batches.
+// Package typed turns columns that have types, as in Parquet and Arrow, into batches.
 package typed
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime"
+	"slices"
 	"sync"
-
-	"github.com/blr-go/blr/internal/columnar"
+	"sync/atomic"
 
 	"github.com/blr-go/blr/internal/read/cell"
 	"github.com/blr-go/blr/internal/read/source"
 )
 
-// A columnStore is a format that holds typed columns.
-type columnStore interface {
-	// Advance moves on to the next rows of some columns, and returns how many there are, up to most.
-	Advance(columns []int, most int) (int, error)
-	// Load appends a column's values in those rows to v.
+// A Store is a file of typed columns.
+type Store interface {
+	// Advance moves on to the next rows and returns how many there are, up to most. It may return io.EOF.
+	Advance(most int) (int, error)
+	// Load adds a column's values in those rows to v, which is empty. It is
+	// called for the same columns every time, and for several at once.
 	Load(v *Vector, column, rows int) error
 }
 
-// typedSource is the source for Parquet and Arrow.
-type typedSource struct {
+// ErrUneven is the damage of a file that has more values in one column than in another.
+var ErrUneven = errors.New("its columns differ in length")
+
+type table struct {
 	origin *source.Origin
-	names  []string
 	format string
-	store  columnStore
+	store  Store
+	names  []string
 	types  []Type
 
 	keepRows  bool
@@ -36,17 +40,8 @@ type typedSource struct {
 	rows      int64 // read so far
 }
 
-// A typedDecoder holds one chunk of typed columns.
-type typedDecoder struct {
-	*typedSource
-	vectors  []Vector // by column of the file
-	firstRow int64
-	len      int
-	grid     cell.Grid
-}
-
-// NewTable makes a table of the columns in a store.
-func NewTable(o *source.Origin, format string, store columnStore, names []string, types []Type) (source.Table, error) {
+// NewTable makes a table of the columns in a store. Messages call its format by the given name.
+func NewTable(o *source.Origin, format string, store Store, names []string, types []Type) (source.Table, error) {
 	for j, name := range names {
 		// Row labels that pandas saves are no more a variable here than in its CSV files.
 		if pandasIndex().MatchString(name) {
@@ -55,113 +50,116 @@ func NewTable(o *source.Origin, format string, store columnStore, names []string
 	}
 	if given := o.Options.Columns; len(given) > 0 {
 		if len(given) != len(names) {
-			return nil, fmt.Errorf("--columns gives %s, but the file has %s", cell.Count(len(given), "name"), cell.Count(len(names), "column"))
+			return nil, fmt.Errorf("Options.Columns gives %s, but the file has %s", cell.Count(len(given), "name"), cell.Count(len(names), "column"))
 		}
 		names = given
 	}
-	return &typedSource{origin: o, names: names, format: format, store: store, types: types}, nil
-}
-
-func (s *typedSource) Names() []string { return s.names }
-
-func (s *typedSource) NewDecoder() source.Decoder {
-	return &typedDecoder{typedSource: s, vectors: make([]Vector, len(s.types))}
+	o.HasNulls = true
+	return &table{origin: o, format: format, store: store, names: names, types: types}, nil
 }
 
 var pandasIndex = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^__index_level_\d+__$`) })
 
+func (t *table) Names() []string { return t.names }
+
+func (t *table) AppendHeader(dst []byte) []byte { return cell.AppendNames(dst, t.names) }
+
 // Plan lists the columns to load.
-func (s *typedSource) Plan(p source.Plan) (int, error) {
-	s.keepRows = p.KeepRows
-	needed := make([]bool, len(s.types))
+func (t *table) Plan(p source.Plan) (int, error) {
+	t.keepRows = p.KeepRows
+	needed := make([]bool, len(t.types))
 	for _, f := range p.Fields {
-		if s.types[f.Index].Storage == Unreadable {
+		if t.types[f.Index].Storage == Unreadable {
 			return 0, fmt.Errorf("column %q holds nested or binary data, not numbers, text or times; leave it out of the formula", f.Name)
 		}
 		needed[f.Index] = true
 	}
-	for j, t := range s.types {
-		if needed[j] || s.keepRows && t.Storage != Unreadable {
-			s.needed = append(s.needed, j)
+	for j, column := range t.types {
+		if needed[j] || t.keepRows && column.Storage != Unreadable {
+			t.needed = append(t.needed, j)
 		}
 	}
-	// A number that is passed on takes three times the room as text.
-	rowBytes := max((8+16*truth(s.keepRows))*len(s.needed), source.RowOverhead)
-	s.chunkRows = p.ChunkRows(rowBytes, func(column int) bool { return s.types[column].isText() })
-	return s.chunkRows * rowBytes, nil
+	valueBytes := 8
+	if t.keepRows {
+		valueBytes *= 3 // a number that is passed on takes that much more room as text
+	}
+	rowBytes := max(valueBytes*len(t.needed), source.RowOverhead)
+	t.chunkRows = p.ChunkRows(rowBytes, func(j int) bool { return t.types[j].Storage == Texts || t.types[j].Category })
+	return t.chunkRows * rowBytes, nil
 }
 
-func (s *typedDecoder) Read() error {
-	return source.Guard(s.format, func() (err error) {
-		if s.len, err = s.store.Advance(s.needed, s.chunkRows); err != nil {
+func (t *table) NewDecoder() source.Decoder {
+	return &decoder{table: t, vectors: make([]Vector, len(t.types)), converter: converter{marks: append(slices.Clip(t.origin.Options.NA), t.origin.Options.Remembered.NA...), keep: t.keepRows}}
+}
+
+type decoder struct {
+	*table
+	vectors   []Vector // by column of the file
+	firstRow  int64
+	len       int
+	converter converter
+}
+
+func (d *decoder) Read() error {
+	return source.Guard(d.format, func() (err error) {
+		if d.len, err = d.store.Advance(d.chunkRows); err != nil {
 			return err
 		}
-		s.firstRow, s.rows = s.rows, s.rows+int64(s.len)
-		for _, column := range s.needed {
-			v := &s.vectors[column]
-			v.Reset(s.types[column])
-			if err := s.store.Load(v, column, s.len); err != nil {
-				return err
-			}
-			if v.Len() != s.len || len(v.null) > s.len {
-				return ErrUneven
-			}
-		}
-		return nil
+		d.firstRow, d.rows = d.rows, d.rows+int64(d.len)
+		return d.loadColumns()
 	})
 }
 
-var ErrUneven = errors.New("its columns differ in length")
+// loadColumns loads the columns side by side. Unpacking them is most of the
+// work, and no other chunk can be read meanwhile.
+func (d *decoder) loadColumns() error {
+	errs := make([]error, len(d.needed))
+	var taken atomic.Int32
+	work := func() {
+		for i := int(taken.Add(1)) - 1; i < len(errs); i = int(taken.Add(1)) - 1 {
+			errs[i] = source.Recovered(func() error { return d.load(d.needed[i]) })
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(errs)) - 1 {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
+	return cmp.Or(errs...)
+}
 
-func (s *typedDecoder) Decode(c *cell.Batch) {
-	c.Len = s.len
-	for i, f := range c.Fields {
-		if f.Index < 0 {
-			continue
+func (d *decoder) load(column int) error {
+	v := &d.vectors[column]
+	v.Reset(d.types[column])
+	if err := d.store.Load(v, column, d.len); err != nil {
+		return fmt.Errorf("column %q: %w", d.names[column], err)
+	}
+	for i := 0; v.Start != nil && i < len(v.ints); i++ {
+		v.ints[i] = v.Start(v.ints[i])
+	}
+	return nil
+}
+
+func (d *decoder) Decode(b *cell.Batch) {
+	b.Len = d.len
+	for i, f := range b.Fields {
+		if f.Index >= 0 {
+			d.converter.convert(b, i, &d.vectors[f.Index])
 		}
-		v := &s.vectors[f.Index]
-		if kind := v.kind(); kind != columnar.Text && kind != columnar.Unknown && (f.Kind == kind || f.Kind == columnar.Unknown) {
-			column := c.Column(i, kind)
-			column.Numbers = v.numbers(column.Numbers, s.keepRows)
-			c.BlankMarkedNumbers(column.Numbers, '.')
-			continue
-		}
-		g := &s.grid
-		g.Reset(1)
-		g.Typed = true
-		for row := range s.len {
-			g.Text = v.appendCell(g.Text, row)
-			g.EndCell()
-		}
-		g.Finish()
-		c.DeclareText(i, func() bool { return v.kind() == columnar.Text || areCodes(g.Column(0)) })
-		c.Convert(i, g.Column(0))
 	}
 }
 
-// areCodes reports whether a column that its file declares as text holds only
-// digits, as postal codes do. Any other is judged like a column of a CSV file.
-func areCodes(cells cell.Cells) bool {
-	return cells.Any(func(value []byte) bool { return len(value) > 0 }) &&
-		!cells.Any(func(value []byte) bool { return len(bytes.Trim(value, "0123456789")) > 0 })
+func (d *decoder) Where(row int) string {
+	return fmt.Sprintf("%s, row %d", d.origin.Name, d.firstRow+int64(row)+1)
 }
 
-func (s *typedDecoder) Where(row int) string {
-	return fmt.Sprintf("%s, row %d", s.origin.Name, s.firstRow+int64(row)+1)
-}
-
-func (s *typedSource) AppendHeader(dst []byte) []byte { return cell.AppendNames(dst, s.names) }
-
-func (s *typedDecoder) AppendRow(dst []byte, row int) []byte {
-	for j := range s.vectors {
+func (d *decoder) AppendRow(dst []byte, row int) []byte {
+	for j := range d.vectors {
 		if j > 0 {
 			dst = append(dst, ',')
 		}
-		if v := &s.vectors[j]; v.isText() && !v.IsNull(row) {
-			dst = cell.AppendText(dst, string(v.bytes(row)))
-		} else {
-			dst = v.appendCell(dst, row)
-		}
+		dst = d.vectors[j].appendCell(dst, row)
 	}
 	return dst
 }

@@ -1,68 +1,42 @@
 package typed
 
 import (
-	"bytes"
+	"encoding/binary"
+	"errors"
 	"math"
-	"math/big"
 	"slices"
-	"strconv"
-	"time"
 
-	"github.com/blr-go/blr/internal/columnar"
-	"github.com/blr-go/blr/internal/read/number"
-
-	"github.com/blr-go/blr/internal/read/cell"
+	"github.com/blr-go/blr/internal/read/source"
 )
 
-// A Storage says how a format with typed columns holds a column's values.
-type storage uint8
+// maxTextBytes bounds the text in a Vector. A short file can repeat a long value in every row.
+const maxTextBytes = 256 << 20
 
-const (
-	Unreadable storage = iota
-
-	// In vector.floats.
-	Doubles
-	Singles
-
-	// In vector.ints.
-	Decimals // in units of 10^-scale; integers have scale 0
-	Unsigned
-	Booleans
-	Days     // since 1970
-	Instants // since 1970, in units of 10^-scale seconds
-
-	// In vector.spans.
-	Texts
-	Labels       // text that is declared to be categories
-	WideDecimals // big-endian two's complement, in units of 10^-scale
-)
-
-// A Type is the type of a column, as far as blr tells types apart.
-type Type struct {
-	Storage storage
-	Scale   int
-}
-
-// A Vector is a stretch of one typed column.
+// A Vector is a stretch of one typed column. Its Storage says which of its
+// methods may add values.
 type Vector struct {
 	Type
-	Floats []float64
-	Ints   []int64
+	floats []float64
+	ints   []int64
 	spans  []span // of data
-	Data   []byte
+	data   []byte
 	null   []bool // may stop short of the values, after the last null
 }
 
 type span struct{ start, end int }
 
+// Reset empties the vector and gives it a type.
 func (v *Vector) Reset(t Type) {
-	*v = Vector{t, v.Floats[:0], v.Ints[:0], v.spans[:0], v.Data[:0], v.null[:0]}
+	*v = Vector{t, v.floats[:0], v.ints[:0], v.spans[:0], v.data[:0], v.null[:0]}
 }
 
-func (v *Vector) Len() int { return len(v.Floats) + len(v.Ints) + len(v.spans) }
+// Len returns the number of values.
+func (v *Vector) Len() int { return len(v.floats) + len(v.ints) + len(v.spans) }
 
+// IsNull reports whether a row has no value.
 func (v *Vector) IsNull(row int) bool { return row < len(v.null) && v.null[row] }
 
+// SetNull marks a row as having no value. It need not have been added yet.
 func (v *Vector) SetNull(row int) {
 	if row >= len(v.null) {
 		v.null = append(v.null, make([]bool, row+1-len(v.null))...)
@@ -70,201 +44,139 @@ func (v *Vector) SetNull(row int) {
 	v.null[row] = true
 }
 
-func (v *Vector) bytes(row int) []byte { return v.Data[v.spans[row].start:v.spans[row].end] }
+func (v *Vector) bytes(row int) []byte { return v.data[v.spans[row].start:v.spans[row].end] }
 
-func (v *Vector) AddBytes(b []byte) {
-	v.spans = append(v.spans, span{len(v.Data), len(v.Data) + len(b)})
-	v.Data = append(v.Data, b...)
+// AddInt adds a value that is stored as an integer.
+func (v *Vector) AddInt(n int64) { v.ints = append(v.ints, n) }
+
+// AddBytes adds a value that is stored as bytes.
+func AddBytes[Bytes string | []byte](v *Vector, b Bytes) error {
+	if len(v.data)+len(b) > maxTextBytes {
+		return source.Refuse("a column has more than the limit of %d MiB of text in %d rows; write the file without it", maxTextBytes>>20, v.Len()+1)
+	}
+	v.spans = append(v.spans, span{len(v.data), len(v.data) + len(b)})
+	v.data = append(v.data, b...)
+	return nil
 }
 
-// Gather appends the entries of a dictionary that the indices name.
-func (v *Vector) Gather(dictionary *Vector, indices []int32) {
-	switch {
-	case v.Storage <= Singles:
-		v.Floats = appendGathered(v.Floats, dictionary.Floats, indices)
-	case v.Storage <= Instants:
-		v.Ints = appendGathered(v.Ints, dictionary.Ints, indices)
-	default:
-		for _, i := range indices {
-			v.AddBytes(dictionary.bytes(int(i)))
+// AddPacked adds floats or integers of size bytes each, which lie side by side
+// in little-endian order. Of an integer, only the low eight bytes count.
+func (v *Vector) AddPacked(raw []byte, size int) {
+	n := len(raw) / size
+	if v.Storage <= Singles {
+		unpackFloats(extend(&v.floats, n), raw, size)
+		return
+	}
+	switch ints, le := extend(&v.ints, n), binary.LittleEndian; {
+	case size >= 8:
+		for i := range ints {
+			ints[i] = int64(le.Uint64(raw[size*i:]))
 		}
-	}
-}
-
-// Spread moves the values from the given row on apart, to leave room for the
-// nulls among them and bring the length to n.
-func (v *Vector) Spread(from, n int) {
-	switch {
-	case v.Storage <= Singles:
-		v.Floats = spreadOut(v.Floats, v, from, n)
-	case v.Storage <= Instants:
-		v.Ints = spreadOut(v.Ints, v, from, n)
-	default:
-		v.spans = spreadOut(v.spans, v, from, n)
-	}
-}
-
-func spreadOut[E any](values []E, v *Vector, from, n int) []E {
-	next := len(values)
-	values = slices.Grow(values, n-next)[:n]
-	for row := n - 1; row >= next && row >= from; row-- {
-		var value E
-		if !v.IsNull(row) {
-			next--
-			value = values[next]
-		}
-		values[row] = value
-	}
-	return values
-}
-
-func appendGathered[E any](dst, dictionary []E, indices []int32) []E {
-	dst, added := Extend(dst, len(indices))
-	for i, index := range indices {
-		added[i] = dictionary[index]
-	}
-	return dst
-}
-
-func AppendBits(dst []int64, bits []byte, from, to int) []int64 {
-	for i := from; i < to; i++ {
-		dst = append(dst, int64(bits[i/8]>>(i%8)&1))
-	}
-	return dst
-}
-
-func AppendAs[To int64 | float64, From int32 | uint32 | float32](dst []To, values []From) []To {
-	dst, added := Extend(dst, len(values))
-	for i, x := range values {
-		added[i] = To(x)
-	}
-	return dst
-}
-
-// Extend lengthens s by n, and returns the new part as well.
-func Extend[E any](s []E, n int) (whole, added []E) {
-	whole = slices.Grow(s, n)[:len(s)+n]
-	return whole, whole[len(s):][:n]
-}
-
-func (t Type) isText() bool { return t.Storage == Texts || t.Storage == Labels }
-
-// kind is the kind that the type implies, or Unknown if the values must tell.
-func (t Type) kind() columnar.Kind {
-	switch t.Storage {
-	case Doubles, Singles, Decimals, Unsigned, WideDecimals:
-		return columnar.Number
-	case Days, Instants:
-		return columnar.Time
-	case Booleans, Labels:
-		return columnar.Text
-	}
-	return columnar.Unknown
-}
-
-// numbers returns the values of a vector of kind Number or Time, in dst. Unless
-// they must be kept, it may instead trade its own storage for dst.
-func (v *Vector) numbers(dst []float64, keep bool) []float64 {
-	switch unit := math.Pow10(v.Scale); v.Storage {
-	case Doubles, Singles:
-		if keep {
-			copy(dst, v.Floats)
-		} else {
-			dst, v.Floats = v.Floats, dst
-		}
-	case Days:
-		for i, n := range v.Ints {
-			dst[i] = float64(n) * SecondsPerDay
-		}
-	case Instants:
-		for i, n := range v.Ints {
-			dst[i] = float64(n/int64(unit)) + float64(n%int64(unit))/unit
+	case size == 4 && v.Storage != Unsigned:
+		for i := range ints {
+			ints[i] = int64(int32(le.Uint32(raw[4*i:])))
 		}
 	default:
-		for i := range dst {
-			// The quotient rounds once if both of its parts are exact.
-			if v.Storage == Decimals && (v.Scale == 0 || uint(v.Scale) <= 22 && uint64(v.Ints[i]+1<<53) <= 1<<54) {
-				dst[i] = float64(v.Ints[i]) / unit
-			} else {
-				var scratch [48]byte
-				dst[i], _ = number.Parse(v.appendCell(scratch[:0], i), '.')
+		for i := range ints {
+			var high uint64 // the value in its top bytes, so that a shift extends the sign
+			for _, b := range raw[size*i:][:size] {
+				high = high>>8 | uint64(b)<<56
+			}
+			if ints[i] = int64(high) >> (64 - 8*size); v.Storage == Unsigned {
+				ints[i] = int64(high >> (64 - 8*size))
 			}
 		}
 	}
-	for i, null := range v.null {
-		if null {
-			dst[i] = math.NaN()
+}
+
+func unpackFloats(dst []float64, raw []byte, size int) {
+	switch le := binary.LittleEndian; size {
+	case 8:
+		for i := 0; i < len(dst) && len(raw) >= 8; i, raw = i+1, raw[8:] {
+			dst[i] = math.Float64frombits(le.Uint64(raw))
+		}
+	case 4:
+		for i := range dst {
+			dst[i] = float64(math.Float32frombits(le.Uint32(raw[4*i:])))
+		}
+	default:
+		for i := range dst {
+			dst[i] = halfFloat(le.Uint16(raw[2*i:]))
 		}
 	}
-	return dst
 }
 
-const SecondsPerDay = 24 * 60 * 60
-
-// appendCell spells a value as a cell of a typed grid.
-func (v *Vector) appendCell(dst []byte, row int) []byte {
-	if v.IsNull(row) {
-		return dst
+func halfFloat(bits uint16) float64 {
+	// The exponent's bias is 15, where that of a float64 is 1023.
+	x := math.Float64frombits(uint64(bits&0x7fff)<<42) * 0x1p1008
+	if bits&0x7c00 == 0x7c00 {
+		x = math.Float64frombits(0x7ff<<52 | uint64(bits&0x3ff))
 	}
-	switch v.Storage {
-	case Doubles:
-		return number.Append(dst, v.Floats[row])
-	case Singles:
-		return strconv.AppendFloat(dst, v.Floats[row], 'g', -1, 32)
-	case Decimals:
-		return placePoint(strconv.AppendInt(dst, v.Ints[row], 10), len(dst), v.Scale)
-	case WideDecimals:
-		return placePoint(twosComplement(v.bytes(row)).Append(dst, 10), len(dst), v.Scale)
-	case Unsigned:
-		return strconv.AppendUint(dst, uint64(v.Ints[row]), 10)
-	case Booleans:
-		return strconv.AppendBool(dst, v.Ints[row] != 0)
-	case Days:
-		return AppendTime(dst, time.Unix(v.Ints[row]*SecondsPerDay, 0))
-	case Instants:
-		unit := int64(math.Pow10(v.Scale))
-		return time.Unix(v.Ints[row]/unit, v.Ints[row]%unit*(1e9/unit)).UTC().AppendFormat(dst, time.RFC3339Nano)
-	case Texts, Labels:
-		return cell.AppendQuoted(dst, v.bytes(row))
-	}
-	return dst
+	return math.Copysign(x, float64(int16(bits)))
 }
 
-// AppendTime appends a timestamp, or only its date at midnight.
-func AppendTime(dst []byte, t time.Time) []byte {
-	if t = t.UTC(); t.Equal(t.Truncate(SecondsPerDay * time.Second)) {
-		return t.AppendFormat(dst, time.DateOnly)
+// Ints returns the values of a vector that stores integers.
+func (v *Vector) Ints() []int64 { return v.ints }
+
+var errIndex = errors.New("a value points outside its dictionary")
+
+// Gather adds the entries of a dictionary, of the same type, that the indices name.
+func (v *Vector) Gather(dictionary *Vector, indices []int32) error {
+	switch {
+	case v.Storage <= Singles:
+		return gather(extend(&v.floats, len(indices)), dictionary.floats, indices)
+	case v.Storage <= Instants:
+		return gather(extend(&v.ints, len(indices)), dictionary.ints, indices)
 	}
-	return t.AppendFormat(dst, "2006-01-02T15:04:05.999")
+	for _, i := range indices {
+		if uint(i) >= uint(len(dictionary.spans)) {
+			return errIndex
+		}
+		if err := AddBytes(v, dictionary.bytes(int(i))); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// placePoint divides the integer that ends dst, from start on, by 10^scale.
-func placePoint(dst []byte, start, scale int) []byte {
-	if scale == 0 {
-		return dst
+func gather[E any](dst, dictionary []E, indices []int32) error {
+	for i, index := range indices {
+		if uint(index) >= uint(len(dictionary)) {
+			return errIndex
+		}
+		dst[i] = dictionary[index]
 	}
-	if scale < 0 || scale > 100 {
-		return strconv.AppendInt(append(dst, 'e'), int64(-scale), 10)
-	}
-	start += truth(dst[start] == '-')
-	for len(dst)-start <= scale {
-		dst = slices.Insert(dst, start, '0')
-	}
-	dst = slices.Insert(dst, len(dst)-scale, '.')
-	return bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte("."))
+	return nil
 }
 
-func twosComplement(b []byte) *big.Int {
-	n := new(big.Int).SetBytes(b)
-	if len(b) > 0 && b[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+// Spread moves the last values apart, to leave room for the nulls among them
+// and bring the length to n.
+func (v *Vector) Spread(n int) {
+	switch {
+	case v.Storage <= Singles:
+		spread(&v.floats, v, n)
+	case v.Storage <= Instants:
+		spread(&v.ints, v, n)
+	default:
+		spread(&v.spans, v, n)
 	}
-	return n
 }
 
-func truth(b bool) int {
-	if b {
-		return 1
+func spread[E any](values *[]E, v *Vector, n int) {
+	next := len(*values)
+	extend(values, n-next)
+	for row := n - 1; row >= next; row-- {
+		var value E
+		if !v.IsNull(row) {
+			next--
+			value = (*values)[next]
+		}
+		(*values)[row] = value
 	}
-	return 0
+}
+
+// extend lengthens s by n, and returns the new part.
+func extend[E any](s *[]E, n int) []E {
+	*s = slices.Grow(*s, n)[:len(*s)+n]
+	return (*s)[len(*s)-n:]
 }
