@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/blr-go/blr/formula"
@@ -31,7 +30,6 @@ type Table struct {
 	Name string
 
 	feed *Feed
-	file io.Closer
 	bad  int
 }
 
@@ -41,27 +39,25 @@ func (f *Feed) Open(path string, models ...*formula.Model) (*Table, error) {
 	if path == "-" {
 		return f.Read("standard input", f.Stdin, models...)
 	}
-	file, err := os.Open(path)
+	r, err := read.OpenPath(path, f.optionsFor(models))
 	if err != nil {
 		return nil, err
 	}
-	t, err := f.Read(path, file, models...)
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
-	t.file = file
-	return t, nil
+	return &Table{Reader: r, Name: path, feed: f}, nil
 }
 
-// Read is Open for a table that is not a file.
-func (f *Feed) Read(name string, src io.Reader, models ...*formula.Model) (*Table, error) {
+func (f *Feed) optionsFor(models []*formula.Model) read.Options {
 	options := f.Options
 	options.Note = func(note string) { (&Table{feed: f}).say("%s", note) }
 	for _, m := range models {
 		options.Wanted = append(slices.Clip(options.Wanted), m.Columns()...)
 	}
-	r, err := read.Open(name, src, options)
+	return options
+}
+
+// Read is Open for a table that is not a file.
+func (f *Feed) Read(name string, src io.Reader, models ...*formula.Model) (*Table, error) {
+	r, err := read.Open(name, src, f.optionsFor(models))
 	if err != nil {
 		return nil, err
 	}
@@ -69,12 +65,7 @@ func (f *Feed) Read(name string, src io.Reader, models ...*formula.Model) (*Tabl
 }
 
 // Close releases the table.
-func (t *Table) Close() {
-	t.Reader.Close()
-	if t.file != nil {
-		t.file.Close()
-	}
-}
+func (t *Table) Close() { t.Reader.Close() }
 
 // Scan sends the columns that m reads for a use through the stages.
 func Scan[T any](ctx context.Context, t *Table, m *formula.Model, use formula.Use, stages ...read.Stage[T]) error {

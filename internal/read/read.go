@@ -58,12 +58,7 @@ func Open(name string, src io.Reader, o Options) (*Reader, error) {
 }
 
 // wrap names the input in an error that concerns all of it.
-func (r *Reader) wrap(err error) error {
-	if err == io.ErrUnexpectedEOF { //nolint:errorlint // a wrapped one is already explained
-		return fmt.Errorf("%s: the file is cut short", r.origin.Name)
-	}
-	return fmt.Errorf("%s: %w", r.origin.Name, err)
-}
+func (r *Reader) wrap(err error) error { return source.Blame(r.origin.Name, err) }
 
 // Names returns the names of the columns. An unnamed column has "".
 func (r *Reader) Names() []string { return r.table.Names() }
