@@ -59,7 +59,10 @@ func Scan[T any](ctx context.Context, r *Reader, fields []columnar.Field, stages
 		ended:   make(chan struct{}),
 	}
 	s.changed.L = &s.mu
-	cells := cell.NewReader(r.origin.Options.CellSettings(), r.Names(), fields, func(serial int) bool { return s.awaitTurn(serial, 0) })
+	settings := r.origin.Options.CellSettings()
+	s.keepNA = settings.Missing().Keep
+	settings.Stated.KeepNA = s.keepNA || r.origin.HasNulls
+	cells := cell.NewReader(settings, r.Names(), fields, func(serial int) bool { return s.awaitTurn(serial, 0) })
 	s.worker = func() {
 		var scratch T
 		for c := (&Chunk{cells: cells.NewBatch(), decoder: r.table.NewDecoder()}); s.admit(c); {
@@ -82,6 +85,7 @@ type scan struct {
 	ctx    context.Context
 	reader *Reader
 	worker func()
+	keepNA bool // as the user has said
 
 	reading chan struct{} // holds a token during a read
 	ended   chan struct{} // closed when the scan is over
@@ -159,6 +163,7 @@ func (s *scan) decode(c *Chunk, cells *cell.Reader) error {
 		return errAbandoned
 	}
 	c.reading = cells.Reading()
+	c.reading.KeepNA = s.keepNA // what a format says of itself does not hold for the next table
 	s.update(func() {
 		// No later chunk may reach a stage, though this one has rows to finish.
 		if s.turns[0]++; c.cells.Stopped() {

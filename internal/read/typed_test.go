@@ -175,6 +175,7 @@ func TestWhatTypesDeclare(t *testing.T) {
 		column  int
 		want    string // its distinct values, in order
 	}{
+		{file: "level-na.parquet", want: `"APAC" "EMEA" "NA"`},
 		{file: "level-na.parquet", options: read.Options{NA: []string{"NA"}}, want: `"APAC" "EMEA" _`},
 		{file: "categorical.parquet", want: `"3.1" "3.9" "3.10"`},
 		{file: "declared.parquet", want: `"8" _ "10"`},

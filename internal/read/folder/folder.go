@@ -78,6 +78,9 @@ func Open(o *source.Origin, open Opener) (source.Table, error) {
 // openPart opens a file, whose notes go to the given origin if there is one.
 func (t *table) openPart(f file, notesTo *source.Origin) (*part, error) {
 	p := &part{file: f, origin: &source.Origin{Name: f.path, Options: t.origin.Options, Whole: notesTo}}
+	if notesTo == nil {
+		p.origin.Options.Note = nil
+	}
 	var err error
 	if p.Table, err = t.open(p.origin); err == nil {
 		err = t.match(p)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -89,7 +88,7 @@ func (t *table) Plan(p source.Plan) (int, error) {
 }
 
 func (t *table) NewDecoder() source.Decoder {
-	return &decoder{table: t, vectors: make([]Vector, len(t.types)), converter: converter{marks: append(slices.Clip(t.origin.Options.NA), t.origin.Options.Remembered.NA...), keep: t.keepRows}}
+	return &decoder{table: t, vectors: make([]Vector, len(t.types)), converter: converter{marks: t.origin.Options.CellSettings().Missing().Marks, keep: t.keepRows}}
 }
 
 type decoder struct {

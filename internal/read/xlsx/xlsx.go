@@ -76,6 +76,7 @@ func (w *workbook) choose(o source.Options) (sheet, error) {
 	if len(candidates) == 0 {
 		return sheet{}, fmt.Errorf("the workbook has no sheet %q; choose one of %q with Options.Sheet", o.Sheet, names)
 	}
+	o.Note = nil // of a sheet that may not be chosen
 	best, most := candidates[0], 0
 	for _, s := range candidates {
 		if len(candidates) == 1 || most == len(o.Wanted) {
