@@ -17,9 +17,10 @@ func exploreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explore [FORMULA FILE]",
 		Short: "Watch the posterior learn, on a page where you can move the points",
-		Long: `Explore serves one page to this machine alone, and prints its address. The page
-shows the prior, a row's likelihood, the posterior and its lines. Add, drag and
-remove points, play through the rows, and move the prior and the noise.
+		Long: `Explore serves one page to this machine alone, and prints its address. That holds
+a random token, without which no one can see the rows. The page shows the prior,
+a row's likelihood, the posterior and its lines. Add, drag and remove points, play
+through the rows, and move the prior and the noise.
 
 With no arguments it opens on an example, and you can load a file there. It needs
 no network, never changes your file, and runs until you press Ctrl+C.`,
@@ -47,7 +48,7 @@ no network, never changes your file, and runs until you press Ctrl+C.`,
 			return fmt.Errorf("%w; leave out --port to take any free one", err)
 		}
 		ctx := untilSignal(cmd.Context())
-		fmt.Fprintf(cmd.OutOrStdout(), "http://%s/\n", listener.Addr())
+		fmt.Fprintf(cmd.OutOrStdout(), "http://%s%s\n", listener.Addr(), server.Path())
 		say(cmd, "open that address in a browser; press Ctrl+C to stop")
 		return web.Serve(ctx, &http.Server{Handler: server}, listener)
 	}

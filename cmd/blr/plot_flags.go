@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr/internal/figure"
+	"github.com/blr-go/blr/internal/scene"
 	"github.com/spf13/cobra"
 )
 
@@ -27,16 +28,16 @@ func addFigureFlags(cmd *cobra.Command) *figureFlags {
 	})
 	flags.StringVar(&f.X, "x", "", "column `COL` for the horizontal axis")
 	flags.StringArrayVar(&f.Hold, "hold", nil, "hold another predictor at `COL=VALUE`, and not at its mean; may be repeated")
-	flags.StringArrayVar(&f.Groups, "group", nil, "with --by, show only the group `VALUE[,VALUE]`; may be repeated")
+	flags.StringArrayVar(&f.Group, "group", nil, "with --by, show only the group `VALUE[,VALUE]`; may be repeated")
 	flags.Float64SliceVar(&f.Truth, "truth", nil, "the true `WEIGHTS`, in the order that fit prints them")
 	flags.Lookup("truth").DefValue = "" // or the help would say "default []"
 	flags.IntVarP(&f.Draws, "draws", "n", 0, "number `N` of draws from the posterior (default 3 in updates, 6 in posterior, 5 in predictive)")
 	addLevelFlag(cmd, &f.Level)
 	flags.BoolVar(&f.Learn, "learn", false, "let a saved model learn the rows")
-	flags.Func("xlim", "limits `FROM,TO` of the horizontal axis, as numbers or dates", limitsFlag(&f.XLim))
-	flags.Func("ylim", "limits `FROM,TO` of the vertical axis", limitsFlag(&f.YLim))
-	flags.Func("w0lim", "limits `FROM,TO` of the first of two weights", limitsFlag(&f.W0Lim))
-	flags.Func("w1lim", "limits `FROM,TO` of the second of two weights", limitsFlag(&f.W1Lim))
+	flags.Func("xlim", "limits `FROM,TO` of the horizontal axis, as numbers or dates", limitsFlag(&f.Xlim))
+	flags.Func("ylim", "limits `FROM,TO` of the vertical axis", limitsFlag(&f.Ylim))
+	flags.Func("w0lim", "limits `FROM,TO` of the first of two weights", limitsFlag(&f.W0lim))
+	flags.Func("w1lim", "limits `FROM,TO` of the second of two weights", limitsFlag(&f.W1lim))
 	flags.StringVar(&f.Title, "title", "", "`TEXT` of the title, in place of the formula")
 	flags.Func("size", "size in pixels, as `WIDTHxHEIGHT`", f.setSize)
 	flags.IntVar(&f.Frames, "frames", 100, "most frames `N` of a GIF")
@@ -60,8 +61,8 @@ func (f *figureFlags) addCounts(text string) error {
 
 func (f *figureFlags) setSize(text string) error {
 	width, height, _ := strings.Cut(strings.NewReplacer("X", "x", "×", "x").Replace(text), "x")
-	f.Width, _ = strconv.Atoi(width)
-	if f.Height, _ = strconv.Atoi(height); f.Width == 0 || f.Height == 0 {
+	f.Size.X, _ = strconv.Atoi(width)
+	if f.Size.Y, _ = strconv.Atoi(height); f.Size.X == 0 || f.Size.Y == 0 {
 		return errors.New("must be a width and a height in pixels, such as 800x400")
 	}
 	return nil
@@ -73,10 +74,10 @@ func limitsFlag(r *figure.Range) func(string) error {
 		if !ok {
 			return errors.New("must be two limits, such as -2,2")
 		}
-		if r.Min, err = figure.ParseValue(strings.TrimSpace(from)); err != nil {
+		if r.Min, err = scene.ParseValue(strings.TrimSpace(from)); err != nil {
 			return err
 		}
-		if r.Max, err = figure.ParseValue(strings.TrimSpace(to)); err == nil && r.Min >= r.Max {
+		if r.Max, err = scene.ParseValue(strings.TrimSpace(to)); err == nil && r.Min >= r.Max {
 			return errors.New("the lower limit comes first")
 		}
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 // mostSteps bounds the places at which each curve of evidence is worked out.
@@ -23,30 +24,31 @@ type evidence struct {
 	ByNoiseSD []float64 `json:"byNoiseSD,omitempty"`
 }
 
-func (sc *scene) evidence(ctx context.Context) (*evidence, error) {
-	e, steps := &evidence{Counts: []int{0}}, min(len(sc.order), mostSteps)
+func (r *request) evidence(ctx context.Context) (*evidence, error) {
+	e, steps := &evidence{Counts: []int{0}}, min(len(r.order), mostSteps)
 	for i := 1; i <= steps; i++ {
-		e.Counts = append(e.Counts, i*len(sc.order)/steps)
+		e.Counts = append(e.Counts, i*len(r.order)/steps)
 	}
-	err := sc.posteriors(e.Counts, func(_ int, post *blr.Posterior) error {
-		e.ByCount = append(e.ByCount, formula.Float(post.LogEvidence()))
+	err := r.moments(e.Counts, func(m *scene.Moment) error {
+		e.ByCount = append(e.ByCount, formula.Float(m.Posterior.LogEvidence()))
 		return ctx.Err()
 	})
-	if err != nil || sc.N == 0 {
+	if err != nil || r.N == 0 {
 		return e, err
 	}
 
-	stats, prior := blr.NewStats(sc.layout.dim), sc.solved.Prior.(blr.PerWeight)
-	if err := sc.learn(stats, 0, sc.N); err != nil {
+	now, err := r.after(r.N)
+	if err != nil {
 		return nil, err
 	}
-	if sc.Prior == "normal" {
-		e.ByPriorSD = hill(stats, sc.source.Sliders.PriorSD, func(sd float64) blr.Prior {
-			return blr.Normal{Mean: []float64{sc.PriorMean}, SD: []float64{sd}, NoiseSD: prior.NoiseSD}
+	stats, prior := now[0].Stats, now[0].Prior.(blr.PerWeight)
+	if r.Prior == "normal" {
+		e.ByPriorSD = hill(stats, r.source.Sliders.PriorSD, func(sd float64) blr.Prior {
+			return blr.Normal{Mean: []float64{r.PriorMean}, SD: []float64{sd}, NoiseSD: prior.NoiseSD}
 		})
 	}
-	if !sc.LearnNoise {
-		e.ByNoiseSD = hill(stats, sc.source.Sliders.NoiseSD, func(sd float64) blr.Prior {
+	if !r.LearnNoise {
+		e.ByNoiseSD = hill(stats, r.source.Sliders.NoiseSD, func(sd float64) blr.Prior {
 			return blr.PerWeight{Weights: prior.Weights, NoiseSD: sd}
 		})
 	}

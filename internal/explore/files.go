@@ -30,7 +30,7 @@ type file struct {
 type fileInfo struct {
 	ID      string `json:"id"`
 	Name    string `json:"name"`
-	Formula string `json:"formula"` // to start with
+	Formula string `json:"formula"` // to start with, or none for an upload
 }
 
 // A lesson is how a built-in example is first shown.
@@ -77,17 +77,24 @@ func examples() []*file {
 	}
 }
 
+// A reading is the text of each control that the user has set, by its name.
+type reading map[string]string
+
 // open reads the header. The models hint at which line that is.
-func (f *file) open(skipBad bool, models ...*formula.Model) (*feed.Table, error) {
+func (f *file) open(how reading, models ...*formula.Model) (*feed.Table, error) {
 	input := f.input
-	input.SkipBad = input.SkipBad || skipBad
+	for _, c := range controls {
+		if text := strings.TrimSpace(how[c.Name]); text != "" {
+			c.set(&input, text)
+		}
+	}
 	return input.Read(f.Name, bytes.NewReader(f.content), models...)
 }
 
 // guessFormula proposes a start: the last column of numbers against the first
 // other one of numbers or dates. Columns that only number the rows come last.
-func (f *file) guessFormula(ctx context.Context) (string, error) {
-	t, err := f.open(true)
+func (f *file) guessFormula(ctx context.Context, how reading) (string, error) {
+	t, err := f.open(how)
 	if err != nil {
 		return "", err
 	}

@@ -51,7 +51,7 @@ func post(t testing.TB, s *Server, path string, body any) *httptest.ResponseReco
 		t.Fatal(err)
 	}
 	w := httptest.NewRecorder()
-	s.ServeHTTP(w, httptest.NewRequest(http.MethodPost, "http://localhost"+path, bytes.NewReader(content)))
+	s.ServeHTTP(w, httptest.NewRequest(http.MethodPost, "http://localhost"+s.Path()+path, bytes.NewReader(content)))
 	return w
 }
 
@@ -67,12 +67,12 @@ func ask[T any](t testing.TB, s *Server, path string, body any) (answer T) {
 // firstState returns the state in which the page opens.
 func firstState(t testing.TB, s *Server) state {
 	t.Helper()
-	return ask[opening](t, s, "/api/open", map[string]string{"file": s.files[0].ID, "formula": s.files[0].Formula}).State
+	return ask[opening](t, s, "api/open", map[string]string{"file": s.files[0].ID, "formula": s.files[0].Formula}).State
 }
 
-func frameOf(t testing.TB, s *Server, st state) frame {
+func sceneOf(t testing.TB, s *Server, st state) sceneJSON {
 	t.Helper()
-	return ask[frame](t, s, "/api/frame?points", st)
+	return ask[sceneJSON](t, s, "api/scene?points", st)
 }
 
 func near[F ~float64](t testing.TB, what string, got F, want, tolerance float64) {

@@ -1,20 +1,23 @@
 package explore
 
 import (
+	"encoding/binary"
+	"fmt"
+	"hash/fnv"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/blr-go/blr"
-	"gonum.org/v1/gonum/floats"
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/scene"
 )
-
-// A box is the limits of two axes.
-type box [2][2]float64
 
 // An opening is what the page needs to know of a source.
 type opening struct {
-	RowsKey      string   `json:"rowsKey"` // equal for sources to which the same edits apply
+	Formula      string   `json:"formula"`
+	Columns      []string `json:"columns"` // all the file's, as a formula spells them
+	RowsKey      string   `json:"rowsKey"` // equal for sources with the same rows and response
 	Response     string   `json:"response"`
 	Predictors   []string `json:"predictors"`
 	GivenPrior   string   `json:"givenPrior"` // from the command line, if the sliders cannot say it
@@ -34,25 +37,31 @@ type sliders struct {
 // describe chooses the first state, and ranges for the sliders that suit the
 // rows' units.
 func (s *source) describe(text string) error {
+	responses := fnv.New128a()
+	_ = binary.Write(responses, binary.LittleEndian, s.rows.Columns[0].Numbers) // a hash never fails
+	s.RowsKey = fmt.Sprintf("%s %x", s.file.ID, responses.Sum(nil))
 	st := &s.State
 	st.Edits, st.N, st.Prior, st.LearnNoise, st.Predictor, st.Seed = []edit{}, s.rows.Len, "flat", true, s.Predictors[0], 1
-	flat, _, err := s.layout([]string{"flat"}, 0)
+	s.fitSliders()
+	if err := s.choosePair(); err != nil {
+		return err
+	}
+	section, err := s.section(st.Predictor)
 	if err != nil {
 		return err
 	}
-	s.fitSliders(flat.Posterior)
-	pair := choosePair(flat.Solution, nil)
-	st.Pair = []string{flat.Names[pair[0]], flat.Names[pair[1]]}
-
-	options := s.file.options
-	if options.NoiseSD > 0 {
-		st.NoiseSD, st.LearnNoise = options.NoiseSD, false
+	if epochs := section.Epochs(); epochs != "" {
+		s.Notes = append(s.Notes, epochs+".")
+	} else if slices.ContainsFunc(s.rows.Columns, func(c formula.Column) bool { return c.Kind == formula.Time }) {
+		s.Notes = append(s.Notes, "For the weights, a date counts in days since 1970.")
 	}
-	if len(options.Priors) > 0 {
-		// A prior for a term that this formula lacks is left behind.
-		if given, _, err := s.layout(options.Priors, options.NoiseSD); err == nil {
-			s.adopt(given.Prior.(blr.PerWeight).Weights)
-		}
+
+	if sd := s.file.options.NoiseSD; sd > 0 {
+		st.NoiseSD, st.LearnNoise = sd, false
+	}
+	// A prior for a term that this formula lacks is left behind.
+	if weights, err := s.givenPrior(); err == nil && weights != nil {
+		s.adopt(weights)
 	}
 	if l := s.file.lesson; l != nil {
 		st.N, st.Prior, st.PriorSD, st.NoiseSD, st.LearnNoise = l.rows, "normal", l.priorSD, l.noise, false
@@ -66,7 +75,46 @@ func (s *source) describe(text string) error {
 	return nil
 }
 
-func (s *source) fitSliders(post *blr.Posterior) {
+// choosePair starts with two weights that are determined early, so that there is
+// something to watch. In a table sorted by a category, a level's weight is not.
+func (s *source) choosePair() error {
+	const firstFew = 32 // rows, within which no weight counts as earlier than another
+	var counts []int
+	for n := firstFew; n < s.rows.Len; n *= 2 {
+		counts = append(counts, n)
+	}
+	// With the noise known, only the predictors decide what is determined.
+	r, err := newRequest(s, state{Predictor: s.State.Predictor, NoiseSD: s.State.NoiseSD})
+	if err != nil {
+		return err
+	}
+	moments, err := r.after(append(counts, s.rows.Len)...)
+	if err == nil {
+		s.State.Pair = scene.DefaultPair(moments...)
+	}
+	return err
+}
+
+// givenPrior returns each weight's prior from the command line, or nil.
+func (s *source) givenPrior() ([]blr.WeightPrior, error) {
+	if len(s.file.options.Priors) == 0 {
+		return nil, nil
+	}
+	r, err := newRequest(s, state{Predictor: s.State.Predictor, Prior: "given", NoiseSD: s.file.options.NoiseSD})
+	if err != nil {
+		return nil, err
+	}
+	start, err := r.after(0)
+	if err != nil {
+		return nil, err
+	}
+	return start[0].Prior.(blr.PerWeight).Weights, nil
+}
+
+// fitSliders lets the prior run from one that pins the least weight near zero to
+// one that leaves the greatest free, and the noise up to the responses' range.
+func (s *source) fitSliders() {
+	post := s.final.Posterior
 	var sizes []float64 // of the weights
 	for j := range post.Dim() {
 		if d := post.Coef(j); d.Bounded() && math.Abs(d.Loc)+d.Scale > 0 {
@@ -81,9 +129,8 @@ func (s *source) fitSliders(post *blr.Posterior) {
 	s.Sliders.PriorSD = [2]float64{least / 50, 20 * most}
 	s.State.PriorSD = most
 
-	ys := padded(s.rows.Columns[0].Numbers)
-	span, noise := roundUp(ys[1]-ys[0]), post.NoiseSD()
-	if !(noise > 1e-9*span) { // too few rows, or an exact fit
+	span, noise := roundUp(s.extents.Columns[0].Padded(scene.Padding).Span()), post.NoiseSD()
+	if math.IsNaN(noise) || s.fitsExactly(s.final) {
 		noise = span / 20
 	}
 	s.State.NoiseSD = roundUp(noise)
@@ -113,14 +160,4 @@ func roundUp(x float64) float64 {
 		}
 	}
 	return 10 * power
-}
-
-// padded returns limits with room around the values.
-func padded(values []float64) [2]float64 {
-	low, high := floats.Min(values), floats.Max(values)
-	margin := (high - low) / 12
-	if !(margin > 1e-14*math.Abs(low)) {
-		margin = max(1, math.Abs(low)/10)
-	}
-	return [2]float64{low - margin, high + margin}
 }

@@ -61,11 +61,12 @@ func TestPage(t *testing.T) {
 
 	t.Run("the keyboard does all that too", func(t *testing.T) {
 		p := threePoints(t)
-		const step = 3.5 / 50 // of either axis, which runs from −1.25 to 2.25
+		limits := sceneOf(t, p.server, firstState(t, p.server)).DataLimits
+		across, up, middle := (limits[0][1]-limits[0][0])/50, (limits[1][1]-limits[1][0])/50, (limits[1][0]+limits[1][1])/2
 		p.keys("#data", kb.ArrowUp+kb.Enter)
-		p.shows(1, 0.3, first, second, third, []float64{1, 0.5, 0.5 + step})
+		p.shows(1, 0.3, first, second, third, []float64{1, 0.5, middle + up})
 		p.keys("#data", "pp"+strings.Repeat(kb.ArrowRight, 5))
-		p.shows(1, 0.3, first, second, []float64{1, 1 + 5*step, 0}, []float64{1, 0.5, 0.5 + step})
+		p.shows(1, 0.3, first, second, []float64{1, 1 + 5*across, 0}, []float64{1, 0.5, middle + up})
 		p.keys("#data", "n"+kb.Delete)
 		p.keys("#scrub", kb.ArrowLeft)
 		p.shows(1, 0.3, first, second)
@@ -122,7 +123,7 @@ func TestPage(t *testing.T) {
 		p.Do(chromedp.SetUploadFiles(chromedp.CSS("#upload"), []string{path}))
 		p.Wait(`!document.querySelector("#problem").hidden`)
 		p.says("#problem", "mine.csv:8")
-		p.press("#skip-bad")
+		p.press(`#remedies [name="skip bad"]`)
 		p.says("#coefficients", name+"0.60−0.30 to 1.50")
 		p.says("#data", "Größe (m)")
 		p.says("#notes", "skipped for a missing or bad value: 2")
@@ -138,7 +139,8 @@ func TestPage(t *testing.T) {
 		p.keys("#formula", kb.End+" + z"+kb.Enter)
 		p.says("#problem", `no column "z"`)
 		p.keys("#formula", kb.Backspace+"I(x^2)"+kb.Enter)
-		want := newTextbook(3, 1, 0.3, []float64{1, -1, 1, -1}, []float64{1, 2, 4, 2}, []float64{1, 1, 1, 0}, []float64{1, 0.5, 0.25, 0.5})
+		y := sceneOf(t, p.server, firstState(t, p.server)).DataLimits[1]
+		want := newTextbook(3, 1, 0.3, []float64{1, -1, 1, -1}, []float64{1, 2, 4, 2}, []float64{1, 1, 1, 0}, []float64{1, 0.5, 0.25, (y[0] + y[1]) / 2})
 		near(t, "the log evidence", p.number("#evidence-value"), want.logEvidence, 0.006)
 		p.keys("#across", kb.Home)
 		p.says("#posterior", "intercept")
@@ -170,7 +172,7 @@ func TestPage(t *testing.T) {
 		p.says("#position", "342 of 342 rows")
 		p.keys("#predictor", kb.ArrowDown)
 		p.says("#data", "bill_depth_mm")
-		p.says("#notes", "species = Adelie, flipper_length_mm = 201")
+		p.says("#notes", "flipper_length_mm = 201, species = Adelie")
 		p.labelsAreApart()
 		p.Picture("penguins")
 		p.press("#first")

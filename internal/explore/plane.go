@@ -3,110 +3,100 @@ package explore
 import (
 	"math"
 
-	"github.com/blr-go/blr"
-	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/figure"
+	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/scene"
 )
 
-// A belief is a posterior in the pair's plane, with the other weights integrated
-// out. The contour that holds each mass is centre + radius·(cos t·axes[0] + sin t·axes[1]).
+// A belief is a [scene.Belief] as the page draws it. The contour that holds each
+// mass is centre + radius·(cos t·axes[0] + sin t·axes[1]).
 type belief struct {
 	Centre [2]float64    `json:"centre"`
 	Axes   [2][2]float64 `json:"axes"`
 	Radii  []float64     `json:"radii"`
 	Note   string        `json:"note"` // why there are no contours
-
-	margins []blr.Dist // nil while undetermined
 }
 
-// A likelihood is what one row says of the pair: that normal·w is near offset.
+// A likelihood is a [scene.Likelihood] as the page draws it: normal·w is near offset.
 type likelihood struct {
-	Normal     [2]float64 `json:"normal"`
-	Offset     float64    `json:"offset"`
-	HalfWidths []float64  `json:"halfWidths"` // of the strip for each mass
-	Note       string     `json:"note"`
+	Normal     []float64 `json:"normal"`
+	Offset     float64   `json:"offset"`
+	HalfWidths []float64 `json:"halfWidths"` // of the strip for each mass
+	Note       string    `json:"note"`
 }
 
-func (sc *scene) weightSpace(f *frame, before, now *blr.Posterior) error {
-	f.Pair, f.Masses = [2]string{sc.solved.Names[sc.pair[0]], sc.solved.Names[sc.pair[1]]}, figure.Masses
-	f.Prior, f.Posterior, f.Likelihood = sc.belief(before, max(0, sc.N-1)), sc.belief(now, sc.N), sc.likelihood(before, now)
-	if f.Posterior.margins != nil {
-		f.WeightLimits = f.Posterior.room(1)
+// amongWeights fills in the first three panels.
+func (r *request) amongWeights(out *sceneJSON, before, now *scene.Moment) error {
+	posterior := now.Belief(out.Pair)
+	out.Masses, out.Prior, out.Posterior = scene.Masses, r.beliefOf(before.Belief(out.Pair), r.N-1), r.beliefOf(posterior, r.N)
+	out.Likelihood = likelihood{Normal: []float64{0, 0}, HalfWidths: []float64{}, Note: "No row yet"}
+	if r.N > 0 {
+		l, err := scene.NewLikelihood(before, now, out.Pair, r.rows(r.N-1, r.N))
+		if err != nil {
+			return err
+		}
+		out.Likelihood = likelihoodOf(l)
+	}
+	if posterior.Margins != nil {
+		out.WeightLimits = room(posterior, 1, out.Exact)
 		return nil
 	}
-	// Until there is a posterior to follow, look at where it is going.
-	return sc.posteriors([]int{len(sc.order)}, func(_ int, last *blr.Posterior) error {
-		if b := sc.belief(last, len(sc.order)); b.margins != nil {
-			f.WeightLimits = b.room(math.Sqrt(float64(len(sc.order))))
-		} else {
-			f.WeightLimits = box{sc.source.Sliders.PriorMean, sc.source.Sliders.PriorMean}
+	// Until there is a posterior to follow, look at where it is going, as it would
+	// be if one row had the say of all.
+	out.WeightLimits = box{r.source.Sliders.PriorMean, r.source.Sliders.PriorMean}
+	return r.moments([]int{len(r.order)}, func(last *scene.Moment) error {
+		if b := last.Belief(out.Pair); b.Margins != nil {
+			out.WeightLimits = room(b, math.Sqrt(float64(len(r.order))), r.source.fitsExactly(last))
 		}
 		return nil
 	})
 }
 
-func (sc *scene) belief(post *blr.Posterior, rows int) belief {
-	margins, correlation := figure.Joint(post, sc.solved.Posterior, sc.pair[:])
-	b := belief{Radii: []float64{}}
-	switch {
-	case margins != nil:
-	case rows == 0 && sc.Prior == "flat":
-		b.Note = "Flat: every line is as likely as any other"
-		return b
-	default:
-		b.Note = "Not yet determined: it needs more rows"
-		return b
-	}
-	x, y := margins[0], margins[1]
-	b.margins, b.Centre = margins, [2]float64{x.Loc, y.Loc}
-	b.Axes = [2][2]float64{{x.Scale, correlation * y.Scale}, {0, math.Sqrt(1-correlation*correlation) * y.Scale}}
-	for _, mass := range figure.Masses {
-		b.Radii = append(b.Radii, figure.Radius(mass, x.DF))
-	}
-	return b
-}
-
-// room returns limits that show a belief, were it so many times as wide.
-func (b belief) room(times float64) (limits box) {
-	const fewest = 6 // degrees of freedom: longer tails may leave the frame
-	for k, d := range b.margins {
-		half := 1.7 * times * d.Scale * figure.Radius(level, max(d.DF, fewest))
-		if !(half > 1e-9*math.Abs(d.Loc)) { // the rows fit exactly
-			half = max(math.Abs(d.Loc)/10, 1e-3)
-		}
-		limits[k] = [2]float64{d.Loc - half, d.Loc + half}
-	}
-	return limits
-}
-
-// given splits a row's mean into slopes times the pair, and a rest.
-func (sc *scene) given(post *blr.Posterior, x []float64) (slopes []float64, rest blr.Dist) {
-	return (&formula.Solution{Posterior: post}).Given(sc.pair[:], x)
-}
-
-// likelihood is that of the newest row, at the noise as it is now estimated.
-func (sc *scene) likelihood(before, now *blr.Posterior) likelihood {
-	l := likelihood{HalfWidths: []float64{}}
-	if sc.N == 0 {
-		l.Note = "No row yet"
-		return l
-	}
-	x, y := sc.row(sc.N - 1)
-	slopes, rest := sc.given(before, x)
-	l.Normal, l.Offset = [2]float64(slopes), y-rest.Loc
-	switch {
-	case math.IsInf(rest.Scale, 0):
-		l.Note = "Not yet determined: it depends on the other weights"
-	case l.Normal == [2]float64{}:
-		l.Note = "This row says nothing about these two weights"
-	case math.IsNaN(now.NoiseSD()):
-		l.HalfWidths, l.Note = []float64{0}, "Its width is the noise, which is not yet determined"
-	default:
-		spread := blr.Dist{Scale: math.Hypot(now.NoiseSD(), rest.Scale), DF: math.Inf(1)}
-		for _, mass := range figure.Masses {
-			_, half := spread.Interval(mass)
-			l.HalfWidths = append(l.HalfWidths, half)
+// room returns limits that would show a belief so many times as wide.
+func room(b scene.Belief, times float64, exact bool) box {
+	const spare = 1.3 // so that the next rows can move it without moving the axes
+	limits := b.Room(nil)
+	for k, w := range b.Margins {
+		if limits[k] = limits[k].Padded((spare*times - 1) / 2); exact { // its width is rounding error
+			half := max(math.Abs(w.Loc)/10, 1e-3)
+			limits[k] = chart.Range{Min: w.Loc - half, Max: w.Loc + half}
 		}
 	}
-	return l
+	return boxOf(limits[0], limits[1])
+}
+
+func (r *request) beliefOf(b scene.Belief, rows int) belief {
+	out := belief{Radii: []float64{}}
+	switch {
+	case b.Margins == nil && rows <= 0 && r.Prior == "flat":
+		out.Note = "Flat: every line is as likely as any other"
+	case b.Margins == nil:
+		out.Note = "Undetermined: it needs more rows, or a normal prior"
+	default:
+		x, y := b.Margins[0], b.Margins[1]
+		out.Centre = [2]float64{x.Loc, y.Loc}
+		out.Axes = [2][2]float64{{x.Scale, b.Correlation * y.Scale}, {0, math.Sqrt(1-b.Correlation*b.Correlation) * y.Scale}}
+		for _, mass := range scene.Masses {
+			out.Radii = append(out.Radii, scene.Radius(mass, x.DF))
+		}
+	}
+	return out
+}
+
+func likelihoodOf(l scene.Likelihood) likelihood {
+	out := likelihood{Normal: l.Slopes, Offset: l.Loc, HalfWidths: []float64{}}
+	switch {
+	case math.IsInf(l.Scale, 0):
+		out.Note = "Not yet determined: it depends on the other weights"
+	case l.Slopes[0] == 0 && l.Slopes[1] == 0:
+		out.Note = "This row says nothing about these two weights"
+	case math.IsNaN(l.Scale):
+		out.HalfWidths, out.Note = []float64{0}, "Its width is the noise, which is not yet determined"
+	default:
+		l.Loc = 0
+		for _, mass := range scene.Masses {
+			_, half := l.Interval(mass)
+			out.HalfWidths = append(out.HalfWidths, half)
+		}
+	}
+	return out
 }

@@ -8,28 +8,27 @@ import (
 	"mime"
 	"net/http"
 
-	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/figure"
 )
 
 const mostFrames = 60
 
-// save answers with the figure that "blr plot updates" makes of the scene: an
-// SVG of its row, or a GIF of them all.
-func save(w http.ResponseWriter, r *http.Request, sc *scene) error {
-	options, err := sc.figureOptions(figure.Format("." + r.PathValue("format")))
+// save answers with the page's panels as a figure: an SVG of the state's row, or
+// a GIF of them all.
+func save(w http.ResponseWriter, r *http.Request, req *request) error {
+	options, err := req.figureOptions(figure.Format("." + r.PathValue("format")))
 	if err != nil {
 		return err
 	}
-	m, err := formula.New(sc.source.model.Formula(), sc.options)
+	blank, err := req.withPrior(req.source.blank)
 	if err != nil {
 		return err
 	}
-	plot, err := figure.New(figure.Updates, m, options)
+	plot, err := figure.New(figure.Updates, blank, options)
 	if err != nil {
 		return err
 	}
-	if err := plot.Add(sc.batch()); err != nil {
+	if err := plot.Add(req.rows(0, len(req.order)).Batch); err != nil {
 		return err
 	}
 	var picture bytes.Buffer
@@ -41,34 +40,29 @@ func save(w http.ResponseWriter, r *http.Request, sc *scene) error {
 	return nil
 }
 
-func (sc *scene) figureOptions(format figure.Format) (figure.Options, error) {
-	o := figure.Options{
-		Format: format, Seed: sc.Seed, Draws: draws, X: sc.Predictor, Truth: sc.truth(),
-		Show: []string{sc.solved.Names[sc.pair[0]], sc.solved.Names[sc.pair[1]]},
+func (r *request) figureOptions(format figure.Format) (o figure.Options, err error) {
+	start, err := r.after(0)
+	if err != nil {
+		return o, err
+	}
+	o = figure.Options{
+		Format: format, Title: r.source.Formula, Section: r.section,
+		Show: r.pair(start[0]), Truth: r.truth(), Draws: draws, Seed: r.Seed,
 	}
 	switch {
 	case format != figure.SVG && format != figure.GIF:
 		return o, fmt.Errorf("the page saves .svg and .gif, not %q", format)
-	case format == figure.SVG && sc.N == 0 || len(sc.order) == 0:
+	case format == figure.SVG && r.N == 0 || len(r.order) == 0:
 		return o, errors.New("there is no update to save before the first row; step to a row, or add a point")
 	case format == figure.SVG:
-		o.At = []int64{int64(sc.N)}
+		o.At = []int64{int64(r.N)}
 	default:
-		o.At = frameRows(len(sc.order))
+		o.At = frameRows(len(r.order))
 	}
-	s, err := sc.source.section(sc.Predictor)
-	if err != nil {
-		return o, err
-	}
-	o.XLim, o.YLim = ranges(s.limits)
-	if sc.WeightLimits != nil {
-		o.W0Lim, o.W1Lim = ranges(*sc.WeightLimits)
+	if r.WeightLimits != nil {
+		o.W0lim, o.W1lim = r.WeightLimits.ranges()
 	}
 	return o, nil
-}
-
-func ranges(b box) (x, y figure.Range) {
-	return figure.Range{Min: b[0][0], Max: b[0][1]}, figure.Range{Min: b[1][0], Max: b[1][1]}
 }
 
 // frameRows picks the rows for a GIF: each of the first, which teach the most,

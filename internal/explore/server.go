@@ -9,6 +9,7 @@ package explore
 import (
 	"context"
 	"crypto/rand"
+	"crypto/subtle"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"io/fs"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/blr-go/blr/formula"
@@ -42,10 +44,11 @@ const (
 //go:embed page/*.html page/*.css page/*.js
 var page embed.FS
 
-// A Server is the page and what it calls. It answers only to loopback names,
-// and only to its own page.
+// A Server is the page and what it calls. It answers only to loopback names, only
+// to its own page, and only under its Path.
 type Server struct {
 	http.Handler
+	token string
 
 	mu      sync.Mutex
 	files   []*file // those that are always on offer
@@ -55,28 +58,61 @@ type Server struct {
 
 // New returns a server that offers the built-in examples.
 func New() *Server {
-	s := &Server{files: examples()}
+	s := &Server{token: rand.Text(), files: examples()}
 	for i, f := range s.files {
 		f.ID = fmt.Sprint("example", i)
 	}
 	static, _ := fs.Sub(page, "page") // fails only for an invalid path
-	mux := http.NewServeMux()
-	mux.Handle("GET /", http.FileServerFS(static))
-	mux.Handle("GET /assets/", web.Assets())
-	mux.HandleFunc("GET /api/files", s.list)
-	mux.HandleFunc("POST /api/files", s.upload)
-	mux.HandleFunc("POST /api/open", s.open)
-	mux.HandleFunc("POST /api/frame", s.withScene(func(w http.ResponseWriter, r *http.Request, sc *scene) error {
-		f, err := sc.frame(r.URL.Query().Has("points"))
-		return answer(w, f, err)
+	private := http.NewServeMux()
+	private.Handle("GET /", http.FileServerFS(static))
+	private.HandleFunc("GET /api/files", s.list)
+	private.Handle("POST /api/files", handler(s.upload))
+	private.Handle("POST /api/open", handler(s.open))
+	private.Handle("POST /api/scene", s.withState(func(w http.ResponseWriter, r *http.Request, req *request) error {
+		sc, err := req.scene(r.URL.Query().Has("points"))
+		return answer(w, sc, err)
 	}))
-	mux.HandleFunc("POST /api/evidence", s.withScene(func(w http.ResponseWriter, r *http.Request, sc *scene) error {
-		e, err := sc.evidence(r.Context())
+	private.Handle("POST /api/evidence", s.withState(func(w http.ResponseWriter, r *http.Request, req *request) error {
+		e, err := req.evidence(r.Context())
 		return answer(w, e, err)
 	}))
-	mux.HandleFunc("POST /api/save/{format}", s.withScene(save))
+	private.Handle("POST /api/save/{format}", s.withState(save))
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /assets/", web.Assets())
+	mux.Handle("/", s.behindToken(private))
 	s.Handler = web.Guard(mux, web.LoopbackOnly)
 	return s
+}
+
+// Path returns the path of the page. It holds a random token, which keeps the
+// machine's other users out. A cookie could not carry that, since browsers send
+// a host's cookies to all its ports.
+func (s *Server) Path() string { return "/" + s.token + "/" }
+
+func (s *Server) behindToken(next http.Handler) http.HandlerFunc {
+	next = http.StripPrefix("/"+s.token, next)
+	return func(w http.ResponseWriter, r *http.Request) {
+		given, _, slash := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		switch {
+		case subtle.ConstantTimeCompare([]byte(given), []byte(s.token)) == 0:
+			web.Error(w, http.StatusForbidden, errors.New("open the whole address that blr explore printed; it is new each time blr starts"))
+		case !slash:
+			http.Redirect(w, r, s.Path(), http.StatusFound)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	}
+}
+
+// A handler's error is shown on the page.
+type handler func(http.ResponseWriter, *http.Request) error
+
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer answerPanic(w)
+	if err := h(w, r); err != nil {
+		refuse(w, err)
+	}
 }
 
 // Offer reads a table for the page to open with, under the formula and the
@@ -88,11 +124,11 @@ func (s *Server) Offer(ctx context.Context, m *formula.Model, name string, src i
 	}
 	f.ID, f.Formula, f.options = rand.Text(), m.Formula(), m.Options()
 	f.input.Options, f.input.SkipBad = input.Options, input.SkipBad
-	first, err := newSource(ctx, f, f.Formula, false)
+	first, err := newSource(ctx, f, f.Formula, nil)
 	if err != nil {
 		return err
 	}
-	if _, _, err := first.layout(f.options.Priors, f.options.NoiseSD); err != nil {
+	if _, err := first.givenPrior(); err != nil {
 		return err
 	}
 	s.mu.Lock()
@@ -111,34 +147,30 @@ func (s *Server) list(w http.ResponseWriter, _ *http.Request) {
 	web.JSON(w, http.StatusOK, infos)
 }
 
-func (s *Server) upload(w http.ResponseWriter, r *http.Request) {
+func (s *Server) upload(w http.ResponseWriter, r *http.Request) error {
 	f, err := readFile(r.URL.Query().Get("name"), r.Body)
-	if err == nil {
-		f.Formula, err = f.guessFormula(r.Context())
-	}
 	if err != nil {
-		refuse(w, err)
-		return
+		return err
 	}
 	f.ID = rand.Text()
 	s.mu.Lock()
 	s.uploads.add(f, keptUploads)
 	s.mu.Unlock()
-	web.JSON(w, http.StatusOK, f.fileInfo)
+	return answer(w, f.fileInfo, nil)
 }
 
 var errForgotten = errors.New("the server no longer holds these rows; press Fit, or else reload the page and load the file again")
 
-func (s *Server) open(w http.ResponseWriter, r *http.Request) {
-	var request struct {
-		File, Formula string
-		SkipBad       bool
+func (s *Server) open(w http.ResponseWriter, r *http.Request) error {
+	var wish struct {
+		File, Formula string // without a formula, one is guessed
+		Reading       reading
 	}
-	if err := decode(w, r, &request); err != nil {
-		refuse(w, err)
-		return
+	err := decode(w, r, &wish)
+	if err != nil {
+		return err
 	}
-	named := func(f *file) bool { return f.ID == request.File }
+	named := func(f *file) bool { return f.ID == wish.File }
 	s.mu.Lock()
 	f := s.uploads.use(named)
 	if i := slices.IndexFunc(s.files, named); i >= 0 {
@@ -146,23 +178,26 @@ func (s *Server) open(w http.ResponseWriter, r *http.Request) {
 	}
 	s.mu.Unlock()
 	if f == nil {
-		refuse(w, errForgotten)
-		return
+		return errForgotten
 	}
-	src, err := newSource(r.Context(), f, request.Formula, request.SkipBad)
+	if wish.Formula == "" {
+		if wish.Formula, err = f.guessFormula(r.Context(), wish.Reading); err != nil {
+			return err
+		}
+	}
+	src, err := newSource(r.Context(), f, wish.Formula, wish.Reading)
 	if err != nil {
-		refuse(w, err)
-		return
+		return err
 	}
 	s.mu.Lock()
 	s.sources.add(src, keptSources)
 	s.mu.Unlock()
-	web.JSON(w, http.StatusOK, src.opening)
+	return answer(w, src.opening, nil)
 }
 
-// withScene returns a handler for requests whose body is a state.
-func (s *Server) withScene(handle func(http.ResponseWriter, *http.Request, *scene) error) http.HandlerFunc {
-	run := func(w http.ResponseWriter, r *http.Request) error {
+// withState returns a handler for requests whose body is a state.
+func (s *Server) withState(handle func(http.ResponseWriter, *http.Request, *request) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
 		var st state
 		if err := decode(w, r, &st); err != nil {
 			return err
@@ -173,16 +208,11 @@ func (s *Server) withScene(handle func(http.ResponseWriter, *http.Request, *scen
 		if src == nil {
 			return errForgotten
 		}
-		sc, err := newScene(src, st)
+		req, err := newRequest(src, st)
 		if err != nil {
 			return err
 		}
-		return handle(w, r, sc)
-	}
-	return func(w http.ResponseWriter, r *http.Request) {
-		if err := run(w, r); err != nil {
-			refuse(w, err)
-		}
+		return handle(w, r, req)
 	}
 }
 
@@ -196,15 +226,4 @@ func answer(w http.ResponseWriter, value any, err error) error {
 		web.JSON(w, http.StatusOK, value)
 	}
 	return err
-}
-
-func refuse(w http.ResponseWriter, err error) {
-	status := http.StatusBadRequest
-	switch {
-	case errors.Is(err, errForgotten):
-		status = http.StatusNotFound
-	case errors.Is(err, errTooLarge):
-		status = http.StatusRequestEntityTooLarge
-	}
-	web.Error(w, status, err)
 }

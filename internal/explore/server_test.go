@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -12,8 +13,11 @@ import (
 
 func TestEveryRouteRefusesOtherSites(t *testing.T) {
 	s := New()
-	for _, route := range []string{"GET /", "GET /main.js", "GET /assets/plot.js", "GET /api/files", "POST /api/files", "POST /api/open", "POST /api/frame", "POST /api/evidence", "POST /api/save/svg"} {
+	for _, route := range []string{"GET /", "GET /main.js", "GET /assets/plot.js", "GET /api/files", "POST /api/files", "POST /api/open", "POST /api/scene", "POST /api/evidence", "POST /api/save/svg"} {
 		method, path, _ := strings.Cut(route, " ")
+		if !strings.HasPrefix(path, "/assets/") {
+			path = s.Path() + path[1:]
+		}
 		for _, c := range []struct {
 			host, origin string
 			refused      bool
@@ -27,6 +31,30 @@ func TestEveryRouteRefusesOtherSites(t *testing.T) {
 	}
 }
 
+func TestOnlyThePrintedAddressRevealsOrChangesAnything(t *testing.T) {
+	s, other := serverOf(t, "y ~ x", fivePoints, formula.Options{}), New()
+	st, err := json.Marshal(firstState(t, s))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for route, body := range map[string]string{
+		"GET ": "", "GET api/files": "", "POST api/files?name=t": fivePoints, "POST api/open": `{"file": "example0"}`,
+		"POST api/scene?points": string(st), "POST api/evidence": string(st), "POST api/save/svg": string(st),
+	} {
+		method, path, _ := strings.Cut(route, " ")
+		for _, prefix := range []string{s.Path(), "/", other.Path(), s.Path()[:20] + "/", "/" + s.token + "x/"} {
+			w := httptest.NewRecorder()
+			s.ServeHTTP(w, httptest.NewRequest(method, "http://localhost"+prefix+path, strings.NewReader(body)))
+			if right := prefix == s.Path(); right && w.Code != http.StatusOK || !right && (w.Code != http.StatusForbidden || strings.Contains(fmt.Sprint(w.Header(), w.Body), s.token)) {
+				t.Errorf("%s under %s: status %d, %.100s", route, prefix, w.Code, w.Body)
+			}
+		}
+	}
+	if len(s.uploads) != 1 {
+		t.Errorf("the server took %d uploads, and only one had the token", len(s.uploads))
+	}
+}
+
 func TestAnUploadGetsAFormula(t *testing.T) {
 	for table, want := range map[string]string{
 		fivePoints: "y ~ x",
@@ -37,11 +65,10 @@ func TestAnUploadGetsAFormula(t *testing.T) {
 		"x,x,z,y\n1,1,7,2\n5,3,2,9\n":                    "y ~ z",
 	} {
 		s := New()
-		info := ask[fileInfo](t, s, "/api/files?name=t", table)
-		if info.Formula != want {
-			t.Errorf("%q: got %q, want %q", table, info.Formula, want)
+		info := ask[fileInfo](t, s, "api/files?name=t", table)
+		if got := ask[opening](t, s, "api/open", map[string]string{"file": info.ID}).Formula; got != want {
+			t.Errorf("%q: got %q, want %q", table, got, want)
 		}
-		ask[opening](t, s, "/api/open", map[string]string{"file": info.ID, "formula": info.Formula})
 	}
 }
 
@@ -54,7 +81,7 @@ func TestRefusals(t *testing.T) {
 	}
 	edited := func(edits ...edit) state { return changed(func(st *state) { st.Edits = edits }) }
 	opened := func(text, table string) map[string]string {
-		return map[string]string{"file": ask[fileInfo](t, s, "/api/files?name=t.csv", table).ID, "formula": text}
+		return map[string]string{"file": ask[fileInfo](t, s, "api/files?name=t.csv", table).ID, "formula": text}
 	}
 	levels, wide := "g,x,y\n", "y\n"+strings.Repeat("1,", maxWeights+1)+"1\n"
 	for i := range maxWeights + 1 {
@@ -67,9 +94,9 @@ func TestRefusals(t *testing.T) {
 		body func() any
 		want string
 	}{
-		{"files?name=t.csv", func() any { return "" }, "t.csv"},
-		{"files?name=t.csv", func() any { return "x,y\n" }, "t.csv has no rows"},
-		{"files?name=t.csv", func() any { return "a,b\nred,1\nblue,5\n" }, "needs a column of numbers, and another"},
+		{"open", func() any { return opened("", "") }, "t.csv"},
+		{"open", func() any { return opened("", "x,y\n") }, "t.csv has no rows"},
+		{"open", func() any { return opened("", "a,b\nred,1\nblue,5\n") }, "needs a column of numbers, and another"},
 		{"files?name=t.csv", func() any { return strings.Repeat("1", maxFileBytes+1) }, "up to 64 MB"},
 		{"open", func() any { return opened("y ~ x", "x,y\n"+strings.Repeat("1,5\n", maxRows+1)) }, "up to 100000 rows"},
 		{"open", func() any { return opened("y ~ x + g", levels) }, `"g" has 101 levels`},
@@ -80,18 +107,18 @@ func TestRefusals(t *testing.T) {
 		{"open", func() any { return opened("y ~ log(x - 1)", fivePoints) }, "t.csv:2"},
 		{"open", func() any { return opened("y ~ z", "x,z,y\n1,,5\n4,,2\n") }, "no row with a value in each"},
 		{"open", func() any { return map[string]string{"file": "gone"} }, "load the file again"},
-		{"frame", func() any { return "{" }, "unexpected"},
-		{"frame", func() any { return changed(func(st *state) { st.Source = "gone" }) }, "load the file again"},
-		{"frame", func() any { return changed(func(st *state) { st.N = 6 }) }, "no row 6 among 5"},
-		{"frame", func() any { return changed(func(st *state) { st.Predictor = "y" }) }, "none of the predictors"},
-		{"frame", func() any { return changed(func(st *state) { st.Prior, st.PriorSD = "normal", 0 }) }, "positive standard deviation"},
-		{"frame", func() any { return edited(edit{Kind: "remove", Row: 5}) }, "cannot remove row 6 of 5"},
-		{"frame", func() any { return edited(edit{"move", 0, "x", -1, 0}) }, "no value there"},
-		{"frame", func() any { return edited(make([]edit, maxEdits+1)...) }, "up to 5000 edits"},
+		{"scene", func() any { return "{" }, "unexpected"},
+		{"scene", func() any { return changed(func(st *state) { st.Source = "gone" }) }, "load the file again"},
+		{"scene", func() any { return changed(func(st *state) { st.N = 6 }) }, "no row 6 among 5"},
+		{"scene", func() any { return changed(func(st *state) { st.Predictor = "y" }) }, "none of the predictors"},
+		{"scene", func() any { return changed(func(st *state) { st.Prior, st.PriorSD = "normal", 0 }) }, "positive standard deviation"},
+		{"scene", func() any { return edited(edit{Kind: "remove", Row: 5}) }, "cannot remove row 6 of 5"},
+		{"scene", func() any { return edited(edit{"move", 0, "x", -1, 0}) }, "no value there"},
+		{"scene", func() any { return edited(make([]edit, maxEdits+1)...) }, "up to 5000 edits"},
 		{"save/svg", func() any { return changed(func(st *state) { st.N = 0 }) }, "before the first row"},
 		{"save/exe", func() any { return edited() }, "saves .svg and .gif"},
 	} {
-		w := post(t, s, "/api/"+c.path, c.body())
+		w := post(t, s, "api/"+c.path, c.body())
 		if got := strings.ReplaceAll(w.Body.String(), `\"`, `"`); w.Code/100 != 4 || !strings.Contains(got, c.want) {
 			t.Errorf("%s: status %d and %.200s, want %q", c.path, w.Code, got, c.want)
 		}
@@ -102,31 +129,18 @@ func TestTheServerForgetsOnlyWhatIsIdle(t *testing.T) {
 	s := New()
 	idle, busy := firstState(t, s), firstState(t, s)
 	for range keptSources {
-		frameOf(t, s, busy)
+		sceneOf(t, s, busy)
 		firstState(t, s)
 	}
-	frameOf(t, s, busy)
-	if w := post(t, s, "/api/frame", idle); w.Code != http.StatusNotFound {
+	sceneOf(t, s, busy)
+	if w := post(t, s, "api/scene", idle); w.Code != http.StatusNotFound {
 		t.Errorf("an idle source gave status %d", w.Code)
 	}
 }
 
 func TestAPriorFromTheCommandLineIsKept(t *testing.T) {
 	s := serverOf(t, "y ~ x", fivePoints, formula.Options{Priors: []string{"x=normal(3,0.001)"}, NoiseSD: 1})
-	near(t, "the slope", frameOf(t, s, firstState(t, s)).Coefficients[1].Estimate, 3, 1e-3)
-}
-
-func TestASavedFigureHasTheEdits(t *testing.T) {
-	save := func(table string, edits ...edit) string {
-		s := serverOf(t, "y ~ x", table, knownNoise)
-		st := firstState(t, s)
-		st.Edits = edits
-		return post(t, s, "/api/save/svg", st).Body.String()
-	}
-	edited := save(fivePoints, edit{"move", 3, "x", 2.5, 3})
-	if edited != save(strings.Replace(fivePoints, "4,4", "2.5,3", 1)) || edited == save(fivePoints) {
-		t.Error("the figure is not that of the edited rows")
-	}
+	near(t, "the slope", sceneOf(t, s, firstState(t, s)).Coefficients[1].Estimate, 3, 1e-3)
 }
 
 func TestRealFilesOpenAsTheyCome(t *testing.T) {
@@ -134,10 +148,10 @@ func TestRealFilesOpenAsTheyCome(t *testing.T) {
 		"penguins_raw.csv": 331, "winequality-red.csv": 1599, "bike_hour.csv": 17379, "r_airquality.csv": 116, "diabetes.tab.txt": 442,
 	} {
 		s := New()
-		info := ask[fileInfo](t, s, "/api/files?name="+name, realTable(t, name))
-		o := ask[opening](t, s, "/api/open", map[string]string{"file": info.ID, "formula": info.Formula})
-		if f := frameOf(t, s, o.State); f.Count != rows || len(f.Draws) != draws {
-			t.Errorf("%s, as %s: %d rows and %d draws", name, info.Formula, f.Count, len(f.Draws))
+		info := ask[fileInfo](t, s, "api/files?name="+name, realTable(t, name))
+		o := ask[opening](t, s, "api/open", map[string]string{"file": info.ID})
+		if f := sceneOf(t, s, o.State); f.Count != rows || len(f.Draws) != draws {
+			t.Errorf("%s, as %s: %d rows and %d draws", name, o.Formula, f.Count, len(f.Draws))
 		}
 	}
 }

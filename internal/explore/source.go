@@ -4,15 +4,19 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/feed"
-	"github.com/blr-go/blr/internal/read"
+	"github.com/blr-go/blr/internal/scene"
 )
+
+// partRows is how many rows are summarised together in advance. An edit then
+// costs the rows of one part and a merge of the others, however long the file.
+const partRows = 512
 
 // A source is the rows that one formula reads from a file. It never changes.
 type source struct {
@@ -20,37 +24,31 @@ type source struct {
 	file  *file
 	truth []float64 // nil unless the weights behind the rows are known
 
-	// The response is a column of rows even if the formula computes it, as
-	// with log(y), so that a point can be dragged on the scale where it is
-	// drawn. The model's formula names that column.
-	model    *formula.Model // has learned all the rows
-	flat     *formula.Fit   // its posterior under a flat prior
-	rows     *formula.Batch
-	typical  *formula.Batch // one row: each number's mean, each category's commonest level
-	sections memo[*section] // by predictor
-	layouts  memo[*layout]  // by the weights' names
+	// The response is the first column of rows even if the formula computes it, as
+	// with log(y), so that a point can be dragged on the scale where it is drawn.
+	// The models' formula names that column.
+	rows    *formula.Batch
+	origins map[string]float64 // subtracted from the rows' dates
+	extents scene.Extents
+
+	blank    *formula.Model   // knows the columns, and has no rows
+	parts    []*formula.Model // each of partRows rows
+	final    *scene.Moment    // least squares on all the rows, which no edit or prior changes
+	sections map[string]func() (*scene.Section, error)
 }
 
-// A memo makes each of its values once.
-type memo[T any] struct{ makers sync.Map }
-
-func (m *memo[T]) get(key string, create func() (T, error)) (T, error) {
-	maker, _ := m.makers.LoadOrStore(key, sync.OnceValues(create))
-	return maker.(func() (T, error))()
-}
-
-func newSource(ctx context.Context, f *file, text string, skipBad bool) (*source, error) {
+func newSource(ctx context.Context, f *file, text string, how reading) (*source, error) {
 	m, err := formula.New(text, formula.Options{})
 	if err != nil {
 		return nil, err
 	}
-	t, err := f.open(skipBad, m)
+	t, err := f.open(how, m)
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
-	s := &source{file: f}
-	s.State.Source = rand.Text()
+	s := &source{file: f, origins: map[string]float64{}, sections: map[string]func() (*scene.Section, error){}}
+	s.Formula, s.State.Source = text, rand.Text()
 	label, computed := m.Response()
 	if s.Response = label; computed {
 		s.Response = strings.ReplaceAll(label, "`", "")
@@ -59,141 +57,104 @@ func newSource(ctx context.Context, f *file, text string, skipBad bool) (*source
 	if err := s.read(ctx, t, m); err != nil {
 		return nil, err
 	}
-	if s.model, err = formula.New(text, formula.Options{}); err != nil {
+	if err := s.learn(text); err != nil {
 		return nil, err
 	}
-	if err := s.checkWidth(); err != nil {
-		return nil, err
+	for _, name := range s.Predictors {
+		s.sections[name] = sync.OnceValues(func() (*scene.Section, error) { return s.newSection(name) })
 	}
-	if err := s.model.Learn(s.rows); err != nil {
-		return nil, err
-	}
-	s.flat, s.typical = s.model.Fit(), typicalRow(s.rows)
 	return s, s.describe(m.Formula())
 }
 
-var leftSide = regexp.MustCompile("^(`[^`]*`|[^~`])*")
-
-// read keeps the rows that m can learn.
-func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) error {
-	learning, err := m.Fields(t.Names(), formula.Learning)
-	if err != nil {
-		return t.Blame(err)
-	}
-	if inputs := len(learning) - 1; inputs > maxWeights {
-		return fmt.Errorf("%q reads %d predictors, and the page takes up to %d weights", m.Formula(), inputs, maxWeights)
-	}
-	kept := newKeeper(learning)
-	err = feed.Scan(ctx, t, m, formula.Learning,
-		read.Parallel(func(c *read.Chunk, rows *formula.Rows) error {
-			return t.Blame(m.Encode(rows, &c.Batch, formula.Learning))
-		}),
-		read.InOrder(func(c *read.Chunk, rows *formula.Rows) error {
-			if err := t.Check(c, rows, 0); err != nil {
-				return err
-			}
-			if kept.add(&c.Batch, rows); len(kept.ys) > maxRows {
-				return fmt.Errorf("%s: the page takes up to %d rows; 'blr plot' draws any number", t.Name, maxRows)
-			}
-			return nil
-		}))
-	if err != nil {
-		return err
-	}
-	if len(kept.ys) == 0 {
-		return fmt.Errorf("%s has no row with a value in each of %q", t.Name, m.Columns())
-	}
-	if kept.skipped > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("Rows skipped for a missing or bad value: %d.", kept.skipped))
-	}
-	predicting, err := m.Fields(t.Names(), formula.Predicting)
-	if err != nil {
-		return err
-	}
-
-	// Columns that are not read stay, empty, since "y ~ . - z" must find z.
-	s.rows = formula.NewBatch(formula.Numbers(s.Response, kept.ys...))
-	for index, name := range t.Names() {
-		isHere := func(f formula.Field) bool { return f.Index == index }
-		if i := slices.IndexFunc(learning, isHere); i < 0 && name != s.Response {
-			s.rows.Columns = append(s.rows.Columns, formula.Column{Name: name})
-		} else if slices.ContainsFunc(predicting, isHere) && learning[i].Name != s.Response {
-			s.rows.Columns = append(s.rows.Columns, kept.column(i))
+// learn makes the models.
+func (s *source) learn(text string) (err error) {
+	for _, c := range s.rows.Columns {
+		if len(c.Levels) > maxWeights { // refused before the slow work of solving for them
+			return fmt.Errorf("column %q has %d levels, and the page takes up to %d weights", c.Name, len(c.Levels), maxWeights)
 		}
 	}
-	for _, field := range predicting {
-		if c := s.column(field.Name); c > 0 && s.rows.Columns[c].Numbers != nil {
-			s.Predictors = append(s.Predictors, field.Name)
+	if s.blank, err = formula.New(text, formula.Options{}); err != nil {
+		return err
+	}
+	var names []string
+	for _, c := range s.rows.Columns {
+		names = append(names, c.Name)
+	}
+	// These settle what "." stands for, and the kind of each column.
+	if _, err := s.blank.Fields(names, formula.Learning); err != nil {
+		return err
+	}
+	if err := s.blank.Encode(new(formula.Rows), s.rows.Slice(0, 1), formula.Learning); err != nil {
+		return err
+	}
+	if err := s.solve(); err != nil {
+		return err
+	}
+	if s.moveOrigins(); len(s.origins) > 0 {
+		if err := s.solve(); err != nil {
+			return err
 		}
 	}
-	if slices.ContainsFunc(s.rows.Columns, func(c formula.Column) bool { return c.Kind == formula.Time }) {
-		s.Notes = append(s.Notes, "For the weights, a date counts in days since 1970.")
+	s.extents.Add(s.rows)
+	for from := 0; from+partRows <= s.rows.Len; from += partRows {
+		part := s.blank.Clone()
+		if err := part.Learn(s.rows.Slice(from, from+partRows)); err != nil {
+			return err
+		}
+		s.parts = append(s.parts, part)
 	}
-	if len(s.Predictors) == 0 {
-		return fmt.Errorf("%q has no column of numbers or dates on its right, so there is no line to draw", m.Formula())
-	}
-	s.RowsKey = fmt.Sprintf("%q %q %q %d", s.file.ID, s.Response, slices.Concat(s.Predictors, m.Columns()), len(kept.ys))
 	return nil
 }
 
+func (s *source) solve() (err error) {
+	all := s.blank.Clone()
+	if err := all.Learn(s.rows); err != nil {
+		return err
+	}
+	if s.final, err = scene.NewMoment(all, nil); err != nil {
+		return err
+	}
+	return checkWeights(s.final)
+}
+
+func checkWeights(m *scene.Moment) error {
+	if n := len(m.Names); n < 2 || n > maxWeights {
+		return fmt.Errorf("the page draws models of 2 to %d weights, and this one has %d", maxWeights, n)
+	}
+	return nil
+}
+
+// section returns that along a predictor. It depends on the source alone, so
+// the axes and the other points stay still while a point is dragged.
+func (s *source) section(predictor string) (*scene.Section, error) {
+	if get := s.sections[predictor]; get != nil {
+		return get()
+	}
+	return nil, fmt.Errorf("%q is none of the predictors %q", predictor, s.Predictors)
+}
+
+func (s *source) newSection(predictor string) (*scene.Section, error) {
+	const places = 97 // a few pixels apart, and few enough to send at each step of a drag
+	choices := scene.Choices{X: predictor, Origins: s.origins}
+	if l := s.file.lesson; l != nil && s.Response == "y" && predictor == "x" {
+		choices.Xlim, choices.Ylim = l.dataLimits.ranges()
+	}
+	section, err := scene.NewSection(s.final, &s.extents, s.rows, choices)
+	if err != nil {
+		return nil, err
+	}
+	return section, section.LayOut(places, scene.Rows{Batch: s.rows, Ys: s.rows.Columns[0].Numbers}, level)
+}
+
+// fitsExactly reports whether the noise that a moment has learned is rounding error.
+func (s *source) fitsExactly(m *scene.Moment) bool {
+	y := s.extents.Columns[0]
+	return m.Posterior.NoiseSD() <= 1e-13*max(math.Abs(y.Min), math.Abs(y.Max))
+}
+
 // column returns the place among the rows' columns of one that was read, or -1.
-// The response is at 0.
 func (s *source) column(name string) int {
 	return slices.IndexFunc(s.rows.Columns, func(c formula.Column) bool { return c.Name == name && c.Kind != formula.Unknown })
 }
 
-// checkWidth refuses a category with a great many levels before the slow work
-// of solving for them.
-func (s *source) checkWidth() error {
-	for _, c := range s.rows.Columns {
-		if len(c.Levels) > maxWeights {
-			return fmt.Errorf("column %q has %d levels, and the page takes up to %d weights", c.Name, len(c.Levels), maxWeights)
-		}
-	}
-	return nil
-}
-
-// A keeper collects the usable rows of batch after batch.
-type keeper struct {
-	columns []formula.Column
-	texts   [][]string
-	ys      []float64
-	skipped int
-}
-
-func newKeeper(fields []formula.Field) *keeper {
-	k := &keeper{texts: make([][]string, len(fields))}
-	for _, field := range fields {
-		k.columns = append(k.columns, formula.Column{Name: field.Name})
-	}
-	return k
-}
-
-func (k *keeper) add(b *formula.Batch, rows *formula.Rows) {
-	bad := map[int]bool{}
-	for _, e := range rows.Bad {
-		bad[e.Row] = true
-	}
-	for row := range b.Len {
-		if bad[row] || slices.ContainsFunc(b.Columns, func(c formula.Column) bool { return c.Missing(row) }) {
-			k.skipped++
-			continue
-		}
-		k.ys = append(k.ys, rows.Observed[row])
-		for i := range b.Columns {
-			from, to := &b.Columns[i], &k.columns[i]
-			if to.Kind = from.Kind; from.Kind == formula.Text {
-				k.texts[i] = append(k.texts[i], from.Levels[from.Codes[row]])
-			} else {
-				to.Numbers = append(to.Numbers, from.Numbers[row])
-			}
-		}
-	}
-}
-
-func (k *keeper) column(i int) formula.Column {
-	if c := k.columns[i]; c.Kind != formula.Text {
-		return c
-	}
-	return formula.Texts(k.columns[i].Name, k.texts[i]...)
-}
+var leftSide = regexp.MustCompile("^(`[^`]*`|[^~`])*")

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/blr-go/blr/internal/browsertest"
-	"github.com/blr-go/blr/internal/figure"
+	"github.com/blr-go/blr/internal/scene"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 )
@@ -16,13 +16,14 @@ import (
 // A tab is the page, read as a person would: by its ticks and its words.
 type tab struct {
 	*browsertest.Page
-	t testing.TB
+	t      testing.TB
+	server *Server
 }
 
 func openTab(t testing.TB, b *browsertest.Browser, s *Server, setup ...chromedp.Action[chromedp.Void]) tab {
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
-	p := tab{b.Open(t, server.URL, setup...), t}
+	p := tab{b.Open(t, server.URL+s.Path(), setup...), t, s}
 	p.settle()
 	return p
 }
@@ -47,7 +48,7 @@ func (p tab) press(selector string) {
 
 func (p tab) keys(selector, keys string) {
 	p.t.Helper()
-	p.Do(chromedp.Focus(chromedp.CSS(selector)), chromedp.KeyEvent(keys))
+	p.Type(selector, keys)
 	p.settle()
 }
 
@@ -128,7 +129,7 @@ func (p tab) shows(priorSD, noiseSD float64, rows ...[]float64) {
 func (p tab) ellipsesAre(panel string, want textbook) {
 	p.t.Helper()
 	contours := p.marks(panel, ".mass")
-	for i, mass := range figure.Masses {
+	for i, mass := range scene.Masses {
 		for _, w := range contours[i] {
 			if got := math.Sqrt(want.distance(0, 1, w)); math.Abs(got-math.Sqrt(-2*math.Log(1-mass))) > 0.05 {
 				p.t.Errorf("#%s: the contour for %v passes through %v, at a distance of %v", panel, mass, w, got)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/figure/canvas"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/canvas"
+	"github.com/blr-go/blr/internal/chart"
 )
 
 const rankBins = 200

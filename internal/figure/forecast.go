@@ -8,8 +8,9 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/figure/canvas"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/canvas"
+	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 // inView reports whether row i of a batch, a group's nth, is within a
@@ -26,7 +27,7 @@ func (p *Plot) inView(b *formula.Batch, column, i int, n int64) bool {
 		}
 		x = b.Columns[column].Numbers[i]
 	}
-	return p.XLim == Range{} || p.XLim.Min <= x && x <= p.XLim.Max
+	return p.Xlim == Range{} || p.Xlim.Min <= x && x <= p.Xlim.Max
 }
 
 // forecastRemark says what the predictions knew.
@@ -42,14 +43,14 @@ func (p *Plot) forecast() (*chart.Page, error) {
 	var thinned string
 	for _, t := range p.tracks {
 		if len(t.sample.rows) == 0 {
-			return nil, fmt.Errorf("no row%s has a place on the horizontal axis: --x must hold numbers or dates, and --xlim reach some of them", t.ofGroup())
+			return nil, fmt.Errorf("no row%s has a place on the horizontal axis: Options.X must hold numbers or dates, and Options.Xlim reach some of them", t.ofGroup())
 		}
 		if t.sample.offered > int64(len(t.sample.rows)) {
 			thinned = "A random sample of the rows is drawn, and all are counted"
 		}
 		outcomes := t.forecastPanel(false)
 		outcomes.Title, outcomes.Note = cmp.Or(t.title(), "Forecasts"), t.score.describe()
-		outcomes.Y.Label, outcomes.Y.Range = p.response(), cmp.Or(p.YLim, outcomes.Y.Range)
+		outcomes.Y.Label, outcomes.Y.Range = p.response(), cmp.Or(p.Ylim, outcomes.Y.Range)
 		// Where predictions jump from row to row, only their errors show a drift.
 		residuals := t.forecastPanel(true)
 		residuals.Title, residuals.Note, residuals.Y.Label = "Errors", "outcome minus prediction", "error"
@@ -81,12 +82,12 @@ func (t *track) timeline() (rows []row, xs []float64, axis chart.Axis) {
 	p := t.plot
 	position, axis := func(r row) float64 { return float64(r.n) }, chart.Axis{Label: "row", Scale: chart.Counts}
 	if p.X != "" {
-		column := find(p.columns, p.X)
-		position, axis = func(r row) float64 { return r.values[column].number }, axisOf(p.X, t.extents[column].kind, Range{})
+		column := scene.Find(p.columns, p.X)
+		position, axis = func(r row) float64 { return r.cells[column].Number }, scene.AxisOf(p.X, t.extents.Of(p.X).Kind, Range{})
 	}
 	rows = slices.SortedStableFunc(slices.Values(t.sample.rows), func(a, b row) int { return cmp.Compare(position(a), position(b)) })
 	xs = each(rows, position)
-	axis.Range = cmp.Or(p.XLim, chart.Empty().With(xs...).Padded(0.01))
+	axis.Range = cmp.Or(p.Xlim, chart.Empty().With(xs...).Padded(0.01))
 	return rows, xs, axis
 }
 
@@ -101,7 +102,7 @@ func (t *track) forecastPanel(asErrors bool) chart.Panel {
 		}
 	}
 	ys := each(rows, func(r row) float64 { return r.y })
-	centre, lower, upper := band(each(rows, func(r row) blr.Dist { return r.forecast }), t.plot.Level)
+	centre, lower, upper := scene.Band(each(rows, func(r row) blr.Dist { return r.forecast }), t.plot.Level)
 
 	// The first bands, and those of a new level, may be far wider than the rest.
 	const mostOverhang = 0.2
@@ -113,7 +114,7 @@ func (t *track) forecastPanel(asErrors bool) chart.Panel {
 			ys[i], missed[i] = math.NaN(), y
 		}
 	}
-	return chart.Panel{X: axis, Y: chart.Axis{Range: limits.Padded(axisPadding)}, Draw: func(a *chart.Area) {
+	return chart.Panel{X: axis, Y: chart.Axis{Range: limits.Padded(scene.Padding)}, Draw: func(a *chart.Area) {
 		a.Band(xs, lower, upper, densityShades[1])
 		a.Line(xs, centre, chart.Stroke{Color: blue, Width: max(0.4, min(250/float64(len(xs)), meanLine.Width))})
 		scatter(a, xs, ys, len(xs), chart.Ink)

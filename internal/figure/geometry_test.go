@@ -2,13 +2,15 @@ package figure
 
 import (
 	"fmt"
+	"image"
 	"math"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/figure/canvas"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/canvas"
+	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/scene"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -53,9 +55,9 @@ type layout struct {
 var limits = Range{Min: -2.5, Max: 3}
 
 func drawnAs(t *testing.T, format Format, kind Kind, model formula.Options, n int64, draws int) layout {
-	o := Options{Format: SVG, Width: 1200, Height: 600, At: []int64{n}, Seed: 203, Draws: draws, XLim: limits, YLim: limits, W0Lim: limits, W1Lim: limits}
+	o := Options{Format: SVG, Size: image.Pt(1200, 600), At: []int64{n}, Seed: 203, Draws: draws, Xlim: limits, Ylim: limits, W0lim: limits, W1lim: limits}
 	if kind == Updates {
-		o.Width, o.Height = 2240, 728
+		o.Size = image.Pt(2240, 728)
 	}
 	areas := readSVG(written(t, plotOf(t, kind, "y ~ x", model, o, line))).areas()
 	if o.Format = format; format == GIF {
@@ -133,7 +135,7 @@ func TestUpdatesShowPriorLikelihoodDrawsAndTheirLines(t *testing.T) {
 			mean, cov := textbook(n-1, 1, known.NoiseSD)
 			l.wantEllipse(t, 0, mean, cov, math.Sqrt(distuv.ChiSquared{K: 2}.Quantile(0.99)))
 			for _, slope := range []float64{-2, 0, 2} {
-				if !l.crossed(l.place(1, lineY[n-1]-slope*lineX[n-1], slope), likelihoodShades[len(Masses)-1]) {
+				if !l.crossed(l.place(1, lineY[n-1]-slope*lineX[n-1], slope), likelihoodShades[len(scene.Masses)-1]) {
 					t.Errorf("the likelihood's ridge misses the line of slope %v through the new row", slope)
 				}
 			}
@@ -179,20 +181,20 @@ func TestPredictiveBandsAreTheIntervals(t *testing.T) {
 func TestPriorTimesLikelihoodIsThePosterior(t *testing.T) {
 	b, model := mixed(40), known
 	model.Weights = "w"
-	logDensity := func(d density, at [2]float64) float64 {
-		u, v := (at[0]-d.margins[0].Loc)/d.margins[0].Scale, (at[1]-d.margins[1].Loc)/d.margins[1].Scale
-		return -(u*u - 2*d.correlation*u*v + v*v) / (1 - d.correlation*d.correlation) / 2
+	logDensity := func(d scene.Belief, at [2]float64) float64 {
+		u, v := (at[0]-d.Margins[0].Loc)/d.Margins[0].Scale, (at[1]-d.Margins[1].Loc)/d.Margins[1].Scale
+		return -(u*u - 2*d.Correlation*u*v + v*v) / (1 - d.Correlation*d.Correlation) / 2
 	}
 	for _, pair := range [][]string{{"x", "z"}, {"kind[a]", "intercept"}} {
 		p := plotOf(t, Updates, "y ~ x + z + kind + offset(z/2)", model, Options{At: []int64{1, 2, 9, 30, All}, Show: pair}, b.Slice(0, 9), b.Slice(9, 10), b.Slice(10, 40))
 		check(t, p.finish())
-		pairings, err := p.pairings(nil)
+		planes, err := p.planes(nil)
 		check(t, err)
-		u := must(newUpdate(pairings[0]))
-		for i, after := range u.densities {
-			l, before := must(u.likelihood(i)), u.before[i].density(u.names)
+		u := must(newUpdate(planes[0]))
+		for i, after := range u.beliefs {
+			l, before := must(scene.NewLikelihood(u.before[i].Moment, u.moments[i].Moment, u.names, u.track.batch([]row{u.moments[i].newest}))), u.before[i].Belief(u.names)
 			gap := func(at [2]float64) float64 {
-				return logDensity(before, at) + l.LogProb(l.slopes[0]*at[0]+l.slopes[1]*at[1]) - logDensity(after, at)
+				return logDensity(before, at) + l.LogProb(l.Slopes[0]*at[0]+l.Slopes[1]*at[1]) - logDensity(after, at)
 			}
 			for _, at := range [][2]float64{{1, 0}, {0, 1}, {-2, 3}, {4, 1}} {
 				wantNear(t, fmt.Sprint(pair, " at ", at, " in row ", u.moments[i].n), gap(at), gap([2]float64{}), 1e-8)
@@ -206,18 +208,18 @@ func TestAdjustedRowsKeepTheirResiduals(t *testing.T) {
 	p := plotOf(t, Predictive, "y ~ poly(x, 2) + z * kind", formula.Options{}, Options{Hold: []string{"z=1.5", "kind=B"}}, b)
 	check(t, p.finish())
 	final := p.tracks[0].final
-	xs, ys, err := must(newSection(p.tracks[0])).points(final.rows)
+	xs, ys, err := must(p.tracks[0].newSection()).Points(p.tracks[0].batch(final.rows))
 	check(t, err)
-	asRead := must(final.fit.Predict(b, formula.Mean))
+	asRead := must(final.Fit.Predict(b, formula.Mean))
 	for i, x := range xs {
-		held := must(final.fit.Predict(formula.NewBatch(formula.Numbers("x", x), formula.Numbers("z", 1.5), formula.Texts("kind", "b")), formula.Mean))
+		held := must(final.Fit.Predict(formula.NewBatch(formula.Numbers("x", x), formula.Numbers("z", 1.5), formula.Texts("kind", "b")), formula.Mean))
 		wantNear(t, "a row's distance from the curve", ys[i]-held[0].Loc, b.Columns[3].Numbers[i]-asRead[i].Loc, 1e-10)
 	}
 }
 
 func TestLimitsFollowThePosterior(t *testing.T) {
-	square := func(half float64) window { return window{{Min: -half, Max: half}, {Min: -half, Max: half}} }
-	got := follow([]window{{}, square(100), square(20), {}, square(1), square(2)}, 14)
+	square := func(half float64) scene.Box { return scene.Box{{Min: -half, Max: half}, {Min: -half, Max: half}} }
+	got := follow([]scene.Box{{}, square(100), square(20), {}, square(1), square(2)}, 14)
 	for i, half := range []float64{100, 100, 100, 100, 2, 2} {
 		if got[i] != square(half) {
 			t.Errorf("moment %d has limits %v, want ±%v", i, got[i], half)
@@ -229,10 +231,12 @@ func TestDrawsSettleFromFrameToFrame(t *testing.T) {
 	p := plotOf(t, Posterior, "y ~ x", formula.Options{}, Options{At: []int64{398, 399}, Seed: 5}, mixed(400))
 	check(t, p.finish())
 	moments := must(p.tracks[0].shown(nil))
-	spread, scale := chart.Empty(), moments[1].weight("x").Scale
-	for k, w := range moments[1].draws() {
-		wantNear(t, "a draw's slope", w[1], moments[0].draws()[k][1], scale/4)
-		spread = spread.With(w[1])
+	spread, scale := chart.Empty(), moments[1].Weight("x").Scale
+	section := must(p.sections(2, false))[0].Section
+	drawsAt := func(i int) []scene.Line { return must(scene.New(section, moments[i].Moment, p.Draws, p.Seed)).Draws }
+	for k, draw := range drawsAt(1) {
+		wantNear(t, "a draw's slope", draw.Weights[1], drawsAt(0)[k].Weights[1], scale/4)
+		spread = spread.With(draw.Weights[1])
 	}
 	if spread.Span() < scale {
 		t.Errorf("the draws' slopes span only %v, with a standard error of %v", spread.Span(), scale)

@@ -3,14 +3,15 @@ package figure
 import (
 	"cmp"
 	"fmt"
+	"image"
 	"io"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/canvas"
 	"github.com/blr-go/blr/internal/feed"
-	"github.com/blr-go/blr/internal/figure/canvas"
 	"github.com/blr-go/blr/internal/refdata"
 )
 
@@ -20,12 +21,12 @@ func legible(t *testing.T, p *Plot) []string {
 	t.Helper()
 	f, err := p.film()
 	check(t, err)
-	scene, err := p.scene(f, f.frames-1)
+	picture, err := p.picture(f, f.frames-1)
 	check(t, err)
-	page := canvas.Box{Max: canvas.Point{X: float64(scene.Width) / scene.Zoom, Y: float64(scene.Height) / scene.Zoom}}
+	page := canvas.Box{Max: canvas.Point{X: float64(picture.Width) / picture.Zoom, Y: float64(picture.Height) / picture.Zoom}}
 	var texts []string
 	var boxes []canvas.Box
-	for _, item := range scene.Items {
+	for _, item := range picture.Items {
 		var points []canvas.Point
 		switch item := item.(type) {
 		case canvas.Line:
@@ -47,7 +48,7 @@ func legible(t *testing.T, p *Plot) []string {
 			t.Errorf("%.200s leaves the page", fmt.Sprint(item))
 		}
 	}
-	if missing := scene.Missing(); missing != "" {
+	if missing := picture.Missing(); missing != "" {
 		t.Errorf("no glyph for %q", missing)
 	}
 	return texts
@@ -112,7 +113,7 @@ func TestLongNamesAndOddSizesStayLegible(t *testing.T) {
 	for _, kind := range Kinds {
 		for _, size := range [][2]int{{}, {700, 700}, {1920, 1080}, {3000, 700}} {
 			t.Run(fmt.Sprint(kind, size), func(t *testing.T) {
-				legible(t, plotOf(t, kind, "y ~ `"+long+"` + kind", known, Options{Width: size[0], Height: size[1]}, b))
+				legible(t, plotOf(t, kind, "y ~ `"+long+"` + kind", known, Options{Size: image.Pt(size[0], size[1])}, b))
 			})
 		}
 	}
@@ -130,7 +131,7 @@ func TestFiguresSayWhatTheyShow(t *testing.T) {
 		{Posterior, "", known, Options{At: []int64{0, All}}, []string{"before any row", "after 40 rows", "weight of x", "intercept"}},
 		{Predictive, "log(y) ~ day", formula.Options{}, Options{Level: 0.8}, []string{"80% band for the mean", "80% band for a new observation", "log(y)", "4 Dec"}},
 		{Predictive, "y ~ x + kind", known, Options{}, []string{"kind = a", "kind = b", "kind = c"}},
-		{Posterior, "", known, Options{W0Lim: Range{Min: 100, Max: 200}}, []string{"all outside these limits"}},
+		{Posterior, "", known, Options{W0lim: Range{Min: 100, Max: 200}}, []string{"all outside these limits"}},
 		{Weights, "y ~ day", formula.Options{}, Options{}, []string{"Prior: flat. Noise: learned. Dates count in days since 1970. After 40 rows."}},
 		{Weights, "y ~ x + I(2*x)", formula.Options{}, Options{}, []string{"I(2 * x)", "not determined"}},
 		{Trace, "", formula.Options{By: []string{"site"}}, Options{Show: []string{"X"}}, []string{"site = north", "site = south"}},
@@ -165,7 +166,7 @@ func TestAWindowShowsWhichRowsCount(t *testing.T) {
 		}
 	}
 	p := plot()
-	if !slices.ContainsFunc(must(p.scene(must(p.film()), 0)).Items, func(item canvas.Item) bool {
+	if !slices.ContainsFunc(must(p.picture(must(p.film()), 0)).Items, func(item canvas.Item) bool {
 		dots, _ := item.(canvas.Dots)
 		return len(dots.Centres) == 15 && dots.Color.R == forgottenInk.R
 	}) {

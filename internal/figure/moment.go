@@ -1,28 +1,26 @@
 package figure
 
 import (
-	"math"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 // A moment is a track after n rows.
 type moment struct {
 	track  *track
 	n      int64
-	fit    *formula.Fit
-	rows   []row // a sample of those seen
+	model  *formula.Model // a copy
+	rows   []row          // a sample of those seen
 	newest row
 
-	*formula.Snapshot // nil until solved
+	*scene.Moment // nil until solved
 }
 
 func (m *moment) solve() (err error) {
-	if m.Snapshot == nil {
-		m.Snapshot, err = m.fit.Snapshot(m.track.final.Snapshot, m.track.group...)
+	if m.Moment == nil {
+		m.Moment, err = scene.NewMoment(m.model, m.track.final.Moment, m.track.group...)
 	}
 	return err
 }
@@ -30,7 +28,7 @@ func (m *moment) solve() (err error) {
 // release frees the solution, since those of all moments together can be large.
 func (m *moment) release() {
 	if m != m.track.final {
-		m.Snapshot = nil
+		m.Moment = nil
 	}
 }
 
@@ -50,33 +48,11 @@ func (p *Plot) forgotten(n int64) int64 {
 	return 0
 }
 
-func (m *moment) weight(name string) blr.Dist {
-	j := slices.Index(m.Names, name)
-	if j < 0 {
-		return blr.Dist{Scale: math.Inf(1)}
-	}
-	return margin(m.Posterior, m.track.final.Posterior, j)
-}
-
-// draws returns weights drawn from the posterior, or none while it has no
-// spread. Each has the same random numbers at every moment, so that it moves
-// only as the posterior does.
-func (m *moment) draws() [][]float64 {
-	p := m.track.plot
-	draws := make([][]float64, p.Draws)
-	for k := range draws {
-		var err error
-		if draws[k], err = m.Posterior.Sample(nil, rand.New(rand.NewPCG(p.Seed, uint64(k)))); err != nil {
-			return nil
-		}
-	}
-	return draws
-}
-
-// Without --at, a still shows so many of the moments that were kept.
+// What a still shows where no counts of rows were asked for.
 const (
-	updateRows, earlyRows = 6, 32
-	posteriorMoments      = 4
+	updateRows       = 6  // successive updates, which fill a page
+	earlyRows        = 32 // among which those are chosen
+	posteriorMoments = 4
 )
 
 // counts returns the counts of rows that were asked for, or nil.
@@ -134,9 +110,9 @@ func (t *track) shown(ready func(*moment) bool) ([]*moment, error) {
 	}
 	if p.kind == Updates {
 		if first < 0 && t.seen > earlyRows {
-			p.note("the first %d rows do not determine these weights: choose later rows with --at, or a proper --prior", earlyRows)
+			p.note("the first %d rows do not determine these weights: choose later rows with Options.At, or a proper Options.Priors", earlyRows)
 		}
-		const leadUp = 2
+		const leadUp = 2 // rows before the first that determines the weights
 		first = max(0, min(first-leadUp, len(moments)-updateRows))
 		moments = moments[first:min(len(moments), first+updateRows)]
 		return moments, solveAll(moments)
@@ -170,12 +146,12 @@ func (t *track) asked() ([]*moment, error) {
 	var moments []*moment
 	for _, n := range p.counts() {
 		if n > t.seen && n != All && p.At != nil {
-			p.note("--at reaches past the last of the %s%s", counted(t.seen, "complete row"), t.ofGroup())
+			p.note("Options.At reaches past the last of the %s%s", counted(t.seen, "complete row"), t.ofGroup())
 		}
 		moments = append(moments, t.after(n))
 	}
 	if p.At == nil && p.Every == 1 && p.Frames > 1 && t.seen > int64(2*p.Frames) {
-		p.note("the frames show the first rows of %d%s: --every %d would cover them all", t.seen, t.ofGroup(), (t.seen-1)/int64(p.Frames-1)+1)
+		p.note("the frames show the first rows of %d%s: Options.Every %d would cover them all", t.seen, t.ofGroup(), (t.seen-1)/int64(p.Frames-1)+1)
 	}
 	moments = slices.Compact(moments)
 	return moments, solveAll(moments)

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"image"
 	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 // A Kind is what a figure shows.
@@ -72,9 +74,9 @@ const All = math.MaxInt64
 // Options say how to draw a figure. All but Format may be zero, which leaves
 // the choice to the kind and the data.
 type Options struct {
-	Format        Format
-	Width, Height int // in pixels
-	Title         string
+	Format Format
+	Size   image.Point // in pixels
+	Title  string
 
 	// Learn makes the model learn the rows. Otherwise it is shown as it
 	// stands, unless the figure is one that follows the learning.
@@ -85,18 +87,22 @@ type Options struct {
 	Every  int64   // rows from one such frame to the next
 	FPS    float64
 
-	Groups []string  // to show, each with commas between its values
-	Show   []string  // weights, by their names or those of their terms
-	X      string    // the column along the horizontal axis
-	Hold   []string  // COLUMN=VALUE, for the other predictors
-	Truth  []float64 // every true weight
+	Group []string  // those to show, each with commas between its values
+	Show  []string  // weights, by their names or those of their terms
+	X     string    // the column along the horizontal axis
+	Hold  []string  // COLUMN=VALUE, for the other predictors
+	Truth []float64 // every true weight
 
 	Level float64 // of bands and intervals
 	Draws int     // from the posterior; negative for none
 	Seed  uint64
 
-	XLim, YLim   Range // of the data
-	W0Lim, W1Lim Range // of the two weights
+	Xlim, Ylim   Range // of the data
+	W0lim, W1lim Range // of the two weights
+
+	// Section makes Updates match the explorer's page. The figure takes its levels,
+	// held values and axes from it, whatever rows it is given, and draws the bands too.
+	Section *scene.Section
 }
 
 // Limits of size.
@@ -109,7 +115,7 @@ const (
 	maxGroups        = 24
 	maxPanels        = 144
 	maxWeightRows    = 2000
-	maxSnapshotBytes = 1 << 30
+	maxKeptBytes     = 1 << 30 // of all the copies of the model
 )
 
 // complete checks the options, and fills in the defaults.
@@ -128,36 +134,36 @@ func (o Options) checkCounts(kind Kind) error {
 	case o.Format == GIF && !kind.animates():
 		return fmt.Errorf("only updates, posterior and predictive can be animated: write %s as .png, .svg or .pdf", kind)
 	case o.At != nil && o.At[0] < 0:
-		return fmt.Errorf("--at has %d, and a count of rows cannot be negative", o.At[0])
+		return fmt.Errorf("Options.At has %d, and a count of rows cannot be negative", o.At[0])
 	case o.At != nil && o.At[0] == 0 && kind == Updates:
-		return errors.New("--at names the rows whose updates are shown, and the first is 1")
+		return errors.New("Options.At names the rows whose updates are shown, and the first is 1")
 	case o.Frames < 1:
-		return fmt.Errorf("--frames is %d, and must be from 1 to %d", o.Frames, maxFrames)
+		return fmt.Errorf("Options.Frames is %d, and must be from 1 to %d", o.Frames, maxFrames)
 	case max(o.Frames, len(o.At)) > maxFrames:
-		return fmt.Errorf("%d frames were asked for, and there must be from 1 to %d; --every covers more rows", max(o.Frames, len(o.At)), maxFrames)
+		return fmt.Errorf("%d frames were asked for, and there must be from 1 to %d; Options.Every covers more rows", max(o.Frames, len(o.At)), maxFrames)
 	case o.Every < 1 || o.Every > All/maxFrames:
-		return fmt.Errorf("--every is %d, and must be a positive number of rows", o.Every)
+		return fmt.Errorf("Options.Every is %d, and must be a positive number of rows", o.Every)
 	case !(0.1 <= o.FPS && o.FPS <= 50):
-		return fmt.Errorf("--fps is %v, and must be from 0.1 to 50, the most that viewers play", o.FPS)
+		return fmt.Errorf("Options.FPS is %v, and must be from 0.1 to 50, the most that viewers play", o.FPS)
 	case o.Draws > maxDraws:
-		return fmt.Errorf("--draws is %d, and the limit is %d", o.Draws, maxDraws)
+		return fmt.Errorf("Options.Draws is %d, and the limit is %d", o.Draws, maxDraws)
 	}
 	return nil
 }
 
 func (o Options) checkSize() error {
-	if o.Width == 0 && o.Height == 0 {
+	if o.Size == (image.Point{}) {
 		return nil
 	}
-	if min(o.Width, o.Height) < minSide || max(o.Width, o.Height) > maxSide || o.Width*o.Height > maxPixels {
+	if min(o.Size.X, o.Size.Y) < minSide || max(o.Size.X, o.Size.Y) > maxSide || o.Size.X*o.Size.Y > maxPixels {
 		return fmt.Errorf("the size is %dx%d; each side must be from %d to %d pixels, and the whole at most %d million",
-			o.Width, o.Height, minSide, maxSide, maxPixels/1_000_000)
+			o.Size.X, o.Size.Y, minSide, maxSide, maxPixels/1_000_000)
 	}
 	return nil
 }
 
 func (o Options) checkNumbers() error {
-	for _, r := range []Range{o.XLim, o.YLim, o.W0Lim, o.W1Lim} {
+	for _, r := range []Range{o.Xlim, o.Ylim, o.W0lim, o.W1lim} {
 		if r != (Range{}) && (!finite(r.Span()) || r.Span() < 1e-300 || r.Padded(0) != r) {
 			return fmt.Errorf("the limits %v and %v must be finite, apart, and the lower first", r.Min, r.Max)
 		}

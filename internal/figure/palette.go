@@ -3,7 +3,7 @@ package figure
 import (
 	"image/color"
 
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/chart"
 )
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -19,10 +19,8 @@ var (
 	drawColours   = []color.NRGBA{vermilion, green, purple}
 )
 
-// Masses are the shares of a density that its nested regions hold.
-var Masses = []float64{0.99, 0.95, 0.8, 0.5, 0.2}
-
-// The shades of those regions, which lightness alone orders, and of bands.
+// The shades of the regions that hold [scene.Masses], which lightness alone
+// orders, and of bands.
 var (
 	densityShades    = each([]uint32{0xE3EEF8, 0xC2DAEF, 0x8DBBE0, 0x4E94CB, 0x1B65A6}, chart.RGB)
 	likelihoodShades = each([]uint32{0xFDF1DC, 0xFBDFB0, 0xF6C470, 0xEBA42C, 0xC97F00}, chart.RGB)
@@ -39,15 +37,15 @@ var (
 	zeroLine  = chart.Stroke{Color: chart.Muted, Width: 1}
 )
 
-// scatter draws rows, smaller and fainter the more of them the figure has.
-func scatter(a *chart.Area, xs, ys []float64, among int, c color.NRGBA) {
+// scatter draws rows, smaller and fainter the larger the crowd that they are part of.
+func scatter(a *chart.Area, xs, ys []float64, crowd int, c color.NRGBA) {
 	radius, opacity := 3.4, 0.8
 	switch {
-	case among > 1500:
+	case crowd > 1500:
 		radius, opacity = 1.6, 0.3
-	case among > 150:
+	case crowd > 150:
 		radius, opacity = 2.3, 0.5
-	case among > 30:
+	case crowd > 30:
 		radius, opacity = 2.8, 0.65
 	}
 	a.Dots(xs, ys, radius, chart.Faded(c, opacity))

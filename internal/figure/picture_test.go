@@ -17,7 +17,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/blr-go/blr/internal/figure/canvas"
+	"github.com/blr-go/blr/internal/canvas"
 )
 
 // A picture is a figure as read back from its file, in pixels.

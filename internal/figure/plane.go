@@ -6,38 +6,47 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 // A plane is the space of two weights, or of a model's only one, through the
-// moments that are shown.
+// moments that are shown, with the section in which their lines are drawn.
 type plane struct {
-	track     *track
-	names     []string
-	moments   []*moment
-	densities []density
-	limits    []window
+	track   *track
+	section *section
+	names   []string
+	moments []*moment
+	beliefs []scene.Belief // by moment
+	limits  []scene.Box    // by moment
 }
 
-// A window is the limits of both axes.
-type window [2]Range
-
-func newPlane(t *track, ready func(density) bool) (*plane, error) {
-	names, err := t.choosePair()
+// planes returns one for each track. Where no moments were asked for, it favours
+// those whose belief is ready to be drawn.
+func (p *Plot) planes(ready func(scene.Belief) bool) ([]*plane, error) {
+	const places = 301       // about one for each pixel of a panel
+	const mostShrinkage = 14 // of a belief within its limits, beyond which its contours merge
+	sections, err := p.sections(places, false)
 	if err != nil {
 		return nil, err
 	}
-	pl := &plane{track: t, names: names}
-	if pl.moments, err = t.shown(func(m *moment) bool { return ready(m.density(names)) }); err != nil {
-		return nil, err
+	var planes []*plane
+	for _, s := range sections {
+		pl := &plane{track: s.track, section: s}
+		if pl.names, err = s.track.choosePair(); err != nil {
+			return nil, err
+		}
+		if pl.moments, err = s.track.shown(func(m *moment) bool { return ready(m.Belief(pl.names)) }); err != nil {
+			return nil, err
+		}
+		pl.beliefs = each(pl.moments, func(m *moment) scene.Belief { return m.Belief(pl.names) })
+		pl.limits = follow(each(pl.beliefs, pl.room), mostShrinkage)
+		planes = append(planes, pl)
 	}
-	pl.densities = each(pl.moments, func(m *moment) density { return m.density(names) })
-	const mostShrinkage = 14
-	pl.limits = follow(each(pl.densities, pl.room), mostShrinkage)
-	return pl, nil
+	return planes, nil
 }
 
-// chosenWeights returns the weights that --show names, or else all. The name
+// chosenWeights returns the weights that were named, or else all. The name
 // of a term stands for all of its weights.
 func (t *track) chosenWeights() ([]string, error) {
 	all := t.final.Names
@@ -47,7 +56,7 @@ func (t *track) chosenWeights() ([]string, error) {
 	var chosen []string
 	for _, name := range t.plot.Show {
 		before := len(chosen)
-		if i := max(find(all, name), find(all, "("+name+")")); i >= 0 {
+		if i := max(scene.Find(all, name), scene.Find(all, "("+name+")")); i >= 0 {
 			chosen = append(chosen, all[i])
 			continue
 		}
@@ -59,7 +68,7 @@ func (t *track) chosenWeights() ([]string, error) {
 			}
 		}
 		if len(chosen) == before {
-			return nil, fmt.Errorf("--show names %q, which is not among the weights%s: %s", name, t.ofGroup(), list(all))
+			return nil, fmt.Errorf("Options.Show names %q, which is not among the weights%s: %s", name, t.ofGroup(), scene.List(all))
 		}
 	}
 	var distinct []string
@@ -78,50 +87,40 @@ func (t *track) choosePair() ([]string, error) {
 	case err != nil:
 		return nil, err
 	case t.plot.Show != nil && len(names) > 2:
-		return nil, fmt.Errorf("--show must name one or two weights, and names %s", list(names))
+		return nil, fmt.Errorf("Options.Show must name one or two weights, and names %s", scene.List(names))
 	case len(names) <= 2:
 		return names, nil
 	}
-	pair := DefaultPair(t.final.Solution)
-	return pick(names, pair[:]), nil
+	return scene.DefaultPair(t.final.Moment), nil
 }
 
-// truth returns the true weights and the places of the plane's among them.
-func (pl *plane) truth() (weights []float64, places []int) {
-	return pl.track.plot.Truth, each(pl.names, func(name string) int { return slices.Index(pl.track.final.Names, name) })
-}
-
-// room returns the window that a density needs, or zero if it is undetermined.
-func (pl *plane) room(d density) (w window) {
-	const fewest = 10 // degrees of freedom: longer tails may leave the window
-	truth, places := pl.truth()
-	for k, m := range d.margins {
-		half := m.Scale * Radius(Masses[0], max(m.DF, fewest))
-		if w[k] = chart.Empty().With(m.Loc-half, m.Loc+half); truth != nil {
-			w[k] = w[k].With(truth[places[k]])
-		}
-		w[k] = w[k].Padded(axisPadding)
+// truth returns the true values of the plane's weights, or nil.
+func (pl *plane) truth() []float64 {
+	if pl.track.plot.Truth == nil {
+		return nil
 	}
-	return w
+	return each(pl.names, pl.track.trueWeight)
 }
 
-// follow gives successive windows the same limits for as long as each stays
-// large enough to read, so that the narrowing shows. A zero window takes the
-// limits of its neighbours.
-func follow(needs []window, mostShrinkage float64) []window {
-	limits := make([]window, len(needs))
-	var shared window
+func (pl *plane) room(b scene.Belief) scene.Box { return b.Room(pl.truth()) }
+
+// follow turns the room that successive moments need into their limits. Moments
+// share limits until one would be mostShrinkage times smaller than those, so that
+// the narrowing shows. A moment that needs none takes those of its neighbours.
+func follow(needs []scene.Box, mostShrinkage float64) []scene.Box {
+	limits := make([]scene.Box, len(needs))
+	var shared scene.Box
 	var least [2]float64
 	from := 0
 	for i, need := range needs {
-		if need != (window{}) {
-			wider, fits := need, shared != window{}
+		if need != (scene.Box{}) {
+			wider, fits := need, shared != scene.Box{}
 			for k := range need {
 				wider[k] = need[k].With(shared[k].Min, shared[k].Max)
 				least[k] = min(least[k], need[k].Span())
 				fits = fits && wider[k].Span() <= mostShrinkage*least[k]
 			}
-			if !fits && shared != (window{}) {
+			if !fits && shared != (scene.Box{}) {
 				from = i
 			}
 			if shared = wider; !fits {
@@ -153,25 +152,25 @@ func (pl *plane) panel(i int, title, note string) chart.Panel {
 
 // weightLabel keeps the axis of a weight from being taken for its column's.
 func weightLabel(name string) string {
-	if name == intercept {
+	if name == scene.Intercept {
 		return "intercept"
 	}
 	return "weight of " + name
 }
 
 func (pl *plane) markTruth(a *chart.Area) {
-	if truth, places := pl.truth(); truth != nil {
-		mark(a, truth, places, chart.Plus, chart.Ink)
+	if truth := pl.truth(); truth != nil {
+		mark(a, truth, chart.Plus, chart.Ink)
 	}
 }
 
 // weightLimits returns those that the user chose, with zero for the others.
-func (p *Plot) weightLimits() window { return window{p.W0Lim, p.W1Lim} }
+func (p *Plot) weightLimits() scene.Box { return scene.Box{p.W0lim, p.W1lim} }
 
 // zooms reports whether the limits change from one moment to another.
 func (pl *plane) zooms() bool {
 	for k := range pl.names {
-		if pl.track.plot.weightLimits()[k] == (Range{}) && slices.ContainsFunc(pl.limits, func(w window) bool { return w[k] != pl.limits[0][k] }) {
+		if pl.track.plot.weightLimits()[k] == (Range{}) && slices.ContainsFunc(pl.limits, func(w scene.Box) bool { return w[k] != pl.limits[0][k] }) {
 			return true
 		}
 	}

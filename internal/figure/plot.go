@@ -1,6 +1,10 @@
 // Package figure draws what a model learns from a table. A [Plot] takes the
 // rows in one pass, keeps a sample of them and the model at chosen moments, and
-// then writes a still or an animation. All its numbers come from package formula.
+// then writes a still or an animation. Package scene works out what is drawn.
+//
+// A track follows each group through the table. The kinds of figure make panels
+// of its moments: a plane for two weights, a section for the rows. Package chart
+// lays panels out on a page, and package canvas writes that in each format.
 package figure
 
 import (
@@ -13,6 +17,7 @@ import (
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/read"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 // A Plot is a figure in the making.
@@ -21,12 +26,12 @@ type Plot struct {
 	kind  Kind
 	model *formula.Model
 
-	columns       []string // of the batches
-	stops         []int64  // the counts of rows after which the model is kept
-	tracks        []*track
-	snapshotBytes int64
-	axesDiffer    bool // from group to group
-	notes         []string
+	columns    []string // of the batches
+	stops      []int64  // the counts of rows after which the model is kept
+	tracks     []*track
+	keptBytes  int64
+	axesDiffer bool // from group to group
+	notes      []string
 }
 
 // New starts a figure. The model learns nothing: the plot works on copies.
@@ -35,8 +40,8 @@ func New(kind Kind, m *formula.Model, o Options) (*Plot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Groups != nil && len(m.Options().By) == 0 {
-		return nil, fmt.Errorf("there are no groups to pick %q from: name their column with --by", o.Groups[0])
+	if o.Group != nil && len(m.Options().By) == 0 {
+		return nil, fmt.Errorf("there are no groups to pick %q from: name their column with Options.By", o.Group[0])
 	}
 	p := &Plot{Options: o, kind: kind, model: m}
 	if kind == Forecast {
@@ -53,7 +58,7 @@ func (p *Plot) Read(ctx context.Context, t *feed.Table) error {
 		return t.Blame(err)
 	}
 	if p.kind == Forecast && p.X != "" && !slices.ContainsFunc(fields, func(f formula.Field) bool { return strings.EqualFold(f.Name, p.X) }) {
-		at := find(t.Names(), p.X)
+		at := scene.Find(t.Names(), p.X)
 		if at < 0 {
 			return t.Blame(fmt.Errorf("there is no column %q for the horizontal axis", p.X))
 		}
@@ -113,11 +118,11 @@ func (p *Plot) trackOf(group []string) (*track, error) {
 	if i := slices.IndexFunc(p.tracks, func(t *track) bool { return slices.Equal(t.group, group) }); i >= 0 {
 		return p.tracks[i], nil
 	}
-	if p.Groups != nil && !slices.Contains(p.Groups, strings.Join(group, ",")) {
+	if p.Group != nil && !slices.Contains(p.Group, strings.Join(group, ",")) {
 		return nil, nil
 	}
 	if len(p.tracks) == maxGroups {
-		return nil, fmt.Errorf("there are more than %d groups, too many for one figure: pick some, as with --group %q", maxGroups, strings.Join(group, ","))
+		return nil, fmt.Errorf("there are more than %d groups, too many for one figure: pick some, as with Options.Group %q", maxGroups, strings.Join(group, ","))
 	}
 	t := newTrack(p, group)
 	p.tracks = append(p.tracks, t)
@@ -134,7 +139,7 @@ func (p *Plot) finish() error {
 			}
 		}
 	}
-	for _, group := range p.Groups {
+	for _, group := range p.Group {
 		if !slices.ContainsFunc(p.tracks, func(t *track) bool { return strings.Join(t.group, ",") == group }) {
 			return fmt.Errorf("no complete row has %s = %q", strings.Join(p.model.Options().By, ","), group)
 		}
@@ -162,13 +167,4 @@ func (p *Plot) note(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(p.notes, note) {
 		p.notes = append(p.notes, note)
 	}
-}
-
-// find returns the place of a name, or failing that of one that differs only
-// in letter case, or -1.
-func find(names []string, name string) int {
-	if i := slices.Index(names, name); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, strings.Trim(name, "`")) })
 }

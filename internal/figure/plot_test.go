@@ -2,6 +2,7 @@ package figure
 
 import (
 	"bytes"
+	"image"
 	"image/gif"
 	"io"
 	"math"
@@ -9,13 +10,14 @@ import (
 	"testing"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 func TestTheSeedAloneDecidesTheBytes(t *testing.T) {
 	b := mixed(30)
 	for _, format := range formats {
 		draw := func(seed uint64, batches ...*formula.Batch) []byte {
-			return written(t, plotOf(t, Posterior, "y ~ x + kind", known, Options{Format: format, At: []int64{3, 20}, Seed: seed, Width: 600, Height: 500}, batches...))
+			return written(t, plotOf(t, Posterior, "y ~ x + kind", known, Options{Format: format, At: []int64{3, 20}, Seed: seed, Size: image.Pt(600, 500)}, batches...))
 		}
 		whole := draw(1, b)
 		if !bytes.Equal(whole, draw(1, b.Slice(0, 3), b.Slice(3, 11), b.Slice(11, 30))) {
@@ -48,10 +50,10 @@ func TestTraceIsTheFitAtEachCountInBoundedMemory(t *testing.T) {
 		check(t, direct.Learn(b.Slice(0, int(m.n))))
 		check(t, m.solve())
 		want := must(direct.Fit().Solve()).Posterior.Coef(1)
-		wantNear(t, "the slope", m.weight("x").Loc, want.Loc, 1e-9)
-		wantNear(t, "its standard error", m.weight("x").Scale, want.Scale, 1e-9)
+		wantNear(t, "the slope", m.Weight("x").Loc, want.Loc, 1e-9)
+		wantNear(t, "its standard error", m.Weight("x").Scale, want.Scale, 1e-9)
 		// Until the reference level has turned up, no level's distance from it is known.
-		if got := m.weight("kind[b]"); got.Bounded() != (m.n > 20_000) || got.Bounded() && math.Abs(got.Loc-1) > 0.1 {
+		if got := m.Weight("kind[b]"); got.Bounded() != (m.n > 20_000) || got.Bounded() && math.Abs(got.Loc-1) > 0.1 {
 			t.Errorf("after %d rows kind[b] is %v", m.n, got)
 		}
 	}
@@ -65,7 +67,7 @@ func TestDataShowsALoneOutlierInALongTable(t *testing.T) {
 	if y := pageOf(p).Panels[0].Y; y.Min > -400 || y.Max < 500 {
 		t.Errorf("the axis runs over %v", y.Range)
 	}
-	if got := p.tracks[0].extremes[1]; got.n != 77_778 || got.values[find(p.columns, "x")].number != b.Columns[0].Numbers[77_777] {
+	if got := p.tracks[0].extremes[1]; got.n != 77_778 || got.cells[scene.Find(p.columns, "x")].Number != b.Columns[0].Numbers[77_777] {
 		t.Errorf("the highest row is %v", got)
 	}
 }
@@ -85,7 +87,7 @@ func TestCalibrationTellsHonestFromOverconfident(t *testing.T) {
 
 func TestForecastsComeBeforeTheirRowIsLearned(t *testing.T) {
 	b := formula.NewBatch(formula.Numbers("x", 1, 1, math.NaN(), 1), formula.Numbers("y", 10, 10, 10, 10))
-	p := plotOf(t, Forecast, "y ~ 0 + x", formula.Options{Priors: known.Priors, NoiseSD: 1}, Options{XLim: Range{Min: 1, Max: 2}}, b)
+	p := plotOf(t, Forecast, "y ~ 0 + x", formula.Options{Priors: known.Priors, NoiseSD: 1}, Options{Xlim: Range{Min: 1, Max: 2}}, b)
 	if got := each(p.tracks[0].sample.rows, func(r row) float64 { return r.forecast.Loc }); !slices.Equal(got, []float64{0, 5}) {
 		t.Errorf("the forecasts within the limits are %v, want 0 and 5", got)
 	}
@@ -114,6 +116,6 @@ func TestFramesAndSpeed(t *testing.T) {
 func BenchmarkGIF(b *testing.B) {
 	rows, square := mixed(1000), Range{Min: 0, Max: 9}
 	for b.Loop() {
-		check(b, plotOf(b, Posterior, "y ~ x", known, Options{Format: GIF, W0Lim: square, W1Lim: square, Truth: []float64{7, 2}}, rows).Write(io.Discard))
+		check(b, plotOf(b, Posterior, "y ~ x", known, Options{Format: GIF, W0lim: square, W1lim: square, Truth: []float64{7, 2}}, rows).Write(io.Discard))
 	}
 }

@@ -3,61 +3,25 @@ package figure
 import (
 	"slices"
 
-	"github.com/blr-go/blr/internal/figure/canvas"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/canvas"
+	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/scene"
 )
 
-// A pairing shows a track in the space of the weights and in that of the data.
-type pairing struct {
-	*plane
-	view *view
-}
-
-// pairings returns one for each track.
-func (p *Plot) pairings(ready func(density) bool) ([]pairing, error) {
-	const places = 301
-	sections, err := p.sections()
-	if err != nil {
-		return nil, err
-	}
-	var pairings []pairing
-	for _, s := range sections {
-		pl, err := newPlane(s.track, ready)
-		if err != nil {
-			return nil, err
-		}
-		v, err := newView(s, places)
-		if err != nil {
-			return nil, err
-		}
-		pairings = append(pairings, pairing{pl, v})
-	}
-	return pairings, nil
-}
-
 // remarksOn says what a reader could otherwise mistake. The axes must be settled.
-func remarksOn(pairings []pairing) []string {
+func remarksOn(planes []*plane) []string {
 	var others, zoom string
 	var moments []*moment
-	for _, g := range pairings {
-		if n := len(g.track.final.Names) - len(g.names); n > 0 {
+	for _, pl := range planes {
+		if n := len(pl.track.final.Names) - len(pl.names); n > 0 {
 			others = counted(int64(n), "other weight") + " integrated out"
 		}
-		if g.zooms() {
+		if pl.zooms() {
 			zoom = "The axes zoom to follow the posterior"
 		}
-		moments = append(moments, g.moments...)
+		moments = append(moments, pl.moments...)
 	}
-	return []string{others, zoom, pairings[0].view.describe(), sampled(moments...)}
-}
-
-// among is the count of rows that sets the size of moment i's dots. In a GIF
-// it is that of the last frame, so that they keep their size.
-func among(moments []*moment, i int) int {
-	if moments[i].track.plot.Format == GIF {
-		i = len(moments) - 1
-	}
-	return len(moments[i].rows)
+	return []string{others, zoom, planes[0].section.describe(), sampled(moments...)}
 }
 
 // drawStroke is fainter the more draws there are.
@@ -68,12 +32,12 @@ func (p *Plot) drawStroke(int) chart.Stroke {
 func (p *Plot) posterior() (film, error) {
 	// With fewer degrees of freedom the contours fill the whole panel.
 	const fewest = 3
-	pairings, err := p.pairings(func(d density) bool { return d.margins != nil && d.margins[0].DF >= fewest })
+	planes, err := p.planes(func(b scene.Belief) bool { return b.Margins != nil && b.Margins[0].DF >= fewest })
 	if err != nil {
 		return film{}, err
 	}
-	p.sharePairings(pairings)
-	strips := each(pairings, func(g pairing) strip { return strip{len(g.moments), g.posteriorPanels} })
+	p.sharePlanes(planes)
+	strips := each(planes, func(pl *plane) strip { return strip{len(pl.moments), pl.posteriorPanels} })
 	return p.sequence(strips, func(page *chart.Page) {
 		page.Columns, page.Cell = 2, canvas.Point{X: 400, Y: 310}
 		if len(page.Panels) > 6 {
@@ -84,7 +48,7 @@ func (p *Plot) posterior() (film, error) {
 			page.Legend = append(page.Legend, chart.LineKey("draws", p.drawStroke(0)))
 		}
 		page.Legend = append(page.Legend, p.rowKeys("rows")...)
-	}, remarksOn(pairings)...)
+	}, remarksOn(planes)...)
 }
 
 func (p *Plot) rowKeys(label string) []chart.Key {
@@ -98,19 +62,17 @@ func (p *Plot) rowKeys(label string) []chart.Key {
 	return keys
 }
 
-func (g pairing) posteriorPanels(i int) ([]chart.Panel, error) {
-	m, p := g.moments[i], g.track.plot
-	k, err := g.view.sketch(m, m.draws())
-	weights := g.panel(i, "Posterior", "after "+counted(m.learned(), "row"))
-	if m.learned() == 0 {
+func (pl *plane) posteriorPanels(i int) ([]chart.Panel, error) {
+	n := pl.moments[i].learned()
+	weights := pl.panel(i, "Posterior", "after "+counted(n, "row"))
+	if n == 0 {
 		weights.Title, weights.Note = "Prior", "before any row"
 	}
 	weights.Draw = func(a *chart.Area) {
-		g.densities[i].draw(a)
-		g.markTruth(a)
+		drawBelief(a, pl.beliefs[i])
+		pl.markTruth(a)
 	}
-	return []chart.Panel{weights, {
-		Title: "Sampled lines", Note: g.track.title(), X: g.view.xAxis, Y: g.view.yAxis,
-		Draw: func(a *chart.Area) { k.draw(a, among(g.moments, i), p.drawStroke) },
-	}}, err
+	lines, _, err := pl.section.panel(pl.moments, i, false, pl.track.plot.drawStroke)
+	lines.Title, lines.Note = "Sampled lines", pl.track.title()
+	return []chart.Panel{weights, lines}, err
 }

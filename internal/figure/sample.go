@@ -7,43 +7,42 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 // A row is one that is kept to be drawn. It never changes.
 type row struct {
 	n        int64 // counts a group's complete rows from 1
 	y        float64
-	values   []value  // by column
-	forecast blr.Dist // made before y was known, for the kinds that score
-}
-
-// A value is one cell of a table: a number, a time or a level.
-type value struct {
-	number float64
-	level  string
+	cells    []scene.Cell // by column
+	forecast blr.Dist     // made before y was known, for the kinds that score
 }
 
 func rowAt(b *formula.Batch, i int, n int64, y float64) row {
-	r := row{n: n, y: y, values: make([]value, len(b.Columns))}
+	r := row{n: n, y: y, cells: make([]scene.Cell, len(b.Columns))}
 	for j := range b.Columns {
-		switch c := &b.Columns[j]; {
-		case c.Missing(i):
-			r.values[j].number = math.NaN()
-		case c.Kind == formula.Text:
-			r.values[j] = value{math.NaN(), c.Levels[c.Codes[i]]}
-		default:
-			r.values[j].number = c.Numbers[i]
-		}
+		r.cells[j] = scene.CellAt(&b.Columns[j], i)
 	}
 	return r
 }
 
+// batch turns kept rows back into columns.
+func (t *track) batch(rows []row) scene.Rows {
+	b := &formula.Batch{Len: len(rows)}
+	for j, c := range t.extents.Columns {
+		b.Columns = append(b.Columns, scene.ColumnOf(c.Name, c.Kind, len(rows), func(i int) scene.Cell { return rows[i].cells[j] }))
+	}
+	return scene.Rows{Batch: b, Ys: each(rows, func(r row) float64 { return r.y }), Numbers: each(rows, func(r row) int64 { return r.n })}
+}
+
 // A sample is all the rows while they fit, and then a uniform choice of them,
-// in order. Its rows at any moment stay as they were when later ones arrive.
+// in order. Each row draws a lot, and stays while its lot reaches a bar that is
+// raised whenever the sample is full. A moment may keep the slice of rows, since
+// the sample only appends to it or replaces it.
 type sample struct {
 	rows    []row
 	offered int64
-	bar     uint64 // which a row's lot must reach
+	bar     uint64
 }
 
 // lot is a random number that depends on a row's number alone.
@@ -57,7 +56,7 @@ func (s *sample) offer(n int64) bool {
 
 func (s *sample) add(r row, capacity int) {
 	if s.rows = append(s.rows, r); len(s.rows) > capacity {
-		s.bar += (math.MaxUint64 - s.bar) / 4
+		s.bar += (math.MaxUint64 - s.bar) / 4 // drops about a quarter
 		s.rows = slices.DeleteFunc(slices.Clone(s.rows), func(r row) bool { return lot(r.n) < s.bar })
 	}
 }
@@ -93,12 +92,4 @@ func gather(b *formula.Batch, places []int) *formula.Batch {
 		}
 	}
 	return part
-}
-
-// columnOf makes a column of values of one kind.
-func columnOf(name string, kind formula.Kind, values []value) formula.Column {
-	if kind == formula.Text {
-		return formula.Texts(name, each(values, func(v value) string { return v.level })...)
-	}
-	return formula.Column{Name: name, Kind: kind, Numbers: each(values, func(v value) float64 { return v.number })}
 }

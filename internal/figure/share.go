@@ -3,7 +3,7 @@ package figure
 import (
 	"slices"
 
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/chart"
 )
 
 // share gives one axis the same limits in every group's panels, since readers
@@ -43,30 +43,14 @@ func (p *Plot) shareY(panels []chart.Panel, label func(chart.Panel) string) {
 
 func yLabel(panel chart.Panel) string { return panel.Y.Label }
 
-// sections returns each track's, on a shared horizontal axis.
-func (p *Plot) sections() (sections []*section, err error) {
-	sections = make([]*section, len(p.tracks))
-	var limits []*Range
-	for i, t := range p.tracks {
-		if sections[i], err = newSection(t); err != nil {
-			return nil, err
-		}
-		if axis := &sections[i].xAxis; axis.Names == nil {
-			limits = append(limits, &axis.Range)
-		}
-	}
-	p.share(limits)
-	return sections, nil
-}
-
-// sharePairings shares the axes of the response and of each weight.
-func (p *Plot) sharePairings(pairings []pairing) {
-	p.share(each(pairings, func(g pairing) *Range { return &g.view.yAxis.Range }))
+// sharePlanes shares the axes of the response and of each weight.
+func (p *Plot) sharePlanes(planes []*plane) {
+	p.share(each(planes, func(pl *plane) *Range { return &pl.section.YAxis.Range }))
 	limits := map[string][]*Range{}
-	for _, g := range pairings {
-		for k, name := range g.names {
-			for i := 0; i < len(g.limits) && p.weightLimits()[k] == (Range{}); i++ {
-				limits[name] = append(limits[name], &g.limits[i][k])
+	for _, pl := range planes {
+		for k, name := range pl.names {
+			for i := 0; i < len(pl.limits) && p.weightLimits()[k] == (Range{}); i++ {
+				limits[name] = append(limits[name], &pl.limits[i][k])
 			}
 		}
 	}

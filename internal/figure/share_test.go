@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/chart"
 )
 
 func pageOf(p *Plot) *chart.Page { return must(must(p.film()).page(0)) }

@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr"
-	"github.com/blr-go/blr/internal/figure/canvas"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/canvas"
+	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 func (p *Plot) trace() (*chart.Page, error) {
@@ -17,7 +18,7 @@ func (p *Plot) trace() (*chart.Page, error) {
 			return nil, err
 		}
 		if most := maxPanels / len(p.tracks); p.Show == nil && len(names) > most {
-			p.note("only the first %d weights are drawn: pick others with --show", most)
+			p.note("only the first %d weights are drawn: pick others with Options.Show", most)
 			names = names[:most]
 		}
 		beliefs := make([][]blr.Dist, len(names))
@@ -26,7 +27,7 @@ func (p *Plot) trace() (*chart.Page, error) {
 				return nil, err
 			}
 			for j, name := range names {
-				beliefs[j] = append(beliefs[j], m.weight(name))
+				beliefs[j] = append(beliefs[j], m.Weight(name))
 			}
 			m.release()
 		}
@@ -66,12 +67,12 @@ func (t *track) tracePanel(name string, beliefs []blr.Dist) chart.Panel {
 	limits := chart.Empty().With(truth)
 	bounded := slices.DeleteFunc(slices.Clone(beliefs), func(d blr.Dist) bool { return !d.Bounded() })
 	for _, d := range bounded[int(earlyShare*float64(len(bounded))):] {
-		limits = limits.With(reach(d, p.Level))
+		limits = limits.With(scene.Reach(d, p.Level))
 	}
 	panel := chart.Panel{
 		Title: name, Note: t.title(),
-		X: chart.Axis{Label: "rows learned", Scale: chart.Counts, Range: cmp.Or(p.XLim, chart.Empty().With(xs...).Padded(0))},
-		Y: chart.Axis{Range: cmp.Or(p.YLim, limits.Padded(2*axisPadding))},
+		X: chart.Axis{Label: "rows learned", Scale: chart.Counts, Range: cmp.Or(p.Xlim, chart.Empty().With(xs...).Padded(0))},
+		Y: chart.Axis{Range: cmp.Or(p.Ylim, limits.Padded(2*scene.Padding))},
 	}
 	if len(bounded) == 0 {
 		panel.Y.Scale = chart.Bare
@@ -81,7 +82,7 @@ func (t *track) tracePanel(name string, beliefs []blr.Dist) chart.Panel {
 			a.Say("not determined")
 			return
 		}
-		centre, lower, upper := band(beliefs, p.Level)
+		centre, lower, upper := scene.Band(beliefs, p.Level)
 		a.Band(xs, lower, upper, densityShades[1])
 		a.Horizontal(0, zeroLine)
 		a.Line(xs, centre, chart.Stroke{Color: blue, Width: 1.6})

@@ -7,7 +7,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/scene"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -17,27 +17,20 @@ type track struct {
 	group []string
 	model *formula.Model
 	start *formula.Fit // before the table
-	saved int64        // the rows that start had learned
+	saved int64        // the rows learned before the table
 
 	seen     int64 // complete rows of the table
 	newest   row
 	sample   sample
-	extremes []row    // in Data, the lowest and the highest
-	extents  []extent // by column
+	extremes []row // in Data, the rows with the lowest and the highest response
+	extents  scene.Extents
 	score    score
 
 	moments []*moment // rising
-	stride  int64     // between the moments of a trace
+	stride  int64     // rows between the moments of a trace
 	final   *moment
 
-	beforeLast *moment // in Updates
-}
-
-// An extent is what all rows tell of a column.
-type extent struct {
-	kind formula.Kind
-	Range
-	sum float64
+	beforeLast *moment // in Updates: the prior of the last row so far
 }
 
 func newTrack(p *Plot, group []string) *track {
@@ -45,18 +38,18 @@ func newTrack(p *Plot, group []string) *track {
 	t.score.Level = p.Level
 	t.saved, _ = t.model.Rows()
 	t.moments = []*moment{t.now()}
-	t.start = t.moments[0].fit
+	t.start = t.model.Fit()
 	return t
 }
 
 func (t *track) now() *moment {
-	return &moment{track: t, n: t.seen, fit: t.model.Fit(), rows: slices.Clip(t.sample.rows), newest: t.newest}
+	return &moment{track: t, n: t.seen, model: t.model.Clone(), rows: slices.Clip(t.sample.rows), newest: t.newest}
 }
 
 // take takes complete rows and their responses, and stops at each moment that
 // is to be kept.
 func (t *track) take(b *formula.Batch, ys []float64) error {
-	t.measure(b)
+	t.extents.Add(b)
 	for from := 0; from < b.Len; {
 		stop := t.nextStop()
 		to := from + int(min(int64(b.Len-from), stop-t.seen))
@@ -83,23 +76,6 @@ func (t *track) take(b *formula.Batch, ys []float64) error {
 	return nil
 }
 
-func (t *track) measure(b *formula.Batch) {
-	if t.extents == nil {
-		t.extents = slices.Repeat([]extent{{Range: chart.Empty()}}, len(b.Columns))
-	}
-	for j, c := range b.Columns {
-		e := &t.extents[j]
-		if e.kind = max(e.kind, c.Kind); c.Kind == formula.Unknown {
-			continue
-		}
-		for _, x := range c.Numbers {
-			if e.sum += x; x < e.Min || x > e.Max {
-				e.Range = e.With(x)
-			}
-		}
-	}
-}
-
 // learn returns the rows' forecasts, if the figure scores them.
 func (t *track) learn(b *formula.Batch) ([]blr.Dist, error) {
 	switch p := t.plot; {
@@ -114,7 +90,7 @@ func (t *track) learn(b *formula.Batch) ([]blr.Dist, error) {
 }
 
 func (t *track) keepRows(b *formula.Batch, ys []float64, forecasts []blr.Dist) {
-	capacity, along := t.plot.sampleSize(), find(t.plot.columns, t.plot.X)
+	capacity, along := t.plot.sampleSize(), scene.Find(t.plot.columns, t.plot.X)
 	for i, y := range ys {
 		t.seen++
 		var forecast blr.Dist
@@ -137,13 +113,14 @@ func (t *track) keepRows(b *formula.Batch, ys []float64, forecasts []blr.Dist) {
 	}
 }
 
-// sampleSize is as many rows as can be told apart, but fewer of a wide table.
+// sampleSize is about as many dots as the eye can tell apart in a panel, or along
+// a forecast's axis. A wide table gets fewer, which bounds the memory at 12 MB.
 func (p *Plot) sampleSize() int {
-	const scattered, inSequence, mostValues = 5000, 1000, 500_000
+	const scattered, inSequence, mostCells = 5000, 1000, 500_000
 	if p.kind == Forecast {
 		return inSequence
 	}
-	return min(scattered, mostValues/len(p.columns))
+	return min(scattered, mostCells/len(p.columns))
 }
 
 // nextStop returns the count of rows at which the model is next to be kept.
@@ -162,6 +139,7 @@ func (t *track) keepMoment() error {
 	t.moments = append(t.moments, t.now())
 	if p.kind == Trace {
 		// When the moments are too many, every other goes and the stride doubles.
+		// A panel has no more pixels across than the most, and the budget is in bytes.
 		const fewest, most, budget = 16, 512, 32 << 20
 		if len(t.moments) > max(fewest, min(int(budget/(t.model.Bytes()+1)), most)) {
 			t.stride *= 2
@@ -171,17 +149,21 @@ func (t *track) keepMoment() error {
 	}
 	copies := int64(1)
 	if p.counts() != nil {
-		copies = 6 // with its solutions, since it will be drawn
+		copies = 6 // it will be drawn, and its two solutions take about five times the model's bytes
 	}
-	if p.snapshotBytes += copies * t.model.Bytes(); p.snapshotBytes > maxSnapshotBytes {
-		return fmt.Errorf("the model is too large to keep at %d moments, whose limit is %d GiB: choose fewer with --at or --frames", len(p.stops), maxSnapshotBytes>>30)
+	if p.keptBytes += copies * t.model.Bytes(); p.keptBytes > maxKeptBytes {
+		return fmt.Errorf("the model is too large to keep at %d moments, whose limit is %d GiB: choose fewer with Options.At or Options.Frames", len(p.stops), maxKeptBytes>>30)
 	}
 	return nil
 }
 
 func (t *track) finish() (err error) {
 	t.final = t.now()
-	if t.final.Snapshot, err = t.final.fit.Snapshot(nil, t.group...); err != nil {
+	var levels *scene.Moment
+	if s := t.plot.Section; s != nil {
+		levels = s.Final
+	}
+	if t.final.Moment, err = scene.NewMoment(t.final.model, levels, t.group...); err != nil {
 		return err
 	}
 	for _, last := range []*moment{t.beforeLast, t.final} {
@@ -190,7 +172,7 @@ func (t *track) finish() (err error) {
 		}
 	}
 	if names := t.final.Names; t.plot.Truth != nil && len(t.plot.Truth) != len(names) {
-		return fmt.Errorf("--truth has %d numbers, and needs one for each of the %d weights: %s", len(t.plot.Truth), len(names), list(names))
+		return fmt.Errorf("Options.Truth has %d numbers, and needs one for each of the %d weights: %s", len(t.plot.Truth), len(names), scene.List(names))
 	}
 	return nil
 }

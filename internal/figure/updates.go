@@ -1,28 +1,29 @@
 package figure
 
 import (
-	"math"
+	"cmp"
+	"image/color"
 	"slices"
 
-	"github.com/blr-go/blr"
-	"github.com/blr-go/blr/internal/figure/canvas"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/canvas"
+	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 func (p *Plot) updates() (film, error) {
-	pairings, err := p.pairings(func(d density) bool { return d.margins != nil })
+	planes, err := p.planes(func(b scene.Belief) bool { return b.Margins != nil })
 	if err != nil {
 		return film{}, err
 	}
 	var strips []strip
-	for _, g := range pairings {
-		u, err := newUpdate(g)
+	for _, pl := range planes {
+		u, err := newUpdate(pl)
 		if err != nil {
 			return film{}, err
 		}
-		strips = append(strips, strip{len(g.moments), u.panels})
+		strips = append(strips, strip{len(pl.moments), u.panels})
 	}
-	p.sharePairings(pairings)
+	p.sharePlanes(planes)
 	var forgetting string // under which the posterior is not just the product of the other two
 	if options := p.model.Options(); options.HalfLife != "" || options.Window > 0 {
 		forgetting = "Each update also forgets"
@@ -35,17 +36,20 @@ func (p *Plot) updates() (film, error) {
 		}
 		page.Legend = slices.Concat(page.Legend, p.truthKeys(true),
 			[]chart.Key{chart.MarkKey("new row", chart.Ring, orange)}, p.rowKeys("earlier rows"))
-	}, append([]string{forgetting}, remarksOn(pairings)...)...)
+		if p.Section != nil {
+			page.Legend = append(page.Legend, p.bandKeys()...)
+		}
+	}, append([]string{forgetting}, remarksOn(planes)...)...)
 }
 
-// An update is a pairing with the moment before each of its own.
+// An update is a plane with the moment before each of its own.
 type update struct {
-	pairing
+	*plane
 	before []*moment
 }
 
-func newUpdate(g pairing) (update, error) {
-	u := update{g, each(g.moments, func(m *moment) *moment { return g.track.after(m.n - 1) })}
+func newUpdate(pl *plane) (update, error) {
+	u := update{pl, each(pl.moments, func(m *moment) *moment { return pl.track.after(m.n - 1) })}
 	if err := solveAll(u.before); err != nil {
 		return u, err
 	}
@@ -58,9 +62,9 @@ func newUpdate(g pairing) (update, error) {
 func (u update) makeRoomForPriors() {
 	const mostWidths = 1.5  // of the posterior, on each side
 	const mostShrinkage = 8 // beyond which the crosses would hide it
-	needs := each(u.densities, u.room)
+	needs := each(u.beliefs, u.room)
 	for i, m := range u.before {
-		prior := u.room(m.density(u.names))
+		prior := u.room(m.Belief(u.names))
 		for k, need := range needs[i] {
 			if need != (Range{}) && prior[k] != (Range{}) {
 				needs[i][k] = need.With(prior[k].Min, prior[k].Max).Within(need.Padded(mostWidths))
@@ -70,40 +74,19 @@ func (u update) makeRoomForPriors() {
 	u.limits = follow(needs, mostShrinkage)
 }
 
-// likelihood returns that of the row which led to moment i, at the noise as it
-// is then estimated.
-func (u update) likelihood(i int) (likelihood, error) {
-	before, after := u.before[i], u.moments[i]
-	r := after.newest
-	design, offsets, err := before.Design(u.view.asRead([]row{r}))
-	places := before.density(u.names).places
-	if err != nil || design[0] == nil || slices.Contains(places, -1) {
-		return likelihood{Dist: blr.Dist{Scale: math.Inf(1)}}, err
-	}
-	noise := after.Posterior.NoiseSD()
-	if p := u.track.plot; p.model.Options().Weights != "" {
-		noise /= math.Sqrt(r.values[find(p.columns, p.model.Options().Weights)].number)
-	}
-	slopes, rest := before.Given(places, design[0])
-	return likelihood{slopes, blr.Dist{Loc: r.y - offsets[0] - rest.Loc, Scale: math.Hypot(noise, rest.Scale), DF: math.Inf(1)}}, nil
-}
-
 func (u update) panels(i int) ([]chart.Panel, error) {
-	p, m, n := u.track.plot, u.moments[i], u.moments[i].learned()
-	l, err := u.likelihood(i)
-	if err != nil {
-		return nil, err
-	}
-	draws := m.draws()
-	k, err := u.view.sketch(m, draws)
-	if err != nil {
-		return nil, err
-	}
-	newX, newY, err := u.view.points([]row{m.newest})
+	p, before, m, n := u.track.plot, u.before[i], u.moments[i], u.moments[i].learned()
+	newest := u.track.batch([]row{m.newest})
+	likelihood, likelihoodErr := scene.NewLikelihood(before.Moment, m.Moment, u.names, newest)
+	newX, newY, pointErr := u.section.Points(newest)
+	colourOf := func(draw int) color.NRGBA { return drawColours[draw%len(drawColours)] }
+	lines, sc, err := u.section.panel(u.moments, i, p.Section != nil, func(k int) chart.Stroke { return chart.Stroke{Color: colourOf(k), Width: 1.8} })
+	lines.Title, lines.Note = cmp.Or(u.track.title(), "Sampled lines"), "after "+counted(n, "row")
+	overlay(&lines, func(a *chart.Area) { a.Mark(newX[0], newY[0], chart.Ring, orange) })
 
 	prior, data, posterior := u.panel(i, "Prior", p.conditioned(n-1)), u.panel(i, "Likelihood", "p("+outcome(n)+" | w)"), u.panel(i, "Posterior", p.conditioned(n))
 	prior.Draw = func(a *chart.Area) {
-		u.before[i].density(u.names).draw(a)
+		drawBelief(a, before.Belief(u.names))
 		u.markTruth(a)
 	}
 	data.Draw = func(a *chart.Area) {
@@ -111,24 +94,16 @@ func (u update) panels(i int) ([]chart.Panel, error) {
 			a.Say(undetermined)
 			return
 		}
-		l.draw(a)
+		drawLikelihood(a, likelihood)
 		u.markTruth(a)
 	}
 	posterior.Draw = func(a *chart.Area) {
-		d := u.densities[i]
-		d.draw(a)
+		b := u.beliefs[i]
+		drawBelief(a, b)
 		u.markTruth(a)
-		for j := 0; d.margins != nil && j < len(draws); j++ {
-			mark(a, draws[j], d.places, chart.Cross, drawColours[j%len(drawColours)])
+		for k := 0; b.Margins != nil && k < len(sc.Draws); k++ {
+			mark(a, each(b.Places, func(j int) float64 { return sc.Draws[k].Weights[j] }), chart.Cross, colourOf(k))
 		}
 	}
-	lines := chart.Panel{Title: "Sampled lines", Note: "after " + counted(n, "row"), X: u.view.xAxis, Y: u.view.yAxis}
-	if title := u.track.title(); title != "" {
-		lines.Title = title
-	}
-	lines.Draw = func(a *chart.Area) {
-		k.draw(a, among(u.moments, i), func(j int) chart.Stroke { return chart.Stroke{Color: drawColours[j%len(drawColours)], Width: 1.8} })
-		a.Mark(newX[0], newY[0], chart.Ring, orange)
-	}
-	return []chart.Panel{prior, data, posterior, lines}, err
+	return []chart.Panel{prior, data, posterior, lines}, cmp.Or(likelihoodErr, pointErr, err)
 }

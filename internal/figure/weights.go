@@ -9,8 +9,9 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr"
-	"github.com/blr-go/blr/internal/figure/canvas"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/canvas"
+	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 // A bar is one weight of one group.
@@ -32,11 +33,11 @@ func (p *Plot) bars() ([]bar, error) {
 		}
 		for _, name := range names {
 			order[name] = cmp.Or(order[name], len(order)+1)
-			bars = append(bars, bar{name, t.title(), t.final.weight(name), t.trueWeight(name), seriesColours[i%len(seriesColours)]})
+			bars = append(bars, bar{name, t.title(), t.final.Weight(name), t.trueWeight(name), seriesColours[i%len(seriesColours)]})
 		}
 	}
 	if len(bars) > maxWeightRows {
-		return nil, fmt.Errorf("the chart would have %d intervals, and the limit is %d: pick weights with --show", len(bars), maxWeightRows)
+		return nil, fmt.Errorf("the chart would have %d intervals, and the limit is %d: pick weights with Options.Show", len(bars), maxWeightRows)
 	}
 	slices.SortStableFunc(bars, func(a, b bar) int { return order[a.name] - order[b.name] })
 	return bars, nil
@@ -74,16 +75,16 @@ func scales(bars []bar, level float64) (units map[string]float64, limits Range) 
 	const leastShare = 0.04 // of the axis, for any term
 	units = map[string]float64{}
 	for _, b := range bars {
-		own := Range{}.With(reach(b.Dist, level)).With(b.truth)
+		own := Range{}.With(scene.Reach(b.Dist, level)).With(b.truth)
 		units[b.term()] = max(units[b.term()], -own.Min, own.Max)
 		limits = limits.With(own.Min, own.Max)
 	}
 	for _, size := range units {
 		if 0 < size && size < leastShare*limits.Span() {
-			return units, Range{Min: -1, Max: 1}.Padded(axisPadding)
+			return units, Range{Min: -1, Max: 1}.Padded(scene.Padding)
 		}
 	}
-	return nil, limits.Padded(axisPadding)
+	return nil, limits.Padded(scene.Padding)
 }
 
 // The strokes of an interval, and of its central half.
@@ -143,10 +144,10 @@ func (p *Plot) weightsPanel(bars []bar) chart.Panel {
 	slices.Reverse(bars) // the axis counts from the bottom
 	units, limits := scales(bars, p.Level)
 	panel := chart.Panel{
-		X: chart.Axis{Label: "weight", Range: cmp.Or(p.XLim, limits)},
+		X: chart.Axis{Label: "weight", Range: cmp.Or(p.Xlim, limits)},
 		Y: chart.Axis{Range: Range{Min: -0.6, Max: float64(len(bars)) - 0.4}},
 	}
-	if p.XLim != (Range{}) {
+	if p.Xlim != (Range{}) {
 		units = nil
 	} else if units != nil {
 		panel.X.Label, panel.X.Names = "each term on its own scale", []string{"0"}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/chart"
 )
 
 const undetermined = "not determined yet"
@@ -18,7 +18,7 @@ const undetermined = "not determined yet"
 // makes those of the remarks that are not empty. The axes must be settled.
 func (p *Plot) newPage(remarks ...string) (*chart.Page, error) {
 	t, options := p.tracks[0], p.model.Options()
-	summary, err := t.final.fit.Summary(p.Level, t.group...)
+	summary, err := t.final.Fit.Summary(p.Level, t.group...)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (p *Plot) newPage(remarks ...string) (*chart.Page, error) {
 	}
 	isDate := func(in formula.Input) bool { return in.Kind == formula.Time }
 	if p.kind.showsWeights() && slices.ContainsFunc(t.final.Inputs(), isDate) {
-		parts = append(parts, "Dates count in days since 1970")
+		parts = append(parts, cmp.Or(p.Section.Epochs(), "Dates count in days since 1970"))
 	}
 	if p.kind == Data {
 		parts = nil
@@ -98,15 +98,6 @@ func sampled(moments ...*moment) string {
 func (p *Plot) response() string {
 	name, _ := p.model.Response()
 	return name
-}
-
-// list joins names for a message, and stops before it gets long.
-func list(names []string) string {
-	const most = 12
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.6g%%", 100*share) }

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/blr-go/blr/internal/figure/canvas"
-	"github.com/blr-go/blr/internal/figure/chart"
+	"github.com/blr-go/blr/internal/canvas"
+	"github.com/blr-go/blr/internal/chart"
 )
 
 // A film is the pages of a figure: one for a still, and one a frame for a GIF.
@@ -95,7 +95,7 @@ func (p *Plot) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	first, err := p.scene(f, 0)
+	first, err := p.picture(f, 0)
 	if err != nil {
 		return err
 	}
@@ -114,29 +114,29 @@ func (p *Plot) Write(w io.Writer) error {
 	case p.Format == PDF:
 		return first.WritePDF(w)
 	case int64(f.frames)*int64(first.Width*first.Height) > maxGIFPixels:
-		return fmt.Errorf("%d frames of %dx%d pass the limit of %d million pixels: lower --frames or --size", f.frames, first.Width, first.Height, maxGIFPixels/1_000_000)
+		return fmt.Errorf("%d frames of %dx%d pass the limit of %d million pixels: lower Options.Frames or Options.Size", f.frames, first.Width, first.Height, maxGIFPixels/1_000_000)
 	}
-	return canvas.WriteGIF(w, f.frames, p.FPS, func(i int) (*canvas.Scene, error) { return p.scene(f, i) })
+	return canvas.WriteGIF(w, f.frames, p.FPS, func(i int) (*canvas.Picture, error) { return p.picture(f, i) })
 }
 
-func (p *Plot) scene(f film, frame int) (*canvas.Scene, error) {
+func (p *Plot) picture(f film, frame int) (*canvas.Picture, error) {
 	page, err := f.page(frame)
 	if err != nil {
 		return nil, err
 	}
 	if len(page.Panels) > maxPanels {
-		return nil, fmt.Errorf("the figure would have %d panels, and the limit is %d: ask for less with --at, --show or --group", len(page.Panels), maxPanels)
+		return nil, fmt.Errorf("the figure would have %d panels, and the limit is %d: ask for less with Options.At, Options.Show or Options.Group", len(page.Panels), maxPanels)
 	}
 	width, height := page.Size()
 	suited := fmt.Sprintf("%.0fx%.0f", width, height)
-	if p.Width > 0 {
-		width, height = float64(p.Width), float64(p.Height)
+	if p.Size.X > 0 {
+		width, height = float64(p.Size.X), float64(p.Size.Y)
 	} else if p.Format == PNG && 4*width*height <= maxPixels {
 		width, height = 2*width, 2*height // sharp on a slide
 	}
-	scene, err := page.Scene(int(math.Round(width)), int(math.Round(height)))
+	picture, err := page.Picture(int(math.Round(width)), int(math.Round(height)))
 	if errors.Is(err, chart.ErrCramped) {
-		return nil, fmt.Errorf("%w in %.0fx%.0f pixels: --size %s suits this figure", err, width, height, suited)
+		return nil, fmt.Errorf("%w in %.0fx%.0f pixels: Options.Size %s suits this figure", err, width, height, suited)
 	}
-	return scene, err
+	return picture, err
 }

@@ -32,6 +32,7 @@ var securityHeaders = http.Header{
 	"Content-Security-Policy":      {contentPolicy},
 	"X-Content-Type-Options":       {"nosniff"},
 	"Cross-Origin-Resource-Policy": {"same-origin"},
+	"Referrer-Policy":              {"same-origin"}, // an address may hold a token
 	"Cache-Control":                {"no-store"},
 }
 

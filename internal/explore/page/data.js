@@ -18,18 +18,18 @@ let drawn = [];
 /**
  * Returns the line of the weights at a place, from the server's line at another
  * place and its change along each axis.
- * @param {Frame["probe"]} probe
+ * @param {Scene["probe"]} probe
  * @param {Pair} place
  */
 function lineAt({ at, ys, slopes }, place) {
-  const along = (/** @type {number} */ k, /** @type {number} */ i) => (place[k] - at[k]) * (slopes[k][i] ?? 0);
+  const along = (/** @type {number} */ k, /** @type {number} */ i) => (place[k] - at[k]) * slopes[i][k];
   return ys.map((y, i) => (y === null ? null : y + along(0, i) + along(1, i)));
 }
 
-onPaint(({ opening, state, frame, points }) => {
-  const { n, xs } = frame;
-  const x = { label: state.predictor, limits: frame.dataLimits[0], time: frame.time };
-  const y = { label: opening.response, limits: frame.dataLimits[1] };
+onPaint(({ opening, state, scene, points }) => {
+  const { n, xs } = scene;
+  const x = { label: state.predictor, limits: scene.dataLimits[0], time: scene.time };
+  const y = { label: opening.response, limits: scene.dataLimits[1] };
 
   // The last row edited may be moving, so it is drawn in front.
   const last = state.edits.at(-1);
@@ -37,7 +37,7 @@ onPaint(({ opening, state, frame, points }) => {
   const inputs = [points, n, held, back.size];
   if (inputs.some((value, i) => value !== drawn[i])) {
     drawn = inputs;
-    const crowd = Math.log10(Math.max(30, frame.count) / 30);
+    const crowd = Math.log10(Math.max(30, scene.count) / 30);
     back.svg.style.setProperty("--dot", `${Math.max(2.5, 8 - 2.2 * crowd)}px`);
     back.svg.style.setProperty("--dot-opacity", String(Math.max(0.6, 0.85 - 0.25 * crowd)));
     back.draw(x, y, () => {
@@ -49,16 +49,16 @@ onPaint(({ opening, state, frame, points }) => {
 
   front.draw(x, y, () => {
     const dot = (/** @type {string} */ name, /** @type {number} */ row) => front.dots(name, [points.xs[row]], [points.ys[row]]);
-    front.band("band observation", xs, frame.observation.lower, frame.observation.upper);
-    front.band("band mean", xs, frame.mean.lower, frame.mean.upper);
-    if (frame.truth) front.line("truth", xs, frame.truth.ys);
-    frame.draws.forEach((line, i) => front.line(`draw-${i}`, xs, line.ys));
-    if (session.probe) front.line("probe", xs, lineAt(frame.probe, session.probe));
+    front.band("band observation", xs, scene.observation.lower, scene.observation.upper);
+    front.band("band mean", xs, scene.mean.lower, scene.mean.upper);
+    if (scene.truth) front.line("truth", xs, scene.truth.ys);
+    scene.draws.forEach((line, i) => front.line(`draw-${i}`, xs, line.ys));
+    if (session.probe) front.line("probe", xs, lineAt(scene.probe, session.probe));
     if (held >= 0) dot(held < n ? "held" : "held unseen", held);
     if (n > 0) for (const name of ["rim", "newest"]) dot(name, n - 1);
     if (pointer.chosen >= 0 && pointer.chosen < n) front.symbol("chosen", "ring", [points.xs[pointer.chosen], points.ys[pointer.chosen]]);
     else if (pointer.cursor) front.symbol("cursor", "plus", pointer.cursor);
-    if (frame.count === 0) front.note("Click here to add a point");
+    if (scene.count === 0) front.note("Click here to add a point");
   });
-  setText(element("data-title"), frame.held ? "adjusted for the other predictors" : "click to add a point, drag to move one");
+  setText(element("data-title"), scene.held ? "adjusted for the other predictors" : "click to add a point, drag to move one");
 });

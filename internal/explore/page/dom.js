@@ -39,6 +39,24 @@ export function setOptions(menu, names, chosen) {
   menu.value = chosen;
 }
 
+/**
+ * A button that is truly disabled would lose the keyboard's focus.
+ * @param {HTMLButtonElement} control
+ * @param {boolean} enabled
+ */
+export function setEnabled(control, enabled) {
+  if (control.ariaDisabled !== String(!enabled)) control.ariaDisabled = String(!enabled);
+}
+
+/**
+ * Acts on each press of a button while it is enabled.
+ * @param {HTMLButtonElement} control
+ * @param {() => unknown} act
+ */
+export function onPress(control, act) {
+  control.addEventListener("click", () => control.ariaDisabled === "true" || act());
+}
+
 /** @type {Record<string, Pair>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 

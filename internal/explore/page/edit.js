@@ -2,18 +2,16 @@
 // the list of edits, and the server applies it to the rows.
 
 import { front, pointer } from "./data.js";
-import { button, confine, middle, nudge } from "./dom.js";
+import { button, confine, middle, nudge, onPress, setEnabled } from "./dom.js";
 import { stop } from "./player.js";
 import { onPaint, refreshEvidence, repaint, session, update } from "./session.js";
-
-/** @type {number[]} how many rows were learned before each edit, for undo */
-const countsBefore = [];
 
 /** @returns {[Pair, Pair]} */
 const limits = () => [front.xLimits, front.yLimits];
 
 /**
- * Makes an edit, after the first so many that stand.
+ * Makes an edit. A drag replaces its own edit at each step, by giving the number
+ * of edits that came before it.
  * @param {Edit} edit
  * @param {number} [after]
  */
@@ -21,8 +19,7 @@ function apply(edit, after) {
   if (!session.wanted) return;
   const { edits, n } = session.wanted.state;
   after ??= edits.length;
-  if (after === edits.length) countsBefore[after] = n;
-  const before = countsBefore[after];
+  const before = (edit.learnedBefore = edits[after]?.learnedBefore ?? n);
   const counts = { add: before + 1, move: n, remove: before - 1, clear: 0 };
   pointer.chosen = edit.column ? edit.row : -1;
   stop();
@@ -50,7 +47,7 @@ function undo() {
   const edits = session.wanted?.state.edits;
   if (!edits?.length) return;
   pointer.chosen = -1;
-  update({ edits: edits.slice(0, -1), n: countsBefore[edits.length - 1] });
+  update({ edits: edits.slice(0, -1), n: edits[edits.length - 1].learnedBefore ?? 0 });
 }
 
 /**
@@ -59,11 +56,11 @@ function undo() {
  */
 function rowAt(event) {
   if (!session.shown || event.shiftKey) return -1;
-  const { points, frame } = session.shown;
+  const { points, scene } = session.shown;
   const [x, y] = front.locate(event);
   const [px, py] = [front.px(x), front.py(y)];
   let [nearest, reach] = [-1, event.pointerType === "touch" ? 22 ** 2 : 10 ** 2];
-  for (let row = 0; row < frame.n; row++) {
+  for (let row = 0; row < scene.n; row++) {
     const distance = (front.px(points.xs[row]) - px) ** 2 + (front.py(points.ys[row]) - py) ** 2;
     if (distance <= reach) [nearest, reach] = [row, distance];
   }
@@ -82,7 +79,7 @@ front.svg.addEventListener("pointerdown", (event) => {
   if (event.button !== 0 || !event.isPrimary || !front.contains(front.locate(event))) return;
   const row = rowAt(event);
   press = { kind: row < 0 ? "add" : "move", row: row < 0 ? nextRow() : row, after: editCount(), start: event };
-  [pointer.chosen, pointer.cursor] = [row, null];
+  [pointer.chosen, pointer.cursor, arrowEdit] = [row, null, null];
   front.svg.setPointerCapture(event.pointerId);
   if (row < 0 && event.pointerType !== "touch") dragTo(event); // a finger may only mean to scroll
   repaint();
@@ -122,6 +119,9 @@ front.svg.addEventListener("touchstart", (event) => press?.kind === "move" && ev
 // A double click on an empty place has just added the point, and keeps it.
 front.svg.addEventListener("dblclick", (event) => event.timeStamp - addedAt > 700 && remove());
 
+/** @type {Edit | null} arrows in succession on one point make one edit, and this is it */
+let arrowEdit = null;
+
 /** @param {KeyboardEvent} event */
 function arrow(event) {
   if (!session.wanted || !session.shown) return;
@@ -129,12 +129,13 @@ function arrow(event) {
     pointer.cursor = nudge(event, pointer.cursor ?? middle(limits()), limits()) ?? pointer.cursor;
     return;
   }
-  // A run of arrows on one point is one edit.
   const { edits, predictor } = session.wanted.state;
   const [row, last, { xs, ys }] = [pointer.chosen, edits.at(-1), session.shown.points];
-  const again = last?.row === row && last.column === predictor;
+  const again = last?.row === row && last.column === predictor; // the server may not have answered that edit yet
   const to = nudge(event, again ? [Number(last.x), Number(last.y)] : [xs[row], ys[row]], limits());
-  if (to) apply(place("move", row, to), edits.length - Number(again && last.kind === "move"));
+  if (!to) return;
+  const continues = again && last === arrowEdit;
+  apply((arrowEdit = place("move", row, to)), edits.length - Number(continues));
 }
 
 /** @param {number} step */
@@ -165,6 +166,7 @@ front.svg.addEventListener("keydown", (event) => {
   const act = KEYS[event.key.toLowerCase()];
   if (act) {
     event.preventDefault();
+    arrowEdit = null;
     act();
   } else {
     arrow(event);
@@ -187,12 +189,12 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "z" && (event.ctrlKey || event.metaKey) && !typing && !press) undo();
 });
 
-button("remove").addEventListener("click", remove);
-button("undo").addEventListener("click", undo);
-button("clear").addEventListener("click", () => apply({ kind: "clear", row: 0 }));
+onPress(button("remove"), remove);
+onPress(button("undo"), undo);
+onPress(button("clear"), () => apply({ kind: "clear", row: 0 }));
 
-onPaint(({ state, frame }) => {
-  button("remove").disabled = !hasChosen();
-  button("undo").disabled = state.edits.length === 0;
-  button("clear").disabled = frame.count === 0;
+onPaint(({ state, scene }) => {
+  setEnabled(button("remove"), hasChosen());
+  setEnabled(button("undo"), state.edits.length > 0);
+  setEnabled(button("clear"), scene.count > 0);
 });

@@ -16,8 +16,8 @@ function hill(id, heights) {
   polygon(id).setAttribute("points", ["0,1", ...tops, "1,1"].join(" "));
 }
 
-onPaint(({ state, frame }) => {
-  const { n, logEvidence, rowScore } = frame;
+onPaint(({ state, scene }) => {
+  const { n, logEvidence, rowScore } = scene;
   setText(element("evidence-value"), logEvidence === null ? "none" : fixed(logEvidence, 0.01));
   const step = rowScore === null ? "" : ` Row ${n} scored ${fixed(rowScore, 0.01)}.`;
   setText(element("evidence-step"), `How well the model foresaw each row before learning it. Higher is better.${step}`);
@@ -30,7 +30,7 @@ onPaint(({ state, frame }) => {
   const values = [...byCount, logEvidence].filter((value) => value !== null);
   const [low, high] = values.length ? [Math.min(...values), Math.max(...values)] : [0, 0];
   plot.svg.classList.toggle("empty", values.length === 0);
-  const [margin, rows] = [Math.max(0.5, (high - low) / 12), Math.max(1, frame.count)];
+  const [margin, rows] = [Math.max(0.5, (high - low) / 12), Math.max(1, scene.count)];
   const x = { label: "rows learned", limits: /** @type {Pair} */ ([-rows / 40, rows + rows / 40]), whole: true };
   plot.draw(x, { label: "", limits: [low - margin, high + margin] }, () => {
     plot.line("unseen", counts, byCount);

@@ -9,7 +9,7 @@ const scrub = input("scrub");
 let playing = null;
 
 const learned = () => session.wanted?.state.n ?? 0;
-const count = () => session.shown?.frame.count ?? 0;
+const count = () => session.shown?.scene.count ?? 0;
 
 export function stop() {
   playing = null;
@@ -49,8 +49,8 @@ for (const [control, event, where] of jumps) {
 }
 button("play").addEventListener("click", () => (playing ? stop() : play()));
 
-onPaint(({ frame }) => {
-  scrub.max = String(frame.count);
+onPaint(({ scene }) => {
+  scrub.max = String(scene.count);
   scrub.valueAsNumber = learned();
-  setText(element("position"), `${frame.n} of ${frame.count} ${frame.count === 1 ? "row" : "rows"}`);
+  setText(element("position"), `${scene.n} of ${scene.count} ${scene.count === 1 ? "row" : "rows"}`);
 });

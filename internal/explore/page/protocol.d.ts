@@ -1,11 +1,21 @@
-// The JSON between the page and package explore, whose types have these names.
+// The JSON between the page and package explore, whose types have much the same names.
 
 type Pair = [number, number];
 type Series = (number | null)[];
 
 interface FileInfo { id: string; name: string; formula: string }
 
-interface Edit { kind: "add" | "move" | "remove" | "clear"; row: number; column?: string; x?: number; y?: number }
+interface Control { name: string; label: string; button: boolean }
+type Reading = Record<string, string>;
+
+interface Edit {
+  kind: "add" | "move" | "remove" | "clear";
+  row: number;
+  column?: string;
+  x?: number;
+  y?: number;
+  learnedBefore?: number; // the state's n, for undo; the server ignores it
+}
 
 interface State {
   source: string;
@@ -22,6 +32,8 @@ interface State {
 }
 
 interface Opening {
+  formula: string;
+  columns: string[];
   rowsKey: string;
   response: string;
   predictors: string[];
@@ -38,7 +50,7 @@ interface Line { at: Pair; ys: Series }
 interface Band { lower: Series; upper: Series }
 interface Points { xs: number[]; ys: number[] }
 
-interface Frame {
+interface Scene {
   n: number;
   count: number;
   pair: string[];
@@ -56,10 +68,11 @@ interface Frame {
   observation: Band;
   draws: Line[];
   truth: Line | null;
-  probe: Line & { slopes: [Series, Series] };
+  probe: Line & { slopes: Pair[] };
   points?: Points;
 
   coefficients: { term: string; estimate: number | null; lower: number | null; upper: number | null }[];
+  exact: boolean;
   noiseSD: number | null;
   logEvidence: number | null;
   rowScore: number | null;

@@ -2,11 +2,11 @@
 // on the page comes from those answers.
 
 import { call, latest } from "/assets/api.js";
-import { button, element, setText } from "./dom.js";
+import { report } from "./problem.js";
 
 /**
- * One consistent picture: a frame, with the state and the rows that it is of.
- * @typedef {{opening: Opening, state: State, frame: Frame, points: Points}} Shown
+ * One consistent picture: a scene, with the state and the rows that it is of.
+ * @typedef {{opening: Opening, state: State, scene: Scene, points: Points}} Shown
  */
 
 export const session = {
@@ -50,18 +50,11 @@ export async function attempt(task) {
   try {
     await task();
   } catch (error) {
-    report(error instanceof Error ? error.message : String(error));
+    report("passing", error);
   } finally {
     tasks--;
     repaint();
   }
-}
-
-/** @param {string} problem or "" for none */
-export function report(problem) {
-  setText(element("problem-text"), problem);
-  element("problem").hidden = !problem;
-  button("skip-bad").hidden = !problem.includes("--skip-bad");
 }
 
 /**
@@ -79,19 +72,19 @@ function rowsOf({ source, predictor, edits }) {
   return JSON.stringify([source, predictor, edits.slice(0, -1), last?.kind, last?.row, last?.column]);
 }
 
-const fetchFrame = latest(async () => {
+const fetchScene = latest(async () => {
   const { wanted, shown } = session;
   if (!wanted) return;
   const { state } = wanted;
   const known = shown && rowsOf(shown.state) === rowsOf(state) ? shown.points : null;
   try {
-    /** @type {Frame} */
-    const frame = await (await post(known ? "/api/frame" : "/api/frame?points", state)).json();
-    const points = frame.points ?? known ?? { xs: [], ys: [] };
+    /** @type {Scene} */
+    const scene = await (await post(known ? "api/scene" : "api/scene?points", state)).json();
+    const points = scene.points ?? known ?? { xs: [], ys: [] };
     const last = state.edits.at(-1);
     if (last?.column === state.predictor) [points.xs[last.row], points.ys[last.row]] = [Number(last.x), Number(last.y)];
-    session.shown = { ...wanted, frame, points };
-    report("");
+    session.shown = { ...wanted, scene, points };
+    report("passing", "");
     repaint();
     if (!session.dragging || evidenceIsQuick) refreshEvidence();
   } catch (error) {
@@ -106,7 +99,7 @@ let evidenceIsQuick = true;
 const fetchEvidence = latest(async () => {
   if (!session.shown) return;
   const start = performance.now();
-  session.evidence = await (await post("/api/evidence", session.shown.state)).json();
+  session.evidence = await (await post("api/evidence", session.shown.state)).json();
   evidenceIsQuick = performance.now() - start < 16;
   repaint();
 });
@@ -114,17 +107,17 @@ const fetchEvidence = latest(async () => {
 export const refreshEvidence = () => attempt(fetchEvidence);
 
 /**
- * Shows a state. If the server refuses it, the page stays as it was.
+ * Shows a state. If the server refuses it, the page stays as it was and this rejects.
  * @param {Opening} opening
  * @param {State} state
  */
 export function show(opening, state) {
   session.wanted = { opening, state };
-  return attempt(fetchFrame);
+  return fetchScene();
 }
 
 /** @param {Partial<State>} change */
 export async function update(change) {
   const { wanted } = session;
-  if (wanted) await show(wanted.opening, { ...wanted.state, ...change });
+  if (wanted) await attempt(() => show(wanted.opening, { ...wanted.state, ...change }));
 }

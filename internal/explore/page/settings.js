@@ -12,6 +12,9 @@ const SLIDERS = [
   { id: "noise", name: "noiseSD", log: true, implies: { learnNoise: false } },
 ];
 
+/** @param {Scene} scene */
+const learnedNoise = ({ exact, noiseSD }) => (exact ? 0 : noiseSD);
+
 for (const { id, name, log, implies } of SLIDERS) {
   const slider = input(id);
   const steps = Number(slider.max);
@@ -28,7 +31,7 @@ for (const { id, name, log, implies } of SLIDERS) {
   onPaint((shown) => {
     const { opening, state } = session.wanted ?? shown;
     const idle = name === "noiseSD" ? state.learnNoise : state.prior !== "normal";
-    const value = !idle ? state[name] : name === "noiseSD" ? shown.frame.noiseSD : null;
+    const value = !idle ? state[name] : name === "noiseSD" ? learnedNoise(shown.scene) : null;
     slider.valueAsNumber = Math.round(steps * share(range(opening), scale(value || state[name])));
     slider.ariaValueText = value === null ? "not in use" : short(value);
     slider.parentElement?.classList.toggle("idle", idle);
@@ -44,13 +47,13 @@ predictor.addEventListener("change", () => update({ predictor: predictor.value }
 const axes = [select("across"), select("up")];
 axes.forEach((menu, k) => {
   menu.addEventListener("change", () => {
-    const pair = session.shown?.frame.pair ?? [];
+    const pair = session.shown?.scene.pair ?? [];
     update({ pair: menu.value === pair[1 - k] ? pair.toReversed() : pair.with(k, menu.value) });
   });
 });
 
-/** @param {Frame["coefficients"]} coefficients */
-function fillTable(coefficients) {
+/** @param {Scene} scene */
+function fillTable({ coefficients, exact }) {
   const body = /** @type {HTMLTableSectionElement} */ (element("coefficients"));
   while (body.rows.length > coefficients.length) body.deleteRow(-1);
   coefficients.forEach(({ term, estimate, lower, upper }, j) => {
@@ -58,25 +61,26 @@ function fillTable(coefficients) {
     const cells = [term, "–", "undetermined"];
     if (estimate !== null && lower !== null && upper !== null) {
       const step = Math.max((upper - lower) / 20, Math.abs(estimate) * 1e-9);
-      cells.splice(1, 2, fixed(estimate, step), `${fixed(lower, step)} to ${fixed(upper, step)}`);
+      if (exact) cells.splice(1, 2, short(Math.abs(estimate) > 100 * (upper - lower) ? estimate : 0, 6), "exact fit");
+      else cells.splice(1, 2, fixed(estimate, step), `${fixed(lower, step)} to ${fixed(upper, step)}`);
     }
     cells.forEach((text, k) => setText(row.cells[k] ?? row.insertCell(), text));
   });
 }
 
 onPaint((shown) => {
-  const { frame } = shown;
+  const { scene } = shown;
   const { opening, state } = session.wanted ?? shown;
   setText(element("given"), opening.givenPrior);
   element("given").hidden = !opening.givenPrior;
   kind.value = state.prior;
   learn.checked = state.learnNoise;
 
-  const terms = frame.coefficients.map(({ term }) => term);
-  axes.forEach((menu, k) => setOptions(menu, terms, frame.pair[k]));
+  const terms = scene.coefficients.map(({ term }) => term);
+  axes.forEach((menu, k) => setOptions(menu, terms, scene.pair[k]));
   element("pair").hidden = terms.length <= 2;
   setOptions(predictor, opening.predictors, state.predictor);
   element("predictors").hidden = opening.predictors.length <= 1;
-  fillTable(frame.coefficients);
-  setText(element("notes"), [...(opening.notes ?? []), ...(frame.held ? [`The lines are at ${frame.held}, and the points are adjusted to match.`] : [])].join(" "));
+  fillTable(scene);
+  setText(element("notes"), [...(opening.notes ?? []), ...(scene.held ? [`The lines are at ${scene.held}, and the points are adjusted to match.`] : [])].join(" "));
 });

@@ -41,6 +41,20 @@ function stripCorners({ normal, offset }, halfWidth, limits) {
 }
 
 /**
+ * Explains a panel in which no edge of the strip shows.
+ * @param {Likelihood} strip
+ * @param {[Pair, Pair]} limits
+ */
+function remarkOn({ normal, offset, halfWidths }, limits) {
+  const [x, y] = middle(limits);
+  const distance = Math.abs(offset - normal[0] * x - normal[1] * y);
+  const across = limits.reduce((sum, [low, high], k) => sum + Math.abs(normal[k]) * (high - low), 0);
+  const widest = Math.max(...halfWidths);
+  if (distance - across / 2 > widest) return "Its strip lies outside these axes: zoom out to see it";
+  return across < widest / 3 ? "Nearly level here: one more row changes little" : "";
+}
+
+/**
  * @param {Plot} plot
  * @param {Belief} belief
  */
@@ -56,9 +70,9 @@ function drawBelief(plot, belief) {
 const given = (n) => ["before any row", "given row 1", "given rows 1 and 2"][n] ?? `given rows 1 to ${n}`;
 
 onPaint((shown) => {
-  const { frame } = shown;
+  const { scene } = shown;
   const limits = viewLimits(shown);
-  const names = frame.pair.map((term) => (term === "(Intercept)" ? "intercept" : `weight of ${term}`));
+  const names = scene.pair.map((term) => (term === "(Intercept)" ? "intercept" : `weight of ${term}`));
   /**
    * @param {Plot} plot
    * @param {() => void} paint
@@ -66,29 +80,27 @@ onPaint((shown) => {
   const draw = (plot, paint) =>
     plot.draw({ label: names[0], limits: limits[0] }, { label: names[1], limits: limits[1] }, () => {
       paint();
-      if (frame.truth) plot.symbol("truth", "plus", frame.truth.at);
+      if (scene.truth) plot.symbol("truth", "plus", scene.truth.at);
       if (session.probe) plot.symbol("probe", "ring", session.probe);
     });
 
-  draw(prior, () => drawBelief(prior, frame.prior));
+  draw(prior, () => drawBelief(prior, scene.prior));
   draw(likelihood, () => {
-    for (const width of frame.likelihood.halfWidths) likelihood.polygon(width ? "strip" : "ridge", stripCorners(frame.likelihood, width, limits));
-    const { normal, halfWidths, note } = frame.likelihood;
-    const across = limits.reduce((sum, [low, high], k) => sum + Math.abs(normal[k]) * (high - low), 0);
-    likelihood.note(note || (across < Math.max(...halfWidths) / 3 ? "Nearly level here: one more row changes little" : ""));
+    for (const width of scene.likelihood.halfWidths) likelihood.polygon(width ? "strip" : "ridge", stripCorners(scene.likelihood, width, limits));
+    likelihood.note(scene.likelihood.note || remarkOn(scene.likelihood, limits));
   });
   draw(posterior, () => {
-    const { radii } = frame.prior;
-    if (frame.n > 0 && radii.length) posterior.polygon("outline", ellipse(frame.prior, Math.max(...radii)));
-    drawBelief(posterior, frame.posterior);
-    frame.draws.forEach((line, i) => posterior.symbol(`draw-${i}`, "cross", line.at));
+    const { radii } = scene.prior;
+    if (scene.n > 0 && radii.length) posterior.polygon("outline", ellipse(scene.prior, Math.max(...radii)));
+    drawBelief(posterior, scene.posterior);
+    if (scene.posterior.radii.length) scene.draws.forEach((line, i) => posterior.symbol(`draw-${i}`, "cross", line.at));
   });
 
-  setText(element("prior-title"), given(Math.max(0, frame.n - 1)));
-  setText(element("likelihood-title"), frame.n ? `of row ${frame.n} alone` : "");
-  setText(element("posterior-title"), given(frame.n));
-  setText(element("masses"), `${frame.masses.map((mass) => Math.round(100 * mass)).join(", ")}% of the probability`);
-  element("truth-key").hidden = !frame.truth;
+  setText(element("prior-title"), given(Math.max(0, scene.n - 1)));
+  setText(element("likelihood-title"), scene.n ? `of row ${scene.n} alone` : "");
+  setText(element("posterior-title"), given(scene.n));
+  setText(element("masses"), `${scene.masses.map((mass) => Math.round(100 * mass)).join(", ")}% of the probability`);
+  element("truth-key").hidden = !scene.truth;
   const values = session.probe?.map((w, k) => `${names[k]} = ${fixed(w, (limits[k][1] - limits[k][0]) / 200)}`);
   setText(element("readout"), values?.join(", ") ?? "Point at any place to see its line.");
 });

@@ -39,14 +39,14 @@ function serves(axis, wished) {
  * Returns the limits to draw with now.
  * @param {import("./session.js").Shown} shown
  */
-export function viewLimits({ opening, state, frame }) {
-  const now = JSON.stringify([state.source, frame.pair]);
+export function viewLimits({ opening, state, scene }) {
+  const now = JSON.stringify([state.source, scene.pair]);
   if (subject !== now) {
-    const fixed = String(frame.pair) === String(opening.state.pair) ? opening.weightLimits : null;
+    const fixed = String(scene.pair) === String(opening.state.pair) ? opening.weightLimits : null;
     follow.checked = !fixed;
-    [subject, target, since] = [now, fixed ?? frame.weightLimits, -Infinity];
-  } else if (follow.checked && !session.dragging && !target.every((axis, k) => serves(axis, frame.weightLimits[k]))) {
-    glideTo(frame.weightLimits);
+    [subject, target, since] = [now, fixed ?? scene.weightLimits, -Infinity];
+  } else if (follow.checked && !session.dragging && !target.every((axis, k) => serves(axis, scene.weightLimits[k]))) {
+    glideTo(scene.weightLimits);
   }
   const progress = (performance.now() - since) / GLIDE;
   if (progress >= 1) return (current = target);
@@ -58,7 +58,7 @@ export function viewLimits({ opening, state, frame }) {
 /** @param {number} factor */
 function zoom(factor) {
   if (!session.shown) return;
-  const centre = middle(session.shown.frame.weightLimits);
+  const centre = middle(session.shown.scene.weightLimits);
   const half = target.map(([low, high]) => (factor * (high - low)) / 2);
   follow.checked = false;
   glideTo(both((k) => [centre[k] - half[k], centre[k] + half[k]]));
@@ -66,7 +66,7 @@ function zoom(factor) {
 
 button("zoom-in").addEventListener("click", () => zoom(0.5));
 button("zoom-out").addEventListener("click", () => zoom(2));
-follow.addEventListener("change", () => follow.checked && session.shown && glideTo(session.shown.frame.weightLimits));
+follow.addEventListener("change", () => follow.checked && session.shown && glideTo(session.shown.scene.weightLimits));
 
 /** Returns the limits that the user has fixed, or null while they follow. */
 export const fixedLimits = () => (follow.checked ? null : target);

@@ -2,7 +2,7 @@
 
 /**
  * Fetches, and throws the server's own message unless it succeeds. The error's
- * cause is the status, if the server answered.
+ * cause is the status, and its body the answer, if the server answered.
  * @param {string} path
  * @param {RequestInit} [options]
  */
@@ -12,7 +12,7 @@ export async function call(path, options) {
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
-  throw new Error(body.error ?? `The server answered ${response.status}.`, { cause: response.status });
+  throw Object.assign(new Error(body.error ?? `The server answered ${response.status}.`, { cause: response.status }), { body });
 }
 
 /**

@@ -3,12 +3,14 @@ package canvas
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"image"
 	"image/color"
 	"image/gif"
 	"io"
 	"math"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 )
@@ -29,19 +31,30 @@ const (
 //
 // The frames share one palette and are not dithered, so that what stands still
 // stays the same, and each frame holds only the pixels that changed.
-func WriteGIF(w io.Writer, n int, perSecond float64, frame func(i int) (*Scene, error)) error {
+func WriteGIF(w io.Writer, n int, perSecond float64, frame func(i int) (*Picture, error)) error {
 	shared, err := paletteOf(n, frame)
 	if err != nil {
 		return err
 	}
 	workers := min(n, runtime.GOMAXPROCS(0))
 	runs, errs := make([]bytes.Buffer, workers), make([]error, workers)
+	panics := make([]any, workers)
 	var group sync.WaitGroup
 	for k := range workers {
 		a := &animator{n: n, delay: int(math.Round(100 / perSecond)), frame: frame, indexer: indexer{palette: shared}, colours: shared.colours()}
-		group.Go(func() { errs[k] = a.encode(&runs[k], k*n/workers, (k+1)*n/workers) })
+		group.Go(func() {
+			defer func() {
+				if p := recover(); p != nil {
+					panics[k] = fmt.Sprintf("%v\n%s", p, debug.Stack())
+				}
+			}()
+			errs[k] = a.encode(&runs[k], k*n/workers, (k+1)*n/workers)
+		})
 	}
 	group.Wait()
+	if p := cmp.Or(panics...); p != nil {
+		panic(p) // in the caller's goroutine, where a server can survive it
+	}
 	runs[workers-1].WriteString(gifTrailer)
 	err = cmp.Or(errs...)
 	for k := 0; k < workers && err == nil; k++ {
@@ -51,15 +64,15 @@ func WriteGIF(w io.Writer, n int, perSecond float64, frame func(i int) (*Scene, 
 }
 
 // paletteOf chooses colours from frames spread over the animation.
-func paletteOf(n int, frame func(int) (*Scene, error)) (palette, error) {
+func paletteOf(n int, frame func(int) (*Picture, error)) (palette, error) {
 	var r raster
 	counts := map[rgb]int{}
 	for _, i := range slices.Compact([]int{0, n / 20, n / 4, n - 1}) {
-		scene, err := frame(i)
+		picture, err := frame(i)
 		if err != nil {
 			return nil, err
 		}
-		countColours(counts, r.render(scene))
+		countColours(counts, r.render(picture))
 	}
 	return choosePalette(counts), nil
 }
@@ -67,7 +80,7 @@ func paletteOf(n int, frame func(int) (*Scene, error)) (palette, error) {
 // An animator encodes a run of successive frames.
 type animator struct {
 	n, delay int
-	frame    func(int) (*Scene, error)
+	frame    func(int) (*Picture, error)
 	colours  color.Palette
 	indexer
 
@@ -81,11 +94,11 @@ type animator struct {
 func (a *animator) encode(out *bytes.Buffer, from, to int) error {
 	var file bytes.Buffer
 	for i := max(from-1, 0); i < to; i++ {
-		scene, err := a.frame(i)
+		picture, err := a.frame(i)
 		if err != nil {
 			return err
 		}
-		changes, delay := a.advance(scene), a.delay
+		changes, delay := a.advance(picture), a.delay
 		if i < from {
 			continue
 		} else if i == a.n-1 {
@@ -94,7 +107,7 @@ func (a *animator) encode(out *bytes.Buffer, from, to int) error {
 		file.Reset()
 		if err := gif.EncodeAll(&file, &gif.GIF{
 			Image: []*image.Paletted{changes}, Delay: []int{delay}, Disposal: []byte{gif.DisposalNone},
-			Config: image.Config{ColorModel: a.colours, Width: scene.Width, Height: scene.Height},
+			Config: image.Config{ColorModel: a.colours, Width: picture.Width, Height: picture.Height},
 		}); err != nil {
 			return err
 		}
@@ -107,11 +120,11 @@ func (a *animator) encode(out *bytes.Buffer, from, to int) error {
 	return nil
 }
 
-// advance returns the smallest part of a scene that holds all that differs from
+// advance returns the smallest part of a picture that holds all that differs from
 // the one before, and is transparent elsewhere. It lasts until the next call.
-func (a *animator) advance(scene *Scene) *image.Paletted {
+func (a *animator) advance(picture *Picture) *image.Paletted {
 	a.now, a.before = a.before, a.now
-	now := a.now.render(scene)
+	now := a.now.render(picture)
 	if a.shown == nil {
 		a.before.image, a.changes = image.NewRGBA(now.Rect), image.NewPaletted(now.Rect, a.colours)
 		a.shown = make([]uint8, len(a.changes.Pix))
@@ -119,10 +132,10 @@ func (a *animator) advance(scene *Scene) *image.Paletted {
 	clear(a.changes.Pix)
 	const block = 16 // pixels that are compared at once
 	var changed image.Rectangle
-	for y := range scene.Height {
-		left, right := scene.Width, 0
-		for from := 0; from < scene.Width; from += block {
-			start, end := y*scene.Width+from, y*scene.Width+min(from+block, scene.Width)
+	for y := range picture.Height {
+		left, right := picture.Width, 0
+		for from := 0; from < picture.Width; from += block {
+			start, end := y*picture.Width+from, y*picture.Width+min(from+block, picture.Width)
 			if bytes.Equal(now.Pix[4*start:4*end], a.before.image.Pix[4*start:4*end]) {
 				continue
 			}

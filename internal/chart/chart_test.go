@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/blr-go/blr/internal/figure/canvas"
+	"github.com/blr-go/blr/internal/canvas"
 )
 
 func TestTicksSayWhereTheyAre(t *testing.T) {
@@ -60,12 +60,12 @@ func TestTickLabels(t *testing.T) {
 }
 
 func TestShapesAreCutAtTheFrame(t *testing.T) {
-	a := Area{X: Range{0, 10}, Y: Range{0, 10}, Box: canvas.Box{Max: canvas.Point{X: 10, Y: 10}}, scene: new(canvas.Scene)}
+	a := Area{X: Range{0, 10}, Y: Range{0, 10}, Box: canvas.Box{Max: canvas.Point{X: 10, Y: 10}}, picture: new(canvas.Picture)}
 	a.Line([]float64{0, 2, 4, math.NaN(), 7, 7}, []float64{0, 20, 0, 0, 5, math.Inf(1)}, Stroke{})
 	a.Polygon([]float64{5, 15, 5}, []float64{0, 0, 10}, Ink)
 	want := [][]float64{{0, 10, 1, 0}, {3, 0, 4, 10}, {7, 5, 7, 0}, {5, 10, 10, 10, 10, 5, 5, 0}}
 	var got [][]float64
-	for _, item := range a.scene.Items {
+	for _, item := range a.picture.Items {
 		line, _ := item.(canvas.Line)
 		polygon, _ := item.(canvas.Polygon)
 		var flat []float64

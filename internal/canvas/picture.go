@@ -4,11 +4,11 @@ package canvas
 
 import "image/color"
 
-// A Point is a place in a scene, measured from its top left corner.
+// A Point is a place in a picture, measured from its top left corner.
 type Point struct{ X, Y float64 }
 
-// A Scene is a picture on white. Later items cover earlier ones.
-type Scene struct {
+// A Picture is shapes on white. Later items cover earlier ones.
+type Picture struct {
 	Width, Height int     // in pixels
 	Zoom          float64 // pixels to one unit of the items
 	Title         string  // for those who cannot see it
@@ -52,9 +52,9 @@ func (d Dots) drawOn(s surface)    { s.dots(d) }
 func (t Text) drawOn(s surface)    { s.text(t) }
 
 // Add puts items on top.
-func (s *Scene) Add(items ...Item) { s.Items = append(s.Items, items...) }
+func (s *Picture) Add(items ...Item) { s.Items = append(s.Items, items...) }
 
-func (s *Scene) drawOn(dst surface) {
+func (s *Picture) drawOn(dst surface) {
 	for _, item := range s.Items {
 		item.drawOn(dst)
 	}

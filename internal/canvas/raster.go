@@ -14,10 +14,10 @@ import (
 	"golang.org/x/image/vector"
 )
 
-// WritePNG writes the scene's pixels.
-func (s *Scene) WritePNG(w io.Writer) error { return png.Encode(w, new(raster).render(s)) }
+// WritePNG writes the picture's pixels.
+func (s *Picture) WritePNG(w io.Writer) error { return png.Encode(w, new(raster).render(s)) }
 
-// A raster turns scenes into pixels, and keeps its memory from one to the next.
+// A raster turns pictures into pixels, and keeps its memory from one to the next.
 type raster struct {
 	image *image.RGBA
 	zoom  float64
@@ -29,8 +29,8 @@ type raster struct {
 }
 
 // render returns an image that lasts until the next call. All of a raster's
-// scenes must have one size and zoom.
-func (r *raster) render(s *Scene) *image.RGBA {
+// pictures must have one size and zoom.
+func (r *raster) render(s *Picture) *image.RGBA {
 	if r.image == nil {
 		r.image = image.NewRGBA(image.Rect(0, 0, s.Width, s.Height))
 	}

@@ -25,7 +25,7 @@ func TestShapesCoverTheirArea(t *testing.T) {
 		"dots": {Dots{[]Point{{20.4, 20}, {60, 60.7}}, black, 5}, 50 * math.Pi},
 	} {
 		const zoom = 2
-		ink, m := 0.0, new(raster).render(&Scene{Width: 200, Height: 200, Zoom: zoom, Items: []Item{c.item}})
+		ink, m := 0.0, new(raster).render(&Picture{Width: 200, Height: 200, Zoom: zoom, Items: []Item{c.item}})
 		for i := 0; i < len(m.Pix); i += 4 {
 			ink += (1 - float64(m.Pix[i])/255) / (zoom * zoom)
 		}
@@ -39,7 +39,7 @@ func TestTextStaysInItsBox(t *testing.T) {
 	for _, text := range []Text{{Anchor: 0.5}, {Anchor: 1, Bold: true}, {Upwards: true}} {
 		text.String, text.At, text.Size, text.Color = "p(σ | y₁₂) −5%", Point{150, 150}, 18, black
 		var inked []Point
-		m := new(raster).render(&Scene{Width: 300, Height: 300, Zoom: 1, Items: []Item{text}})
+		m := new(raster).render(&Picture{Width: 300, Height: 300, Zoom: 1, Items: []Item{text}})
 		for i := 0; i < len(m.Pix); i += 4 {
 			if m.Pix[i] < 128 {
 				inked = append(inked, Point{float64(i/4%300) + 0.5, float64(i/4/300) + 0.5})
@@ -54,7 +54,7 @@ func TestTextStaysInItsBox(t *testing.T) {
 
 func TestMissingGlyphsAreNamed(t *testing.T) {
 	const inNoFont = "\U00018B00" // Khitan
-	s := Scene{Items: []Item{Text{String: "Größe Ж σ " + inNoFont + inNoFont}}}
+	s := Picture{Items: []Item{Text{String: "Größe Ж σ " + inNoFont + inNoFont}}}
 	if got := s.Missing(); got != inNoFont && (got != "" || !glyphOf([]rune(inNoFont)[0], false).found) {
 		t.Errorf("missing %q", got)
 	}
@@ -62,15 +62,15 @@ func TestMissingGlyphsAreNamed(t *testing.T) {
 
 func TestEachFrameOfAGIFIsItsScene(t *testing.T) {
 	const frames = 9
-	scene := func(i int) (*Scene, error) {
+	picture := func(i int) (*Picture, error) {
 		x := 10 + 7*float64(i/2) // every other frame changes nothing
-		return &Scene{Width: 90, Height: 60, Zoom: 1, Items: []Item{
+		return &Picture{Width: 90, Height: 60, Zoom: 1, Items: []Item{
 			Dots{[]Point{{x, 30}}, color.NRGBA{0, 114, 178, 200}, 9},
 			Line{[]Point{{5, 55}, {85, x}}, color.NRGBA{213, 94, 0, 255}, 2},
 		}}, nil
 	}
 	var file bytes.Buffer
-	if err := WriteGIF(&file, frames, 10, scene); err != nil {
+	if err := WriteGIF(&file, frames, 10, picture); err != nil {
 		t.Fatal(err)
 	}
 	g, err := gif.DecodeAll(&file)
@@ -80,7 +80,7 @@ func TestEachFrameOfAGIFIsItsScene(t *testing.T) {
 	shown := image.NewRGBA(image.Rect(0, 0, 90, 60))
 	for i, frame := range g.Image {
 		draw.Draw(shown, frame.Rect, frame, frame.Rect.Min, draw.Over)
-		s, _ := scene(i)
+		s, _ := picture(i)
 		for j, want := range new(raster).render(s).Pix {
 			if math.Abs(float64(shown.Pix[j])-float64(want)) > 32 {
 				t.Fatalf("frame %d has %d for %d at byte %d", i, shown.Pix[j], want, j)

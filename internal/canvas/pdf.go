@@ -11,9 +11,9 @@ import (
 // pointsPerPixel is that of CSS, so a PDF and an SVG print at the same size.
 const pointsPerPixel = 0.75
 
-// WritePDF writes the scene as one page. Glyphs go as outlines, which every
+// WritePDF writes the picture as one page. Glyphs go as outlines, which every
 // reader and printer draws alike.
-func (s *Scene) WritePDF(w io.Writer) error {
+func (s *Picture) WritePDF(w io.Writer) error {
 	size := fpdf.SizeType{Wd: float64(s.Width) * pointsPerPixel, Ht: float64(s.Height) * pointsPerPixel}
 	out := pdf{fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: size}), s.Zoom * pointsPerPixel}
 	out.SetTitle(s.Title, true)
@@ -30,7 +30,7 @@ func (s *Scene) WritePDF(w io.Writer) error {
 
 type pdf struct {
 	*fpdf.Fpdf
-	scale float64 // points to one unit of the scene
+	scale float64 // points to one unit of the picture
 }
 
 func (p pdf) moveTo(a Point) { p.MoveTo(a.X*p.scale, a.Y*p.scale) }

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/figure"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 var knownNoise = formula.Options{Priors: []string{"normal(0,2)"}, NoiseSD: 0.5}
@@ -34,20 +34,20 @@ func TestPriorTimesLikelihoodIsPosteriorWithOtherWeightsIntegratedOut(t *testing
 	st := firstState(t, s)
 	st.Pair = []string{"v", "(Intercept)"}
 	for st.N = 1; st.N <= len(rows); st.N++ {
-		f := frameOf(t, s, st)
+		f := sceneOf(t, s, st)
 		before, now := newTextbook(3, 2, 0.5, rows[:st.N-1]...), newTextbook(3, 2, 0.5, rows[:st.N]...)
 		near(t, "the log evidence", f.LogEvidence, now.logEvidence, 1e-9)
 		near(t, "the row's log density", f.RowScore, now.logEvidence-before.logEvidence, 1e-9)
 
 		l, b := f.Likelihood, f.Posterior
-		sd := l.HalfWidths[slices.Index(figure.Masses, 0.95)] / 1.959963984540054
+		sd := l.HalfWidths[slices.Index(scene.Masses, 0.95)] / 1.959963984540054
 		var constants []float64
 		for _, angle := range []float64{0, 1, 2, 3, 4, 5} {
 			var w [2]float64
 			for k := range w {
 				w[k] = b.Centre[k] + b.Radii[0]*(math.Cos(angle)*b.Axes[0][k]+math.Sin(angle)*b.Axes[1][k])
 			}
-			near(t, "a contour's distance", now.distance(2, 0, w), -2*math.Log(1-figure.Masses[0]), 1e-9)
+			near(t, "a contour's distance", now.distance(2, 0, w), -2*math.Log(1-scene.Masses[0]), 1e-9)
 			miss := (l.Normal[0]*w[0] + l.Normal[1]*w[1] - l.Offset) / sd
 			constants = append(constants, before.distance(2, 0, w)+miss*miss-now.distance(2, 0, w))
 		}
@@ -56,7 +56,7 @@ func TestPriorTimesLikelihoodIsPosteriorWithOtherWeightsIntegratedOut(t *testing
 }
 
 func TestEditsEqualTheEditedRows(t *testing.T) {
-	table, rows := randomTable(3 * blockRows)
+	table, rows := randomTable(3 * partRows)
 	for i, row := range rows {
 		rows[i] = []float64{1, row[1], row[3]}
 	}
@@ -72,8 +72,8 @@ func TestEditsEqualTheEditedRows(t *testing.T) {
 		default:
 			rows = slices.Delete(rows, e.Row, e.Row+1)
 		}
-		st.Edits, st.N = append(st.Edits, e), len(rows)-rng.IntN(blockRows)
-		f := frameOf(t, s, st)
+		st.Edits, st.N = append(st.Edits, e), len(rows)-rng.IntN(partRows)
+		f := sceneOf(t, s, st)
 		near(t, "the log evidence", f.LogEvidence, newTextbook(2, 2, 0.5, rows[:st.N]...).logEvidence, 1e-6)
 		near(t, "a point's height", f.Points.Ys[e.Row], rows[e.Row][2], 0)
 	}
@@ -85,14 +85,14 @@ func TestAPointLandsWhereItIsPut(t *testing.T) {
 		t.Run(text, func(t *testing.T) {
 			s := serverOf(t, text, table, formula.Options{})
 			st := firstState(t, s)
-			want := frameOf(t, s, st).Points
+			want := sceneOf(t, s, st).Points
 			st.Edits = []edit{{"move", 1, st.Predictor, 2.5, 3}, {"add", 7, st.Predictor, 6.5, 1}}
 			want.Xs[1], want.Ys[1] = 2.5, 3
 			want.Xs, want.Ys = append(want.Xs, 6.5), append(want.Ys, 1)
-			got := frameOf(t, s, st).Points
+			got := sceneOf(t, s, st).Points
 			for i := range want.Xs {
-				near(t, "x", got.Xs[i], want.Xs[i], 0)
-				near(t, "y", got.Ys[i], want.Ys[i], 1e-12)
+				near(t, "x", got.Xs[i], float64(want.Xs[i]), 0)
+				near(t, "y", got.Ys[i], float64(want.Ys[i]), 1e-12)
 			}
 		})
 	}
@@ -100,9 +100,9 @@ func TestAPointLandsWhereItIsPut(t *testing.T) {
 
 func TestAdjustedPointsLieOnTheLineOfAnExactFit(t *testing.T) {
 	s := serverOf(t, "log2(y) ~ x + z", "x,z,y\n1,0,2\n2,3,32\n3,1,16\n4,4,256\n", formula.Options{})
-	f := frameOf(t, s, firstState(t, s))
+	f := sceneOf(t, s, firstState(t, s))
 	for i, x := range f.Points.Xs {
-		near(t, "a point at the mean z", f.Points.Ys[i], x+2, 1e-12)
+		near(t, "a point at the mean z", f.Points.Ys[i], float64(x)+2, 1e-12)
 	}
 	near(t, "the line", f.Probe.Ys[0], f.Xs[0]+2, 1e-12)
 }
@@ -115,7 +115,7 @@ func TestDefaultsAreLeastSquaresInAnyUnits(t *testing.T) {
 		}
 		s := serverOf(t, "y ~ x", table, formula.Options{})
 		st := firstState(t, s)
-		f, middle, tolerance := frameOf(t, s, st), places/2, 1e-6*c.scale
+		f, middle, tolerance := sceneOf(t, s, st), len(sceneOf(t, s, st).Xs)/2, 1e-6*c.scale
 		near(t, "the slope's lower end", f.Coefficients[1].Lower, -0.3001317*c.scale, tolerance)
 		near(t, "the mean's upper end at x = 3", f.Mean.Upper[middle], 5.272979*c.scale, tolerance)
 		near(t, "a new row's lower end at x = 3", f.Observation.Lower[middle], 0.8818522*c.scale, tolerance)
@@ -123,7 +123,7 @@ func TestDefaultsAreLeastSquaresInAnyUnits(t *testing.T) {
 			t.Errorf("%+v: the slope's axis is %v", c, limits)
 		}
 		for st.N = range 3 {
-			if f := frameOf(t, s, st); len(f.Posterior.Radii)+len(f.Draws) > 0 || f.Posterior.Note == "" || !math.IsNaN(float64(f.Mean.Upper[0])) {
+			if f := sceneOf(t, s, st); len(f.Posterior.Radii)+len(f.Draws) > 0 || f.Posterior.Note == "" || !math.IsNaN(float64(f.Mean.Upper[0])) {
 				t.Errorf("%+v: %d rows have a posterior: %+v", c, st.N, f.Posterior)
 			}
 		}
@@ -133,8 +133,8 @@ func TestDefaultsAreLeastSquaresInAnyUnits(t *testing.T) {
 func TestEvidenceFollowsTheRowsAndTheSliders(t *testing.T) {
 	table, rows := randomTable(8)
 	s := serverOf(t, "y ~ u + v", table, knownNoise)
-	o := ask[opening](t, s, "/api/open", map[string]string{"file": s.files[0].ID, "formula": "y ~ u + v"})
-	e := ask[evidence](t, s, "/api/evidence", o.State)
+	o := ask[opening](t, s, "api/open", map[string]string{"file": s.files[0].ID, "formula": "y ~ u + v"})
+	e := ask[evidence](t, s, "api/evidence", o.State)
 	for n := range len(rows) + 1 {
 		near(t, "the log evidence", e.ByCount[n], newTextbook(3, 2, 0.5, rows[:n]...).logEvidence, 1e-9)
 	}
@@ -155,7 +155,7 @@ func TestEvidenceFollowsTheRowsAndTheSliders(t *testing.T) {
 
 // Whatever is undetermined, degenerate or out of a function's reach, every
 // answer must come, and be fit to draw.
-func TestEveryStateHasAFrame(t *testing.T) {
+func TestEveryStateHasAScene(t *testing.T) {
 	for _, c := range [][2]string{
 		{"y ~ x", "x,y\n1,1\n"},
 		{"y ~ x", "x,y\n1,0\n1,0\n1,0\n"},
@@ -173,14 +173,14 @@ func TestEveryStateHasAFrame(t *testing.T) {
 					if st.N, st.Edits = n, nil; n < 0 {
 						st.N, st.Edits = 0, []edit{{Kind: "clear"}}
 					}
-					ask[evidence](t, s, "/api/evidence", st)
-					f := frameOf(t, s, st)
+					ask[evidence](t, s, "api/evidence", st)
+					f := sceneOf(t, s, st)
 					for _, axis := range slices.Concat(f.WeightLimits[:], f.DataLimits[:]) {
 						if !(axis[0] < axis[1]) {
 							t.Errorf("%q, %+v: an axis is %v", c, st, axis)
 						}
 					}
-					if w := post(t, s, "/api/save/svg", st); st.N > 0 && !strings.Contains(w.Body.String(), "<svg") {
+					if w := post(t, s, "api/save/svg", st); st.N > 0 && !strings.Contains(w.Body.String(), "<svg") {
 						t.Errorf("%q, %+v: saving gave %s", c, st, w.Body)
 					}
 				}
@@ -198,8 +198,8 @@ func TestFrameRows(t *testing.T) {
 	}
 }
 
-// BenchmarkFrame is the server's share of a drag.
-func BenchmarkFrame(b *testing.B) {
+// BenchmarkScene is the server's share of a drag.
+func BenchmarkScene(b *testing.B) {
 	for _, c := range []struct {
 		text string
 		rows int
@@ -210,7 +210,7 @@ func BenchmarkFrame(b *testing.B) {
 			st := firstState(b, s)
 			st.Edits = []edit{{"move", c.rows / 2, "u", 1, 1}}
 			for b.Loop() {
-				ask[json.RawMessage](b, s, "/api/frame", st)
+				ask[json.RawMessage](b, s, "api/scene", st)
 			}
 		})
 	}

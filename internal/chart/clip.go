@@ -3,7 +3,7 @@ package chart
 import (
 	"math"
 
-	"github.com/blr-go/blr/internal/figure/canvas"
+	"github.com/blr-go/blr/internal/canvas"
 )
 
 // depths returns how far a point is inside each edge of a box.

@@ -89,9 +89,9 @@ func (t Text) trace(p pen) {
 // Between returns the point that lies the share t of the way from a to b.
 func Between(a, b Point, t float64) Point { return Point{a.X + t*(b.X-a.X), a.Y + t*(b.Y-a.Y)} }
 
-// Missing returns the scene's characters that no readable font on this machine has.
+// Missing returns the picture's characters that no readable font on this machine has.
 // They are drawn as boxes, except in SVG, which leaves fonts to its viewer.
-func (s *Scene) Missing() string {
+func (s *Picture) Missing() string {
 	var missing []rune
 	for _, item := range s.Items {
 		t, _ := item.(Text)
@@ -104,9 +104,9 @@ func (s *Scene) Missing() string {
 	return string(missing)
 }
 
-// NeedsShaping reports whether the scene has text in a script that runs from
+// NeedsShaping reports whether the picture has text in a script that runs from
 // right to left or joins its letters, which only an SVG's viewer sets rightly.
-func (s *Scene) NeedsShaping() bool {
+func (s *Picture) NeedsShaping() bool {
 	const hebrew, sinhala = 0x590, 0xDFF // the first and last of a run of such scripts
 	return slices.ContainsFunc(s.Items, func(item Item) bool {
 		t, _ := item.(Text)

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/blr-go/blr/internal/figure/canvas"
+	"github.com/blr-go/blr/internal/canvas"
 )
 
 // A Page is a grid of panels between a heading and a legend.
@@ -47,18 +47,18 @@ func (p *Page) Size() (width, height float64) {
 // ErrCramped says that a page's text leaves no room for its panels.
 var ErrCramped = errors.New("the panels do not fit")
 
-// Scene draws the page at a size in pixels. Text and lines grow with it.
-func (p *Page) Scene(width, height int) (*canvas.Scene, error) {
+// Picture draws the page at a size in pixels. Text and lines grow with it.
+func (p *Page) Picture(width, height int) (*canvas.Picture, error) {
 	const leastZoom = 0.7 // below which text cannot be read
 	naturalWidth, naturalHeight := p.Size()
 	zoom := max(leastZoom, min(float64(width)/naturalWidth, float64(height)/naturalHeight))
-	scene := &canvas.Scene{Width: width, Height: height, Zoom: zoom, Title: p.Title}
+	picture := &canvas.Picture{Width: width, Height: height, Zoom: zoom, Title: p.Title}
 	body := canvas.Box{
 		Min: canvas.Point{X: pageMargin, Y: pageMargin},
 		Max: canvas.Point{X: float64(width)/zoom - pageMargin, Y: float64(height)/zoom - pageMargin + 4},
 	}
-	body.Min.Y = p.drawHeading(scene, body)
-	body.Max.Y = drawLegend(scene, p.Legend, body)
+	body.Min.Y = p.drawHeading(picture, body)
+	body.Max.Y = drawLegend(picture, p.Legend, body)
 
 	cell := canvas.Point{X: (body.Max.X - body.Min.X + columnGap) / float64(p.Columns), Y: (body.Max.Y - body.Min.Y) / float64(p.rows())}
 	frames, margins := make([]frame, len(p.Panels)), make([]float64, p.Columns)
@@ -68,22 +68,22 @@ func (p *Page) Scene(width, height int) (*canvas.Scene, error) {
 		margins[i%p.Columns] = max(margins[i%p.Columns], frames[i].leftMargin())
 	}
 	for i := range frames {
-		if err := frames[i].draw(scene, margins[i%p.Columns]); err != nil {
+		if err := frames[i].draw(picture, margins[i%p.Columns]); err != nil {
 			return nil, err
 		}
 	}
-	return scene, nil
+	return picture, nil
 }
 
 // drawHeading returns where the heading ends.
-func (p *Page) drawHeading(scene *canvas.Scene, within canvas.Box) float64 {
+func (p *Page) drawHeading(picture *canvas.Picture, within canvas.Box) float64 {
 	const lineHeight, mostLines = 17, 3
 	room, y := within.Max.X-within.Min.X, within.Min.Y+12
-	scene.Add(write(pageTitle, shorten(pageTitle, p.Title, room), within.Min.X, y))
+	picture.Add(write(pageTitle, shorten(pageTitle, p.Title, room), within.Min.X, y))
 	y += 2
 	for _, line := range wrap(caption, p.Caption, room, mostLines) {
 		y += lineHeight
-		scene.Add(write(caption, line, within.Min.X, y))
+		picture.Add(write(caption, line, within.Min.X, y))
 	}
 	return y + 3
 }
@@ -128,37 +128,39 @@ func (f *frame) leftMargin() float64 {
 	return widest + tickGap
 }
 
-func (f *frame) draw(scene *canvas.Scene, leftMargin float64) error {
+func (f *frame) draw(picture *canvas.Picture, leftMargin float64) error {
 	const leastSide, overhang = 30, 6 // the last tick's label hangs over the right edge
 	a, rightMargin := &f.area, float64(overhang)
 	for _, aside := range f.Asides {
 		rightMargin = max(rightMargin, measure(rowLabel, aside)+2*tickGap)
 	}
 	// Thin lines are sharp only in the middle of a pixel.
-	sharp := func(v float64) float64 { return (math.Round(v*scene.Zoom-scene.Zoom/2) + scene.Zoom/2) / scene.Zoom }
+	sharp := func(v float64) float64 {
+		return (math.Round(v*picture.Zoom-picture.Zoom/2) + picture.Zoom/2) / picture.Zoom
+	}
 	a.Box = canvas.Box{
 		Min: canvas.Point{X: sharp(a.Box.Min.X + leftMargin), Y: sharp(a.Box.Min.Y)},
 		Max: canvas.Point{X: sharp(a.Box.Max.X - rightMargin), Y: sharp(a.Box.Max.Y)},
 	}
-	if a.scene = scene; min(a.Box.Max.X-a.Box.Min.X, a.Box.Max.Y-a.Box.Min.Y) < leastSide {
+	if a.picture = picture; min(a.Box.Max.X-a.Box.Min.X, a.Box.Max.Y-a.Box.Min.Y) < leastSide {
 		return ErrCramped
 	}
 	xTicks := f.X.ticks(a.Box.Max.X-a.Box.Min.X, true)
 	grid := Stroke{Color: gridColour, Width: 1}
 	for _, t := range xTicks {
 		x := sharp(a.place(t.at, 0).X)
-		stroke(scene, []canvas.Point{{X: x, Y: a.Box.Min.Y}, {X: x, Y: a.Box.Max.Y}}, grid)
+		stroke(picture, []canvas.Point{{X: x, Y: a.Box.Min.Y}, {X: x, Y: a.Box.Max.Y}}, grid)
 	}
 	for _, t := range f.yTicks {
 		y := sharp(a.place(0, t.at).Y)
-		stroke(scene, []canvas.Point{{X: a.Box.Min.X, Y: y}, {X: a.Box.Max.X, Y: y}}, grid)
+		stroke(picture, []canvas.Point{{X: a.Box.Min.X, Y: y}, {X: a.Box.Max.X, Y: y}}, grid)
 	}
-	before := len(scene.Items)
+	before := len(picture.Items)
 	f.Draw(a)
-	a.writeNotice(len(scene.Items) == before)
+	a.writeNotice(len(picture.Items) == before)
 	corners := a.Box.Corners()
 	for i, corner := range corners {
-		stroke(scene, []canvas.Point{corner, corners[(i+1)%4]}, Stroke{Color: frameColour, Width: 1})
+		stroke(picture, []canvas.Point{corner, corners[(i+1)%4]}, Stroke{Color: frameColour, Width: 1})
 	}
 	f.writeTicks(xTicks)
 	f.writeTitles()
@@ -174,7 +176,7 @@ func (f *frame) writeTicks(xTicks []tick) {
 		// A label at the end moves in to stay on the page, if it then has room.
 		half := measure(style, t.label) / 2
 		if x := max(f.cell.Min.X+half, min(a.place(t.at, 0).X, f.cell.Max.X+columnGap/2-half)); x-half > free {
-			a.scene.Add(write(style, t.label, x, a.Box.Max.Y+tickRoom-3))
+			a.picture.Add(write(style, t.label, x, a.Box.Max.Y+tickRoom-3))
 			free = x + half + 3
 		}
 	}
@@ -183,10 +185,10 @@ func (f *frame) writeTicks(xTicks []tick) {
 	for _, t := range f.yTicks {
 		y := a.place(0, t.at).Y + halfHeight
 		if t.label != "" {
-			a.scene.Add(write(style, t.label, a.Box.Min.X-tickGap, y))
+			a.picture.Add(write(style, t.label, a.Box.Min.X-tickGap, y))
 		}
 		if f.Asides != nil {
-			a.scene.Add(write(rowLabel, f.Asides[int(t.at)], a.Box.Max.X+2*tickGap, y))
+			a.picture.Add(write(rowLabel, f.Asides[int(t.at)], a.Box.Max.X+2*tickGap, y))
 		}
 	}
 }
@@ -200,7 +202,7 @@ func (f *frame) writeTitles() {
 		if s == "" || t.Width() > room {
 			return 0
 		}
-		a.scene.Add(t)
+		a.picture.Add(t)
 		return t.Width() + between
 	}
 	upwards := axisLabel

@@ -7,7 +7,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/blr-go/blr/internal/figure/canvas"
+	"github.com/blr-go/blr/internal/canvas"
 )
 
 // RGB returns the opaque colour 0xRRGGBB.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/blr-go/blr/internal/figure/canvas"
+	"github.com/blr-go/blr/internal/canvas"
 )
 
 // An Area is the inside of a panel. Its methods take the units of the axes,
@@ -14,9 +14,9 @@ type Area struct {
 	X, Y Range
 	Box  canvas.Box
 
-	scene  *canvas.Scene
-	notice string
-	asked  bool // to draw anything
+	picture *canvas.Picture
+	notice  string
+	asked   bool // to draw anything
 }
 
 // A Stroke is how a line is drawn.
@@ -26,7 +26,7 @@ type Stroke struct {
 	Dashed bool
 }
 
-// place returns where a point of the data is in the scene.
+// place returns where a point of the data is in the picture.
 func (a *Area) place(x, y float64) canvas.Point {
 	const far = 1e9 // keeps infinities out of the clipping
 	share := func(v float64, r Range) float64 { return max(-far, min((v-r.Min)/r.Span(), far)) }
@@ -62,7 +62,7 @@ func (a *Area) places(xs, ys []float64) []canvas.Point {
 func (a *Area) Line(xs, ys []float64, s Stroke) {
 	stretches(func(from, to int) {
 		for _, part := range clipLine(simplify(a.places(xs[from:to], ys[from:to])), a.Box) {
-			stroke(a.scene, part, s)
+			stroke(a.picture, part, s)
 		}
 	}, xs, ys)
 }
@@ -89,21 +89,21 @@ func (a *Area) Polygon(xs, ys []float64, c color.NRGBA) { a.fill(a.places(xs, ys
 
 func (a *Area) fill(points []canvas.Point, c color.NRGBA) {
 	if points = clipPolygon(points, a.Box); len(points) > 2 {
-		a.scene.Add(canvas.Polygon{Points: points, Color: c})
+		a.picture.Add(canvas.Polygon{Points: points, Color: c})
 	}
 }
 
 // Dots draws a disc at each point.
 func (a *Area) Dots(xs, ys []float64, radius float64, c color.NRGBA) {
 	if points := slices.DeleteFunc(a.places(xs, ys), func(p canvas.Point) bool { return !a.Box.Contains(p) }); len(points) > 0 {
-		a.scene.Add(canvas.Dots{Centres: points, Color: c, Radius: radius})
+		a.picture.Add(canvas.Dots{Centres: points, Color: c, Radius: radius})
 	}
 }
 
 // Mark draws one point so that it stands out on any ground.
 func (a *Area) Mark(x, y float64, m Marker, c color.NRGBA) {
 	if p := a.place(x, y); a.Box.Contains(p) {
-		m.draw(a.scene, p, c)
+		m.draw(a.picture, p, c)
 	}
 }
 
@@ -124,10 +124,10 @@ func (a *Area) writeNotice(empty bool) {
 	var texts []canvas.Item
 	for i, line := range lines {
 		t := write(notice, line, centre.X, centre.Y+padding+lineHeight*(float64(i)-float64(len(lines)-1)/2))
-		a.scene.Add(canvas.Polygon{Points: canvas.Around(t.Box().Corners(), padding).Corners(), Color: Faded(White, 0.9)})
+		a.picture.Add(canvas.Polygon{Points: canvas.Around(t.Box().Corners(), padding).Corners(), Color: Faded(White, 0.9)})
 		texts = append(texts, t)
 	}
-	a.scene.Add(texts...)
+	a.picture.Add(texts...)
 }
 
 // A Marker is the shape of a point that stands out.
@@ -140,10 +140,10 @@ const (
 	Ring
 )
 
-func (m Marker) draw(scene *canvas.Scene, p canvas.Point, c color.NRGBA) {
+func (m Marker) draw(picture *canvas.Picture, p canvas.Point, c color.NRGBA) {
 	if m == Ring {
 		at := []canvas.Point{p}
-		scene.Add(canvas.Dots{Centres: at, Color: White, Radius: 6.5}, canvas.Dots{Centres: at, Color: Ink, Radius: 5.3}, canvas.Dots{Centres: at, Color: c, Radius: 4.1})
+		picture.Add(canvas.Dots{Centres: at, Color: White, Radius: 6.5}, canvas.Dots{Centres: at, Color: Ink, Radius: 5.3}, canvas.Dots{Centres: at, Color: c, Radius: 4.1})
 		return
 	}
 	arm := canvas.Point{X: 3.8, Y: 3.8}
@@ -155,17 +155,17 @@ func (m Marker) draw(scene *canvas.Scene, p canvas.Point, c color.NRGBA) {
 		reach float64
 	}{{Stroke{Color: White, Width: 3.2}, 1.1}, {Stroke{Color: c, Width: 2}, 1}} {
 		dx, dy := arm.X*layer.reach, arm.Y*layer.reach
-		stroke(scene, []canvas.Point{{X: p.X - dx, Y: p.Y - dy}, {X: p.X + dx, Y: p.Y + dy}}, layer.Stroke)
-		stroke(scene, []canvas.Point{{X: p.X - dy, Y: p.Y + dx}, {X: p.X + dy, Y: p.Y - dx}}, layer.Stroke)
+		stroke(picture, []canvas.Point{{X: p.X - dx, Y: p.Y - dy}, {X: p.X + dx, Y: p.Y + dy}}, layer.Stroke)
+		stroke(picture, []canvas.Point{{X: p.X - dy, Y: p.Y + dx}, {X: p.X + dy, Y: p.Y - dx}}, layer.Stroke)
 	}
 }
 
-func stroke(scene *canvas.Scene, points []canvas.Point, s Stroke) {
+func stroke(picture *canvas.Picture, points []canvas.Point, s Stroke) {
 	parts := [][]canvas.Point{points}
 	if s.Dashed {
 		parts = dashes(points)
 	}
 	for _, part := range parts {
-		scene.Add(canvas.Line{Points: part, Color: s.Color, Width: s.Width})
+		picture.Add(canvas.Line{Points: part, Color: s.Color, Width: s.Width})
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// WriteSVG writes the scene with its text as text, to be searched and edited.
-func (s *Scene) WriteSVG(w io.Writer) error {
+// WriteSVG writes the picture with its text as text, to be searched and edited.
+func (s *Picture) WriteSVG(w io.Writer) error {
 	out := svg{new(bytes.Buffer)}
 	fmt.Fprintf(out, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %s %s" role="img" font-family="%s" stroke-linejoin="round" style="font-kerning:none">`+"\n",
 		s.Width, s.Height, short(float64(s.Width)/s.Zoom), short(float64(s.Height)/s.Zoom), fontFamilies)

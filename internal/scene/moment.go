@@ -1,0 +1,75 @@
+package scene
+
+import (
+	"math"
+	"slices"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/formula"
+)
+
+// A Moment is one group of a model after some rows, solved.
+type Moment struct {
+	*formula.Snapshot
+	Fit *formula.Fit
+
+	options  formula.Options
+	response string
+	group    []string
+}
+
+// NewMoment solves a group of a model, which must not change afterwards. If there
+// is a final moment this one takes its levels, so that a weight means the same in both.
+func NewMoment(model *formula.Model, final *Moment, group ...string) (*Moment, error) {
+	var later *formula.Snapshot
+	if final != nil {
+		later = final.Snapshot
+	}
+	fit := model.FitInPlace()
+	solved, err := fit.Snapshot(later, group...)
+	if err != nil {
+		return nil, err
+	}
+	response, _ := model.Response()
+	return &Moment{solved, fit, model.Options(), response, group}, nil
+}
+
+// Weight returns the belief about a weight. It is unbounded unless the rows and
+// the prior determine it, and so also where it has a value only because another
+// weight is taken to be zero.
+func (m *Moment) Weight(name string) blr.Dist {
+	if j := slices.Index(m.Names, name); j >= 0 && m.Determined(j) {
+		return m.Posterior.Coef(j)
+	}
+	return blr.Dist{Scale: math.Inf(1)}
+}
+
+// Determined reports whether weight j can be told apart from the others.
+func (m *Moment) Determined(j int) bool {
+	post := m.Posterior
+	if post.Rank() == post.Dim() {
+		return true
+	}
+	unit := make([]float64, post.Dim())
+	unit[j] = 1
+	return post.Linear(unit).Bounded()
+}
+
+// places returns where each named weight is among the moment's, or -1.
+func (m *Moment) places(names []string) []int {
+	places := make([]int, len(names))
+	for k, name := range names {
+		places[k] = slices.Index(m.Names, name)
+	}
+	return places
+}
+
+// predict leaves a gap at a row that the formula cannot take, as where an axis
+// reaches below zero under a log.
+func (m *Moment) predict(b *formula.Batch, target formula.Target) ([]blr.Dist, error) {
+	var rows formula.Rows
+	if err := m.Fit.Encode(&rows, b); err != nil {
+		return nil, err
+	}
+	return m.Fit.PredictRows(nil, &rows, target)
+}
