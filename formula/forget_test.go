@@ -1,6 +1,7 @@
 package formula_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -63,30 +64,51 @@ func TestForgettingByClockInAnyOrder(t *testing.T) {
 	}
 }
 
-func TestWrongTimeWipesNothing(t *testing.T) {
-	for _, wrong := range [][]int{{0}, {1}, {0, 1, 2}, {150}, {299}, {100, 101}, {100, 101, 102, 103, 104}, {50, 100, 150, 200}} {
-		x, y, times := drifting(300)
-		right := slices.Clone(times)
-		for _, i := range wrong {
-			times[i], right[i] = 4e9, 0
-		}
-		streamed := learned(t, "y ~ x", hourly)
-		for i, d := range must(streamed.Step(timed(x, y, times), formula.Observation))[10:] {
-			if near := func(j int) bool { return j <= 10+i && 10+i <= j+len(wrong) }; !(d.Scale < 1) && !slices.ContainsFunc(wrong, near) {
-				t.Fatalf("wrong times at %v: row %d has %+v", wrong, 10+i, d)
+func TestWrongYearWipesNothing(t *testing.T) {
+	nextMonth := float64(time.Now().AddDate(0, 1, 0).Unix())
+	for wrong, want := range map[float64]string{nextMonth: "a day past", 1.7e12: "too large to be seconds"} {
+		for _, i := range []int{0, 150, 299} {
+			x, y, times := drifting(300)
+			right := slices.Clone(times)
+			times[i], right[i] = wrong, 0
+			m := learned(t, "y ~ x", hourly)
+			wantError(t, m.Learn(timed(x, y, times)), want)
+			var rows formula.Rows
+			check(t, m.Encode(&rows, timed(x, y, times), formula.Streaming))
+			must(m.StepRows(nil, &rows, formula.Observation))
+			wantLine(t, m, x, y, byAge(right))
+			if len(rows.Bad) != 1 || rows.Bad[0].Row != i {
+				t.Errorf("the bad rows are %v, want row %d", rows.Bad, i)
 			}
-		}
-		wantLine(t, streamed, x, y, byAge(right))
-		if len(streamed.ForgettingWarnings()) != 1 {
-			t.Errorf("wrong times at %v: got warnings %q", wrong, streamed.ForgettingWarnings())
 		}
 	}
 }
 
-func TestConfirmedJumpTakesEffect(t *testing.T) {
+func TestMaxTimeMovesTheBound(t *testing.T) {
+	row := func(y, time float64) *formula.Batch { return timed([]float64{1}, []float64{y}, []float64{time}) }
+	const year2100 = 4102444800
+	for _, c := range []struct {
+		halfLife, maxTime string
+		time              float64
+		want              string
+	}{
+		{"1h", "none", year2100, ""}, {"1h", "2100-01-01", year2100, ""}, {"1h", "2100-01-01", year2100 + 1, "past Options.MaxTime"},
+		{"10", "", 1e15, ""}, {"10", "500", 500, ""}, {"10", "500", 501, "t is 501"},
+	} {
+		m := learned(t, "y ~ x", formula.Options{HalfLife: c.halfLife, Time: "t", MaxTime: c.maxTime})
+		if err := m.Learn(row(1, c.time)); c.want == "" {
+			check(t, err)
+		} else {
+			wantError(t, err, c.want)
+		}
+		must(m.Step(row(math.NaN(), 2*c.time), formula.Observation)) // a forecast may be of any time
+	}
+}
+
+func TestJumpTakesEffect(t *testing.T) {
 	x, y, times := drifting(300)
-	for i := 297; i < 300; i++ {
-		times[i] += 12 * 3600
+	for i := 299; i < 300; i++ {
+		times[i] += 8 * 3600
 	}
 	wantLine(t, learned(t, "y ~ x", hourly, timed(x, y, times)), x, y, byAge(times))
 }
@@ -122,45 +144,50 @@ func TestShuffledOverManyHalfLives(t *testing.T) {
 	}
 }
 
-func TestOneSourceWithAWrongClock(t *testing.T) {
-	x, y, times := drifting(3000)
-	right := slices.Clone(times)
-	for i := 10; i < len(times); i += 20 {
-		times[i], right[i] = times[i]+1e8, 0
+// Each store sells in four summers, with a slope that grows from year to year.
+func TestAnyOrderAndShardingEqualsADirectFit(t *testing.T) {
+	for seed := range uint64(20) {
+		rng := rand.New(rand.NewPCG(seed, 7))
+		var x, y, times []float64
+		for range 1 + rng.IntN(20) {
+			for week := range 56 {
+				x, times = append(x, rng.Float64()), append(times, float64(week/14*365+week%14*7)*24*3600/(28*24))
+				y = append(y, float64(week/14+1)*x[len(x)-1]+rng.Float64()/10)
+			}
+		}
+		if seed%2 == 1 {
+			rng.Shuffle(len(x), func(i, j int) {
+				x[i], x[j], y[i], y[j], times[i], times[j] = x[j], x[i], y[j], y[i], times[j], times[i]
+			})
+		}
+		sum := learned(t, "y ~ x", hourly)
+		for _, piece := range pieces(timed(x, y, times), rng, 1+rng.IntN(200)) {
+			switch rng.IntN(3) {
+			case 0:
+				check(t, sum.Learn(piece))
+			case 1:
+				must(sum.Step(piece, formula.Observation))
+			default:
+				check(t, sum.Merge(reloaded(learned(t, "y ~ x", hourly, piece))))
+			}
+		}
+		wantLine(t, sum, x, y, byAge(times))
 	}
-	wantLine(t, learned(t, "y ~ x", hourly, timed(x, y, times)), x, y, byAge(right))
 }
 
-func TestMergeKeepsAJumpAsItWas(t *testing.T) {
-	x, y, times := drifting(300)
-	right := slices.Clone(times)
-	for i := 280; i < 283; i++ {
-		times[i], right[i] = 4e9, 0
-	}
-	b := timed(x, y, times)
-	m := learned(t, "y ~ x", hourly, b.Slice(0, 100))
-	check(t, m.Merge(learned(t, "y ~ x", hourly, b.Slice(100, 283))))
-	check(t, m.Learn(b.Slice(283, 300)))
-	wantLine(t, m, x, y, byAge(right))
-
-	// A real jump counts though no shard has rows enough to confirm it.
-	x, y, times = drifting(204)
-	for i := 200; i < 204; i++ {
-		times[i] += 8 * 3600
-	}
-	b = timed(x, y, times)
-	m = learned(t, "y ~ x", hourly, b.Slice(0, 100), b.Slice(200, 202))
-	check(t, m.Merge(learned(t, "y ~ x", hourly, b.Slice(100, 200), b.Slice(202, 204))))
-	wantLine(t, m, x, y, byAge(times))
-}
-
-func TestRowsTooLateToCountAreNamed(t *testing.T) {
-	x, y, times := drifting(200)
-	for i := range 100 {
-		times[i] += 1e7
-	}
-	if got := learned(t, "y ~ x", hourly, timed(x, y, times)).ForgettingWarnings(); len(got) != 1 || !strings.Contains(got[0], "last 100 rows") {
-		t.Errorf("got %q", got)
+// After a gap of any length, a stream predicts as one that had just loaded the model.
+func TestStreamAfterAGap(t *testing.T) {
+	for _, halfLives := range []float64{4, 10, 30, 60, 200, 2000} {
+		x, y, times := drifting(160)
+		for i := 100; i < len(times); i++ {
+			times[i] += halfLives * 3600
+		}
+		b := timed(x, y, times)
+		got := must(learned(t, "y ~ x", hourly).Step(b, formula.Observation))
+		for i := 101; i < b.Len; i++ {
+			want := must(learned(t, "y ~ x", hourly, b.Slice(0, i)).Step(b.Slice(i, i+1), formula.Observation))[0]
+			wantDist(t, fmt.Sprint("row ", i, " after ", halfLives), got[i], want, 1e-6)
+		}
 	}
 }
 

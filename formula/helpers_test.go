@@ -9,6 +9,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -46,7 +47,7 @@ func wantNear[F ~float64](t *testing.T, what string, got F, want, tolerance floa
 
 func wantDist(t *testing.T, what string, got, want blr.Dist, tolerance float64) {
 	t.Helper()
-	if math.IsInf(got.Scale, 1) && math.IsInf(want.Scale, 1) {
+	if !got.Bounded() && !want.Bounded() && !math.IsNaN(got.Scale+want.Scale) {
 		return
 	}
 	if !near(got.Loc, want.Loc, tolerance) || !near(got.Scale, want.Scale, tolerance) || !near(got.DF, want.DF, tolerance) {
@@ -63,6 +64,8 @@ func learned(t *testing.T, text string, options formula.Options, batches ...*for
 	}
 	return m
 }
+
+func inner(m *formula.Model) *engine.Model { return (*engine.Model)(m) }
 
 func summary(m *formula.Model, group ...string) *formula.Summary {
 	return must(m.Fit().Summary(0.95, group...))

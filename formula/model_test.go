@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -61,16 +62,53 @@ func TestStepPredictsFromEarlierRowsOnly(t *testing.T) {
 		for _, piece := range pieces(b, rng, 40) {
 			got = append(got, must(online.Step(piece, target))...)
 		}
+		latest := map[string]float64{}
 		for i := range b.Len {
-			row := b.Slice(i, i+1)
-			want := must(batch.Fit().Predict(row, target))[0]
-			if options.Time != "" && !math.IsInf(want.Scale, 1) { // Step also lets the time pass, which widens it
-				want.Scale, want.DF = got[i].Scale, got[i].DF
+			row, tolerance := b.Slice(i, i+1), 1e-6
+			if options.Time != "" && math.IsNaN(number(row, "y")) {
+				tolerance = 3e-3 // a row that is only predicted may ignore a 256th of a half-life
 			}
-			wantDist(t, fmt.Sprint("row ", i), got[i], want, 1e-6)
+			wantDist(t, fmt.Sprint("row ", i), got[i], asOf(batch, row, latest, target), tolerance)
+			before, _ := batch.Rows()
 			check(t, batch.Learn(row))
+			if after, _ := batch.Rows(); after > before {
+				group := fmt.Sprint(groupOf(row, options))
+				latest[group] = max(latest[group], number(row, "t"))
+			}
 		}
 	})
+}
+
+// asOf predicts a row from the summary of its group, discounted here by hand to the row's time.
+func asOf(m *formula.Model, row *formula.Batch, latest map[string]float64, target formula.Target) blr.Dist {
+	d, options := must(m.Fit().Predict(row, target))[0], m.Options()
+	if options.Time == "" || !d.Bounded() {
+		return d
+	}
+	group, weight := groupOf(row, options), math.Inf(1)
+	s, passed := must(inner(m).Solve(group...)), max(0, number(row, "t")-latest[fmt.Sprint(group)])
+	must(0, s.Stats.Discount(math.Exp2(-passed/must(strconv.ParseFloat(options.HalfLife, 64)))))
+	if target == formula.Observation {
+		if weight = 1; options.Weights != "" {
+			weight = number(row, options.Weights)
+		}
+	}
+	xs, _, err := s.Design(row)
+	return must(s.Stats.Posterior(s.Prior)).PredictWeighted(must(xs, err)[0], weight)
+}
+
+func columnOf(row *formula.Batch, name string) *formula.Column {
+	return &row.Columns[slices.Index(row.Names(), name)]
+}
+
+func number(row *formula.Batch, name string) float64 { return columnOf(row, name).Numbers[0] }
+
+func groupOf(row *formula.Batch, options formula.Options) (group []string) {
+	for _, name := range options.By {
+		c := columnOf(row, name)
+		group = append(group, c.Levels[c.Codes[0]])
+	}
+	return group
 }
 
 func TestMergeEqualsTheWhole(t *testing.T) {
@@ -231,7 +269,7 @@ func TestWarnings(t *testing.T) {
 	}{
 		{"y ~ x + copy", formula.Options{}, five(formula.Numbers("copy", 1, 2, 3, 4, 5)), "copy is aliased, and has no estimate: in the rows that count, it is a combination of x"},
 		{"y ~ x", formula.Options{}, five().Slice(0, 2), "too few"},
-		{"y ~ poly(x, 3)", formula.Options{}, five(), "--prior auto"},
+		{"y ~ poly(x, 3)", formula.Options{}, five(), "Options.Priors auto"},
 		{"y ~ x", formula.Options{Priors: []string{"x=normal(0,0.01)"}}, wide, "contradict the prior normal(0,0.01) on x"},
 		{"y ~ x + a", formula.Options{HalfLife: "2"}, wide, "too short"},
 		{`y ~ factor(a, "none")`, formula.Options{}, wide, "no row has the reference"},

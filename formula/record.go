@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/student"
 )
 
@@ -21,16 +22,12 @@ type Record struct {
 	scales             float64 // the product of those not yet in logScores; 0 for none
 }
 
-// Scorable reports whether a prediction's spread is determined. One of zero is
-// not: it means that the rows so far have shown no noise to learn from.
-func Scorable(d blr.Dist) bool { return d.Bounded() && d.Scale > 0 }
-
 // Add scores the prediction d of a new observation. It passes over a row that
 // lacks a prediction or an outcome.
 func (r *Record) Add(d blr.Dist, observed float64) {
 	switch {
 	case !finite(observed) || math.IsNaN(d.Scale):
-	case !Scorable(d):
+	case !engine.Scorable(d):
 		r.Unbounded++
 	default:
 		r.Scored++
@@ -90,7 +87,7 @@ func (r *Record) Warning() string {
 	if r.Scored == 0 || math.Exp(-n*divergence) > chance || 1/oddsFactor < odds && odds < oddsFactor {
 		return ""
 	}
-	advice := "they are too narrow, so do not trust them: the data may drift faster than the model forgets (see --half-life), or the formula may miss something"
+	advice := "they are too narrow, so do not trust them: the data may drift faster than the model forgets (see Options.HalfLife), or the formula may miss something"
 	if got > r.Level {
 		advice = "they are wider than they need be: the noise may have fallen, or a few outliers may inflate it"
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/engine"
 )
 
 // A Summary describes one group's posterior. What is undetermined is NaN or
@@ -30,6 +31,9 @@ type Summary struct {
 	// Notes say how to read the numbers, and Warnings what is amiss.
 	Notes    []string `json:"notes"`
 	Warnings []string `json:"warnings"`
+	// WarningKinds has a name for each warning, which is the same in every group that
+	// has the same trouble.
+	WarningKinds []string `json:"-"`
 
 	Level        float64       `json:"level"`
 	Coefficients []Coefficient `json:"coefficients"`
@@ -43,6 +47,10 @@ type Coefficient struct {
 	Lower     Float  `json:"lower"`
 	Upper     Float  `json:"upper"`
 	PPositive Float  `json:"p_positive"`
+
+	// Assumes names the aliased weights that these numbers take to be zero, as R's do.
+	// Without that assumption the data do not determine this weight.
+	Assumes []string `json:"assumes_zero,omitempty"`
 }
 
 // A Float is a float64 that JSON spells null unless it is finite.
@@ -62,6 +70,8 @@ func (x *Float) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*float64)(x))
 }
 
+func finite(x float64) bool { return x-x == 0 }
+
 // CheckLevel returns an error unless level can be an interval's probability.
 func CheckLevel(level float64) error {
 	if !(0 < level && level < 1) {
@@ -76,44 +86,46 @@ func (f *Fit) Summary(level float64, group ...string) (*Summary, error) {
 	if err := CheckLevel(level); err != nil {
 		return nil, err
 	}
-	solution, err := f.Solve(group...)
+	solution, err := f.engine().Solve(group...)
 	if err != nil {
 		return nil, err
 	}
-	m, post := f.model, solution.Posterior
-	g := m.groups[keyOf(group)]
+	post, formula := solution.Posterior, f.engine().Encoder()
 	s := &Summary{
-		Formula: m.text, Group: m.nameGroup(group), Level: level,
-		Rows: g.rows, Skipped: g.skipped, EffectiveRows: Float(solution.Stats.Count()),
+		Formula: formula.Text, Group: nameGroup(formula.By, group), Level: level,
+		Rows: solution.Rows, Skipped: solution.Skipped, EffectiveRows: Float(solution.Stats.Count()),
 		DF: Float(post.DF()), NoiseSD: Float(post.NoiseSD()), LogEvidence: Float(post.LogEvidence()),
-		Prior: m.describePrior(m.priors), Forgetting: m.describeForgetting(),
-		Notes: m.notes(solution), Coefficients: solution.coefficients(level),
+		Notes: solution.Notes(), Warnings: []string{}, Coefficients: coefficients(solution, level),
 	}
-	if s.RSquared, err = solution.rSquared(); err != nil {
+	s.Prior, s.Forgetting = solution.Describe()
+	if s.RSquared, err = rSquared(solution, formula.HasIntercept()); err != nil {
 		return nil, err
 	}
-	s.Warnings, err = m.warnings(g, solution)
+	warnings, err := solution.Warnings()
+	for _, w := range warnings {
+		s.Warnings, s.WarningKinds = append(s.Warnings, w.Text), append(s.WarningKinds, w.Kind)
+	}
 	return s, err
 }
 
-func (m *Model) nameGroup(levels []string) map[string]string {
+func nameGroup(by, levels []string) map[string]string {
 	if len(levels) == 0 {
 		return nil
 	}
 	named := map[string]string{}
-	for i, name := range m.options.By {
+	for i, name := range by {
 		named[name] = levels[i]
 	}
 	return named
 }
 
-func (s *Solution) coefficients(level float64) []Coefficient {
-	nan := Float(math.NaN())
+func coefficients(s *engine.Solution, level float64) []Coefficient {
+	nan, assumes := Float(math.NaN()), s.Assumes()
 	list := make([]Coefficient, len(s.Names))
 	for j, name := range s.Names {
 		d := s.Posterior.Coef(j)
 		lower, upper := d.Interval(level)
-		list[j] = Coefficient{name, Float(d.Loc), Float(d.Scale), Float(lower), Float(upper), nan}
+		list[j] = Coefficient{name, Float(d.Loc), Float(d.Scale), Float(lower), Float(upper), nan, assumes[j]}
 		if d.Bounded() {
 			list[j].PPositive = Float(d.Survival(0))
 		}
@@ -124,9 +136,9 @@ func (s *Solution) coefficients(level float64) []Coefficient {
 	return list
 }
 
-func (s *Solution) rSquared() (Float, error) {
+func rSquared(s *engine.Solution, intercept bool) (Float, error) {
 	baseline := []int{-1}
-	if s.view.shape.hasIntercept() {
+	if intercept {
 		baseline[0] = 0
 	}
 	null, err := s.Stats.Select(baseline).Posterior(blr.Flat{})

@@ -15,6 +15,7 @@ import (
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/report"
 	"github.com/blr-go/blr/internal/store"
+	"github.com/blr-go/blr/table"
 	"github.com/spf13/cobra"
 )
 
@@ -155,12 +156,7 @@ func bishopWeights(cmd *cobra.Command, rows []byte) ([]formula.Coefficient, erro
 	if err != nil {
 		return nil, err
 	}
-	t, err := (&inputFlags{cmd: cmd}).feed().Read("the demo's rows", bytes.NewReader(rows), m)
-	if err != nil {
-		return nil, err
-	}
-	defer t.Close()
-	if err := t.Learn(cmd.Context(), m); err != nil {
+	if err := table.Learn(cmd.Context(), m, table.Options{}, table.Reader("the demo's rows", bytes.NewReader(rows))); err != nil {
 		return nil, err
 	}
 	summary, err := m.Fit().Summary(0.95)

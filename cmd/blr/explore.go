@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/blr-go/blr/internal/explore"
+	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/web"
 	"github.com/spf13/cobra"
 )
@@ -60,13 +61,14 @@ func offer(cmd *cobra.Command, server *explore.Server, model *modelFlags, input 
 	if err != nil {
 		return err
 	}
+	options, _ := input.options(false)
 	if path == "-" {
-		return server.Offer(cmd.Context(), m, "standard input", cmd.InOrStdin(), input.Feed)
+		return server.Offer(cmd.Context(), m, "standard input", cmd.InOrStdin(), feed.Options(options))
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return server.Offer(cmd.Context(), m, filepath.Base(path), file, input.Feed)
+	return server.Offer(cmd.Context(), m, filepath.Base(path), file, feed.Options(options))
 }

@@ -31,7 +31,7 @@ Rows with a missing value are skipped and counted.`,
 			return err
 		}
 		defer file.release()
-		if err := input.feed().Learn(cmd.Context(), m, args[1:]...); err != nil {
+		if err := input.learn(m, args[1:]); err != nil {
 			return err
 		}
 		return summary.saveAndPrint(file, m)

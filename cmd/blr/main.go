@@ -113,6 +113,7 @@ func buildVersion() string {
 
 // say tells the user something beside the result.
 func say(cmd *cobra.Command, format string, args ...any) {
+	eraseBar(cmd.ErrOrStderr())
 	fmt.Fprintln(cmd.ErrOrStderr(), "blr:", report.Printable(option.AsFlags(fmt.Sprintf(format, args...)), false))
 }
 

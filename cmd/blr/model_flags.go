@@ -1,13 +1,12 @@
 package main
 
 import (
-	"bufio"
-	"fmt"
-	"os"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/store"
 	"github.com/spf13/cobra"
 )
@@ -34,17 +33,22 @@ func addModelFlags(cmd *cobra.Command) *modelFlags {
 	flags.StringSliceVar(&f.By, "by", nil, "fit a model for each value of the columns `COL[,COL]`")
 	flags.StringVar(&f.HalfLife, "half-life", "", "forget: a row counts half after `N` rows or, with --time, after a duration such as 7d")
 	flags.StringVar(&f.Time, "time", "", "column `COL` with each row's time, as dates or as seconds")
-	flags.IntVar(&f.Window, "window", 0, "fit exactly the last `N` rows, which are then kept in the model")
+	flags.StringVar(&f.MaxTime, "max-time", "", "refuse to learn a row later than `T`, a date or a number, or none (default a day from now)")
+	flags.Func("window", "fit exactly the latest `N` rows or, with --time, those of a duration such as 3d; they are kept in the model", f.setWindow)
 	return f
+}
+
+func (f *modelFlags) setWindow(text string) error {
+	if (*engine.Options)(&f.Options).SetWindow(text); f.Window == 0 && f.WindowSpan == "" {
+		return errors.New("the window must be at least 1 row")
+	}
+	return nil
 }
 
 // newModel returns a model that has learned nothing.
 func (f *modelFlags) newModel(text string) (*formula.Model, error) {
 	if !isFormula(text) {
 		return nil, usagef("%q is no formula: one such as 'y ~ x1 + x2' comes first, in quotes", text)
-	}
-	if f.cmd.Flags().Changed("window") && f.Window == 0 {
-		return nil, usagef("the window must be at least 1 row")
 	}
 	m, err := formula.New(text, f.Options)
 	return m, usage(err)
@@ -63,20 +67,7 @@ func readModel(cmd *cobra.Command, path string) (*formula.Model, error) {
 	case path == "-":
 		return formula.Load(cmd.InOrStdin())
 	}
-	return loadModelFile(path)
-}
-
-func loadModelFile(path string) (*formula.Model, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	m, err := formula.Load(bufio.NewReaderSize(f, 1<<16))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
+	return formula.LoadFile(path)
 }
 
 // load reads a model file, and gives it the prior that the flags ask for.
@@ -105,21 +96,14 @@ func (f *modelFlags) open(arg string) (*formula.Model, error) {
 	return f.load(arg)
 }
 
-// adopt gives a saved model the prior flags. The other flags shaped what it has
+// adopt gives a saved model the prior flags and --max-time. The other flags shaped what it has
 // learned, so any that are given must agree with it.
 func (f *modelFlags) adopt(m *formula.Model) error {
-	options := f.over(m.Options())
-	if err := m.SetPrior(options.Priors, options.NoiseSD); err != nil {
-		return usage(err)
+	err := (*engine.Model)(m).SetOptions(engine.Options(f.over(m.Options())))
+	if errors.Is(err, engine.ErrOtherOptions) {
+		return err
 	}
-	asked, err := formula.New(m.Formula(), options)
-	if err != nil {
-		return usage(err)
-	}
-	if err := m.Same(asked); err != nil {
-		return fmt.Errorf("the saved model does not agree with the flags: %w", err)
-	}
-	return nil
+	return usage(err)
 }
 
 // over lays the flags that were given over saved options. A prior for one term
@@ -135,7 +119,8 @@ func (f *modelFlags) over(saved formula.Options) formula.Options {
 		"by":        func() { saved.By = f.By },
 		"half-life": func() { saved.HalfLife = f.HalfLife },
 		"time":      func() { saved.Time = f.Time },
-		"window":    func() { saved.Window = f.Window },
+		"window":    func() { saved.Window, saved.WindowSpan = f.Window, f.WindowSpan },
+		"max-time":  func() { saved.MaxTime = f.MaxTime },
 	} {
 		if f.cmd.Flags().Changed(name) {
 			set()

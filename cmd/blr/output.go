@@ -7,6 +7,8 @@ import (
 	"io"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/option"
 	"github.com/blr-go/blr/internal/report"
 	"github.com/blr-go/blr/internal/store"
 	"github.com/spf13/cobra"
@@ -62,10 +64,11 @@ func addSummaryFlags(cmd *cobra.Command) *summaryFlags {
 }
 
 func (f *summaryFlags) print(w io.Writer, m *formula.Model, notes ...string) error {
-	if n := m.Ungrouped(); n > 0 {
+	if n := (*engine.Model)(m).Ungrouped(); n > 0 {
 		say(f.cmd, "rows skipped because they are in no group: %d", n)
 	}
-	return report.Summaries(w, m, f.format, f.level, notes, func(warning string) { say(f.cmd, "warning: %s", warning) })
+	return report.Summaries(w, m, f.format, f.level, report.Remarks{Notes: notes, Spell: option.AsFlags,
+		Warn: func(warning string) { say(f.cmd, "warning: %s", warning) }})
 }
 
 // saveAndPrint saves a model, if it can be summarised, and prints the summary.

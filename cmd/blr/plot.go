@@ -1,13 +1,9 @@
 package main
 
 import (
-	"io"
-	"os"
-
 	"github.com/blr-go/blr/internal/figure"
 	"github.com/blr-go/blr/internal/store"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 )
 
 func plotCommand() *cobra.Command {
@@ -82,11 +78,6 @@ no FILE. It goes on to learn FILE's rows in updates, trace and a GIF, and with
 		return writeFigure(cmd, p, *output)
 	}
 	return cmd
-}
-
-func isTerminal(r io.Reader) bool {
-	f, ok := r.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 func writeFigure(cmd *cobra.Command, p *figure.Plot, path string) error {

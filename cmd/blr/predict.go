@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/report"
+	"github.com/blr-go/blr/table"
 	"github.com/spf13/cobra"
 )
 
@@ -23,7 +23,7 @@ prediction that the data do not determine runs from -Inf to Inf.`,
 	}
 	model, input, output := addPriorFlags(cmd), addInputFlags(cmd), addPredictionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		layout, err := output.layout()
+		out, err := output.output()
 		if err != nil {
 			return err
 		}
@@ -31,18 +31,10 @@ prediction that the data do not determine runs from -Inf to Inf.`,
 		if err != nil {
 			return err
 		}
-		input.Options.Live, input.Quiet = true, feed.IsTerminal(cmd.OutOrStdout())
-		t, err := input.open(args[1:], m)
-		if err != nil {
-			return err
-		}
-		defer t.Close()
 		sayScale(cmd, m)
-		unweighted, err := t.Predict(cmd.Context(), m, cmd.OutOrStdout(), layout)
-		if unweighted > 0 {
-			say(cmd, "a new observation's noise depends on its weight, so a row without %q has no interval (rows: %d); give the weight, or ask for --interval mean", m.Options().Weights, unweighted)
-		}
-		return err
+		options, done := input.options(!isTerminal(cmd.OutOrStdout()))
+		defer done()
+		return table.Predict(cmd.Context(), m, options, input.sources(args[1:])[0], out)
 	}
 	return cmd
 }
@@ -56,7 +48,8 @@ func sayScale(cmd *cobra.Command, m *formula.Model) {
 // predictionFlags say what to write beside each row.
 type predictionFlags struct {
 	cmd *cobra.Command
-	report.Layout
+	table.Output
+	format    report.Format
 	interval  string
 	threshold float64
 }
@@ -67,24 +60,25 @@ var intervals = []string{"prediction", "mean"}
 func addPredictionFlags(cmd *cobra.Command) *predictionFlags {
 	f := &predictionFlags{cmd: cmd}
 	addLevelFlag(cmd, &f.Level)
-	addFormatFlag(cmd, &f.Format, report.CSV)
+	addFormatFlag(cmd, &f.format, report.CSV)
 	cmd.Flags().StringVar(&f.interval, "interval", intervals[0], "`KIND` of interval: prediction, for a new observation with its noise, or mean")
 	cmd.Flags().Float64Var(&f.threshold, "threshold", 0, "add p_above, the probability of a value above `T`")
 	choices(cmd, "interval", intervals...)
 	return f
 }
 
-func (f *predictionFlags) layout() (report.Layout, error) {
+func (f *predictionFlags) output() (table.Output, error) {
+	f.Writer, f.JSON = f.cmd.OutOrStdout(), f.format == report.JSON
 	target := slices.Index(intervals, f.interval)
 	switch f.Target = formula.Target(target); {
 	case target < 0:
-		return f.Layout, usagef("--interval is %q, and must be prediction or mean", f.interval)
+		return f.Output, usagef("--interval is %q, and must be prediction or mean", f.interval)
 	case f.Surprise && f.Target == formula.Mean:
-		return f.Layout, usagef("--surprise is of an observation, and does not go with --interval mean")
+		return f.Output, usagef("--surprise is of an observation, and does not go with --interval mean")
 	case math.IsNaN(f.threshold):
-		return f.Layout, usagef("--threshold must be a number")
+		return f.Output, usagef("--threshold must be a number")
 	case f.cmd.Flags().Changed("threshold"):
 		f.Threshold = &f.threshold
 	}
-	return f.Layout, nil
+	return f.Output, nil
 }

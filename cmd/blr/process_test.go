@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/blr-go/blr/formula"
 )
 
 // A liveStream is "blr stream" in a process of its own, with its input open.
@@ -46,7 +48,7 @@ func startStream(t *testing.T, args ...string) *liveStream {
 }
 
 func rowsIn(path string) int64 {
-	m, err := loadModelFile(path)
+	m, err := formula.LoadFile(path)
 	if err != nil {
 		return -1
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/report"
+	"github.com/blr-go/blr/table"
 	"github.com/spf13/cobra"
 )
 
@@ -39,13 +40,10 @@ half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 		if err != nil {
 			return usage(err)
 		}
-		t, err := input.open(args[1:], models...)
-		if err != nil {
-			return err
-		}
-		defer t.Close()
-		records, err := t.Score(cmd.Context(), models, *learn || halfLives != nil || isFormula(args[0]), output.level)
-		if err != nil {
+		options, done := input.options(true)
+		how := table.Scoring{Level: output.level, Learn: *learn || halfLives != nil || isFormula(args[0])}
+		records, err := table.Score(cmd.Context(), models, options, input.sources(args[1:])[0], how)
+		if done(); err != nil {
 			return err
 		}
 		if err := report.Records(cmd.OutOrStdout(), output.format, records, halfLives); err != nil {
@@ -53,7 +51,7 @@ half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 		}
 		sayScale(cmd, m)
 		for i, r := range records {
-			if sayForgetting(cmd, models[i]); len(records) > 1 {
+			if len(records) > 1 {
 				sayCoverage(cmd, r, "with half-life "+halfLives[i]+", ")
 			} else {
 				sayCoverage(cmd, r, "")

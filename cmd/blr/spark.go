@@ -3,9 +3,10 @@ package main
 import (
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
-	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/report"
+	"github.com/blr-go/blr/table"
 	"github.com/spf13/cobra"
 )
 
@@ -17,22 +18,18 @@ func sparkCommand() *cobra.Command {
 	return cmd
 }
 
-// sparkStep makes cmd open its model and table, and hand them to step.
-func sparkStep(cmd *cobra.Command, step func(*formula.Model, *feed.Table) error) *cobra.Command {
+// sparkStep makes cmd load its model, and hand it to step with what to call the table.
+func sparkStep(cmd *cobra.Command, step func(m *formula.Model, o table.Options, name string) error) *cobra.Command {
 	input := addInputFlags(cmd)
 	name := cmd.Flags().String("name", "the DataFrame", "what messages call the table")
 	cmd.Args = arguments(1, 1)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		m, err := loadModelFile(args[0])
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		m, err := formula.LoadFile(args[0])
 		if err != nil {
 			return err
 		}
-		t, err := input.feed().Read(*name, cmd.InOrStdin(), m)
-		if err != nil {
-			return err
-		}
-		defer t.Close()
-		return step(m, t)
+		options, _ := input.options(false)
+		return step(m, options, *name)
 	}
 	return cmd
 }
@@ -40,7 +37,12 @@ func sparkStep(cmd *cobra.Command, step func(*formula.Model, *feed.Table) error)
 func sparkColumnsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "columns MODEL", Short: "List the columns that the model reads, and as what"}
 	predicting := cmd.Flags().Bool("predict", false, "list those for predicting, not learning")
-	return sparkStep(cmd, func(m *formula.Model, t *feed.Table) error {
+	return sparkStep(cmd, func(m *formula.Model, o table.Options, name string) error {
+		t, err := feed.Open(feed.Source{Name: name, Reader: cmd.InOrStdin()}, feed.Options(o), (*engine.Model)(m))
+		if err != nil {
+			return err
+		}
+		defer t.Close()
 		use := formula.Learning
 		if *predicting {
 			use = formula.Predicting
@@ -60,8 +62,8 @@ func sparkColumnsCommand() *cobra.Command {
 
 func sparkLearnCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "learn MODEL", Short: "Write the model with the table's rows added"}
-	return sparkStep(cmd, func(m *formula.Model, t *feed.Table) error {
-		if err := t.Learn(cmd.Context(), m); err != nil {
+	return sparkStep(cmd, func(m *formula.Model, o table.Options, name string) error {
+		if err := table.Learn(cmd.Context(), m, o, table.Reader(name, cmd.InOrStdin())); err != nil {
 			return err
 		}
 		return m.Save(cmd.OutOrStdout())
@@ -71,35 +73,20 @@ func sparkLearnCommand() *cobra.Command {
 // sparkPredictCommand leaves out each row's own cells, which Spark still holds.
 // It answers an Arrow batch without waiting for the next.
 func sparkPredictCommand() *cobra.Command {
-	type scratch struct {
-		rows  formula.Rows
-		dists []blr.Dist
-		text  []byte
-	}
 	cmd := &cobra.Command{Use: "predict MODEL", Short: "Write a line for each row: an empty cell, then its prediction"}
 	output := addPredictionFlags(cmd)
-	return sparkStep(cmd, func(m *formula.Model, t *feed.Table) error {
-		layout, err := output.layout()
+	return sparkStep(cmd, func(m *formula.Model, o table.Options, name string) error {
+		out, err := output.output()
 		if err != nil {
 			return err
 		}
-		fit, lines := m.Fit(), report.NewPredictions(layout, nil)
-		noCells := func(dst []byte, _ int) []byte { return dst }
-		return feed.Scan(cmd.Context(), t, m, formula.Predicting,
-			read.Parallel(func(c *read.Chunk, s *scratch) (err error) {
-				if err := m.Encode(&s.rows, &c.Batch, formula.Predicting); err != nil {
-					return t.Blame(err)
-				}
-				s.dists, err = fit.PredictRows(s.dists, &s.rows, layout.Target)
-				s.text = lines.Append(s.text[:0], noCells, 0, s.dists, nil)
-				return err
-			}),
-			read.InOrder(func(c *read.Chunk, s *scratch) error {
-				if err := t.Check(c, &s.rows, 0); err != nil {
-					return err
-				}
-				_, err := cmd.OutOrStdout().Write(s.text)
-				return err
-			}))
+		lines := report.NewPredictions(report.Layout{Level: out.Level, Threshold: out.Threshold}, nil)
+		var text []byte
+		out.Writer, out.Each = nil, func(_ int64, predictions []blr.Dist) error {
+			text = lines.Append(text[:0], func(dst []byte, _ int) []byte { return dst }, 0, predictions, nil)
+			_, err := cmd.OutOrStdout().Write(text)
+			return err
+		}
+		return table.Predict(cmd.Context(), m, o, table.Reader(name, cmd.InOrStdin()), out)
 	})
 }

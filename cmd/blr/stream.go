@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/report"
+	"github.com/blr-go/blr/table"
 	"github.com/spf13/cobra"
 )
 
@@ -31,7 +32,7 @@ log read again from its start does, those are skipped.`,
   blr stream 'price ~ index' ticks.csv --half-life 2h --time stamp --surprise`,
 		Args: arguments(1, 2),
 	}
-	var s feed.Stream
+	var s table.State
 	state := cmd.Flags().String("state", "", "resume from the file `MODEL` if it exists, and save to it")
 	cmd.Flags().DurationVar(&s.SaveEvery, "save-every", 5*time.Second, "save the state at this `INTERVAL` while rows arrive")
 	cmd.Flags().BoolVar(&s.AllNew, "all-new", false, "learn every row, even if the input begins like one learned before")
@@ -39,8 +40,9 @@ log read again from its start does, those are skipped.`,
 	cmd.Flags().BoolVar(&output.Surprise, "surprise", false, "add surprise, the probability of a response at least so far from the prediction")
 	cmd.Flags().Lookup("skip-bad").Hidden = true // it is always so
 
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if s.Layout, err = output.layout(); err != nil {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		out, err := output.output()
+		if err != nil {
 			return err
 		}
 		if s.SaveEvery <= 0 || *state == "-" {
@@ -51,29 +53,24 @@ log read again from its start does, those are skipped.`,
 			return err
 		}
 		defer file.release()
-		if s.Model, err = resume(model, args[0], *state); err != nil {
-			return err
-		}
-		input.Options.Live, input.SkipBad, input.Quiet = true, true, len(args) == 1 || feed.IsTerminal(cmd.OutOrStdout())
-		t, err := input.open(args[1:], s.Model)
+		m, err := resume(model, args[0], *state)
 		if err != nil {
 			return err
 		}
-		defer t.Close()
-
-		if s.Output = cmd.OutOrStdout(); *state != "" {
+		if *state != "" {
 			s.Save = file.save
 			signal.Ignore(syscall.SIGPIPE) // a reader that leaves must not cost the unsaved rows
 		}
-		sayScale(cmd, s.Model)
-		if err := s.Run(untilSignal(cmd.Context()), t); err != nil {
+		sayScale(cmd, m)
+		options, done := input.options(len(args) > 1 && !isTerminal(cmd.OutOrStdout()))
+		record, err := table.Stream(untilSignal(cmd.Context()), m, options, input.sources(args[1:])[0], out, s)
+		if done(); err != nil {
 			return err
 		}
-		if s.Layout.Target == formula.Observation {
-			say(cmd, "%s", report.RecordLine(s.Record))
-			sayCoverage(cmd, s.Record, "")
+		if out.Target == formula.Observation {
+			say(cmd, "%s", report.RecordLine(record))
+			sayCoverage(cmd, record, "")
 		}
-		sayForgetting(cmd, s.Model)
 		return nil
 	}
 	return cmd
@@ -96,20 +93,14 @@ func resume(flags *modelFlags, text, path string) (*formula.Model, error) {
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 		return flags.newModel(text)
 	}
-	m, err := loadModelFile(path)
+	m, err := formula.LoadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	if err := flags.adopt(m); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	options := m.Options()
-	options.Priors = nil // they may name terms that another formula lacks
-	asked, err := formula.New(text, options)
-	if err != nil {
-		return nil, usage(err)
-	}
-	if err := m.SameFormula(asked); err != nil {
+	if err := (*engine.Model)(m).SameFormula(text); err != nil {
 		return nil, fmt.Errorf("%s is the state of another model: %w", path, err)
 	}
 	return m, nil
@@ -118,11 +109,5 @@ func resume(flags *modelFlags, text, path string) (*formula.Model, error) {
 func sayCoverage(cmd *cobra.Command, r formula.Record, prefix string) {
 	if warning := r.Warning(); warning != "" {
 		say(cmd, "warning: %s%s", prefix, warning)
-	}
-}
-
-func sayForgetting(cmd *cobra.Command, m *formula.Model) {
-	for _, warning := range m.ForgettingWarnings() {
-		say(cmd, "warning: %s", warning)
 	}
 }

@@ -25,7 +25,7 @@ the saved prior.`,
 		if err != nil {
 			return err
 		}
-		if err := input.feed().Learn(cmd.Context(), m, args[1:]...); err != nil {
+		if err := input.learn(m, args[1:]); err != nil {
 			return err
 		}
 		return summary.saveAndPrint(file, m)

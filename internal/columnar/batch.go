@@ -114,11 +114,17 @@ func Texts(name string, values ...string) Column {
 func Times(name string, values ...time.Time) Column {
 	c := Column{Name: name, Kind: Time, Numbers: make([]float64, len(values))}
 	for i, t := range values {
-		if c.Numbers[i] = float64(t.Unix()) + float64(t.Nanosecond())/1e9; t.IsZero() {
-			c.Numbers[i] = math.NaN()
-		}
+		c.Numbers[i] = Seconds(t)
 	}
 	return c
+}
+
+// Seconds returns a time as a column holds it, and NaN for the zero time.
+func Seconds(t time.Time) float64 {
+	if t.IsZero() {
+		return math.NaN()
+	}
+	return float64(t.Unix()) + float64(t.Nanosecond())/1e9
 }
 
 // Check returns an error unless the column holds n values of its kind.

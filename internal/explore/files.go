@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/read"
 )
@@ -22,7 +23,7 @@ import (
 type file struct {
 	fileInfo
 	content []byte
-	input   feed.Feed
+	input   feed.Options
 	options formula.Options // the prior and the noise that it opens with
 	lesson  *lesson         // nil but for the built-in examples
 }
@@ -52,7 +53,7 @@ func readFile(name string, src io.Reader) (*file, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return &file{fileInfo: fileInfo{Name: name}, content: content, input: feed.Feed{Quiet: true, Messages: io.Discard}}, nil
+	return &file{fileInfo: fileInfo{Name: name}, content: content}, nil
 }
 
 func examples() []*file {
@@ -80,21 +81,21 @@ func examples() []*file {
 // A reading is the text of each control that the user has set, by its name.
 type reading map[string]string
 
-// open reads the header. The models hint at which line that is.
-func (f *file) open(how reading, models ...*formula.Model) (*feed.Table, error) {
+// open reads the header. The model, which may be nil, hints at which line that is.
+func (f *file) open(how reading, m *formula.Model) (*feed.Table, error) {
 	input := f.input
 	for _, c := range controls {
 		if text := strings.TrimSpace(how[c.Name]); text != "" {
 			c.set(&input, text)
 		}
 	}
-	return input.Read(f.Name, bytes.NewReader(f.content), models...)
+	return feed.Open(feed.Source{Name: f.Name, Reader: bytes.NewReader(f.content)}, input, (*engine.Model)(m))
 }
 
 // guessFormula proposes a start: the last column of numbers against the first
 // other one of numbers or dates. Columns that only number the rows come last.
 func (f *file) guessFormula(ctx context.Context, how reading) (string, error) {
-	t, err := f.open(how)
+	t, err := f.open(how, nil)
 	if err != nil {
 		return "", err
 	}

@@ -24,7 +24,7 @@ func serverOf(t testing.TB, text, table string, options formula.Options) *Server
 	s := New()
 	m, err := formula.New(text, options)
 	if err == nil {
-		err = s.Offer(t.Context(), m, "table.csv", strings.NewReader(table), feed.Feed{})
+		err = s.Offer(t.Context(), m, "table.csv", strings.NewReader(table), feed.Options{})
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -20,16 +20,16 @@ type control struct {
 	Name   string `json:"name"` // the words of the setting
 	Label  string `json:"label"`
 	Button bool   `json:"button"` // it takes no text
-	set    func(f *feed.Feed, text string)
+	set    func(f *feed.Options, text string)
 }
 
 var controls = []control{
-	{"skip bad", "Skip such rows", true, func(f *feed.Feed, _ string) { f.SkipBad = true }},
-	{"na", "Missing marks", false, func(f *feed.Feed, text string) { f.Options.NA = slices.Concat(f.Options.NA, splitList(text)) }},
-	{"columns", "Column names", false, func(f *feed.Feed, text string) { f.Options.Columns = splitList(text) }},
-	{"decimal", "Decimal mark", false, func(f *feed.Feed, text string) { f.Options.Decimal = text }},
-	{"date order", "Date order", false, func(f *feed.Feed, text string) { f.Options.DateOrder = text }},
-	{"sheet", "Sheet", false, func(f *feed.Feed, text string) { f.Options.Sheet = text }},
+	{"skip bad", "Skip such rows", true, func(f *feed.Options, _ string) { f.SkipBad = true }},
+	{"na", "Missing marks", false, func(f *feed.Options, text string) { f.NA = slices.Concat(f.NA, splitList(text)) }},
+	{"columns", "Column names", false, func(f *feed.Options, text string) { f.Columns = splitList(text) }},
+	{"decimal", "Decimal mark", false, func(f *feed.Options, text string) { f.Decimal = text }},
+	{"date order", "Date order", false, func(f *feed.Options, text string) { f.DateOrder = text }},
+	{"sheet", "Sheet", false, func(f *feed.Options, text string) { f.Sheet = text }},
 }
 
 func splitList(text string) []string {

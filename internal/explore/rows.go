@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
-	"github.com/blr-go/blr/internal/read"
 )
 
 // read keeps the rows that m can learn.
@@ -20,15 +21,9 @@ func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) erro
 		return fmt.Errorf("%q reads %d predictors, and the page takes up to %d weights", m.Formula(), inputs, maxWeights)
 	}
 	kept := newKeeper(learning)
-	err = feed.Scan(ctx, t, m, formula.Learning,
-		read.Parallel(func(c *read.Chunk, rows *formula.Rows) error {
-			return t.Blame(m.Encode(rows, &c.Batch, formula.Learning))
-		}),
-		read.InOrder(func(c *read.Chunk, rows *formula.Rows) error {
-			if err := t.Check(c, rows, 0); err != nil {
-				return err
-			}
-			if kept.add(&c.Batch, rows); len(kept.ys) > maxRows {
+	err = feed.Run(ctx, t, (*engine.Model)(m), encode.Learning,
+		feed.InOrder(func(p *feed.Piece[struct{}]) error {
+			if kept.add(p.Cells, &p.Rows); len(kept.ys) > maxRows {
 				return fmt.Errorf("%s: the page takes up to %d rows; 'blr plot' draws any number", t.Name, maxRows)
 			}
 			return nil
@@ -87,7 +82,7 @@ func newKeeper(fields []formula.Field) *keeper {
 	return k
 }
 
-func (k *keeper) add(b *formula.Batch, rows *formula.Rows) {
+func (k *keeper) add(b *formula.Batch, rows *encode.Rows) {
 	bad := map[int]bool{}
 	for _, e := range rows.Bad {
 		bad[e.Row] = true

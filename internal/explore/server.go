@@ -117,13 +117,13 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // Offer reads a table for the page to open with, under the formula and the
 // prior of m. It returns the error that the page would show.
-func (s *Server) Offer(ctx context.Context, m *formula.Model, name string, src io.Reader, input feed.Feed) error {
+func (s *Server) Offer(ctx context.Context, m *formula.Model, name string, src io.Reader, input feed.Options) error {
 	f, err := readFile(name, src)
 	if err != nil {
 		return err
 	}
 	f.ID, f.Formula, f.options = rand.Text(), m.Formula(), m.Options()
-	f.input.Options, f.input.SkipBad = input.Options, input.SkipBad
+	f.input, f.input.Note = input, nil
 	first, err := newSource(ctx, f, f.Formula, nil)
 	if err != nil {
 		return err

@@ -1,156 +1,106 @@
-// Package feed carries the rows of tables to a model, on all cores.
+// Package feed is the one loop that carries a table's rows to a model: it reads and
+// encodes them on all cores, deals with the bad ones in order, and hands the rest to
+// the caller's stages.
 package feed
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
-	"slices"
 
-	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/read"
+	"github.com/blr-go/blr/internal/terms"
 )
 
-// mostReported is how many bad rows of a table are reported one by one.
-const mostReported = 10
-
-// A Feed reads tables.
-type Feed struct {
-	Options read.Options
-	SkipBad bool // report a bad row and go on, instead of stopping
-	Quiet   bool // draw no progress bar
-
-	Stdin    io.Reader // the table named "-"
-	Messages io.Writer // for bad rows, and for progress if it is a terminal
+// A Piece is one chunk on its way through the stages. Its memory is reused once the
+// last has returned.
+type Piece[T any] struct {
+	*read.Chunk
+	Cells  *columnar.Batch // the chunk's batch, or with [Table.Lasting] a copy
+	Rows   encode.Rows     // made of them
+	Before int64           // how many of the table's rows came earlier
+	Own    T               // the stages' own scratch
 }
 
-// A Table is an open input.
-type Table struct {
-	*read.Reader
-	Name string
+// A Stage is one step of the work on each piece.
+type Stage[T any] = read.Stage[Piece[T]]
 
-	feed *Feed
-	bad  int
+// Parallel makes a stage that runs on many pieces at once.
+func Parallel[T any](run func(*Piece[T]) error) Stage[T] {
+	return read.Parallel(func(_ *read.Chunk, p *Piece[T]) error { return run(p) })
 }
 
-// Open opens the table at path and reads its header. The models hint at which
-// line that is.
-func (f *Feed) Open(path string, models ...*formula.Model) (*Table, error) {
-	if path == "-" {
-		return f.Read("standard input", f.Stdin, models...)
-	}
-	r, err := read.OpenPath(path, f.optionsFor(models))
-	if err != nil {
-		return nil, err
-	}
-	return &Table{Reader: r, Name: path, feed: f}, nil
+// InOrder makes a stage that sees the pieces one at a time, in the table's order.
+func InOrder[T any](run func(*Piece[T]) error) Stage[T] {
+	return read.InOrder(func(_ *read.Chunk, p *Piece[T]) error { return run(p) })
 }
 
-func (f *Feed) optionsFor(models []*formula.Model) read.Options {
-	options := f.Options
-	options.Note = func(note string) { (&Table{feed: f}).say("%s", note) }
-	for _, m := range models {
-		options.Wanted = append(slices.Clip(options.Wanted), m.Columns()...)
-	}
-	return options
-}
-
-// Read is Open for a table that is not a file.
-func (f *Feed) Read(name string, src io.Reader, models ...*formula.Model) (*Table, error) {
-	r, err := read.Open(name, src, f.optionsFor(models))
-	if err != nil {
-		return nil, err
-	}
-	return &Table{Reader: r, Name: name, feed: f}, nil
-}
-
-// Close releases the table.
-func (t *Table) Close() { t.Reader.Close() }
-
-// Scan sends the columns that m reads for a use through the stages.
-func Scan[T any](ctx context.Context, t *Table, m *formula.Model, use formula.Use, stages ...read.Stage[T]) error {
+// Run encodes the table's rows as m needs them for a use, and sends them through the
+// stages. A bad row ends it with a [*BadRow] before any stage sees its piece, unless
+// the options say to skip such rows.
+func Run[T any](ctx context.Context, t *Table, m *engine.Model, use encode.Use, stages ...Stage[T]) error {
 	fields, err := m.Fields(t.Names(), use)
 	if err != nil {
 		return t.Blame(err)
 	}
-	return ScanFields(ctx, t, fields, stages...)
-}
-
-// ScanFields sends the given columns through the stages.
-func ScanFields[T any](ctx context.Context, t *Table, fields []formula.Field, stages ...read.Stage[T]) error {
-	stop := t.showProgress()
-	err := read.Scan(ctx, t.Reader, fields, stages...)
-	stop()
+	var before int64
+	first := []Stage[T]{
+		read.Parallel(func(c *read.Chunk, p *Piece[T]) error {
+			if p.Chunk, p.Cells = c, &c.Batch; t.Lasting {
+				p.Cells, p.Rows = c.Clone(), encode.Rows{}
+			}
+			return t.Blame(m.Encoder().Encode(&p.Rows, p.Cells, use))
+		}),
+		InOrder(func(p *Piece[T]) error {
+			p.Before, p.Rows.Reading, before = before, p.Reading(), before+int64(p.Len)
+			t.showProgress()
+			return t.judge(p.Chunk, &p.Rows, p.Before)
+		}),
+	}
+	err = read.Scan(ctx, t.Reader, append(fields, t.Extra...), append(first, stages...)...)
 	if t.bad > 0 && err == nil {
-		t.say("%s: bad rows skipped: %d", t.Name, t.bad)
+		t.Note("%s: bad rows skipped: %d", t.Name, t.bad)
 	}
 	return err
 }
 
-// Blame puts the table's name before an error, if there is one.
-func (t *Table) Blame(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", t.Name, err)
+// A BadRow is a row that could not be read, or that has a value which no model can take.
+type BadRow struct {
+	Row    int64  // its place in the table, from 0
+	Column string // that is to blame, or ""
+	Err    error  // names the file and the line
 }
 
-// Check deals with a chunk's bad rows from the given one on: those that could
-// not be read, and those that the model refused. Call it in order.
-func (t *Table) Check(c *read.Chunk, rows *formula.Rows, from int) error {
-	unread, refused := c.Bad, rows.Bad
-	for len(unread)+len(refused) > 0 {
-		var row int
-		var err error
+func (e *BadRow) Error() string { return e.Err.Error() + " (Options.SkipBad would skip such rows)" }
+
+func (e *BadRow) Unwrap() error { return e.Err }
+
+// mostReported is how many bad rows of a table are reported one by one.
+const mostReported = 10
+
+// judge is the policy for bad rows: it stops at the first, or reports them all.
+func (t *Table) judge(c *read.Chunk, rows *encode.Rows, before int64) error {
+	for unread, refused := c.Bad, rows.Bad; len(unread)+len(refused) > 0; {
+		var bad BadRow
 		if len(refused) == 0 || len(unread) > 0 && unread[0].Row < refused[0].Row {
-			row, err, unread = unread[0].Row, unread[0], unread[1:]
+			bad, unread = BadRow{before + int64(unread[0].Row), unread[0].Column, unread[0]}, unread[1:]
 		} else {
-			row, err = refused[0].Row, fmt.Errorf("%s: %w", c.Where(refused[0].Row), refused[0].Err)
+			bad = BadRow{Row: before + int64(refused[0].Row), Err: fmt.Errorf("%s: %w", c.Where(refused[0].Row), refused[0].Err)}
+			if blamed, ok := errors.AsType[*terms.ColumnError](bad.Err); ok {
+				bad.Column = blamed.Column
+			}
 			refused = refused[1:]
 		}
-		if row < from {
-			continue
+		if !t.options.SkipBad {
+			return &bad
 		}
-		if !t.feed.SkipBad {
-			return fmt.Errorf("%w (--skip-bad would skip such rows)", err)
-		}
-		// A live stream may never end, so its summary cannot stand in for reports.
-		if t.bad++; t.bad <= mostReported || t.feed.Options.Live {
-			t.say("skipped %v", err)
+		// A live stream may never end, so the count at its end cannot stand in for reports.
+		if t.bad++; t.bad <= mostReported || t.live {
+			t.Note("skipped %v", bad.Err)
 		}
 	}
 	return nil
-}
-
-// Learn teaches m the tables at paths, or standard input if there are none.
-// After an error m holds only some of the rows.
-func (f *Feed) Learn(ctx context.Context, m *formula.Model, paths ...string) error {
-	if len(paths) == 0 {
-		paths = []string{"-"}
-	}
-	for _, path := range paths {
-		t, err := f.Open(path, m)
-		if err != nil {
-			return err
-		}
-		err = t.Learn(ctx, m)
-		if t.Close(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Learn teaches m the table's rows. After an error m holds only some of them.
-func (t *Table) Learn(ctx context.Context, m *formula.Model) error {
-	return Scan(ctx, t, m, formula.Learning,
-		read.Parallel(func(c *read.Chunk, rows *formula.Rows) error {
-			return t.Blame(m.Encode(rows, &c.Batch, formula.Learning))
-		}),
-		read.InOrder(func(c *read.Chunk, rows *formula.Rows) error {
-			if err := t.Check(c, rows, 0); err != nil {
-				return err
-			}
-			return t.Blame(m.Commit(rows))
-		}))
 }

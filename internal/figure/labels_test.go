@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"image"
-	"io"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/canvas"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/refdata"
 )
@@ -98,7 +98,7 @@ func TestRealTablesNeedNoTuning(t *testing.T) {
 			t.Run(file+" "+string(kind), func(t *testing.T) {
 				t.Parallel()
 				p := plotOf(t, kind, text, formula.Options{}, Options{})
-				table := must((&feed.Feed{Messages: io.Discard}).Open(refdata.Path(t, "real/"+file), p.model))
+				table := must(feed.Open(feed.Source{Name: refdata.Path(t, "real/"+file)}, feed.Options{}, (*engine.Model)(p.model)))
 				defer table.Close()
 				check(t, p.Read(t.Context(), table))
 				legible(t, p)

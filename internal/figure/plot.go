@@ -15,9 +15,11 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
-	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/scene"
+	"github.com/blr-go/blr/internal/terms"
 )
 
 // A Plot is a figure in the making.
@@ -53,7 +55,8 @@ func New(kind Kind, m *formula.Model, o Options) (*Plot, error) {
 
 // Read takes the rows of a table.
 func (p *Plot) Read(ctx context.Context, t *feed.Table) error {
-	fields, err := p.model.Fields(t.Names(), p.use())
+	m := (*engine.Model)(p.model)
+	fields, err := m.Fields(t.Names(), p.use())
 	if err != nil {
 		return t.Blame(err)
 	}
@@ -62,27 +65,18 @@ func (p *Plot) Read(ctx context.Context, t *feed.Table) error {
 		if at < 0 {
 			return t.Blame(fmt.Errorf("there is no column %q for the horizontal axis", p.X))
 		}
-		fields = append(fields, formula.Field{Name: p.X, Index: at})
+		t.Extra = []formula.Field{{Name: p.X, Index: at}}
 	}
-	return feed.ScanFields(ctx, t, fields,
-		read.Parallel(func(c *read.Chunk, rows *formula.Rows) error {
-			return t.Blame(p.model.Encode(rows, &c.Batch, p.use()))
-		}),
-		read.InOrder(func(c *read.Chunk, rows *formula.Rows) error {
-			if err := t.Check(c, rows, 0); err != nil {
-				return err
-			}
-			return t.Blame(p.take(&c.Batch, rows))
-		}))
+	return feed.Run(ctx, t, m, p.use(), feed.InOrder(func(piece *feed.Piece[struct{}]) error { return t.Blame(p.take(piece.Cells, &piece.Rows)) }))
 }
 
 // Add takes a batch of rows. All batches must have the same columns.
 func (p *Plot) Add(b *formula.Batch) error {
-	if _, err := p.model.Fields(namesOf(b), p.use()); err != nil {
+	if _, err := (*engine.Model)(p.model).Fields(namesOf(b), p.use()); err != nil {
 		return err
 	}
-	var rows formula.Rows
-	if err := p.model.Encode(&rows, b, p.use()); err != nil {
+	var rows encode.Rows
+	if err := (*engine.Model)(p.model).Encoder().Encode(&rows, b, p.use()); err != nil {
 		return err
 	}
 	if len(rows.Bad) > 0 {
@@ -91,17 +85,17 @@ func (p *Plot) Add(b *formula.Batch) error {
 	return p.take(b, &rows)
 }
 
-func (p *Plot) use() formula.Use {
+func (p *Plot) use() encode.Use {
 	if p.Learn {
-		return formula.Streaming
+		return encode.Streaming
 	}
-	return formula.Scoring
+	return encode.Scoring
 }
 
 // take hands each group that is shown its complete rows.
-func (p *Plot) take(b *formula.Batch, rows *formula.Rows) error {
+func (p *Plot) take(b *formula.Batch, rows *encode.Rows) error {
 	p.columns = namesOf(b)
-	for group, places := range p.model.Complete(rows) {
+	for group, places := range rows.Complete() {
 		t, err := p.trackOf(group)
 		if t != nil {
 			err = t.take(gather(b, places), pick(rows.Observed, places))
@@ -151,7 +145,7 @@ func (p *Plot) finish() error {
 		}
 		p.tracks = []*track{newTrack(p, nil)}
 	}
-	slices.SortFunc(p.tracks, func(a, b *track) int { return formula.CompareGroups(a.group, b.group) })
+	slices.SortFunc(p.tracks, func(a, b *track) int { return slices.CompareFunc(a.group, b.group, terms.CompareLevels) })
 	for _, t := range p.tracks {
 		if err := t.finish(); err != nil {
 			return err

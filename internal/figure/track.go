@@ -7,6 +7,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/scene"
 	"gonum.org/v1/gonum/floats"
 )
@@ -34,7 +35,8 @@ type track struct {
 }
 
 func newTrack(p *Plot, group []string) *track {
-	t := &track{plot: p, group: group, model: p.model.Only(group...), stride: 1}
+	only, _ := (*engine.Model)(p.model).Only(group...) // a new group starts empty
+	t := &track{plot: p, group: group, model: (*formula.Model)(only), stride: 1}
 	t.score.Level = p.Level
 	t.saved, _ = t.model.Rows()
 	t.moments = []*moment{t.now()}
@@ -141,7 +143,7 @@ func (t *track) keepMoment() error {
 		// When the moments are too many, every other goes and the stride doubles.
 		// A panel has no more pixels across than the most, and the budget is in bytes.
 		const fewest, most, budget = 16, 512, 32 << 20
-		if len(t.moments) > max(fewest, min(int(budget/(t.model.Bytes()+1)), most)) {
+		if len(t.moments) > max(fewest, min(int(budget/((*engine.Model)(t.model).Bytes()+1)), most)) {
 			t.stride *= 2
 			t.moments = slices.DeleteFunc(t.moments, func(m *moment) bool { return m.n%t.stride != 0 })
 		}
@@ -151,7 +153,7 @@ func (t *track) keepMoment() error {
 	if p.counts() != nil {
 		copies = 6 // it will be drawn, and its two solutions take about five times the model's bytes
 	}
-	if p.keptBytes += copies * t.model.Bytes(); p.keptBytes > maxKeptBytes {
+	if p.keptBytes += copies * (*engine.Model)(t.model).Bytes(); p.keptBytes > maxKeptBytes {
 		return fmt.Errorf("the model is too large to keep at %d moments, whose limit is %d GiB: choose fewer with Options.At or Options.Frames", len(p.stops), maxKeptBytes>>30)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/engine"
 )
 
 const undetermined = "not determined yet"
@@ -32,7 +33,7 @@ func (p *Plot) newPage(remarks ...string) (*chart.Page, error) {
 	if options.HalfLife != "" || options.Window > 0 {
 		parts = append(parts, "Forgetting: "+summary.Forgetting)
 	}
-	isDate := func(in formula.Input) bool { return in.Kind == formula.Time }
+	isDate := func(in engine.Input) bool { return in.Kind == formula.Time }
 	if p.kind.showsWeights() && slices.ContainsFunc(t.final.Inputs(), isDate) {
 		parts = append(parts, cmp.Or(p.Section.Epochs(), "Dates count in days since 1970"))
 	}

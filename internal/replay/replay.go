@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/cespare/xxhash/v2"
 )
 
@@ -75,7 +75,7 @@ type Guard struct {
 
 // NewGuard returns a guard for the logs that bookmarks describe. If allNew, it
 // takes every row for new.
-func NewGuard(bookmarks []formula.Bookmark, allNew bool) (*Guard, error) {
+func NewGuard(bookmarks []engine.Bookmark, allNew bool) (*Guard, error) {
 	g := new(Guard)
 	for _, mark := range bookmarks {
 		t := &trail{rows: mark.Rows, lastLength: mark.LastLength}
@@ -200,10 +200,10 @@ func (g *Guard) Undecided() (rows, unchecked int64) {
 }
 
 // Bookmarks describes the known logs, with every row learned since.
-func (g *Guard) Bookmarks() []formula.Bookmark {
-	var marks []formula.Bookmark
+func (g *Guard) Bookmarks() []engine.Bookmark {
+	var marks []engine.Bookmark
 	for _, t := range g.logs[max(0, len(g.logs)-maxBookmarks):] {
-		mark := formula.Bookmark{Rows: t.rows, LastLength: t.lastLength}
+		mark := engine.Bookmark{Rows: t.rows, LastLength: t.lastLength}
 		for _, hash := range append(slices.Clip(t.checkpoints), t.hash) {
 			mark.Hashes = append(mark.Hashes, strconv.FormatUint(hash, 16))
 		}

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 )
 
 // feed runs a stream of rows, and returns those learned and the new bookmarks.
-func feed(t *testing.T, marks []formula.Bookmark, rows []uint64) ([]uint64, []formula.Bookmark, error) {
+func feed(t *testing.T, marks []engine.Bookmark, rows []uint64) ([]uint64, []engine.Bookmark, error) {
 	g, err := NewGuard(marks, false)
 	if err != nil {
 		t.Fatal(err)
@@ -49,7 +49,7 @@ func TestEachRowIsLearnedOnce(t *testing.T) {
 	for range 300 {
 		log := randomLog(rng, 1+rng.IntN(300))
 		var learned []uint64
-		var marks []formula.Bookmark
+		var marks []engine.Bookmark
 		for len(learned) < len(log) {
 			// Feed the log from its start, perhaps cut short, or only its new rows.
 			end := 1 + rng.IntN(len(log))
@@ -80,8 +80,8 @@ func TestLogThatDiffers(t *testing.T) {
 }
 
 func TestDamagedBookmark(t *testing.T) {
-	for _, mark := range []formula.Bookmark{{}, {Rows: 3, Hashes: []string{"1"}}, {Rows: 1, Hashes: []string{"x", "x"}}} {
-		if _, err := NewGuard([]formula.Bookmark{mark}, false); err == nil {
+	for _, mark := range []engine.Bookmark{{}, {Rows: 3, Hashes: []string{"1"}}, {Rows: 1, Hashes: []string{"x", "x"}}} {
+		if _, err := NewGuard([]engine.Bookmark{mark}, false); err == nil {
 			t.Errorf("%v was accepted", mark)
 		}
 	}

@@ -15,10 +15,17 @@ import (
 	"github.com/blr-go/blr/formula"
 )
 
-// Summaries writes the summary of each of a model's groups. A CSV has no room
-// for warnings, which then go to warn.
-func Summaries(w io.Writer, m *formula.Model, format Format, level float64, notes []string, warn func(string)) error {
-	fit, options := m.FitInPlace(), m.Options()
+// Remarks say what to do with the words beside a summary's numbers.
+type Remarks struct {
+	Notes []string            // to add to each summary's own
+	Spell func(string) string // gives a warning the names that the interface has for options
+	Warn  func(string)        // gets the warnings for which a CSV has no room
+}
+
+// Summaries writes the summary of each of a model's groups, which must not change
+// meanwhile. JSON has each group's warnings, and the other formats say each kind once.
+func Summaries(w io.Writer, m *formula.Model, format Format, level float64, remarks Remarks) error {
+	fit, options := (*formula.Fit)(m), m.Options()
 	if format == CSV {
 		if err := NewTable(w, CSV, slices.Concat(options.By, []string{"term", "estimate", "std_error", "lower", "upper", "p_positive"})...).Close(); err != nil {
 			return err
@@ -27,7 +34,7 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, note
 	groups := fit.Groups()
 	type page struct {
 		text     bytes.Buffer
-		warnings []string
+		troubled []trouble
 		err      error
 	}
 	render := func(p *page, i int) error {
@@ -35,17 +42,20 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, note
 		if err != nil {
 			return err
 		}
-		s.Notes = append(s.Notes, notes...)
+		s.Notes = append(s.Notes, remarks.Notes...)
 		name := groupName(options.By, groups[i])
+		for j, warning := range s.Warnings {
+			s.Warnings[j] = remarks.Spell(warning)
+			if format != JSON && slices.Index(s.WarningKinds, s.WarningKinds[j]) == j || len(groups) == 1 {
+				p.troubled = append(p.troubled, trouble{s.WarningKinds[j], name, s.Warnings[j]})
+			}
+		}
 		switch format {
 		case JSON:
 			return writeJSON(&p.text, s)
 		case CSV:
 			for _, c := range s.Coefficients {
 				p.text.Write(appendCSV(p.text.AvailableBuffer(), append(Cells(groups[i]), coefficientCells(c)...)))
-			}
-			for _, warning := range s.Warnings {
-				p.warnings = append(p.warnings, strings.TrimPrefix(name+": "+warning, ": "))
 			}
 			return nil
 		}
@@ -57,6 +67,7 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, note
 
 	// Each core renders a page of groups, and the pages are written in order.
 	const pageGroups = 128
+	digest := digest{groups: len(groups)}
 	pages := make([]page, runtime.GOMAXPROCS(0))
 	for first := 0; first < len(groups); first += pageGroups * len(pages) {
 		var cores sync.WaitGroup
@@ -74,10 +85,20 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, note
 			if _, err := p.text.WriteTo(w); err != nil || p.err != nil {
 				return cmp.Or(p.err, err)
 			}
-			for _, warning := range p.warnings {
-				warn(warning)
-			}
-			p.warnings = nil
+			digest.add(p.troubled)
+			p.troubled = nil
+		}
+	}
+	warnings := digest.lines(options.By, groups)
+	for i, warning := range warnings {
+		switch {
+		case format == CSV:
+			remarks.Warn(warning)
+		case format == Text && i == 0 && len(options.By) > 0:
+			fmt.Fprintln(w)
+			fallthrough
+		case format == Text:
+			writeLine(w, "Warning", "%s", warning)
 		}
 	}
 	return nil
@@ -118,7 +139,13 @@ func writeJSON(w *bytes.Buffer, s *formula.Summary) error {
 				text = append(text, "null"...)
 			}
 		}
-		w.Write(append(text, '}'))
+		if w.Write(text); c.Assumes != nil {
+			w.WriteString(`,"assumes_zero":`)
+			if err := encode(&c.Assumes, "\n"); err != nil {
+				return err
+			}
+		}
+		w.WriteByte('}')
 	}
 	w.WriteString("]}\n")
 	return nil
@@ -134,70 +161,4 @@ func groupName(by, group []string) string {
 		parts[i] = by[i] + " = " + group[i]
 	}
 	return strings.Join(parts, ", ")
-}
-
-// probability keeps a near certainty from reading as a certainty.
-type probability float64
-
-func (p probability) String() string {
-	switch {
-	case math.IsNaN(float64(p)):
-		return "NA"
-	case p < 0.0005:
-		return "<0.001"
-	case p >= 0.9995:
-		return ">0.999"
-	}
-	return fmt.Sprintf("%.3f", float64(p))
-}
-
-func writeText(w io.Writer, s *formula.Summary, group string, options formula.Options) error {
-	line := func(label, format string, args ...any) {
-		fmt.Fprintf(w, "%-12s%s\n", label, Printable(fmt.Sprintf(format, args...), false))
-	}
-	line("Formula", "%s", s.Formula)
-	if group != "" {
-		line("Group", "%s", group)
-	}
-	fmt.Fprintln(w)
-	tail := 100 * (1 - float64(s.Level)) / 2
-	weights := NewTable(w, Text, "", "Estimate", "Std. error", fmt.Sprintf("%.6g%%", tail), fmt.Sprintf("%.6g%%", 100-tail), "P(> 0)")
-	for _, c := range s.Coefficients {
-		weights.Add(append(coefficientCells(c)[:5], probability(c.PPositive))...)
-	}
-	if err := weights.Close(); err != nil {
-		return err
-	}
-	fmt.Fprintln(w)
-
-	line("Rows", "%d used, %d skipped", s.Rows, s.Skipped)
-	if options.HalfLife != "" || options.Window > 0 {
-		line("Forgetting", "%s, which leaves %s effective rows", s.Forgetting, rounded(float64(s.EffectiveRows)))
-	}
-	noise := "sd " + rounded(float64(s.NoiseSD))
-	if options.Weights != "" {
-		noise += " where " + options.Weights + " is 1"
-	}
-	switch {
-	case options.NoiseSD > 0:
-		line("Noise", "%s, given", noise)
-	case math.IsNaN(float64(s.NoiseSD)):
-		line("Noise", "not determined yet")
-	default:
-		line("Noise", "%s, learned with %s degrees of freedom", noise, rounded(float64(s.DF)))
-	}
-	if !math.IsNaN(float64(s.RSquared)) {
-		line("R²", "%s", rounded(float64(s.RSquared)))
-	}
-	line("Prior", "%s", s.Prior)
-	if !math.IsNaN(float64(s.LogEvidence)) {
-		line("Evidence", "%s (natural log)", rounded(float64(s.LogEvidence)))
-	}
-	for _, note := range s.Notes {
-		line("Note", "%s", note)
-	}
-	for _, warning := range s.Warnings {
-		line("Warning", "%s", warning)
-	}
-	return nil
 }

@@ -6,11 +6,13 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/engine"
 )
 
 // A Moment is one group of a model after some rows, solved.
 type Moment struct {
-	*formula.Snapshot
+	*engine.Solution
 	Fit *formula.Fit
 
 	options  formula.Options
@@ -21,12 +23,12 @@ type Moment struct {
 // NewMoment solves a group of a model, which must not change afterwards. If there
 // is a final moment this one takes its levels, so that a weight means the same in both.
 func NewMoment(model *formula.Model, final *Moment, group ...string) (*Moment, error) {
-	var later *formula.Snapshot
+	var later *engine.Solution
 	if final != nil {
-		later = final.Snapshot
+		later = final.Solution
 	}
-	fit := model.FitInPlace()
-	solved, err := fit.Snapshot(later, group...)
+	fit := (*formula.Fit)(model)
+	solved, err := (*engine.Model)(model).SolveLike(later, group...)
 	if err != nil {
 		return nil, err
 	}
@@ -67,9 +69,9 @@ func (m *Moment) places(names []string) []int {
 // predict leaves a gap at a row that the formula cannot take, as where an axis
 // reaches below zero under a log.
 func (m *Moment) predict(b *formula.Batch, target formula.Target) ([]blr.Dist, error) {
-	var rows formula.Rows
-	if err := m.Fit.Encode(&rows, b); err != nil {
+	var rows encode.Rows
+	if err := (*engine.Model)(m.Fit).Encoder().Encode(&rows, b, encode.Predicting); err != nil {
 		return nil, err
 	}
-	return m.Fit.PredictRows(nil, &rows, target)
+	return (*engine.Model)(m.Fit).Predict(nil, &rows, engine.Target(target))
 }

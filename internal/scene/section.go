@@ -9,6 +9,7 @@ import (
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/engine"
 )
 
 // A Section cuts through the space of the predictors: one runs along the
@@ -40,7 +41,7 @@ type Choices struct {
 
 // A Predictor is a column that the formula reads, and the value at which it is held.
 type Predictor struct {
-	formula.Input
+	engine.Input
 	Held   Cell
 	origin float64
 	chosen bool // by the user
@@ -54,7 +55,7 @@ func NewSection(final *Moment, all *Extents, sample *formula.Batch, c Choices) (
 	for j, name := range final.options.By {
 		key := Cell{Level: final.group[j]}
 		key.Number, _ = ParseValue(key.Level) // in case the formula reads it as a number too
-		s.fixed = append(s.fixed, &Predictor{Input: formula.Input{Name: name, Kind: formula.Text}, Held: key})
+		s.fixed = append(s.fixed, &Predictor{Input: engine.Input{Name: name, Kind: formula.Text}, Held: key})
 	}
 	for _, in := range final.Inputs() {
 		if j := slices.Index(final.options.By, in.Name); j >= 0 {
@@ -65,13 +66,13 @@ func NewSection(final *Moment, all *Extents, sample *formula.Batch, c Choices) (
 		s.others = append(s.others, &Predictor{Input: in, Held: held, origin: c.Origins[in.Name]})
 	}
 	if name := final.options.Weights; name != "" {
-		s.fixed = append(s.fixed, &Predictor{Input: formula.Input{Name: name, Kind: formula.Number}, Held: Cell{Number: all.meanOr(name, 1)}})
+		s.fixed = append(s.fixed, &Predictor{Input: engine.Input{Name: name, Kind: formula.Number}, Held: Cell{Number: all.meanOr(name, 1)}})
 	}
 	return s, cmp.Or(s.hold(c.Hold), s.chooseX(c.X), s.layOutX(all))
 }
 
 // commonest returns the first of a category's commonest levels.
-func commonest(in formula.Input, sample *formula.Batch) string {
+func commonest(in engine.Input, sample *formula.Batch) string {
 	if len(in.Levels) == 0 {
 		return ""
 	}

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/engine"
 )
 
 // A rowsEntry is one request in a model's log. It holds the rows as they were
@@ -16,8 +18,9 @@ type rowsEntry struct {
 }
 
 type storedBatch struct {
-	Len     int            `json:"len"`
-	Columns []storedColumn `json:"columns"`
+	Len     int              `json:"len"`
+	Columns []storedColumn   `json:"columns"`
+	Reading columnar.Reading `json:"reading,omitzero"`
 }
 
 type storedColumn struct {
@@ -27,17 +30,18 @@ type storedColumn struct {
 	Levels []string `json:"levels,omitempty"`
 }
 
-func encodeRows(batches []*formula.Batch) ([]byte, error) {
+func encodeRows(batches []*encoded) ([]byte, error) {
 	entry := rowsEntry{make([]storedBatch, len(batches))}
-	for i, b := range batches {
+	for i, e := range batches {
+		b := e.batch
 		columns := make([]storedColumn, len(b.Columns))
 		for j, c := range b.Columns {
 			stored := storedColumn{Name: c.Name, Kind: c.Kind.String()}
 			var err error
 			switch c.Kind {
-			case formula.Number, formula.Time:
+			case columnar.Number, columnar.Time:
 				stored.Values, err = binary.Append(nil, binary.LittleEndian, c.Numbers)
-			case formula.Text:
+			case columnar.Text:
 				stored.Values, err = binary.Append(nil, binary.LittleEndian, c.Codes)
 				stored.Levels = c.Levels
 			}
@@ -45,28 +49,29 @@ func encodeRows(batches []*formula.Batch) ([]byte, error) {
 				return nil, err
 			}
 		}
-		entry.Batches[i] = storedBatch{b.Len, columns}
+		entry.Batches[i] = storedBatch{b.Len, columns, e.rows.Reading}
 	}
 	return json.Marshal(entry)
 }
 
-func replayRows(m *formula.Shared, text []byte) error {
+func replayRows(m *engine.Model, text []byte) error {
 	var entry rowsEntry
 	if err := json.Unmarshal(text, &entry); err != nil {
 		return err
 	}
 	for _, stored := range entry.Batches {
-		b := &formula.Batch{Len: stored.Len, Columns: make([]formula.Column, len(stored.Columns))}
+		b := &columnar.Batch{Len: stored.Len, Columns: make([]columnar.Column, len(stored.Columns))}
 		var err error
 		for j, c := range stored.Columns {
 			err = errors.Join(err, c.decode(&b.Columns[j]))
 		}
-		var rows formula.Rows
+		var rows encode.Rows
 		if err == nil {
-			err = m.Encode(&rows, b, formula.Learning)
+			err = m.Encoder().Encode(&rows, b, encode.Learning)
 		}
 		if err == nil {
-			err = m.Commit(nil, &rows)
+			rows.Reading = stored.Reading
+			err = m.Apply(nil, &rows)
 		}
 		if err != nil {
 			return err
@@ -75,16 +80,16 @@ func replayRows(m *formula.Shared, text []byte) error {
 	return nil
 }
 
-func (s storedColumn) decode(c *formula.Column) (err error) {
+func (s storedColumn) decode(c *columnar.Column) (err error) {
 	c.Name, c.Levels = s.Name, s.Levels
 	switch s.Kind {
-	case formula.Unknown.String():
-	case formula.Text.String():
-		c.Kind, c.Codes = formula.Text, make([]int32, len(s.Values)/4)
+	case columnar.Unknown.String():
+	case columnar.Text.String():
+		c.Kind, c.Codes = columnar.Text, make([]int32, len(s.Values)/4)
 		_, err = binary.Decode(s.Values, binary.LittleEndian, c.Codes)
-	case formula.Number.String(), formula.Time.String():
-		if c.Kind = formula.Number; s.Kind == formula.Time.String() {
-			c.Kind = formula.Time
+	case columnar.Number.String(), columnar.Time.String():
+		if c.Kind = columnar.Number; s.Kind == columnar.Time.String() {
+			c.Kind = columnar.Time
 		}
 		c.Numbers = make([]float64, len(s.Values)/8)
 		_, err = binary.Decode(s.Values, binary.LittleEndian, c.Numbers)

@@ -19,7 +19,7 @@ func listGroups(w http.ResponseWriter, r *http.Request, m *model) error {
 		return err
 	}
 	groups, matches := [][]string{}, 0
-	for _, levels := range m.current.Load().Clone().Fit().Groups() {
+	for _, levels := range m.current.Load().Groups() {
 		name := strings.ToLower(strings.Join(levels, ", "))
 		if len(levels) > 0 && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) }) {
 			if matches++; matches <= mostGroupsListed {

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/table"
 )
 
 // five is a table small enough to work by hand: y = 2.2 + 0.6x.
@@ -158,9 +158,8 @@ func (s *service) wantRows(want int64) {
 // fit learns tables as the command does.
 func fit(text string, options formula.Options, tables ...string) *formula.Model {
 	m := must(formula.New(text, options))
-	for _, table := range tables {
-		f := feed.Feed{Stdin: strings.NewReader(table), Messages: io.Discard}
-		must(0, f.Learn(context.Background(), m))
+	for _, rows := range tables {
+		must(0, table.Learn(context.Background(), m, table.Options{}, table.Reader("rows", strings.NewReader(rows))))
 	}
 	return m
 }

@@ -1,13 +1,16 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/read"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/server/journal"
 )
 
@@ -28,9 +31,9 @@ var (
 // A count is how many rows a request brought.
 type count struct{ learned, skipped int64 }
 
-func (c *count) add(rows *formula.Rows) {
+func (c *count) add(rows *encode.Rows) {
 	usable := rows.Usable()
-	c.learned, c.skipped = c.learned+int64(usable), c.skipped+int64(rows.Len()-usable)
+	c.learned, c.skipped = c.learned+int64(usable), c.skipped+int64(rows.Len-usable)
 }
 
 func (c count) reply() []byte {
@@ -84,7 +87,7 @@ func (s *server) learned(w http.ResponseWriter, receipt *journal.Receipt, c coun
 func (l *lesson) run() error {
 	v := l.model.current.Load()
 	if l.whole && v.Settled() {
-		taken, err := v.withLoneRow(l.rowBody, formula.Learning, func(p *piece) error { return l.log(p) })
+		taken, err := v.withLoneRow(l.rowBody, encode.Learning, func(row *loneRow) error { return l.log(&row.encoded) })
 		if !taken && err == nil {
 			err = l.parseAndLog(v)
 		}
@@ -92,23 +95,19 @@ func (l *lesson) run() error {
 			return err
 		}
 	}
-	teach := func(draft *formula.Model) error { return l.teach(draft, draft.Fields) }
-	if o := v.blank.Options(); o.HalfLife == "" && o.Window == 0 {
+	teach := l.teach
+	if v.Encoder().Additive {
 		// The order of rows does not matter, so other writers need not wait for these.
 		apart := v.Blank()
-		find := apart.Fields
-		if v.Settled() {
-			find = v.Fields // which knows the levels so far
-		}
-		if err := l.teach(apart, find); err != nil {
+		if err := l.teach(apart); err != nil {
 			return err
 		}
-		teach = func(draft *formula.Model) error { return draft.Merge(apart) }
+		teach = func(draft *engine.Model) error { return draft.Merge(apart) }
 	} else if err := l.spool(); err != nil {
 		return err
 	}
 	l.receipt = l.body.receipt()
-	return l.model.rewrite(l.receipt, &l.count, func(current *version) (*formula.Model, error) {
+	return l.model.rewrite(l.receipt, &l.count, func(current *version) (*engine.Model, error) {
 		if l.whole && !v.Settled() && current.Settled() {
 			return nil, errNowSettled
 		}
@@ -118,57 +117,57 @@ func (l *lesson) run() error {
 }
 
 // teach gives the rows to a model that nobody else sees.
-func (l *lesson) teach(m *formula.Model, find findFields) error {
+func (l *lesson) teach(m *engine.Model) error {
 	t, err := l.openTable(m)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
 	l.count = count{}
-	return l.scan(t, find, formula.Learning,
-		func(_ *read.Chunk, p *piece) error { return m.Encode(&p.rows, p.batch, formula.Learning) },
-		func(p *piece) error {
-			l.count.add(&p.rows)
-			return m.Commit(&p.rows)
-		})
+	var times engine.TimeCheck
+	err = l.rowBody.run(t, m, encode.Learning, feed.InOrder(func(p *piece) error {
+		l.count.add(&p.Rows)
+		return cmp.Or(m.CheckTimes(&times, &p.Rows), m.Commit(&p.Rows))
+	}))
+	return cmp.Or(err, times.End())
 }
 
 func (l *lesson) parseAndLog(v *version) error {
-	t, err := l.openTable(v.blank)
+	t, err := l.openTable(v.Model)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
-	var pieces []*piece
+	var all []*encoded
 	cells := 0
-	err = l.scan(t, v.Fields, formula.Learning,
-		func(_ *read.Chunk, p *piece) error {
-			*p = piece{batch: p.batch.Clone()} // the piece outlives the chunk
-			return v.Encode(&p.rows, p.batch, formula.Learning)
-		},
-		func(p *piece) error {
-			if cells += p.batch.Len * len(p.batch.Columns); cells > mostLoggedCells {
-				return errTooManyToLog
-			}
-			pieces = append(pieces, new(*p))
-			return nil
-		})
+	t.Lasting = true
+	err = l.rowBody.run(t, v.Model, encode.Learning, feed.InOrder(func(p *piece) error {
+		if cells += p.Len * len(p.Columns); cells > mostLoggedCells {
+			return errTooManyToLog
+		}
+		all = append(all, &encoded{p.Cells, p.Rows})
+		return nil
+	}))
 	if err != nil {
 		return err
 	}
-	return l.log(pieces...)
+	return l.log(all...)
 }
 
-// log stores the pieces, and only then shows them to the model.
-func (l *lesson) log(pieces ...*piece) error {
-	batches, rows := make([]*formula.Batch, len(pieces)), make([]*formula.Rows, len(pieces))
+// log stores the batches, and only then shows them to the model.
+func (l *lesson) log(all ...*encoded) error {
+	rows := make([]*encode.Rows, len(all))
+	var times engine.TimeCheck
 	l.count = count{}
-	for i, p := range pieces {
-		batches[i], rows[i] = p.batch, &p.rows
-		l.count.add(&p.rows)
+	for i, e := range all {
+		rows[i] = &e.rows
+		l.count.add(&e.rows)
+		if err := l.model.current.Load().CheckTimes(&times, &e.rows); err != nil {
+			return err
+		}
 	}
-	entry, err := encodeRows(batches)
-	if err != nil {
+	entry, err := encodeRows(all)
+	if err := cmp.Or(err, times.End()); err != nil {
 		return err
 	}
 	m := l.model
@@ -184,7 +183,7 @@ func (l *lesson) log(pieces ...*piece) error {
 				return nil
 			}
 			record := formula.Record{Level: defaultLevel}
-			if err := v.Commit(&record, rows...); err != nil {
+			if err := v.Apply(record.Add, rows...); err != nil {
 				return refuse(http.StatusInternalServerError, "the rows are stored, but the model failed on them: %w", err)
 			}
 			m.progress.note(v, l.count.learned, record)
@@ -194,7 +193,7 @@ func (l *lesson) log(pieces ...*piece) error {
 }
 
 // rewrite stores a changed copy of the model, and then puts it in the model's place.
-func (m *model) rewrite(receipt *journal.Receipt, c *count, change func(*version) (*formula.Model, error)) error {
+func (m *model) rewrite(receipt *journal.Receipt, c *count, change func(*version) (*engine.Model, error)) error {
 	return m.log.Rewrite(receipt, func() (*journal.Draft, error) {
 		draft, err := change(m.current.Load())
 		if err != nil {
@@ -215,7 +214,7 @@ func (s *server) merge(w http.ResponseWriter, r *http.Request, m *model) error {
 	}
 	var c count
 	c.learned, c.skipped = other.Rows()
-	err = m.rewrite(receipt, &c, func(current *version) (*formula.Model, error) {
+	err = m.rewrite(receipt, &c, func(current *version) (*engine.Model, error) {
 		draft := current.Clone()
 		if err := draft.Merge(other); err != nil {
 			return nil, &problem{error: fmt.Errorf("cannot merge: %w", err), status: http.StatusConflict}

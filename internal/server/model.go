@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/option"
 	"github.com/blr-go/blr/internal/report"
 	"github.com/blr-go/blr/internal/server/journal"
 )
@@ -30,14 +32,12 @@ type model struct {
 
 // A version is a model from one rewrite to the next. It changes only by logged rows.
 type version struct {
-	*formula.Shared
-	blank *formula.Model // for the formula and the options; it never learns
-	lone  [2]sync.Pool   // of *loneRow, for formula.Learning and formula.Predicting
+	*engine.Model
+	lone [2]sync.Pool // of *loneRow, for encode.Learning and encode.Predicting
 }
 
-func (m *model) install(state *formula.Model) {
-	shared := formula.Share(state)
-	m.current.Store(&version{Shared: shared, blank: shared.Blank()})
+func (m *model) install(state *engine.Model) {
+	m.current.Store(&version{Model: state})
 }
 
 func (m *model) freeze() func(io.Writer) error { return m.current.Load().Clone().Save }
@@ -48,13 +48,13 @@ func loadModel(log *journal.Log) (*model, error) {
 	m := &model{log: log}
 	return m, log.Load(m.freeze,
 		func(r io.Reader) error {
-			state, err := formula.Load(r)
+			state, err := engine.Load(r)
 			if err == nil {
 				m.install(state)
 			}
 			return err
 		},
-		func(entry []byte) error { return replayRows(m.current.Load().Shared, entry) })
+		func(entry []byte) error { return replayRows(m.current.Load().Model, entry) })
 }
 
 func (m *model) describe() any {
@@ -62,11 +62,11 @@ func (m *model) describe() any {
 	described := struct {
 		Name    string `json:"name"`
 		Formula string `json:"formula"`
-		formula.Options
+		engine.Options
 		Rows    int64 `json:"rows"`
 		Skipped int64 `json:"skipped"`
 		Groups  int   `json:"groups"`
-	}{Name: m.log.Name, Formula: v.blank.Formula(), Options: v.blank.Options()}
+	}{Name: m.log.Name, Formula: v.Formula().Text, Options: v.Options()}
 	described.Rows, described.Skipped = v.Rows()
 	_, described.Groups = v.Latest()
 	return described
@@ -75,10 +75,12 @@ func (m *model) describe() any {
 // modelSettings are a formula and its options, as people write them in JSON.
 type modelSettings struct {
 	Formula string `json:"formula"`
-	formula.Options
+	engine.Options
 	Priors   texts        `json:"prior"`
 	By       texts        `json:"by"`
 	HalfLife numberOrText `json:"half_life"`
+	MaxTime  numberOrText `json:"max_time"`
+	Window   numberOrText `json:"window"`
 }
 
 // texts is a list of strings, which may be written as its only member.
@@ -114,11 +116,13 @@ func (s *server) createModel(w http.ResponseWriter, r *http.Request) error {
 	}
 	options := settings.Options
 	options.Priors, options.By, options.HalfLife = settings.Priors, settings.By, string(settings.HalfLife)
-	state, err := formula.New(settings.Formula, options)
+	options.MaxTime = string(settings.MaxTime)
+	options.SetWindow(string(settings.Window))
+	state, err := engine.New(settings.Formula, options)
 	if err != nil {
 		return err
 	}
-	return s.putModel(w, r, state, func(m *model) error { return m.current.Load().blank.Same(state) })
+	return s.putModel(w, r, state, func(m *model) error { return m.current.Load().Same(state) })
 }
 
 // uploadModel creates a model from a model file.
@@ -130,7 +134,7 @@ func (s *server) uploadModel(w http.ResponseWriter, r *http.Request) error {
 	return s.putModel(w, r, state, func(*model) error { return errors.New("a file can only be merged into it") })
 }
 
-func (s *server) putModel(w http.ResponseWriter, r *http.Request, state *formula.Model, differs func(*model) error) error {
+func (s *server) putModel(w http.ResponseWriter, r *http.Request, state *engine.Model, differs func(*model) error) error {
 	return s.models.put(w, r, func(name string) (m *model, err error) {
 		m = new(model)
 		m.install(state)
@@ -139,13 +143,13 @@ func (s *server) putModel(w http.ResponseWriter, r *http.Request, state *formula
 	}, differs)
 }
 
-func (s *server) readModel(w http.ResponseWriter, r *http.Request) (*formula.Model, *journal.Receipt, error) {
+func (s *server) readModel(w http.ResponseWriter, r *http.Request) (*engine.Model, *journal.Receipt, error) {
 	b, err := s.readBody(w, r, s.MaxBody)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer b.close()
-	state, err := formula.Load(b.open())
+	state, err := engine.Load(b.open())
 	if err == nil {
 		err = b.drain()
 	}
@@ -153,7 +157,7 @@ func (s *server) readModel(w http.ResponseWriter, r *http.Request) (*formula.Mod
 }
 
 // part copies the model, or only the group that the query names.
-func (m *model) part(q *query) (*formula.Model, error) {
+func (m *model) part(q *query) (*engine.Model, error) {
 	group := q.list("group")
 	if err := q.check(); err != nil {
 		return nil, err
@@ -164,8 +168,8 @@ func (m *model) part(q *query) (*formula.Model, error) {
 	return m.group(group)
 }
 
-func (m *model) group(levels []string) (*formula.Model, error) {
-	part, err := m.current.Load().Group(levels...)
+func (m *model) group(levels []string) (*engine.Model, error) {
+	part, err := m.current.Load().Only(levels...)
 	if err != nil {
 		return nil, &problem{error: err, status: http.StatusNotFound, field: "group"}
 	}
@@ -182,7 +186,9 @@ func summarise(w http.ResponseWriter, r *http.Request, m *model) error {
 	if len(part.Options().By) > 0 && !q.values.Has("group") {
 		mediaType = linesType
 	}
-	return stream(w, mediaType, func(w io.Writer) error { return report.Summaries(w, part, report.JSON, level, nil, nil) })
+	return stream(w, mediaType, func(w io.Writer) error {
+		return report.Summaries(w, (*formula.Model)(part), report.JSON, level, report.Remarks{Spell: option.AsParameters})
+	})
 }
 
 func sample(w http.ResponseWriter, r *http.Request, m *model) error {
@@ -198,7 +204,7 @@ func sample(w http.ResponseWriter, r *http.Request, m *model) error {
 	}
 	// As JSON Lines have no room for a warning, a group that cannot be drawn from is only left out.
 	return stream(w, mediaType, func(w io.Writer) error {
-		return report.Draws(w, part, format, int(n), rand.New(rand.NewPCG(uint64(seed), 0)), func(string) {})
+		return report.Draws(w, (*formula.Model)(part), format, int(n), rand.New(rand.NewPCG(uint64(seed), 0)), func(string) {})
 	})
 }
 

@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr"
-	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/read"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/report"
 )
 
@@ -57,8 +58,8 @@ func (s *server) predict(w http.ResponseWriter, r *http.Request, m *model) error
 	if b.noRows() {
 		return answer(w, jsonType, []byte("[]\n"))
 	}
-	taken, err := v.withLoneRow(b, formula.Predicting, func(p *piece) (err error) {
-		if p.dists, err = v.PredictRows(p.dists, &p.rows, layout.Target); err != nil {
+	taken, err := v.withLoneRow(b, encode.Predicting, func(p *loneRow) (err error) {
+		if p.dists, err = v.Predict(p.dists, &p.rows, engine.Target(layout.Target)); err != nil {
 			return err
 		}
 		p.text = appendPredictions(p.text[:0], p.dists, layout, '\n')
@@ -88,7 +89,7 @@ func (s *server) predicted(w http.ResponseWriter, f form, rows int, text []byte)
 }
 
 func (v *version) predictTable(b rowBody, f form, layout report.Layout) (rows int, text []byte, err error) {
-	t, err := b.openTable(v.blank)
+	t, err := b.openTable(v.Model)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -101,27 +102,24 @@ func (v *version) predictTable(b rowBody, f form, layout report.Layout) (rows in
 	case asArray:
 		text, end = []byte("["), ','
 	}
-	err = b.scan(t, v.Fields, formula.Predicting,
-		func(c *read.Chunk, p *piece) (err error) {
-			if err := v.Encode(&p.rows, p.batch, formula.Predicting); err != nil {
-				return err
-			}
-			if p.dists, err = v.PredictRows(p.dists, &p.rows, layout.Target); err != nil {
+	err = b.run(t, v.Model, encode.Predicting,
+		feed.Parallel(func(p *piece) (err error) {
+			if p.Own.dists, err = v.Predict(p.Own.dists, &p.Rows, engine.Target(layout.Target)); err != nil {
 				return err
 			}
 			if f == asCSV {
-				p.text = sheet.Append(p.text[:0], c.AppendRow, 0, p.dists, nil)
+				p.Own.text = sheet.Append(p.Own.text[:0], p.AppendRow, 0, p.Own.dists, nil)
 			} else {
-				p.text = appendPredictions(p.text[:0], p.dists, layout, end)
+				p.Own.text = appendPredictions(p.Own.text[:0], p.Own.dists, layout, end)
 			}
 			return nil
-		},
-		func(p *piece) error {
-			if rows, text = rows+len(p.dists), append(text, p.text...); len(text) > maxReplyBytes {
+		}),
+		feed.InOrder(func(p *piece) error {
+			if rows, text = rows+p.Len, append(text, p.Own.text...); len(text) > maxReplyBytes {
 				return refuse(http.StatusRequestEntityTooLarge, "the reply would pass the limit of %d MiB; send the rows in parts", maxReplyBytes>>20)
 			}
 			return nil
-		})
+		}))
 	return rows, text, err
 }
 

@@ -24,6 +24,10 @@ const (
 	mostCounts = 1000
 )
 
+// mostFollowedBytes is the size of the largest model whose weights are followed, since
+// each point takes a solve. It admits 64 weights, or a window of some hundred rows.
+const mostFollowedBytes = 35_000
+
 // progress is how a model has fared since the server started. It is not stored.
 type progress struct {
 	mu        sync.Mutex
@@ -66,14 +70,14 @@ func (p *progress) note(v *version, learned int64, record formula.Record) {
 		p.scoring = []coverageCount{p.now}
 	}
 	p.count(learned, record)
-	if p.due -= learned; p.due > 0 || !v.Small() {
+	if p.due -= learned; p.due > 0 || len(v.Encoder().By) > 0 || v.Bytes() > mostFollowedBytes {
 		return
 	}
 	// A model that cannot be summarised says so to whoever asks for that.
-	if s, err := v.Clone().Fit().Summary(defaultLevel); err == nil {
+	if s, err := (*formula.Fit)(v.Model).Summary(defaultLevel); err == nil {
 		p.history = append(p.history, moment{s.Rows, formula.Float(p.record.Coverage()), s.Notes, s.Coefficients})
 		p.history = thin(p.history, func(m moment) int64 { return m.Rows }, nil)
-		p.due = min(s.Rows/partOfPast, int64(max(rowsPerMoment, 32*len(s.Coefficients), v.blank.Options().Window)))
+		p.due = min(s.Rows/partOfPast, int64(max(rowsPerMoment, 32*len(s.Coefficients), v.Options().Window)))
 	}
 }
 
@@ -185,7 +189,7 @@ func showProgress(w http.ResponseWriter, r *http.Request, m *model) error {
 		if err != nil {
 			return err
 		}
-		if reply.Summary, err = part.Fit().Summary(defaultLevel, group...); err != nil {
+		if reply.Summary, err = (*formula.Fit)(part).Summary(defaultLevel, group...); err != nil {
 			return err
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/read"
+	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/report"
 )
 
@@ -136,7 +136,7 @@ func (q *query) layout() report.Layout {
 }
 
 // tableOptions returns how to read the body, or nil for the usual way.
-func (q *query) tableOptions() *read.Options {
+func (q *query) tableOptions() *feed.Options {
 	if len(q.values) == 0 {
 		return nil
 	}
@@ -146,7 +146,7 @@ func (q *query) tableOptions() *read.Options {
 	}
 	text := func(name string) string { return cmp.Or(q.list(name)...) }
 	flag := func(name string) bool { return q.choice(name, "false", "true") == 1 }
-	o := &read.Options{
+	o := &feed.Options{
 		NA: items("na"), KeepNA: flag("keep_na"), Columns: items("columns"), Sheet: text("sheet"),
 		Decimal: text("decimal"), DateOrder: text("date_order"), FirstYear: int(q.whole("first_year", 0, 1000, 9900)),
 		Encoding: text("encoding"), BackslashQuotes: flag("backslash_quotes"), KeepTotals: flag("keep_totals"),

@@ -1,0 +1,54 @@
+package formula
+
+import (
+	"sync"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/values"
+)
+
+// A workspace is the memory for one call's rows. It remembers where the columns were,
+// so each use has a pool of its own.
+type workspace struct {
+	pool   *sync.Pool
+	reader values.Reader
+	rows   encode.Rows
+	dists  []blr.Dist
+}
+
+var workspaces [encode.Streaming + 1]sync.Pool
+
+// encodeValues encodes a caller's rows, and takes a bad one for an error. The caller
+// releases the workspace, even then.
+func encodeValues(m *engine.Model, rows any, use encode.Use) (w *workspace, err error) {
+	w, ok := workspaces[use].Get().(*workspace)
+	if !ok {
+		w = &workspace{pool: &workspaces[use]}
+	}
+	b, isBatch := rows.(*Batch)
+	if !isBatch {
+		b, err = w.reader.Read(rows, m.Encoder(), func(header []string) ([]Field, error) { return m.Fields(header, use) })
+	} else if m.Formula().Open {
+		_, err = m.Fields(b.Names(), use)
+	}
+	if err != nil {
+		return w, err
+	}
+	if b == nil { // an empty slice of maps has no columns to find
+		m.Encoder().Empty(&w.rows, use)
+		return w, nil
+	}
+	if err = m.Encoder().Encode(&w.rows, b, use); err == nil && len(w.rows.Bad) > 0 {
+		err = w.rows.Bad[0]
+	}
+	return w, err
+}
+
+func (w *workspace) release() {
+	const fewRows = 1024 // more would pin much memory, and need no pool to be fast
+	if w.rows.Len <= fewRows {
+		w.pool.Put(w)
+	}
+}

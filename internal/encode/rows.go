@@ -1,0 +1,166 @@
+package encode
+
+import (
+	"iter"
+	"math"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/terms"
+)
+
+// Rows are a batch turned into a formula's numbers. They may share the batch's
+// memory. Reusing a Rows for batch after batch saves allocation; the zero value
+// is ready.
+type Rows struct {
+	Len    int // of the batch
+	Use    Use
+	Design *Design // nil while some column has had no value
+
+	// Bad lists, in order, the rows with a value that no model can take, such as
+	// the log of zero. They are treated as missing from then on.
+	Bad []*blr.RowError
+	// Observed holds the response of each row of the batch, and NaN where it is
+	// missing. It is nil when Predicting.
+	Observed []float64
+	// Times holds the time of each row of the batch, if that was read.
+	Times []float64
+	// Reading is how the batch's cells were read, if its reader has said.
+	Reading columnar.Reading
+
+	// The rest is of the usable rows alone, those of one group together and in order.
+	Y      []float64 // less the offset; NaN in a row that can only be predicted
+	Offset []float64 // nil without offsets
+	Weight []float64 // nil without weights
+	Time   []float64 // nil without a clock
+	Terms  []Values
+	Parts  []Part
+
+	Ungrouped int        // rows left out for lack of a group
+	Sum       *blr.Stats // of all usable rows, if they were summed here; else nil
+
+	index   []int32 // each usable row's place in the batch; nil if they are all there, in order
+	encoder *Encoder
+	memory  arena
+	scratch []blr.Column
+	pass    *pass
+}
+
+// Values are one term's share of the rows.
+type Values struct {
+	Category // each row's combination; zero in a term without categories
+	Columns  []terms.Series
+	memo     []int32 // by key, for LookUp; all zero between calls
+}
+
+// A Part is one group's share of the rows.
+type Part struct {
+	Key      Key
+	From, To int
+	Skipped  int // rows of the group that are not usable
+}
+
+// Usable returns how many of the rows can be used for what they were encoded for.
+func (r *Rows) Usable() int {
+	if r.index == nil {
+		return r.Len
+	}
+	return len(r.index)
+}
+
+// Place returns where usable row i is in the batch.
+func (r *Rows) Place(i int) int {
+	if r.index == nil {
+		return i
+	}
+	return int(r.index[i])
+}
+
+// InPlace reports whether every row is usable, and where it was in the batch.
+func (r *Rows) InPlace() bool { return r.index == nil }
+
+// Teaches reports whether usable row i lacks nothing that learning needs.
+func (r *Rows) Teaches(i int) bool { return !math.IsNaN(r.Y[i]) && At(r.Weight, i, 1) > 0 }
+
+// Complete yields the levels of each group, with the places in the batch of those
+// of its rows that lack nothing. The places last until the next are yielded.
+func (r *Rows) Complete() iter.Seq2[[]string, []int] {
+	return func(yield func([]string, []int) bool) {
+		places := make([]int, 0, r.Len)
+		for _, p := range r.Parts {
+			places = places[:0]
+			for i := p.From; i < p.To; i++ {
+				if r.Teaches(i) {
+					places = append(places, r.Place(i))
+				}
+			}
+			if len(places) > 0 && !yield(p.Key.Levels(len(r.encoder.By)), places) {
+				return
+			}
+		}
+	}
+}
+
+// A Placer says which of a summary's columns takes column j of a combination, or
+// gives -1 to leave it out.
+type Placer func(c Combination, j int) int32
+
+// LookUp returns place(key) for term t in each of some rows, asking once a key.
+// The result is in scratch memory.
+func (r *Rows) LookUp(t, from, to int, place func(Key) int32) []int32 {
+	const bias = 2 // so that neither a place nor -1 is stored as zero
+	v := &r.Terms[t]
+	if len(v.memo) < len(v.Keys) {
+		v.memo = make([]int32, len(v.Keys))
+	}
+	where := r.memory.ints.take(to - from)
+	for i, code := range v.Codes[from:to] {
+		if v.memo[code] == 0 {
+			v.memo[code] = place(v.Keys[code]) + bias
+		}
+		where[i] = v.memo[code] - bias
+	}
+	for _, code := range v.Codes[from:to] {
+		v.memo[code] = 0
+	}
+	return where
+}
+
+// Columns lays some rows out for package blr. The result lasts until the next
+// call, or until its scratch memory is released.
+func (r *Rows) Columns(from, to int, place Placer) blr.Columns {
+	r.scratch = r.scratch[:0]
+	for t := range r.Terms {
+		v := &r.Terms[t]
+		for j, s := range v.Columns {
+			column := blr.Column{Values: span(s.Values, from, to), Low: span(s.Low, from, to)}
+			if v.Codes == nil {
+				column.Index = int(place(Combination{Term: t}, j))
+			} else {
+				column.Where = r.LookUp(t, from, to, func(k Key) int32 { return place(Combination{t, k}, j) })
+			}
+			r.scratch = append(r.scratch, column)
+		}
+	}
+	return blr.Columns{X: r.scratch, Y: span(r.Y, from, to), Weight: span(r.Weight, from, to)}
+}
+
+// DenseColumns lays out all usable rows of a design without categories.
+func (r *Rows) DenseColumns() blr.Columns {
+	return r.Columns(0, len(r.Y), func(c Combination, j int) int32 { return int32(r.Design.Plans[c.Term].Start + j) })
+}
+
+// reorder keeps the rows that index lists, in that order.
+func (r *Rows) reorder() {
+	floats := &r.memory.floats
+	for _, column := range []*[]float64{&r.Y, &r.Offset, &r.Weight, &r.Time} {
+		*column = floats.gather(*column, r.index)
+	}
+	for t := range r.Terms {
+		v := &r.Terms[t]
+		v.Codes = r.memory.ints.gather(v.Codes, r.index)
+		for j, s := range v.Columns {
+			v.Columns[j] = terms.Series{Values: floats.gather(s.Values, r.index), Low: floats.gather(s.Low, r.index)}
+		}
+	}
+}

@@ -1,0 +1,187 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/terms"
+)
+
+// Limits past which a model refuses to grow.
+const (
+	MaxWeights = terms.MaxWeights
+	MaxGroups  = 1_000_000
+	MaxWindow  = 10_000_000
+
+	// MaxBytes bounds the learners of all groups together.
+	MaxBytes = 4 << 30
+)
+
+// groupBytes is about the memory that a group takes beside its sums or rows.
+const groupBytes = 400
+
+// A reservation is the room that admitted rows will take once they are learned.
+type reservation struct {
+	groups int
+	bytes  int64
+
+	// With several batches, each is judged beside the plans of those before it.
+	batches []*encode.Rows
+	plans   map[encode.Key]*plan
+}
+
+// A plan is what one group will have come to.
+type plan struct {
+	width, rows  int
+	combinations map[encode.Combination]bool // the new ones; nil if no batch follows
+}
+
+// claim reports whether a combination is new to the plan, and adds it.
+func (p *plan) claim(c encode.Combination) bool {
+	claimed := p.combinations[c]
+	if p.combinations != nil {
+		p.combinations[c] = true
+	}
+	return !claimed
+}
+
+// admit is the one check of whether a model can take rows. If so it adds their room
+// to r, and taking them cannot fail. It leaves their groups in the scratch.
+func (m *Model) admit(s *settings, rows *encode.Rows, r *reservation) error {
+	if err := m.checkFirstTime(s, rows); err != nil {
+		return err
+	}
+	before := r.size()
+	for i, g := range m.findGroups(rows) {
+		p, planned, known := rows.Parts[i], &m.scratch.plan, false
+		if *planned = (plan{}); r.plans != nil {
+			if planned, known = r.plans[p.Key]; !known {
+				planned = &plan{combinations: map[encode.Combination]bool{}}
+				r.plans[p.Key] = planned
+			}
+		}
+		l := s.blank
+		if g != nil {
+			l = g.learner
+		} else if !known {
+			r.groups++
+		}
+		if p.From < p.To {
+			more, err := l.growth(part{settings: s, rows: rows, from: p.From, to: p.To}, planned)
+			if r.bytes += more; err != nil {
+				return err
+			}
+		}
+	}
+	return m.checkGrowth(s, r, r.size()-before)
+}
+
+func (r *reservation) size() int64 { return r.bytes + groupBytes*int64(r.groups) }
+
+// findGroups returns the group of each part, and nil for a new one.
+func (m *Model) findGroups(rows *encode.Rows) []*group {
+	// With nothing else in this loop, the look-ups wait for memory together.
+	m.scratch.groups = m.scratch.groups[:0]
+	for i := range rows.Parts {
+		m.scratch.groups = append(m.scratch.groups, m.state.groups[rows.Parts[i].Key])
+	}
+	return m.scratch.groups
+}
+
+// checkGrowth refuses a reservation that passes a limit. The last more of its bytes
+// have not been put to the growth check before.
+func (m *Model) checkGrowth(s *settings, r *reservation, more int64) error {
+	switch groups := len(m.state.groups) + r.groups; {
+	case groups > MaxGroups:
+		return fmt.Errorf("%q would make more than %d groups, which is the limit", s.By, MaxGroups)
+	case m.state.bytes+r.bytes > MaxBytes && more > 0:
+		return fmt.Errorf("the model's %d groups would take more than %d GiB, which is the limit", groups, MaxBytes>>30)
+	case more > 0 && m.growthCheck != nil:
+		return m.growthCheck(more)
+	}
+	return nil
+}
+
+// checkFirstTime refuses a model's very first row if its time would be read as seconds
+// but spells a date, as 20240131 does. No later row is judged so, since a count of
+// seconds may well pass through such numbers.
+func (m *Model) checkFirstTime(s *settings, rows *encode.Rows) error {
+	if m.state.bytes > 0 || !s.Seconds || len(rows.Time) == 0 || s.Design.Kinds[s.Time] != columnar.Number {
+		return nil
+	}
+	first := terms.LevelOfNumber(rows.Times[rows.Place(0)])
+	if date, err := time.Parse("20060102", first); err != nil || date.Year() < 1900 || date.Year() > 2100 {
+		return nil
+	}
+	return &terms.ColumnError{Column: s.Time, Err: fmt.Errorf("column %q holds numbers that look like dates, such as %s; write them as 2024-01-31 or, if they are seconds, give the length of time as a plain number", s.Time, first)}
+}
+
+// Reserve admits rows that were encoded for learning, beside those reserved before,
+// so that a caller can store them before it hands them to [Model.Apply]. It must not
+// change the model otherwise meanwhile. After an error the earlier reservations stand.
+func (m *Model) Reserve(batches ...*encode.Rows) error {
+	m.writer.Lock()
+	defer m.writer.Unlock()
+	s := m.settings.Load()
+	if s.Design == nil {
+		return errors.New("the model cannot reserve rows until it has learned one")
+	}
+	earlier := m.reserved.batches
+	err := m.reserve(s, batches)
+	if err != nil {
+		check := m.growthCheck // which has agreed to the earlier ones
+		m.reserved, m.growthCheck = reservation{}, nil
+		err, m.growthCheck = errors.Join(err, m.reserve(s, earlier)), check
+	}
+	return err
+}
+
+func (m *Model) reserve(s *settings, batches []*encode.Rows) error {
+	r := &m.reserved
+	if r.batches = append(r.batches, batches...); r.plans == nil {
+		r.plans = map[encode.Key]*plan{}
+	}
+	for _, rows := range batches {
+		if err := s.Accepts(rows, encode.Learning); err != nil {
+			return err
+		}
+		if err := m.admit(s, rows, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Release ends every reservation.
+func (m *Model) Release() {
+	m.writer.Lock()
+	defer m.writer.Unlock()
+	m.reserved = reservation{}
+}
+
+// SetGrowthCheck gives the model a function to ask before it takes more memory. An
+// error from it refuses the rows or the merge. Copies of the model do not ask.
+func (m *Model) SetGrowthCheck(check func(moreBytes int64) error) {
+	m.writer.Lock()
+	defer m.writer.Unlock()
+	m.growthCheck = check
+}
+
+// Bytes returns about how much memory a copy of the model takes. A group that is
+// predicting holds a solution or an online model too, of a few times its own size.
+func (m *Model) Bytes() int64 {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.state.bytes + groupBytes*int64(len(m.state.groups))
+}
+
+// measure adds up the learners' size afresh.
+func (s *state) measure() {
+	s.bytes = 0
+	for _, g := range s.groups {
+		s.bytes += g.learner.bytes()
+	}
+}

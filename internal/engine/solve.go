@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/encode"
+)
+
+// A Solution is one group's posterior in the terms of package blr. It shares
+// nothing that changes with its model.
+type Solution struct {
+	Names     []string // of the weights
+	Stats     *blr.Stats
+	Prior     blr.Prior
+	Posterior *blr.Posterior
+
+	Rows, Skipped int64
+
+	settings *settings
+	layout   *layout
+	clock    float64
+}
+
+// Solve returns the posterior of the group with the given levels.
+func (m *Model) Solve(levels ...string) (*Solution, error) { return m.SolveLike(nil, levels...) }
+
+// SolveLike is Solve with the weights of later, which unless nil is a solution of the
+// same group after more rows. Each weight then means the same in both, though a level,
+// even the reference, may have come late.
+func (m *Model) SolveLike(later *Solution, levels ...string) (*Solution, error) {
+	solution, err := m.layOutGroup(later, levels)
+	if err != nil {
+		return nil, err
+	}
+	return solution.solved()
+}
+
+func (m *Model) layOutGroup(later *Solution, levels []string) (*Solution, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	_, g, err := m.group(levels)
+	if err != nil {
+		return nil, err
+	}
+	s, l := m.settings.Load(), g.learner
+	if later != nil {
+		s = s.with(later.settings.Design)
+		l, err = widened(l, later.layout)
+	} else {
+		s, err = s.orNumbers()
+	}
+	if err != nil {
+		return nil, err
+	}
+	solution, err := s.layOut(l, noSpare)
+	if err == nil {
+		solution.Rows, solution.Skipped = g.rows, g.skipped
+	}
+	return solution, err
+}
+
+// widened returns a learner with l's summary, and columns for all that a layout has.
+func widened(l learner, like *layout) (learner, error) {
+	own, err := l.summarise(like.design)
+	if err != nil {
+		return nil, err
+	}
+	wide := &summing{summary: own.clone(), now: l.clock()}
+	for c := range like.columns {
+		wide.place(c, 0)
+	}
+	return wide, wide.grow()
+}
+
+// layOut returns a learner's solution without its posterior.
+func (s *settings) layOut(l learner, spare func(int) int) (*Solution, error) {
+	summary, err := l.summarise(s.Design)
+	if err != nil {
+		return nil, err
+	}
+	layout := s.denseLayout.Load()
+	if layout == nil {
+		if layout = newLayout(summary, s.priors, spare); !s.Design.HasCategories {
+			s.denseLayout.Store(layout)
+		}
+	}
+	return &Solution{
+		Names: slices.Clone(layout.names), Stats: summary.stats.Select(layout.source),
+		Prior:    blr.PerWeight{Weights: slices.Clone(layout.priors), NoiseSD: s.options.NoiseSD},
+		settings: s, layout: layout, clock: l.clock(),
+	}, nil
+}
+
+func (s *settings) solve(l learner, spare func(int) int) (*Solution, error) {
+	solution, err := s.layOut(l, spare)
+	if err != nil {
+		return nil, err
+	}
+	return solution.solved()
+}
+
+func (s *Solution) solved() (_ *Solution, err error) {
+	s.Posterior, err = s.Stats.Posterior(s.Prior)
+	return s, err
+}
+
+// Assumes returns, for each weight, the aliased weights that its numbers take to be
+// zero. The data determine such a weight only together with those.
+func (s *Solution) Assumes() [][]string {
+	assumes := make([][]string, len(s.Names))
+	for _, alias := range s.Posterior.Aliased() {
+		for _, j := range alias.DependsOn {
+			assumes[j] = append(assumes[j], s.Names[alias.Column])
+		}
+	}
+	return assumes
+}
+
+// Determined reports whether the data and the prior bound weight j by itself.
+func (s *Solution) Determined(j int) bool {
+	return s.Posterior.Coef(j).Bounded() && !slices.ContainsFunc(s.Posterior.Aliased(), func(a blr.Alias) bool { return slices.Contains(a.DependsOn, j) })
+}
+
+// Design returns each row of a batch as the numbers that multiply the weights,
+// and its offset. A row that lacks an input, or has a bad one, is nil.
+func (s *Solution) Design(b *columnar.Batch) (xs [][]float64, offsets []float64, err error) {
+	var rows encode.Rows
+	if err := s.settings.Encode(&rows, b, encode.Predicting); err != nil {
+		return nil, nil, err
+	}
+	xs, offsets = make([][]float64, b.Len), make([]float64, b.Len)
+	dim := len(s.Names)
+	columns, memory := rows.Columns(0, rows.Usable(), s.layout.place).X, make([]float64, dim*rows.Usable())
+	for i := range rows.Usable() {
+		x := memory[i*dim:][:dim]
+		for _, c := range columns {
+			if c.Where == nil {
+				x[c.Index] = encode.At(c.Values, i, 1)
+			} else if j := c.Where[i]; j >= 0 {
+				x[j] = encode.At(c.Values, i, 1)
+			}
+		}
+		xs[rows.Place(i)], offsets[rows.Place(i)] = x, encode.At(rows.Offset, i, 0)
+	}
+	return xs, offsets, nil
+}

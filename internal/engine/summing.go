@@ -1,0 +1,248 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/encode"
+)
+
+// summing is the learner that keeps a summary and no rows. It forgets, if at all,
+// by discounting that summary.
+type summing struct {
+	summary // without stats until the first row
+	stepper
+	now float64 // the clock; -Inf if there is none
+
+	// ahead holds, in order of time, rows that a version 1 file had set aside as
+	// too far past its clock. Each is learned when the clock reaches it.
+	ahead []encode.Kept
+}
+
+func newSumming() *summing { return &summing{now: math.Inf(-1)} }
+
+func (l *summing) growth(p part, planned *plan) (int64, error) {
+	d, before := p.Design, max(l.width, planned.width)
+	if before > 0 && !d.HasCategories {
+		return 0, nil
+	}
+	width := max(before, d.Dense)
+	for t := range p.rows.Terms {
+		if p.rows.Terms[t].Codes == nil {
+			continue
+		}
+		mark := p.rows.Mark()
+		p.rows.LookUp(t, p.from, p.to, func(k encode.Key) int32 {
+			c := encode.Combination{Term: t, Key: k}
+			if _, known := l.start[c]; !known && planned.claim(c) {
+				width += d.Plans[t].Width
+			}
+			return 0
+		})
+		if p.rows.Release(mark); width > MaxWeights {
+			return 0, tooWide(d, t)
+		}
+	}
+	planned.width = width
+	return summaryBytes(width) - summaryBytes(before), nil
+}
+
+func (l *summing) learn(p part) error {
+	l.rest()
+	return l.add(p)
+}
+
+func (l *summing) step(p part, target Target, dst []blr.Dist) error {
+	return l.stepThrough(l, p, target, dst)
+}
+
+// add ages the summary, and adds rows to it.
+func (l *summing) add(p part) error {
+	if l.stats == nil {
+		l.summary = newSummary(p.Design)
+	}
+	switch forget := p.forget; {
+	case forget.span > 0:
+		return l.addTimed(p, slices.Max(p.rows.Time[p.from:p.to]))
+	case forget.rows > 0:
+		return l.addAged(p, float64(p.len()), forget.rows, func(i int) float64 { return float64(p.to - 1 - i) })
+	case p.rows.Sum != nil:
+		return l.stats.Merge(p.rows.Sum)
+	case p.together != nil:
+		*p.together = append(*p.together, blr.Run{Stats: l.stats, From: p.from, To: p.to})
+		return nil
+	}
+	return l.addRows(p.rows, p.from, p.to, nil)
+}
+
+// addTimed moves the clock on to latest, if that is later, and adds each row at its
+// age by the clock. Since 2^−a · 2^−b = 2^−(a+b), the order of rows cannot matter.
+func (l *summing) addTimed(p part, latest float64) error {
+	passed := latest - l.now
+	l.now = max(l.now, latest)
+	if err := l.addAged(p, passed, p.forget.span, func(i int) float64 { return l.now - p.rows.Time[i] }); err != nil {
+		return err
+	}
+	if len(l.ahead) == 0 || l.ahead[0].Time > l.now {
+		return nil
+	}
+	n, _ := slices.BinarySearchFunc(l.ahead, math.Nextafter(l.now, math.Inf(1)), func(row encode.Kept, t float64) int { return cmp.Compare(row.Time, t) })
+	reached := part{settings: p.settings, rows: encode.FromKept(l.design, l.ahead[:n]), to: n}
+	l.ahead = l.ahead[n:]
+	return l.addTimed(reached, l.now)
+}
+
+// addAged lets some time pass for the summary, and adds rows of given ages.
+func (l *summing) addAged(p part, passed, halfLife float64, age func(i int) float64) error {
+	if passed > 0 {
+		if err := l.stats.Discount(discount(passed, halfLife)); err != nil {
+			return err
+		}
+	}
+	if p.len() == 0 {
+		return nil
+	}
+	defer p.rows.Release(p.rows.Mark())
+	discounts := p.rows.Scratch(p.len())
+	for i := range discounts {
+		discounts[i] = discount(age(p.from+i), halfLife)
+	}
+	return l.addRows(p.rows, p.from, p.to, discounts)
+}
+
+// discount is what is left of a row of some age.
+func discount(age, halfLife float64) float64 { return math.Exp2(-age / halfLife) }
+
+func (l *summing) startOnline(s *settings) (*online, error) {
+	o, solution, err := newOnline(s, l)
+	if err != nil {
+		return nil, err
+	}
+	a := &ageing{prior: solution.Prior, halfLife: s.forget.span, now: l.now, until: math.Inf(1)}
+	if len(l.ahead) > 0 {
+		a.until = l.ahead[0].Time
+	}
+	if a.model, err = blr.Resume(solution.Stats, solution.Prior); err == nil && s.forget.rows > 0 {
+		err = a.model.SetHalfLife(s.forget.rows)
+	}
+	o.rowModel = a
+	return o, err
+}
+
+func (l *summing) summarise(d *encode.Design) (*summary, error) {
+	if l.stats == nil {
+		return new(newSummary(d)), nil
+	}
+	return &l.summary, nil
+}
+
+var errCannotMerge = errors.New("models that forget by rows or keep a window cannot merge, since nothing says how their rows interleave; forget by the clock instead")
+
+func (l *summing) merge(learner learner, s *settings) error {
+	other := learner.(*summing)
+	switch l.rest(); {
+	case s.forget.rows > 0:
+		return errCannotMerge
+	case other.stats == nil:
+		return nil
+	case l.stats == nil:
+		l.summary = newSummary(other.design)
+	}
+	if s.forget.span > 0 {
+		l.ahead, other.ahead = slices.SortedStableFunc(slices.Values(slices.Concat(l.ahead, other.ahead)), byTime), nil
+		now := max(l.now, other.now)
+		if err := errors.Join(l.addTimed(part{settings: s}, now), other.addTimed(part{settings: s}, now)); err != nil {
+			return err
+		}
+	}
+	return l.addSummary(&other.summary)
+}
+
+func byTime(a, b encode.Kept) int { return cmp.Compare(a.Time, b.Time) }
+
+func (l *summing) recast(r *recasting) learner {
+	c := &summing{now: l.now, ahead: r.rows(l.ahead)}
+	if l.stats != nil {
+		c.summary = r.summary(&l.summary)
+	}
+	return c
+}
+
+func (l *summing) save(to *groupFile) {
+	if to.Waiting = l.ahead; l.now > math.Inf(-1) {
+		to.Now = &l.now
+	}
+	if l.stats != nil {
+		l.summary.save(to)
+	}
+}
+
+func (l *summing) load(from *groupFile, s *settings) error {
+	if (from.Sums != nil) != (from.Rows > 0) || len(from.Window) > 0 || len(from.Waiting) > 0 && (s.forget.span == 0 || from.Rows == 0) {
+		return errRowCount
+	}
+	if from.Sums == nil {
+		return nil
+	}
+	if err := l.summary.load(from, s.Design); err != nil {
+		return err
+	}
+	if l.ahead = slices.SortedStableFunc(slices.Values(from.Waiting), byTime); from.Now != nil {
+		l.now = *from.Now
+	}
+	if len(l.ahead) == 0 {
+		return nil
+	}
+	return l.addTimed(part{settings: s}, from.apparentClock(s.forget.span))
+}
+
+func (l *summing) bytes() int64   { return summaryBytes(l.width) }
+func (l *summing) clock() float64 { return l.now }
+
+func (l *summing) combinations(*encode.Design) iter.Seq[encode.Combination] {
+	return slices.Values(l.listed)
+}
+
+// ageing is the online model of a summing learner.
+type ageing struct {
+	model    *blr.Model
+	prior    blr.Prior
+	halfLife float64 // by the clock; 0 if there is none
+	now      float64
+	until    float64 // when the learner takes a row that this model has not had
+}
+
+func (a *ageing) current() bool { return a.now < a.until }
+
+func (a *ageing) step(row *blr.Row, t float64, target Target) (blr.Dist, error) {
+	if a.halfLife > 0 {
+		passed := t - a.now
+		if row.Age = max(0, -passed) / a.halfLife; passed > 0 {
+			a.now = t
+			if err := a.model.Discount(discount(passed, a.halfLife)); err != nil {
+				return blr.Dist{}, err
+			}
+		}
+	}
+	return stepRow(a.model, row, target)
+}
+
+func (a *ageing) predict(x []float64, t, weight float64) (blr.Dist, error) {
+	const negligible = 1.0 / 256 // of a half-life: it widens the mean's interval by 0.14%
+	if a.halfLife == 0 || !(t-a.now > negligible*a.halfLife) {
+		return a.model.PredictWeighted(x, weight), nil
+	}
+	aged := a.model.Stats()
+	if err := aged.Discount(discount(t-a.now, a.halfLife)); err != nil {
+		return blr.Dist{}, err
+	}
+	posterior, err := aged.Posterior(a.prior)
+	if err != nil {
+		return blr.Dist{}, err
+	}
+	return posterior.PredictWeighted(x, weight), nil
+}

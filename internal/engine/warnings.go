@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/terms"
+)
+
+// A Warning says what is amiss with a solution. Its kind is the same in every group
+// that has the same trouble.
+type Warning struct{ Kind, Text string }
+
+func warning(kind, format string, args ...any) Warning {
+	return Warning{kind, fmt.Sprintf(format, args...)}
+}
+
+// Describe puts the prior and the forgetting in words.
+func (s *Solution) Describe() (prior, forgetting string) {
+	return s.settings.describePrior(), s.settings.describeForgetting()
+}
+
+// Notes say what scales and baselines the numbers are in.
+func (s *Solution) Notes() []string {
+	notes, d, l := []string{}, s.settings.Design, s.layout
+	if !d.Response.IsColumn() {
+		notes = append(notes, fmt.Sprintf("estimates, noise and predictions are on the scale of %s", d.Response.Label()))
+	}
+	for _, name := range d.Inputs {
+		if d.Kinds[name] == columnar.Time {
+			notes = append(notes, fmt.Sprintf("%s counts days since 1970-01-01 UTC", name))
+		}
+	}
+	for t, plan := range d.Plans {
+		for i, variable := range plan.Factors {
+			reference, ok := l.reference[variable]
+			if note := fmt.Sprintf("the reference level of %s is %q", d.Variables[variable].Label, reference); ok && l.contrast[t][i] && !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return notes
+}
+
+// Warnings say what is amiss.
+func (s *Solution) Warnings() ([]Warning, error) {
+	if s.Rows == 0 {
+		return []Warning{warning("no rows", "no rows have been learned")}, nil
+	}
+	warnings, post, flat := s.aliasWarnings(), s.Posterior, s.settings.flat()
+	switch forgetful := s.forgettingWarnings(); {
+	case len(forgetful) > 0:
+		warnings = append(warnings, forgetful...)
+	case flat && post.DF() <= 0:
+		warnings = append(warnings, warning("too few rows", "there are too few rows to learn the noise, so intervals are unbounded; add rows, or give Options.NoiseSD"))
+	case flat && len(s.Names) > 2 && post.DF() < float64(post.Rank()):
+		warnings = append(warnings, warning("few rows", "there are few rows for so many weights, so intervals are wide; Options.Priors auto would narrow them"))
+	}
+	levels := s.layout.levels
+	for _, variable := range slices.Sorted(maps.Keys(levels)) {
+		v := s.settings.Variables[variable]
+		if v.Reference != "" && v.Reference != s.layout.reference[variable] {
+			warnings = append(warnings, warning("reference of "+v.Label, "no row has the reference level %q of %s", v.Reference, v.Label))
+		}
+		warnings = append(warnings, LookAlikes(v.Label, levels[variable])...)
+	}
+	conflicts, err := s.conflicts()
+	return append(warnings, conflicts...), err
+}
+
+// LookAlikes warns if some of a category's levels may be one, typed in several ways.
+func LookAlikes(category string, levels []string) []Warning {
+	const most = 3
+	sets := terms.LookAlikes(levels)
+	if len(sets) == 0 {
+		return nil
+	}
+	list := fmt.Sprintf("%q", sets[:min(len(sets), most)])
+	if list = list[1 : len(list)-1]; len(sets) > most {
+		list += fmt.Sprintf(" and %d more sets", len(sets)-most)
+	}
+	return []Warning{warning("look-alikes of "+category, "%s has levels that look alike and count as different: %s; if they are one, spell them alike", category, list)}
+}
+
+// ForgettingWarnings returns the warnings that concern forgetting, for the first group
+// that has any. It solves nothing.
+func (m *Model) ForgettingWarnings() []Warning {
+	if s := m.settings.Load(); s.Additive || s.Design == nil {
+		return nil
+	}
+	for _, levels := range m.Groups() {
+		// A group that cannot be laid out says so to whoever solves it.
+		if s, err := m.layOutGroup(nil, levels); err == nil && s.Rows > 0 && len(s.forgettingWarnings()) > 0 {
+			return s.forgettingWarnings()
+		}
+	}
+	return nil
+}
+
+func (s *Solution) forgettingWarnings() (warnings []Warning) {
+	// Discounted rows are worth twice as many equal ones as their discounts sum to.
+	remembered, forget, count, when := math.Inf(1), s.settings.forget, s.Stats.Count(), ""
+	switch {
+	case forget.window > 0:
+		remembered = float64(forget.window)
+	case forget.rows > 0:
+		remembered = 2 * forget.rows / math.Ln2
+	case s.settings.Clock && float64(s.Rows) > 4*count: // else it is the rows that are few
+		if remembered = count; forget.span > 0 {
+			remembered *= 2
+		}
+		when = fmt.Sprintf(" at the latest time, %s", encode.SpellTime(s.clock, s.settings.Design.Kinds[s.settings.Time]))
+	}
+	if need := 2*len(s.Names) + 2; remembered < float64(need) {
+		warnings = append(warnings, warning("short memory", "%s is too short for this model: it needs the evidence of at least %d rows, and has that of %.1f%s",
+			s.settings.describeForgetting(), need, math.Floor(10*remembered)/10, when))
+	}
+	return warnings
+}
+
+func (s *Solution) aliasWarnings() []Warning {
+	const mostWarnings, mostNames = 20, 8
+	var warnings []Warning
+	aliased := s.Posterior.Aliased()
+	for _, alias := range aliased[:min(len(aliased), mostWarnings)] {
+		var names []string
+		for _, j := range alias.DependsOn[:min(len(alias.DependsOn), mostNames)] {
+			names = append(names, s.Names[j])
+		}
+		why := "it is a combination of " + strings.Join(names, ", ")
+		if more := len(alias.DependsOn) - mostNames; more > 0 {
+			why += fmt.Sprintf(" and %d more", more)
+		} else if len(names) == 0 {
+			why = "it is zero"
+		} else if slices.Equal(names, []string{terms.InterceptLabel}) {
+			why = "it is constant to 12 digits (if it varies beyond them, subtract an origin inside I())"
+		}
+		warnings = append(warnings, warning("aliased", "%s is aliased, and has no estimate: in the rows that count, %s", s.Names[alias.Column], why))
+	}
+	if more := len(aliased) - mostWarnings; more > 0 {
+		warnings = append(warnings, warning("aliased", "%d more columns are aliased", more))
+	}
+	return warnings
+}
+
+// conflicts names the weights whose normal prior the data flatly contradict:
+// the estimate from the data alone lies far in the tail of what the prior
+// expected of it.
+func (s *Solution) conflicts() ([]Warning, error) {
+	const farTail = 1e-4 // so that a right prior is hardly ever accused, even with many weights
+	if !slices.ContainsFunc(s.layout.priors, func(p blr.WeightPrior) bool { return p.Kind == blr.NormalWeight }) {
+		return nil, nil
+	}
+	alone, err := s.Stats.Posterior(blr.Flat{NoiseSD: s.settings.options.NoiseSD})
+	if err != nil {
+		return nil, err
+	}
+	// A prior on a weight that the data determine only in combination shows
+	// its conflict by how far it has been dragged.
+	entangled := map[int]bool{}
+	for _, alias := range alone.Aliased() {
+		for _, j := range append([]int{alias.Column}, alias.DependsOn...) {
+			entangled[j] = true
+		}
+	}
+	var warnings []Warning
+	for j, prior := range s.layout.priors {
+		d := alone.Coef(j)
+		if entangled[j] {
+			d = blr.Dist{Loc: s.Posterior.Coef(j).Loc}
+		}
+		if prior.Kind != blr.NormalWeight || !entangled[j] && !d.Bounded() {
+			continue
+		}
+		// Allow the data their own doubt first, then ask the prior.
+		doubt := 0.0
+		if !entangled[j] {
+			doubt = d.Quantile(1-farTail) - d.Loc
+		}
+		believed := blr.Dist{Scale: prior.SD, DF: math.Inf(1)}.Quantile(1 - farTail)
+		if math.Abs(d.Loc-prior.Mean) > math.Hypot(doubt, believed) {
+			warnings = append(warnings, warning("conflict", "the data contradict the prior normal(%v,%v) on %s, which they put near %.4g", prior.Mean, prior.SD, s.Names[j], d.Loc))
+		}
+	}
+	return warnings, nil
+}

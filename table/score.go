@@ -1,0 +1,120 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/feed"
+)
+
+// Scoring says how to score.
+type Scoring struct {
+	Level float64 // of the intervals whose coverage is counted; 0 means 0.95
+	Learn bool    // learn each row after predicting it, as a stream does
+}
+
+// scored is a piece's scratch, by model. The first model's rows are the piece's own.
+type scored struct {
+	rows  []encode.Rows
+	dists [][]blr.Dist
+}
+
+// Score returns each model's record on a table, and changes none of them. The models
+// must read the same columns. So that the records compare, a row that one model leaves
+// unbounded is scored for none.
+func Score(ctx context.Context, models []*formula.Model, o Options, src Source, how Scoring) ([]formula.Record, error) {
+	records := slices.Repeat([]formula.Record{{Level: cmp.Or(how.Level, 0.95)}}, len(models))
+	if len(models) == 0 {
+		return nil, errors.New("there is no model to score")
+	} else if err := formula.CheckLevel(records[0].Level); err != nil {
+		return nil, err
+	}
+	use, copies := encode.Scoring, make([]*engine.Model, len(models))
+	if how.Learn {
+		use = encode.Streaming
+	}
+	t, err := feed.Open(src.from, feed.Options(o), (*engine.Model)(models[0]))
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	for i, m := range models {
+		copies[i] = (*engine.Model)(m.Clone())
+		if _, err := copies[i].Fields(t.Names(), use); err != nil {
+			return nil, t.Blame(err)
+		}
+	}
+	stages, times := forecastStages(t, copies, use)
+	stages = append(stages, feed.InOrder(func(p *feed.Piece[scored]) error {
+		addToRecords(records, p.Own.dists, p.Rows.Observed)
+		return nil
+	}))
+	if err := cmp.Or(feed.Run(ctx, t, copies[0], use, stages...), t.Blame(times.End())); err != nil {
+		return nil, err
+	}
+	for _, m := range copies {
+		noteForgetting(t, m)
+	}
+	return records, nil
+}
+
+// forecastStages returns the stages that have every model predict a piece, and what
+// follows the times for the first of them.
+func forecastStages(t *feed.Table, models []*engine.Model, use encode.Use) ([]feed.Stage[scored], *engine.TimeCheck) {
+	rowsOf := func(p *feed.Piece[scored], i int) *encode.Rows {
+		if i == 0 {
+			return &p.Rows
+		}
+		return &p.Own.rows[i]
+	}
+	stages := []feed.Stage[scored]{feed.Parallel(func(p *feed.Piece[scored]) (err error) {
+		if p.Own.rows == nil {
+			p.Own = scored{make([]encode.Rows, len(models)), make([][]blr.Dist, len(models))}
+		}
+		for i := 0; i < len(models) && err == nil; i++ {
+			if i > 0 {
+				err = models[i].Encoder().Encode(rowsOf(p, i), &p.Batch, use)
+			}
+			if err == nil && use == encode.Scoring {
+				p.Own.dists[i], err = models[i].Predict(p.Own.dists[i], rowsOf(p, i), engine.Observation)
+			}
+		}
+		return t.Blame(err)
+	})}
+	// A stage for each model lets them work on successive pieces side by side.
+	times := slices.Repeat([]engine.TimeCheck{{Forecasts: true}}, len(models))
+	for i := 0; use == encode.Streaming && i < len(models); i++ {
+		stages = append(stages, feed.InOrder(func(p *feed.Piece[scored]) (err error) {
+			if err = models[i].CheckTimes(&times[i], rowsOf(p, i)); err == nil {
+				p.Own.dists[i], err = models[i].Step(p.Own.dists[i], rowsOf(p, i), engine.Observation)
+			}
+			return t.Blame(err)
+		}))
+	}
+	return stages, &times[0]
+}
+
+func addToRecords(records []formula.Record, byModel [][]blr.Dist, observed []float64) {
+	for row, y := range observed {
+		unbounded := slices.IndexFunc(byModel, func(dists []blr.Dist) bool { return !engine.Scorable(dists[row]) })
+		for i := range records {
+			if unbounded >= 0 {
+				records[i].Add(byModel[unbounded][row], y)
+			} else {
+				records[i].Add(byModel[i][row], y)
+			}
+		}
+	}
+}
+
+func noteForgetting(t *feed.Table, m *engine.Model) {
+	for _, warning := range m.ForgettingWarnings() {
+		t.Note("warning: %s", warning.Text)
+	}
+}
