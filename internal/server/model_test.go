@@ -77,7 +77,8 @@ func TestEveryFormatTeachesTheSame(t *testing.T) {
 			for _, body := range append([]string{first}, bodies...) {
 				s.learn(body)
 			}
-			if got := s.file(); got != want {
+			// JSON's numbers say nothing of a decimal mark.
+			if got := s.file(); strings.Replace(got, `"decimal":".",`, "", 1) != strings.Replace(want, `"decimal":".",`, "", 1) {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
 		})
@@ -170,9 +171,11 @@ func TestRowsThatTheModelCannotTakeNeverReachTheLog(t *testing.T) {
 	s.want(400, "POST /v1/models/m/learn", body).has("which is the limit")
 
 	s.want(201, "PUT /v1/models/clock", `{"formula": "y ~ 1", "half_life": "1h", "time": "t"}`)
-	for _, status := range []int{200, 200, 400} {
-		s.want(status, "POST /v1/models/clock/learn", `{"t": 1700000000000, "y": 1}`)
-	}
+	s.want(400, "POST /v1/models/clock/learn", `{"t": 1700000000000, "y": 1}`).has("too large to be seconds")
+	s.want(200, "POST /v1/models/clock/learn", `{"t": 1700000000, "y": 1}`)
+	s.want(400, "POST /v1/models/clock/learn", `{"t": 4000000000, "y": 1}`).has("max_time")
+	s.want(400, "POST /v1/models/clock/learn", "t,y\n1600000000,1\n1600000001,2\n").has("too old to count", "1700000000")
+	s.want(200, "POST /v1/models/clock/learn", "t,y\n1600000000,1\n1700000001,2\n")
 	s.restart()
 	s.wantRows(5)
 }
@@ -194,7 +197,7 @@ func TestErrorsNameTheRowAndTheField(t *testing.T) {
 		{learn, "{\"x\": 1, \"y\": 1, \"w\": 1}\n{\"x\": 1,", 2, "", "not one JSON object"},
 		{learn, `[{"x": 1, "y": 1, "w": 1}`, 0, "", "cut short"},
 		{learn, "", 0, "", "empty"},
-		{learn + "?skip-bad=1", five, 0, "skip-bad", "no parameter"},
+		{learn + "?skip_bad=1", five, 0, "skip_bad", "no parameter"},
 		{"POST /v1/models/m/predict", "x\n1\n-1\n", 2, "x", "NaN"},
 		{"POST /v1/models/m/predict?level=95", `{"x": 1}`, 0, "level", "between 0 and 1"},
 		{"POST /v1/models/m/predict?interval=wide", `{"x": 1}`, 0, "interval", "prediction or mean"},
@@ -202,7 +205,7 @@ func TestErrorsNameTheRowAndTheField(t *testing.T) {
 		{"GET /v1/models/m/sample", "", 0, "", "too few rows"},
 		{"POST /v1/models/m/merge", five, 0, "", "not a blr model"},
 		{"PUT /v1/models/n", `{"formula": "y ~ x", "halflife": 3}`, 0, "halflife", "no field"},
-		{"PUT /v1/models/n", `{"formula": "y ~ x", "window": "3"}`, 0, "window", "string"},
+		{"PUT /v1/models/n", `{"formula": "y ~ x", "noise_sd": "3"}`, 0, "noise_sd", "string"},
 		{"PUT /v1/models/n", `{"formula": "y ~ x"} {}`, 0, "", "more follows"},
 		{"PUT /v1/models/n", `{"formula": "y ~ x +"}`, 0, "", "y ~ x +"},
 		{"PUT /v1/models/n", ``, 0, "formula", "needs a formula"},
