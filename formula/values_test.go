@@ -162,8 +162,8 @@ func TestConcurrentUse(t *testing.T) {
 		want := learned(t, text, options, b)
 		if options.Window == 0 && (options.HalfLife == "" || options.Time != "") {
 			wantSameFit(t, m, want, 1e-9)
-		} else if got, _ := m.Rows(); got != must(func() (int64, error) { n, _ := want.Rows(); return n, nil }()) {
-			t.Errorf("learned %d rows", got)
+		} else if got, want := fmt.Sprint(m.Rows()), fmt.Sprint(want.Rows()); got != want {
+			t.Errorf("learned and skipped %s rows, want %s", got, want)
 		}
 	})
 }

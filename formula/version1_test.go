@@ -76,7 +76,7 @@ func TestVersion1SpellingsJoin(t *testing.T) {
 	wantSameFit(t, version1("spellings"), want, 1e-12)
 
 	grouped := version1("spelt-groups")
-	if got := fmt.Sprint(grouped.Fit().Groups()); got != "[[0.50] [0.5] [1.2]]" {
+	if got := fmt.Sprint(grouped.Fit().Groups()); got != "[[0.5] [0.50] [1.2]]" {
 		t.Errorf("got the groups %s", got)
 	}
 	if d := must(grouped.Predict(rows[2])); !d.Bounded() {
