@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"internal/encode", "internal/values"},
 	{"internal/engine"},
 	{"formula", "bandit"},
-	{"internal/read", "internal/replay"},
+	{"internal/read"},
 	{"internal/report"},
 	{"internal/feed"},
 	{"internal/canvas"},

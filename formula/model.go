@@ -113,8 +113,13 @@ func (m *Model) SetPrior(priors []string, noiseSD float64) error {
 func (m *Model) SetHalfLife(halfLife string) error { return m.engine().SetHalfLife(halfLife) }
 
 // Merge adds all that other has learned, as if m had learned its rows too. The two must
-// have the same formula and options. After an error m is unchanged.
+// have the same formula and options, and may not both have learned an id or a table.
+// After an error m is unchanged.
 func (m *Model) Merge(other *Model) error { return m.engine().Merge(other.engine()) }
+
+// MergeAllNew is Merge for models whose tables held different rows, even where they look
+// the same. It still refuses an id that both have learned.
+func (m *Model) MergeAllNew(other *Model) error { return m.engine().MergeAllNew(other.engine()) }
 
 // Submodel returns the model with only some of its terms, read from the same
 // summaries without the data. It has the full model's rows: one that was

@@ -43,6 +43,11 @@ type Options struct {
 	// WindowSpan is a window by the clock, written as HalfLife is. It fits the rows
 	// within so long of their group's latest.
 	WindowSpan string `json:"window_span,omitempty"`
+
+	// ID names a column of integers or text that tells rows apart. A row is learned once
+	// for each id, and one that comes again is left out, with no prediction. A row without
+	// its response does not use up its id, so its label can come later.
+	ID string `json:"id,omitempty"`
 }
 
 // Limits past which a model refuses to grow.

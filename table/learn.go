@@ -2,31 +2,61 @@ package table
 
 import (
 	"context"
+	"errors"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/internal/ledger"
 )
 
 // Learn teaches m the rows of the tables: all of them or, after an error, none. Rows with
 // a missing value are skipped and counted. Meanwhile m predicts as it did before.
+//
+// Each row counts once. A model with [formula.Options.ID] leaves out the ids that it has
+// learned. Any other skips a table as far as it repeats an earlier one from its start,
+// and refuses one that overlaps in another way with a [*RepeatError].
 func Learn(ctx context.Context, m *formula.Model, o Options, sources ...Source) error {
+	if o.Follow {
+		return errors.New("Options.Follow is for a stream") //nolint:staticcheck // it starts with a name
+	}
 	return (*engine.Model)(m).Update(func(draft *engine.Model) error {
 		for _, src := range sources {
-			if err := learn(ctx, draft, o, src); err != nil {
+			known, err := sift(ctx, draft, encode.Learning, o, src, draft.Commit)
+			if err != nil {
 				return err
 			}
+			draft.SetInputs(known)
 		}
 		return nil
 	})
 }
 
-func learn(ctx context.Context, m *engine.Model, o Options, src Source) error {
+// sift hands take the rows of a table that are new to m, and returns m's inputs with it.
+func sift(ctx context.Context, m *engine.Model, use encode.Use, o Options, src Source, take func(*encode.Rows) error) (known ledger.Ledger, err error) {
 	t, err := feed.Open(src.from, feed.Options(o), m)
 	if err != nil {
-		return err
+		return known, err
 	}
 	defer t.Close()
-	return feed.Run(ctx, t, m, encode.Learning, feed.InOrder(func(p *feed.Piece[struct{}]) error { return t.Blame(m.Commit(&p.Rows)) }))
+	sieve := feed.NewSieve(t, m, use)
+	takeAll := func(lots []feed.Lot, err error) error {
+		for i := 0; i < len(lots) && err == nil; i++ {
+			err = t.Blame(take(lots[i].Rows))
+			sieve.Repeats += int64(len(lots[i].Rows.Repeats))
+		}
+		return err
+	}
+	err = feed.Run(ctx, t, m, use,
+		feed.Parallel(func(p *feed.Piece[ledger.Rows]) error { feed.Hash(&p.Own, p); return nil }),
+		feed.InOrder(func(p *feed.Piece[ledger.Rows]) error { return takeAll(feed.Sift(nil, sieve, p, &p.Own)) }))
+	if err == nil {
+		err = takeAll(sieve.Close())
+	}
+	if err != nil {
+		return known, err
+	}
+	sieve.NoteRepeats()
+	return sieve.Ledger(), nil
 }

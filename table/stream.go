@@ -1,266 +1,189 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"sync"
-	"time"
+	"os"
 
+	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
-	"github.com/blr-go/blr/internal/replay"
+	"github.com/blr-go/blr/internal/follow"
+	"github.com/blr-go/blr/internal/ledger"
 )
-
-// A State keeps a stream's model, so that a later stream can go on from it.
-type State struct {
-	// Save, if not nil, stores a copy of the model: every so often while it changes, and
-	// at the end, however that comes. Rows that the stored model has learned
-	// are then skipped if the table begins with them, unless AllNew.
-	Save      func(*formula.Model) error
-	SaveEvery time.Duration // 0 means 5 seconds
-	AllNew    bool
-}
 
 // Stream sends out each row's prediction from all earlier rows, and then has m learn it,
 // until the table or ctx ends. A row with no response is only predicted, and a malformed
 // one is noted and keeps its place. The record is of the predictions.
+//
+// Rows that m has learned are left out as by [Learn], and get no prediction. After a
+// [*RepeatError], m and its saved state are as they were before the table. After any other
+// error m may be ahead of the predictions, so go on from the saved state.
 func Stream(ctx context.Context, m *formula.Model, o Options, src Source, out Output, state State) (formula.Record, error) {
 	o.SkipBad = true
-	s := &stream{State: state, model: (*engine.Model)(m), record: formula.Record{Level: out.level()}, times: engine.TimeCheck{Forecasts: true}}
+	s := &stream{State: state, model: (*engine.Model)(m), options: o, out: out, record: formula.Record{Level: out.level()}, times: engine.TimeCheck{Forecasts: true}}
 	var err error
-	if s.table, s.output, err = openPredicting(s.model, encode.Streaming, o, src, out); err != nil {
-		return s.record, err
+	if o.Follow {
+		err = s.follow(ctx, src)
+	} else if err = s.lookAhead(ctx, src); err == nil {
+		err = s.run(ctx, o, src, nil)
 	}
-	defer s.table.Close()
-	if err = s.run(ctx); err == nil {
+	if err = failure(err); err == nil && s.table != nil {
 		noteForgetting(s.table, s.model)
 	}
 	return s.record, err
 }
 
+// A stream takes one table, or each generation of a followed file in turn.
 type stream struct {
 	State
-	model    *engine.Model
-	record   formula.Record
-	times    engine.TimeCheck
-	table    *feed.Table
-	output   *sender
-	guard    *replay.Guard
-	held     []heldRow
-	reported bool // the replay has been announced
+	model   *engine.Model
+	options Options
+	out     Output
+	record  formula.Record
+	times   engine.TimeCheck
+	header  []byte // the last that was written
 
-	mu      sync.Mutex // guards Model, guard and unsaved
-	unsaved bool
+	table  *feed.Table
+	output *sender
+	sieve  *feed.Sieve
+	saver  *saver
 }
 
-// A heldRow may yet prove part of a replay.
-type heldRow struct {
-	batch *formula.Batch
-	text  []byte
-	mark  replay.Row
-}
-
-// streamed is one chunk's scratch.
+// streamed is one piece's scratch.
 type streamed struct {
-	predicted
-	marks  []replay.Row
-	first  int // the first row that is not a replay
+	hashed ledger.Rows
+	lots   []feed.Lot
+	dists  [][]blr.Dist // by lot
+	text   []byte
 	record formula.Record
 }
 
-func (s *stream) run(ctx context.Context) (err error) {
-	if s.Save != nil {
-		s.table.KeepRows()
-		if s.guard, err = replay.NewGuard(s.model.Bookmarks(), s.AllNew); err != nil {
-			return err
-		}
-	}
-	if err := s.output.write(nil); err != nil {
-		return err
-	}
-
-	ended := make(chan struct{})
-	var saver sync.WaitGroup
-	saver.Go(func() { s.keepSaving(ctx.Done(), ended) })
-	err = feed.Run(ctx, s.table, s.model, encode.Streaming,
-		feed.Parallel(s.mark), feed.InOrder(s.learn), feed.Parallel(s.format), feed.InOrder(s.write))
-	close(ended)
-	saver.Wait()
-	if err == nil || errors.Is(err, context.Canceled) {
-		s.reportReplay()
-		err = s.table.Blame(s.times.End())
-		s.unsaved = err == nil
-	}
-	return errors.Join(err, s.save())
-}
-
-// keepSaving saves at intervals until the scan has ended. It also saves as soon
-// as it is told to stop, since a stuck output may keep the scan from ending.
-func (s *stream) keepSaving(stop, ended <-chan struct{}) {
-	for due := time.Tick(cmp.Or(s.SaveEvery, 5*time.Second)); ; {
-		select {
-		case <-ended:
-			return
-		case <-stop:
-			stop = nil
-		case <-due:
-		}
-		if err := s.save(); err != nil {
-			// The disk may recover, and until then the predictions are still good.
-			s.table.Note("%v; will try again", err)
-		}
-	}
-}
-
-func (s *stream) save() error {
-	s.mu.Lock()
-	if s.Save == nil || !s.unsaved {
-		s.mu.Unlock()
+// lookAhead reads a file once without learning, if it may overlap what the model knows.
+// So such a file is refused before any of it is predicted or saved.
+func (s *stream) lookAhead(ctx context.Context, src Source) error {
+	if src.from.Reader != nil || s.options.AllNew || !s.model.Ledger().HasSources() {
 		return nil
 	}
-	m := s.model.Clone() // so that rows need not wait for the disk
-	m.SetBookmarks(s.guard.Bookmarks())
-	s.unsaved = false
-	s.mu.Unlock()
-
-	err := s.Save((*formula.Model)(m))
-	if err != nil {
-		s.mu.Lock()
-		s.unsaved = true
-		s.mu.Unlock()
+	if info, err := os.Stat(src.from.Name); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+		return err
 	}
+	quiet := s.options
+	quiet.Note, quiet.Progress, src.from.Use, src.from.Live = nil, nil, encode.Streaming, true
+	_, err := sift(ctx, s.model, encode.Streaming, quiet, src, func(*encode.Rows) error { return nil })
 	return err
 }
 
-func (s *stream) mark(c *feed.Piece[streamed]) error {
-	p := &c.Own
-	p.marks = p.marks[:0]
-	for i := 0; s.guard != nil && i < c.Len; i++ {
-		p.text = c.AppendIdentity(p.text[:0], i)
-		p.marks = append(p.marks, replay.RowOf(p.text))
-	}
-	return nil
-}
-
-func (s *stream) learn(c *feed.Piece[streamed]) (err error) {
-	p := &c.Own
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	p.text, p.first, p.record = p.text[:0], 0, formula.Record{Level: s.output.level()}
-	if err := s.skipReplay(c); err != nil {
+// run streams one table, which is the generation g unless that is nil.
+func (s *stream) run(ctx context.Context, o Options, src Source, g *follow.Generation) error {
+	t, output, err := openPredicting(s.model, encode.Streaming, o, src, s.out)
+	if err != nil {
 		return err
 	}
-	if p.first < c.Len {
-		if err := s.learnHeld(p); err != nil {
+	defer t.Close()
+	s.table, s.output, s.sieve = t, output, feed.NewSieve(t, s.model, encode.Streaming)
+	if s.sieve.Texts = s.out.Writer != nil; g != nil {
+		s.sieve.Resume, s.sieve.Rotated, t.Reported = g.Resume, g.Rotated, g.Resume
+	}
+	if bytes.Equal(output.header, s.header) {
+		output.header = nil
+	} else {
+		s.header = bytes.Clone(output.header)
+	}
+	if err := output.write(nil); err != nil {
+		return err
+	}
+
+	s.saver = startSaver(s.State, s.model, t.Note, func() ledger.Ledger {
+		known := s.sieve.Ledger()
+		if g != nil && s.sieve.Done > 0 {
+			known.Place = g.Place(s.sieve.Done)
+			known.Place.Columns = t.Names()
+		}
+		return known
+	})
+	err = feed.Run(ctx, t, s.model, encode.Streaming,
+		feed.Parallel(func(p *feed.Piece[streamed]) error { feed.Hash(&p.Own.hashed, p); return nil }),
+		feed.InOrder(func(p *feed.Piece[streamed]) error {
+			return s.learn(&p.Own, func() ([]feed.Lot, error) { return feed.Sift(p.Own.lots[:0], s.sieve, p, &p.Own.hashed) })
+		}),
+		feed.Parallel(func(p *feed.Piece[streamed]) error { s.format(&p.Own); return nil }),
+		feed.InOrder(func(p *feed.Piece[streamed]) error { return s.write(&p.Own) }))
+	if err == nil {
+		var last streamed
+		if err = s.learn(&last, s.sieve.Close); err == nil {
+			s.format(&last)
+			err = s.write(&last)
+		}
+	}
+	if failure(err) == nil {
+		s.sieve.NoteRepeats()
+		err = cmp.Or(s.saver.change(0, func() error { return t.Blame(s.times.End()) }), err)
+	}
+	return s.saver.finish(err)
+}
+
+// learn steps through the lots that next gives.
+func (s *stream) learn(p *streamed, next func() ([]feed.Lot, error)) error {
+	return s.saver.change(1, func() (err error) {
+		if p.lots, err = next(); err != nil {
 			return err
 		}
-	}
-	if p.first > 0 {
-		if err := s.model.Encoder().Encode(&c.Rows, c.Slice(p.first, c.Len), encode.Streaming); err != nil {
-			return s.table.Blame(err)
+		for i, lot := range p.lots {
+			if i == len(p.dists) {
+				p.dists = append(p.dists, nil)
+			}
+			if err = s.model.CheckTimes(&s.times, lot.Rows); err == nil {
+				p.dists[i], err = s.model.Step(p.dists[i], lot.Rows, engine.Target(s.out.Target))
+			}
+			if err != nil {
+				return s.table.Blame(err)
+			}
+			s.sieve.Repeats += int64(len(lot.Rows.Repeats))
+		}
+		return nil
+	})
+}
+
+// each yields the stretches of predictions between the rows that were left out for their ids.
+func (p *streamed) each(yield func(lot feed.Lot, from int, dists []blr.Dist)) {
+	for i, lot := range p.lots {
+		from := 0
+		for _, to := range append(lot.Rows.Repeats, lot.Rows.Len) {
+			if from < to {
+				yield(lot, from, p.dists[i][from:to])
+			}
+			from = to + 1
 		}
 	}
-	if err := s.model.CheckTimes(&s.times, &c.Rows); err != nil {
-		s.unsaved = false // a wrong time may have aged the model to nothing
-		return s.table.Blame(err)
-	}
-	if p.dists, err = s.model.Step(p.dists, &c.Rows, engine.Target(s.output.Target)); err != nil {
-		return s.table.Blame(err)
-	}
-	if s.guard != nil {
-		s.guard.Pass(p.marks[p.first:], taught(&c.Rows))
-	}
-	s.unsaved = s.unsaved || p.first < c.Len
-	return nil
 }
 
-// skipReplay finds the chunk's first new row.
-func (s *stream) skipReplay(c *feed.Piece[streamed]) error {
-	p := &c.Own
-	var text []byte
-	for ; p.first < len(p.marks); p.first++ {
-		text = c.AppendIdentity(text[:0], p.first)
-		switch verdict, err := s.guard.Judge(text); {
-		case err != nil:
-			return s.table.Blame(fmt.Errorf("%w; nothing more was learned. If every row is new, say so with Options.AllNew", err))
-		case verdict == replay.New:
-			s.reportReplay()
-			return nil
-		case verdict == replay.Hold:
-			s.held = append(s.held, heldRow{c.Slice(p.first, p.first+1).Clone(), c.AppendRow(nil, p.first), p.marks[p.first]})
-		default:
-			s.held = nil
+func (s *stream) format(p *streamed) {
+	p.text, p.record = p.text[:0], formula.Record{Level: s.out.level()}
+	p.each(func(lot feed.Lot, from int, dists []blr.Dist) {
+		observed := lot.Rows.Observed[from:]
+		p.text = s.output.appendRows(p.text, lot.AppendRow, from, dists, observed)
+		for i, d := range dists {
+			p.record.Add(d, observed[i])
 		}
-	}
-	return nil
+	})
 }
 
-func (s *stream) reportReplay() {
-	if s.guard == nil || s.reported {
-		return
-	}
-	s.reported = true
-	undecided, unchecked := s.guard.Undecided()
-	if n := s.guard.Replayed + undecided - unchecked; n > 0 {
-		s.say("it replays rows that were learned before: skipped the first %d (Options.AllNew would learn them again)", n)
-	}
-	if unchecked > 0 {
-		s.say("warning: it ends before the log that it replays does, so its last %d rows could not be checked against that; they were not learned", unchecked)
-	}
-	if s.guard.Cut {
-		s.say("warning: row %d was only partly written when it was learned, and counts as it was then", s.guard.Replayed)
-	}
-}
-
-func (s *stream) say(format string, args ...any) {
-	s.table.Note("%s: %s", s.table.Name, fmt.Sprintf(format, args...))
-}
-
-// learnHeld takes the rows that only looked like a replay.
-func (s *stream) learnHeld(p *streamed) error {
-	for _, row := range s.held {
-		var rows encode.Rows
-		if err := s.model.Encoder().Encode(&rows, row.batch, encode.Streaming); err != nil {
-			return s.table.Blame(err)
-		}
-		dists, err := s.model.Step(nil, &rows, engine.Target(s.output.Target))
-		if err != nil {
-			return s.table.Blame(err)
-		}
-		p.text = s.output.appendRows(p.text, func(dst []byte, _ int) []byte { return append(dst, row.text...) }, 0, dists, rows.Observed)
-		p.record.Add(dists[0], rows.Observed[0])
-		s.guard.Pass([]replay.Row{row.mark}, taught(&rows))
-		s.unsaved = true
-	}
-	s.held = nil
-	return nil
-}
-
-func (s *stream) format(c *feed.Piece[streamed]) error {
-	p := &c.Own
-	p.text = s.output.appendRows(p.text, c.AppendRow, p.first, p.dists, c.Rows.Observed)
-	for i, d := range p.dists {
-		p.record.Add(d, c.Rows.Observed[i])
-	}
-	return nil
-}
-
-func (s *stream) write(c *feed.Piece[streamed]) error {
-	p := &c.Own
+func (s *stream) write(p *streamed) (err error) {
 	s.record.Merge(p.record)
-	return s.output.send(c.Before+int64(p.first), &p.predicted)
-}
-
-// taught returns the place in the batch that follows the last row which can be learned.
-func taught(rows *encode.Rows) (n int) {
-	for i := range rows.Y {
-		if rows.Teaches(i) {
-			n = max(n, rows.Place(i)+1)
+	p.each(func(lot feed.Lot, from int, dists []blr.Dist) {
+		if err == nil {
+			err = s.output.send(lot.First+int64(from), &predicted{dists: dists})
 		}
+	})
+	if err == nil {
+		err = s.output.write(p.text)
 	}
-	return n
+	if err == nil {
+		s.saver.wrote()
+	}
+	return err
 }

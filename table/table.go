@@ -13,6 +13,7 @@ import (
 	"io"
 
 	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/internal/ledger"
 )
 
 // A Source is where a table comes from. Its format is told from its content.
@@ -42,6 +43,14 @@ type Options struct {
 	// SkipBad counts a malformed row as skipped, where it would end the work with a [*RowError].
 	SkipBad bool
 
+	// AllNew takes every row for new, even if the table looks like one that the model has
+	// learned. Ids and the place in a followed file still count.
+	AllNew bool
+
+	// Follow has [Stream] wait for more rows at the end of a file, and go on through
+	// rotations, until its context ends. The model remembers the place.
+	Follow bool
+
 	// Note, if not nil, gets what a person should be told beside the result, such as
 	// which rows were left out.
 	Note func(message string)
@@ -55,3 +64,7 @@ type Options struct {
 // take. Row is its place in the table from 0, Column is the one to blame if any is, and
 // Err names the file and the line.
 type RowError = feed.BadRow
+
+// A RepeatError says that a table, or a model to merge, may hold rows that were learned
+// before, and that it is not certain which. Its Reason says what gave that away.
+type RepeatError = ledger.RepeatError

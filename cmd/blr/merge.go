@@ -17,14 +17,21 @@ func mergeCommand() *cobra.Command {
 		Use:   "merge MODEL... -o MODEL",
 		Short: "Join models that learned from different rows",
 		Long: `Merge adds models together, with the same result as one fit over all their rows.
-They must have the same formula and options.`,
+They must have the same formula and options, and no two may have learned the
+same id or the same table.`,
 		Example: `  blr merge january.blr february.blr -o winter.blr`,
 		Args:    arguments(1, -1),
 	}
 	output := cmd.Flags().StringP("output", "o", "", "save the result to `MODEL`; - writes it in place of the summary")
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 	summary := addSummaryFlags(cmd)
+	var allNew bool
+	addAllNewFlag(cmd, &allNew)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		merge := (*formula.Model).Merge
+		if allNew {
+			merge = (*formula.Model).MergeAllNew
+		}
 		for i, path := range paths {
 			if j := slices.IndexFunc(paths[:i], func(earlier string) bool { return path == earlier || store.Same(path, earlier) }); j >= 0 {
 				return usagef("%s and %s are the same file, whose rows would count twice", paths[j], path)
@@ -45,7 +52,7 @@ They must have the same formula and options.`,
 			for i, m := range models {
 				if sum == nil {
 					sum = m
-				} else if err := sum.Merge(m); err != nil {
+				} else if err := merge(sum, m); err != nil {
 					return fmt.Errorf("cannot merge %s and %s: %w", paths[0], some[i], err)
 				}
 			}

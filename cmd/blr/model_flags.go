@@ -34,6 +34,7 @@ func addModelFlags(cmd *cobra.Command) *modelFlags {
 	flags.StringVar(&f.HalfLife, "half-life", "", "forget: a row counts half after `N` rows or, with --time, after a duration such as 7d")
 	flags.StringVar(&f.Time, "time", "", "column `COL` with each row's time, as dates or as seconds")
 	flags.StringVar(&f.MaxTime, "max-time", "", "refuse to learn a row later than `T`, a date or a number, or none (default a day from now)")
+	flags.StringVar(&f.ID, "id", "", "column `COL` that tells rows apart: each id is learned once, when it has its response")
 	flags.Func("window", "fit exactly the latest `N` rows or, with --time, those of a duration such as 3d; they are kept in the model", f.setWindow)
 	return f
 }
@@ -120,6 +121,7 @@ func (f *modelFlags) over(saved formula.Options) formula.Options {
 		"half-life": func() { saved.HalfLife = f.HalfLife },
 		"time":      func() { saved.Time = f.Time },
 		"window":    func() { saved.Window, saved.WindowSpan = f.Window, f.WindowSpan },
+		"id":        func() { saved.ID = f.ID },
 		"max-time":  func() { saved.MaxTime = f.MaxTime },
 	} {
 		if f.cmd.Flags().Changed(name) {

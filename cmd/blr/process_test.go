@@ -69,29 +69,32 @@ func TestStreamSavesOnASignal(t *testing.T) {
 	}
 }
 
-func TestStreamSavesWhenItsReaderLeaves(t *testing.T) {
+// killedStream returns the state of a stream that has saved three rows.
+func killedStream(t *testing.T, end func(*liveStream)) string {
 	state := filepath.Join(t.TempDir(), "live.blr")
-	s := startStream(t, "--state", state, "--save-every", "1h")
-	s.out.Close()
-	fmt.Fprintln(s.in, "4,4")
-	if err := s.Wait(); err == nil || rowsIn(state) != 4 {
-		t.Errorf("got %v and %d rows", err, rowsIn(state))
-	}
-}
-
-func TestKilledStreamResumes(t *testing.T) {
-	dir := t.TempDir()
-	state := filepath.Join(dir, "live.blr")
-	s := startStream(t, "--state", state, "--save-every", "5ms")
+	s := startStream(t, "--state", state, "--save-every", "5ms", "--id", "x")
 	for rowsIn(state) != 3 {
 		time.Sleep(5 * time.Millisecond)
 	}
-	if err := s.Process.Kill(); err != nil || s.Wait() == nil || writeFive(dir) != nil {
-		t.Fatal(err)
+	if end(s); s.Wait() == nil {
+		t.Error("the stream ended well")
 	}
-	got := output(t, "", "stream", "y ~ x", filepath.Join(dir, "d.csv"), "--state", state)
-	if strings.Count(got, "\n") != 3 || rowsIn(state) != 5 {
-		t.Errorf("got %d rows, and\n%s", rowsIn(state), got)
+	return state
+}
+
+func TestCutOffStreamResumes(t *testing.T) {
+	for name, end := range map[string]func(*liveStream){
+		"killed": func(s *liveStream) { _ = s.Process.Kill() },
+		"its reader leaves": func(s *liveStream) {
+			s.out.Close()
+			fmt.Fprintln(s.in, "4,4")
+		},
+	} {
+		state := killedStream(t, end)
+		got := output(t, "x,y\n1,2\n2,4\n3,5\n4,4\n5,5\n", "stream", "y ~ x", "--state", state)
+		if strings.Count(got, "\n") != 3 || rowsIn(state) != 5 {
+			t.Errorf("%s: got %d rows, and\n%s", name, rowsIn(state), got)
+		}
 	}
 }
 
@@ -105,7 +108,7 @@ func TestWritersLoseNoRows(t *testing.T) {
 	var writers sync.WaitGroup
 	for range 12 {
 		writers.Go(func() {
-			if text, err := exec.Command("blr", "update", model, rows).CombinedOutput(); err != nil {
+			if text, err := exec.Command("blr", "update", model, rows, "--all-new").CombinedOutput(); err != nil {
 				t.Errorf("%v: %s", err, text)
 			}
 		})

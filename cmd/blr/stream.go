@@ -26,17 +26,21 @@ learns it. A row with no response is only predicted, and a malformed one is
 reported and passed over. At the end it says how well it predicted.
 
 With --state it resumes, and saves at intervals, at the end, and on SIGINT,
-SIGTERM or SIGHUP. If the input begins with rows that the state has learned, as a
-log read again from its start does, those are skipped.`,
-		Example: `  tail -n +1 -f log.csv | blr stream 'y ~ x1 + x2' --state live.blr
+SIGTERM or SIGHUP. Each row counts once: --follow keeps its place in a log that
+grows and rotates, --id knows rows by a column, and an input that repeats an
+earlier one from its start is skipped that far. Any other overlap that it finds
+stops it, with the state unchanged.`,
+		Example: `  blr stream 'y ~ x1 + x2' log.csv --follow --state live.blr
+  blr stream 'clicked ~ price' export.csv --id event --state live.blr
   blr stream 'price ~ index' ticks.csv --half-life 2h --time stamp --surprise`,
 		Args: arguments(1, 2),
 	}
 	var s table.State
 	state := cmd.Flags().String("state", "", "resume from the file `MODEL` if it exists, and save to it")
 	cmd.Flags().DurationVar(&s.SaveEvery, "save-every", 5*time.Second, "save the state at this `INTERVAL` while rows arrive")
-	cmd.Flags().BoolVar(&s.AllNew, "all-new", false, "learn every row, even if the input begins like one learned before")
 	model, input, output := addModelFlags(cmd), addInputFlags(cmd), addPredictionFlags(cmd)
+	cmd.Flags().BoolVar(&input.Follow, "follow", false, "wait for more rows at the end of FILE, and go on when it is rotated")
+	addAllNewFlag(cmd, &input.AllNew)
 	cmd.Flags().BoolVar(&output.Surprise, "surprise", false, "add surprise, the probability of a response at least so far from the prediction")
 	cmd.Flags().Lookup("skip-bad").Hidden = true // it is always so
 
@@ -47,6 +51,9 @@ log read again from its start does, those are skipped.`,
 		}
 		if s.SaveEvery <= 0 || *state == "-" {
 			return usagef("--state must be a file, and --save-every a time above zero")
+		}
+		if input.Follow && (len(args) == 1 || args[1] == "-") {
+			return usagef("--follow needs a FILE to follow")
 		}
 		file, err := claimModelFile(cmd, *state, args[1:])
 		if err != nil {
@@ -59,10 +66,10 @@ log read again from its start does, those are skipped.`,
 		}
 		if *state != "" {
 			s.Save = file.save
-			signal.Ignore(syscall.SIGPIPE) // a reader that leaves must not cost the unsaved rows
+			signal.Ignore(syscall.SIGPIPE) // so that it can say where the state stands
 		}
 		sayScale(cmd, m)
-		options, done := input.options(len(args) > 1 && !isTerminal(cmd.OutOrStdout()))
+		options, done := input.options(len(args) > 1 && !input.Follow && !isTerminal(cmd.OutOrStdout()))
 		record, err := table.Stream(untilSignal(cmd.Context()), m, options, input.sources(args[1:])[0], out, s)
 		if done(); err != nil {
 			return err
@@ -74,6 +81,10 @@ log read again from its start does, those are skipped.`,
 		return nil
 	}
 	return cmd
+}
+
+func addAllNewFlag(cmd *cobra.Command, allNew *bool) {
+	cmd.Flags().BoolVar(allNew, "all-new", false, "take every row for new, even if its input looks like one learned before")
 }
 
 // untilSignal returns a context that ends on SIGINT, SIGTERM or SIGHUP. A second signal

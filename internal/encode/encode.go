@@ -19,7 +19,7 @@ func (e *Encoder) Encode(dst *Rows, b *columnar.Batch, use Use) error {
 	if dst.pass == nil {
 		dst.pass = newPass()
 	}
-	*dst = Rows{Len: b.Len, Use: use, Terms: dst.Terms[:0], Parts: dst.Parts[:0], memory: dst.memory, scratch: dst.scratch, pass: dst.pass}
+	*dst = Rows{Len: b.Len, Use: use, Terms: dst.Terms[:0], Parts: dst.Parts[:0], memory: dst.memory, scratch: dst.scratch, pass: dst.pass, ids: dst.ids[:0]}
 	dst.Release(Mark{})
 	p := dst.pass
 	p.rows, p.batch, p.scope.Rows, p.err, p.dropped, p.ownsY = dst, b, b.Len, nil, nil, false

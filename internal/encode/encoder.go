@@ -31,6 +31,7 @@ func (u Use) Learns() bool { return u == Learning || u == Streaming }
 type Roles struct {
 	Weights string
 	By      []string
+	ID      string
 	Time    string
 
 	// Clock says that the model forgets by Time, and so cannot learn a row without it.
@@ -70,7 +71,7 @@ func New(f *terms.Formula, roles Roles) *Encoder {
 		e.typed = offset.Columns(e.typed)
 	}
 	e.typed = appendNew(e.typed, roles.Time)
-	e.identity = fmt.Sprintf("%q %q %q %q %q %v %v", f.Outcome(), f.Labels(), roles.Weights, roles.By, roles.Time, roles.Clock, roles.Additive)
+	e.identity = fmt.Sprintf("%q %q %q %q %q %q %v %v", roles.ID, f.Outcome(), f.Labels(), roles.Weights, roles.By, roles.Time, roles.Clock, roles.Additive)
 	return e
 }
 
@@ -121,7 +122,7 @@ func (e *Encoder) Columns(use Use) []string {
 		names = e.Response.Columns(names)
 	}
 	if use.Learns() {
-		names = appendNew(names, e.Time)
+		names = appendNew(appendNew(names, e.Time), e.ID)
 	}
 	return appendNew(names, e.Weights)
 }

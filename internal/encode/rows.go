@@ -6,6 +6,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/ledger"
 	"github.com/blr-go/blr/internal/terms"
 )
 
@@ -28,6 +29,10 @@ type Rows struct {
 	// Reading is how the batch's cells were read, if its reader has said.
 	Reading columnar.Reading
 
+	// Repeats lists the rows of the batch that the last model to be given them had learned
+	// before, by their ids.
+	Repeats []int
+
 	// The rest is of the usable rows alone, those of one group together and in order.
 	Y      []float64 // less the offset; NaN in a row that can only be predicted
 	Offset []float64 // nil without offsets
@@ -39,7 +44,8 @@ type Rows struct {
 	Ungrouped int        // rows left out for lack of a group
 	Sum       *blr.Stats // of all usable rows, if they were summed here; else nil
 
-	index   []int32 // each usable row's place in the batch; nil if they are all there, in order
+	index   []int32     // each usable row's place in the batch; nil if they are all there, in order
+	ids     []ledger.ID // by row of the batch, for those that teach; empty without ids
 	encoder *Encoder
 	memory  arena
 	scratch []blr.Column

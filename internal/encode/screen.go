@@ -66,6 +66,9 @@ func (p *pass) screen() {
 	if r.Time != nil {
 		p.screenTimes()
 	}
+	if p.ID != "" && r.Use.Learns() {
+		p.screenIDs()
+	}
 	slices.SortFunc(r.Bad, func(a, b *blr.RowError) int { return a.Row - b.Row })
 }
 

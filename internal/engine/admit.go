@@ -7,6 +7,7 @@ import (
 
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/ledger"
 	"github.com/blr-go/blr/internal/terms"
 )
 
@@ -27,6 +28,9 @@ const groupBytes = 400
 type reservation struct {
 	groups int
 	bytes  int64
+
+	ledger  ledger.Ledger // the model's with their ids, unless that is empty
+	idBytes int64
 
 	// With several batches, each is judged beside the plans of those before it.
 	batches []*encode.Rows
@@ -49,12 +53,18 @@ func (p *plan) claim(c encode.Combination) bool {
 }
 
 // admit is the one check of whether a model can take rows. If so it adds their room
-// to r, and taking them cannot fail. It leaves their groups in the scratch.
-func (m *Model) admit(s *settings, rows *encode.Rows, r *reservation) error {
+// to r, and taking them cannot fail. It returns those that the model has not
+// learned, and leaves their groups in the scratch.
+func (m *Model) admit(s *settings, rows *encode.Rows, r *reservation) (_ *encode.Rows, err error) {
 	if err := m.checkFirstTime(s, rows); err != nil {
-		return err
+		return nil, err
 	}
 	before := r.size()
+	if s.ID != "" {
+		if rows, err = m.admitIDs(rows, r); err != nil {
+			return nil, err
+		}
+	}
 	for i, g := range m.findGroups(rows) {
 		p, planned, known := rows.Parts[i], &m.scratch.plan, false
 		if *planned = (plan{}); r.plans != nil {
@@ -72,14 +82,14 @@ func (m *Model) admit(s *settings, rows *encode.Rows, r *reservation) error {
 		if p.From < p.To {
 			more, err := l.growth(part{settings: s, rows: rows, from: p.From, to: p.To}, planned)
 			if r.bytes += more; err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
-	return m.checkGrowth(s, r, r.size()-before)
+	return rows, m.checkGrowth(s, r, r.size()-before)
 }
 
-func (r *reservation) size() int64 { return r.bytes + groupBytes*int64(r.groups) }
+func (r *reservation) size() int64 { return r.bytes + r.idBytes + groupBytes*int64(r.groups) }
 
 // findGroups returns the group of each part, and nil for a new one.
 func (m *Model) findGroups(rows *encode.Rows) []*group {
@@ -148,7 +158,7 @@ func (m *Model) reserve(s *settings, batches []*encode.Rows) error {
 		if err := s.Accepts(rows, encode.Learning); err != nil {
 			return err
 		}
-		if err := m.admit(s, rows, r); err != nil {
+		if _, err := m.admit(s, rows, r); err != nil {
 			return err
 		}
 	}
@@ -175,7 +185,7 @@ func (m *Model) SetGrowthCheck(check func(moreBytes int64) error) {
 func (m *Model) Bytes() int64 {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return m.state.bytes + groupBytes*int64(len(m.state.groups))
+	return m.state.bytes + m.state.ledger.Size() + groupBytes*int64(len(m.state.groups))
 }
 
 // measure adds up the learners' size afresh.

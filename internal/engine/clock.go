@@ -43,6 +43,10 @@ func (m *Model) CheckTimes(c *TimeCheck, rows *encode.Rows) error {
 	if s.forget.span == 0 || len(rows.Time) == 0 || c.counted && !c.Forecasts {
 		return nil
 	}
+	rows, _, err := rows.Unseen(m.Ledger()) // a row that is left out for its id may well be old
+	if err != nil {
+		return err
+	}
 	defer rows.Release(rows.Mark())
 	var staleAt float64
 	for i, clock := range m.clocksBefore(rows) {

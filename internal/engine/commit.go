@@ -39,7 +39,9 @@ type scratch struct {
 func (m *Model) Commit(rows *encode.Rows) error {
 	m.writer.Lock()
 	defer m.writer.Unlock()
-	return m.admitAndTake(rows, encode.Learning, Observation, m.spareDists(rows, fewRows), func(g *group, _ part) bool { return g.learner.stepping() })
+	return m.admitAndTake(rows, encode.Learning, func(s *settings, rows *encode.Rows) error {
+		return m.take(s, rows, Observation, m.spareDists(rows, fewRows), func(g *group, _ part) bool { return g.learner.stepping() })
+	})
 }
 
 // Step takes rows that were encoded for streaming one at a time: it predicts each
@@ -47,11 +49,15 @@ func (m *Model) Commit(rows *encode.Rows) error {
 func (m *Model) Step(dst []blr.Dist, rows *encode.Rows, target Target) ([]blr.Dist, error) {
 	m.writer.Lock()
 	defer m.writer.Unlock()
-	dst, usable := room(dst, rows)
-	if err := m.admitAndTake(rows, encode.Streaming, target, usable, func(*group, part) bool { return true }); err != nil {
+	err := m.admitAndTake(rows, encode.Streaming, func(s *settings, rows *encode.Rows) error {
+		var usable []blr.Dist
+		dst, usable = room(dst, rows)
+		defer deliver(dst, usable, rows, target)
+		return m.take(s, rows, target, usable, func(*group, part) bool { return true })
+	})
+	if err != nil {
 		return nil, err
 	}
-	deliver(dst, usable, rows, target)
 	return dst, nil
 }
 
@@ -68,6 +74,9 @@ func (m *Model) Apply(observe func(d blr.Dist, y float64), batches ...*encode.Ro
 	for _, rows := range batches {
 		s, err := m.settingsFor(rows, encode.Learning)
 		if err != nil {
+			return err
+		}
+		if rows, m.state.ledger, err = rows.Unseen(m.state.ledger); err != nil {
 			return err
 		}
 		var dists []blr.Dist
@@ -108,18 +117,22 @@ func (m *Model) settingsFor(rows *encode.Rows, uses ...encode.Use) (*settings, e
 	return s, nil
 }
 
-func (m *Model) admitAndTake(rows *encode.Rows, use encode.Use, target Target, dst []blr.Dist, steps func(*group, part) bool) error {
+func (m *Model) admitAndTake(rows *encode.Rows, use encode.Use, take func(*settings, *encode.Rows) error) error {
 	s, err := m.settingsFor(rows, use)
 	if err != nil {
 		return err
 	}
-	if err := m.admit(s, rows, &reservation{}); err != nil {
+	var r reservation
+	if rows, err = m.admit(s, rows, &r); err != nil {
 		return err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if s.ID != "" {
+		m.state.ledger = r.ledger
+	}
 	before := m.state.bytes
-	if err = m.take(s, rows, target, dst, steps); m.state.bytes != before {
+	if err = take(s, rows); m.state.bytes != before {
 		m.words.Clear() // the rows may not have come from a reader that keeps numbers out
 	}
 	return err

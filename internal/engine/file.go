@@ -13,6 +13,7 @@ import (
 
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/ledger"
 	"github.com/blr-go/blr/internal/terms"
 )
 
@@ -33,7 +34,8 @@ type modelFile struct {
 	Kinds     map[string]string `json:"kinds"`
 	Reading   columnar.Reading  `json:"reading,omitzero"`
 	Ungrouped int64             `json:"ungrouped,omitempty"`
-	Bookmarks []Bookmark        `json:"bookmarks,omitempty"`
+	Ledger    ledger.Ledger     `json:"ledger,omitzero"`
+	Bookmarks []ledger.Bookmark `json:"bookmarks,omitempty"` // only in version 1
 	Groups    []groupFile       `json:"groups"`
 }
 
@@ -61,7 +63,7 @@ func (m *Model) Save(w io.Writer) error {
 	s := m.settings.Load()
 	file := modelFile{
 		Format: fileFormat, Version: fileVersion, Formula: s.Text, Dot: s.Dot, Options: s.options, Terms: s.Labels(),
-		Reading: m.state.reading, Ungrouped: m.state.ungrouped, Bookmarks: m.state.bookmarks, Groups: []groupFile{},
+		Reading: m.state.reading, Ungrouped: m.state.ungrouped, Ledger: m.state.ledger, Groups: []groupFile{},
 	}
 	if s.Design != nil {
 		file.Kinds = map[string]string{}
@@ -132,7 +134,7 @@ func (file *modelFile) model() (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{state: state{groups: make(map[encode.Key]*group, len(file.Groups)), ungrouped: file.Ungrouped, reading: file.Reading, bookmarks: file.Bookmarks}}
+	m := &Model{state: state{groups: make(map[encode.Key]*group, len(file.Groups)), ungrouped: file.Ungrouped, reading: file.Reading, ledger: file.Ledger}}
 	m.settings.Store(s)
 	for i := range file.Groups {
 		saved := &file.Groups[i]

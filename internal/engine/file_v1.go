@@ -8,6 +8,7 @@ import (
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/ledger"
 	"github.com/blr-go/blr/internal/terms"
 )
 
@@ -25,6 +26,9 @@ type version1Group struct {
 func (file *modelFile) upgrade() error {
 	f, err := terms.Parse(file.Formula, file.Dot)
 	if err != nil {
+		return err
+	}
+	if file.Ledger, err = ledger.FromBookmarks(file.Bookmarks); err != nil {
 		return err
 	}
 	// Version 1 counted an offset as often as it was mentioned. Brackets keep it so.

@@ -12,8 +12,14 @@ import (
 )
 
 // Merge adds all that other has learned, as if m had learned its rows too.
-// Levels and groups are matched by name. After an error m is unchanged.
-func (m *Model) Merge(other *Model) error {
+// Levels and groups are matched by name. The two may share no id and no source. After an
+// error m is unchanged.
+func (m *Model) Merge(other *Model) error { return m.merge(other, false) }
+
+// MergeAllNew is Merge for models whose sources hold different rows, even where they look the same.
+func (m *Model) MergeAllNew(other *Model) error { return m.merge(other, true) }
+
+func (m *Model) merge(other *Model, allNew bool) error {
 	if m == other {
 		return errors.New("merging a model with itself would count its rows twice")
 	}
@@ -28,6 +34,9 @@ func (m *Model) Merge(other *Model) error {
 		return err
 	}
 	merged := m.state
+	if merged.ledger, err = merged.ledger.Merge(other.state.ledger, allNew); err != nil {
+		return err
+	}
 	merged.groups = maps.Clone(merged.groups)
 	for k, theirs := range other.state.groups {
 		g := &group{learner: s.newLearner()}
@@ -43,13 +52,12 @@ func (m *Model) Merge(other *Model) error {
 		g.rows, g.skipped, merged.groups[k] = g.rows+theirs.rows, g.skipped+theirs.skipped, g
 	}
 	merged.measure()
-	growth := &reservation{groups: len(merged.groups) - len(m.state.groups), bytes: merged.bytes - m.state.bytes}
+	growth := &reservation{groups: len(merged.groups) - len(m.state.groups), bytes: merged.bytes - m.state.bytes, idBytes: merged.ledger.Size() - m.state.ledger.Size()}
 	if err := m.checkGrowth(s, growth, growth.size()); err != nil {
 		return err
 	}
 	merged.ungrouped += other.state.ungrouped
 	merged.reading = merged.reading.Over(other.state.reading)
-	merged.bookmarks = slices.Concat(merged.bookmarks, other.state.bookmarks)
 	m.replace(s, merged)
 	return nil
 }
@@ -137,6 +145,8 @@ func (s *settings) sameRows(other *settings) error {
 	switch {
 	case a.Weights != b.Weights:
 		return fmt.Errorf("the weights differ: %q, and %q", a.Weights, b.Weights)
+	case a.ID != b.ID:
+		return fmt.Errorf("the ids differ: %q, and %q; a model knows its rows by id only if it has from the first", a.ID, b.ID)
 	case !slices.Equal(a.By, b.By):
 		return fmt.Errorf("the groups differ: by %q, and by %q", a.By, b.By)
 	case s.forget != other.forget || s.Clock && a.Time != b.Time:

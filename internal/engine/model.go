@@ -13,6 +13,7 @@ import (
 
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/ledger"
 	"github.com/blr-go/blr/internal/terms"
 )
 
@@ -44,7 +45,7 @@ type state struct {
 	ungrouped int64      // rows skipped for lack of a group
 	bytes     int64      // of all learners
 	reading   columnar.Reading
-	bookmarks []Bookmark
+	ledger    ledger.Ledger
 }
 
 // A group is what a model has learned for one key.
@@ -58,19 +59,6 @@ type group struct {
 func (g *group) recast(r *recasting) *group {
 	return &group{rows: g.rows, skipped: g.skipped, learner: g.learner.recast(r)}
 }
-
-// A Bookmark identifies the first Rows rows of a log by hashes of its beginnings.
-type Bookmark struct {
-	Rows       int64    `json:"rows"`
-	Hashes     []string `json:"hashes"`
-	LastLength int      `json:"last_length"` // of the last row's text
-}
-
-// Bookmarks returns the logs that a stream has read.
-func (m *Model) Bookmarks() []Bookmark { return m.state.bookmarks }
-
-// SetBookmarks replaces them.
-func (m *Model) SetBookmarks(marks []Bookmark) { m.state.bookmarks = marks }
 
 // New returns a model that has learned nothing.
 func New(formula string, options Options) (*Model, error) {

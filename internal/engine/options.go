@@ -23,6 +23,7 @@ type Options struct {
 	MaxTime    string   `json:"max_time,omitempty"`
 	Window     int      `json:"window,omitempty"`
 	WindowSpan string   `json:"window_span,omitempty"`
+	ID         string   `json:"id,omitempty"`
 }
 
 // SetWindow reads a window as people write one: a whole number is rows, and all else
@@ -42,7 +43,7 @@ func (o Options) clone() Options {
 
 // columns lists those that the options read.
 func (o Options) columns() []string {
-	return slices.DeleteFunc(append([]string{o.Weights, o.Time}, o.By...), func(name string) bool { return name == "" })
+	return slices.DeleteFunc(append([]string{o.Weights, o.Time, o.ID}, o.By...), func(name string) bool { return name == "" })
 }
 
 func (o Options) check() error {

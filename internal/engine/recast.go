@@ -112,7 +112,7 @@ func (m *Model) Submodel(formula string) (*Model, error) {
 	for k, g := range m.state.groups {
 		sub.state.groups[k] = g.recast(r)
 	}
-	sub.state.ungrouped, sub.state.reading = m.state.ungrouped, m.state.reading
+	sub.state.ungrouped, sub.state.reading, sub.state.ledger = m.state.ungrouped, m.state.reading, m.state.ledger
 	sub.state.measure()
 	return sub, nil
 }

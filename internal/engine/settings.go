@@ -41,7 +41,7 @@ func newSettings(f *terms.Formula, options Options, d *encode.Design) (*settings
 	}
 	s := &settings{options: options.clone(), forget: forget}
 	s.Encoder = encode.New(f, encode.Roles{
-		Weights: options.Weights, By: s.options.By, Time: options.Time,
+		Weights: options.Weights, By: s.options.By, Time: options.Time, ID: options.ID,
 		Clock: forget.byClock(), Seconds: forget.seconds, MaxTime: maxTime, Additive: forget == forgetting{},
 	})
 	if s.priors, err = termPriors(f, options.Priors); err != nil {

@@ -94,6 +94,9 @@ func (t *Table) judge(c *read.Chunk, rows *encode.Rows, before int64) error {
 			}
 			refused = refused[1:]
 		}
+		if bad.Row < t.Reported {
+			continue
+		}
 		if !t.options.SkipBad {
 			return &bad
 		}

@@ -23,6 +23,8 @@ type Options struct {
 	BackslashQuotes bool
 	KeepTotals      bool
 	SkipBad         bool
+	AllNew          bool
+	Follow          bool
 	Note            func(message string)
 	Progress        func(name string, done, total int64)
 }
@@ -44,6 +46,8 @@ type Table struct {
 	Extra []columnar.Field
 	// Lasting gives each piece Cells and Rows of its own, which a stage may keep.
 	Lasting bool
+	// Reported is how many first rows an earlier reading has reported on, if they are bad.
+	Reported int64
 
 	options Options
 	live    bool

@@ -62,7 +62,7 @@ func (l *Log) Next(ctx context.Context) (*Generation, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.Name, g.Start, l.last = g.file.Name(), g.file.start, g
+	g.Name, l.last = g.file.Name(), g
 	g.read.digest.Reset()
 	return g, nil
 }

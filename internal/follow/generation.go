@@ -26,9 +26,8 @@ const (
 // only, waits for more, and ends once the next generation has begun.
 type Generation struct {
 	Name    string
-	Start   []byte // its first bytes
-	Resume  int64  // how many of its first rows were read before
-	Rotated bool   // it follows one that was read before
+	Resume  int64 // how many of its first rows were read before
+	Rotated bool  // it follows one that was read before
 
 	ctx context.Context
 	log *Log

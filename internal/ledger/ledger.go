@@ -46,6 +46,12 @@ func (l Ledger) IsZero() bool { return l.Place.Rows == 0 && l.ids.len() == 0 && 
 // HasSources reports whether a [Watch] has anything to recognise.
 func (l Ledger) HasSources() bool { return len(l.sources)+len(l.bookmarks) > 0 }
 
+// WithIDs returns the ledger with the ids of another in place of its own.
+func (l Ledger) WithIDs(other Ledger) Ledger {
+	l.ids = other.ids
+	return l
+}
+
 // Size is about how many bytes the ledger takes in memory.
 func (l Ledger) Size() int64 {
 	const spanBytes, sourceBytes = 56, 160 // with the slack in the tree's nodes, and a source's marks

@@ -221,7 +221,7 @@ func (m *match) addText(text []byte) (whole *Bookmark) {
 }
 
 func (m *match) tooShort() error {
-	return repeatf("the input repeats one that was learned before, but its rows (%d) are too few or too alike to rule out chance", m.short)
+	return repeatf("the input repeats one that was learned before, but its rows (%d) are too few or too alike to rule out chance; if it is the same log, learn it into a new model", m.short)
 }
 
 // repeated notes that all rows so far were learned before. The input will stand
