@@ -83,7 +83,7 @@ func TestAnOffsetCountsOnce(t *testing.T) {
 
 func TestSpellingsOfALevel(t *testing.T) {
 	for _, c := range []struct{ levels, want, warning string }{
-		{"0.5 0.50 2 2.0 20", "factor(g)[0.5] factor(g)[2] factor(g)[20]", ""},
+		{"3.1 3.10 2 2.0 20", "factor(g)[2] factor(g)[3.1] factor(g)[3.10] factor(g)[20]", ""},
 		{"caf\u00e9 cafe\u0301 cafe x x", "factor(g)[cafe] factor(g)[caf\u00e9] factor(g)[x]", ""},
 		{"A A+ A- C C#", "factor(g)[A] factor(g)[A+] factor(g)[A-] factor(g)[C] factor(g)[C#]", ""},
 		{"centre CENTRE centre. x x", "factor(g)[centre] factor(g)[CENTRE] factor(g)[centre.] factor(g)[x]", `["centre" "CENTRE" "centre."]`},

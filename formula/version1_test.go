@@ -70,16 +70,16 @@ func TestVersion1WaitingRowsAreLearnedOnce(t *testing.T) {
 }
 
 func TestVersion1SpellingsJoin(t *testing.T) {
-	rows := version1Rows(0, 12, 99, "0.50", "0.5", "1.20")
+	rows := version1Rows(0, 12, 99, "e\u0301", "\u00e9", "u\u0308")
 	want := learned(t, "y ~ x * factor(g)", formula.Options{})
 	check(t, want.Learn(rows))
 	wantSameFit(t, version1("spellings"), want, 1e-12)
 
 	grouped := version1("spelt-groups")
-	if got := fmt.Sprint(grouped.Fit().Groups()); got != "[[0.5] [0.50] [1.2]]" {
+	if got := fmt.Sprint(grouped.Fit().Groups()); got != "[[e\u0301] [\u00e9] [\u00fc]]" {
 		t.Errorf("got the groups %s", got)
 	}
 	if d := must(grouped.Predict(rows[2])); !d.Bounded() {
-		t.Errorf("the group 1.20 is lost: %+v", d)
+		t.Errorf("the last group is lost: %+v", d)
 	}
 }

@@ -23,6 +23,7 @@ func (e *Encoder) Encode(dst *Rows, b *columnar.Batch, use Use) error {
 	dst.Release(Mark{})
 	p := dst.pass
 	p.rows, p.batch, p.scope.Rows, p.err, p.dropped, p.ownsY = dst, b, b.Len, nil, nil, false
+	clear(p.spellings)
 	if err := p.findColumns(e); err != nil {
 		return err
 	}
@@ -64,6 +65,7 @@ type pass struct {
 	series     [][]terms.Series // likewise
 	dropped    []int32          // 1 for each unusable row; nil if there are none
 	ownsY      bool             // rows.Y is a copy, and may be changed
+	spellings  map[string]columnar.Spellings
 	sum        *blr.Stats
 }
 
@@ -166,7 +168,18 @@ func (p *pass) numbers(name string) []float64 {
 }
 
 func (p *pass) category(name string) Category {
-	return categorise(p.column(name), p.rows.Len, &p.rows.memory)
+	c := categorise(p.column(name), p.rows.Len, &p.rows.memory)
+	var spellings columnar.Spellings
+	for _, k := range c.Keys {
+		spellings = spellings.With(string(k))
+	}
+	if spellings != 0 {
+		if p.spellings == nil {
+			p.spellings = map[string]columnar.Spellings{}
+		}
+		p.spellings[name], p.rows.Spellings = spellings, p.spellings
+	}
+	return c
 }
 
 func (p *pass) encodeTerms() {

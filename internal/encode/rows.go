@@ -26,6 +26,8 @@ type Rows struct {
 	Observed []float64
 	// Times holds the time of each row of the batch, if that was read.
 	Times []float64
+	// Spellings has those of the categories' levels, by column; nil if all are words.
+	Spellings map[string]columnar.Spellings
 	// Reading is how the batch's cells were read, if its reader has said.
 	Reading columnar.Reading
 

@@ -131,11 +131,7 @@ func (m *Model) admitAndTake(rows *encode.Rows, use encode.Use, take func(*setti
 	if s.ID != "" {
 		m.state.ledger = r.ledger
 	}
-	before := m.state.bytes
-	if err = take(s, rows); m.state.bytes != before {
-		m.words.Clear() // the rows may not have come from a reader that keeps numbers out
-	}
-	return err
+	return take(s, rows)
 }
 
 // take is the one way by which rows reach the learners. Their groups are in the
@@ -148,6 +144,9 @@ func (m *Model) take(s *settings, rows *encode.Rows, target Target, dst []blr.Di
 	}
 	if !rows.Reading.IsZero() {
 		learned.reading = rows.Reading.Over(learned.reading)
+	}
+	for column, spelt := range rows.Spellings {
+		learned.noteSpelling(column, spelt)
 	}
 	var together *[]blr.Run
 	if m.scratch.together = m.scratch.together[:0]; len(rows.Parts) > 1 && s.Design != nil && !s.Design.HasCategories {

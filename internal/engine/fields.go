@@ -1,11 +1,10 @@
 package engine
 
 import (
-	"slices"
+	"maps"
 
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/encode"
-	"github.com/blr-go/blr/internal/terms"
 )
 
 // Encoder returns what turns batches into the model's rows, as the model is now.
@@ -19,10 +18,14 @@ func (m *Model) Fields(header []string, use encode.Use) ([]columnar.Field, error
 			return nil, err
 		}
 	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
 	s := m.settings.Load()
 	fields, err := s.Fields(header, use)
 	for i, f := range fields {
-		fields[i].Words = use == encode.Learning && f.Kind == columnar.Text && s.Design != nil && s.Design.Kinds[f.Name] == columnar.Text && m.heldOnlyWords(f.Name)
+		spelt, wasText := m.state.spellings[f.Name], s.Design != nil && s.Design.Kinds[f.Name] == columnar.Text
+		fields[i].Words = use == encode.Learning && f.Kind == columnar.Text && wasText && spelt&columnar.Numerals == 0
+		fields[i].Verbatim = spelt&columnar.Padded != 0
 	}
 	return fields, err
 }
@@ -47,21 +50,30 @@ func (m *Model) closeDot(header []string, use encode.Use) error {
 	return err
 }
 
-// heldOnlyWords reports whether no level of a column spells a number. Finding out
-// takes a look at every group, so the answer is kept.
-func (m *Model) heldOnlyWords(column string) bool {
-	if words, ok := m.words.Load(column); ok {
-		return words.(bool)
+// noteSpelling adds to what is known of how a column's levels are spelt.
+func (s *state) noteSpelling(column string, more columnar.Spellings) {
+	if more&^s.spellings[column] != 0 {
+		changed := map[string]columnar.Spellings{} // since copies of the state share the old one
+		maps.Copy(changed, s.spellings)
+		changed[column] |= more
+		s.spellings = changed
 	}
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	d, words := m.settings.Load().Design, true
-	for _, g := range m.state.groups {
-		for c := range g.learner.combinations(d) {
-			i := slices.IndexFunc(d.Plans[c.Term].Factors, func(v int) bool { return d.Variables[v].Column() == column })
-			words = words && (i < 0 || !terms.RankOf(d.Levels(c)[i]).IsNumber())
+}
+
+// findSpellings notes those of every level and group.
+func (s *state) findSpellings(e *encode.Encoder) {
+	note := func(column, level string) { s.noteSpelling(column, s.spellings[column].With(level)) }
+	for k, g := range s.groups {
+		for i, level := range k.Levels(len(e.By)) {
+			note(e.By[i], level)
+		}
+		if g.rows == 0 {
+			continue
+		}
+		for c := range g.learner.combinations(e.Design) {
+			for i, level := range e.Design.Levels(c) {
+				note(e.Variables[e.Design.Plans[c.Term].Factors[i]].Column(), level)
+			}
 		}
 	}
-	m.words.Store(column, words)
-	return words
 }

@@ -150,6 +150,7 @@ func (file *modelFile) model() (*Model, error) {
 		return nil, errors.New("it has no summary")
 	}
 	m.state.measure()
+	m.state.findSpellings(s.Encoder)
 	return m, m.checkGrowth(s, &reservation{}, 0)
 }
 

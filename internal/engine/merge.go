@@ -57,6 +57,9 @@ func (m *Model) merge(other *Model, allNew bool) error {
 		return err
 	}
 	merged.ungrouped += other.state.ungrouped
+	for column, spelt := range other.state.spellings {
+		merged.noteSpelling(column, spelt)
+	}
 	merged.reading = merged.reading.Over(other.state.reading)
 	m.replace(s, merged)
 	return nil

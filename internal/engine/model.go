@@ -35,7 +35,6 @@ type Model struct {
 	state state
 
 	stepping sync.Mutex // lets a reader of the state use a learner's online model
-	words    sync.Map   // caches heldOnlyWords, by column
 }
 
 // state is all that a model has learned.
@@ -46,6 +45,7 @@ type state struct {
 	bytes     int64      // of all learners
 	reading   columnar.Reading
 	ledger    ledger.Ledger
+	spellings map[string]columnar.Spellings // of the levels, by column
 }
 
 // A group is what a model has learned for one key.
@@ -191,29 +191,22 @@ func (m *Model) Clone() *Model {
 // Blank returns a model that reads rows as this one does, and has learned none.
 func (m *Model) Blank() *Model {
 	blank := newModel(m.settings.Load())
-	blank.state.reading = m.Reading()
-	if !m.Settled() {
-		return blank
-	}
-	for name, kind := range m.Encoder().Design.Kinds {
-		if kind == columnar.Text {
-			blank.words.Store(name, m.heldOnlyWords(name))
-		}
-	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	blank.state.reading, blank.state.spellings = m.state.reading, m.state.spellings
 	return blank
 }
 
 // Only returns a copy of the model with just one group. If the model lacks that
 // group, the copy has it empty, and the error says so.
 func (m *Model) Only(levels ...string) (*Model, error) {
-	only := newModel(m.settings.Load())
+	only := m.Blank()
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	k, g, err := m.group(levels)
 	if err != nil {
 		g = &group{learner: m.settings.Load().newLearner()}
 	}
-	only.state.reading = m.state.reading
 	only.state.groups[k], only.state.bytes = g.recast(nil), g.learner.bytes()
 	return only, err
 }
@@ -238,5 +231,4 @@ func (m *Model) replace(s *settings, learned state) {
 	defer m.mu.Unlock()
 	m.settings.Store(s)
 	m.state = learned
-	m.words.Clear()
 }

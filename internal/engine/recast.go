@@ -113,6 +113,7 @@ func (m *Model) Submodel(formula string) (*Model, error) {
 		sub.state.groups[k] = g.recast(r)
 	}
 	sub.state.ungrouped, sub.state.reading, sub.state.ledger = m.state.ungrouped, m.state.reading, m.state.ledger
+	sub.state.spellings = m.state.spellings
 	sub.state.measure()
 	return sub, nil
 }

@@ -7,17 +7,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/blr-go/blr/internal/columnar"
 	"golang.org/x/text/unicode/norm"
 )
 
 // LevelOfText returns the level that a cell's text stands for. Two texts are one
-// level if only the program that wrote them can tell them apart: 3 and 3.0, 0.5 and
-// 0.50, or é as one character and as two. A level is valid UTF-8 without U+0000.
+// level if only the program that wrote them can tell them apart: 3 and 3.0, or é as
+// one character and as two. A level is valid UTF-8 without U+0000.
 func LevelOfText(text string) string {
-	if whole, fraction, ok := strings.Cut(text, "."); ok {
-		if digits := strings.TrimPrefix(whole, "-"); digits != "" && allDigits(digits) && allDigits(fraction) {
-			return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
-		}
+	if short := columnar.Unpadded(text); len(short) < len(text) && !strings.Contains(short, ".") {
+		return short
 	}
 	for i := range len(text) {
 		if text[i] == 0 || text[i] >= 0x80 {
@@ -26,8 +25,6 @@ func LevelOfText(text string) string {
 	}
 	return text
 }
-
-func allDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
 // LevelOfNumber returns the level that a number stands for.
 func LevelOfNumber(x float64) string {
@@ -59,9 +56,6 @@ func RankOf(level string) Rank {
 	}
 	return r
 }
-
-// IsNumber reports whether the level spells a finite number.
-func (r Rank) IsNumber() bool { return !math.IsInf(r.value, 0) }
 
 // Compare orders two ranks.
 func (r Rank) Compare(other Rank) int {

@@ -91,7 +91,7 @@ func (c *Batch) convertText(field int, column *columnar.Column, cells Cells) {
 		}
 		l := d.spellings[string(raw)]
 		if l == nil {
-			l = c.newLevel(field, ValueOf(raw))
+			l = c.newLevel(field, ValueOf(raw), cells.grid.Typed && IsQuoted(raw))
 			d.spellings[string(raw)] = l
 		}
 		if l.seenIn != seenIn {
@@ -117,8 +117,12 @@ func (c *Batch) convertText(field int, column *columnar.Column, cells Cells) {
 	}
 }
 
-func (c *Batch) newLevel(field int, value []byte) *level {
+// newLevel reads a cell, which isText if its format says that it is no number.
+func (c *Batch) newLevel(field int, value []byte, isText bool) *level {
 	s, name := &c.styles[field], string(value)
+	if !isText && !c.Fields[field].Verbatim {
+		name = columnar.Unpadded(name)
+	}
 	truth, isTruth := truthValue(value)
 	if s.logical && !isTruth {
 		truth, isTruth = number.Parse(value, '.')
