@@ -35,6 +35,16 @@ func TestAModelsPage(t *testing.T) {
 		p.fits("model")
 	})
 
+	t.Run("warnings name settings as the service does", func(t *testing.T) {
+		s := start(t).create(`{"formula": "y ~ x"}`)
+		s.learn(line(2, 2))
+		p := s.open(browser, "/models/m")
+		p.says("#warnings", "give noise_sd")
+		s.learn(line(900, 2))
+		s.learn(line(100, 50))
+		p.says("#warnings", "too narrow", "see half_life")
+	})
+
 	t.Run("numbers are whole on a phone", func(t *testing.T) {
 		s := start(t).create(`{"formula": "y ~ x + I(x^2 * 1e12) + I(x^3 / 1e9) + x:a_category_with_a_name_as_long_as_a_line_of_a_phone"}`)
 		s.learn(strings.Replace(strings.ReplaceAll(line(900, 123456.789), "\n", ",<i>level</i>\n"), "<i>level</i>", "a_category_with_a_name_as_long_as_a_line_of_a_phone", 1))

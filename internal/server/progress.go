@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/option"
 	"github.com/blr-go/blr/internal/web"
 )
 
@@ -24,9 +25,9 @@ const (
 	mostCounts = 1000
 )
 
-// mostFollowedBytes is the size of the largest model whose weights are followed, since
-// each point takes a solve. It admits 64 weights, or a window of some hundred rows.
-const mostFollowedBytes = 35_000
+// Each moment takes a solve, so only a model of few weights is followed. A summary
+// of over mostFollowedBytes has far more, which takes no solve to tell.
+const mostFollowedWeights, mostFollowedBytes = 64, 1 << 20
 
 // progress is how a model has fared since the server started. It is not stored.
 type progress struct {
@@ -70,14 +71,23 @@ func (p *progress) note(v *version, learned int64, record formula.Record) {
 		p.scoring = []coverageCount{p.now}
 	}
 	p.count(learned, record)
-	if p.due -= learned; p.due > 0 || len(v.Encoder().By) > 0 || v.Bytes() > mostFollowedBytes {
+	if p.due -= learned; p.due > 0 || len(v.Encoder().By) > 0 {
 		return
 	}
-	// A model that cannot be summarised says so to whoever asks for that.
-	if s, err := (*formula.Fit)(v.Model).Summary(defaultLevel); err == nil {
+	window := v.Options().Window
+	if window == 0 && v.Bytes() > mostFollowedBytes {
+		p.due = math.MaxInt64
+		return
+	}
+	s, err := (*formula.Fit)(v.Model).Summary(defaultLevel)
+	switch {
+	case err != nil: // whoever asks for the summary is told
+	case len(s.Coefficients) > mostFollowedWeights:
+		p.due = math.MaxInt64
+	default:
 		p.history = append(p.history, moment{s.Rows, formula.Float(p.record.Coverage()), s.Notes, s.Coefficients})
 		p.history = thin(p.history, func(m moment) int64 { return m.Rows }, nil)
-		p.due = min(s.Rows/partOfPast, int64(max(rowsPerMoment, 32*len(s.Coefficients), v.Options().Window)))
+		p.due = min(s.Rows/partOfPast, int64(max(rowsPerMoment, 32*len(s.Coefficients), window)))
 	}
 }
 
@@ -162,7 +172,7 @@ func (p *progress) reply(terms []string) progressReply {
 	r.Level = defaultLevel
 	reply := progressReply{
 		ID: p.id, Fruitless: p.fruitless, Scoring: append([]coverageCount{}, p.counts()...), History: append([]moment{}, p.history...),
-		Score: score{r.Level, r.Scored, r.Unbounded, formula.Float(r.Coverage()), formula.Float(r.RMSE()), formula.Float(r.LogScore()), r.Warning()},
+		Score: score{r.Level, r.Scored, r.Unbounded, formula.Float(r.Coverage()), formula.Float(r.RMSE()), formula.Float(r.LogScore()), option.AsParameters(r.Warning())},
 	}
 	for i := 0; terms != nil && i < len(reply.History); i++ {
 		m := &reply.History[i]
@@ -191,6 +201,11 @@ func showProgress(w http.ResponseWriter, r *http.Request, m *model) error {
 		}
 		if reply.Summary, err = (*formula.Fit)(part).Summary(defaultLevel, group...); err != nil {
 			return err
+		}
+		for _, messages := range [][]string{reply.Summary.Notes, reply.Summary.Warnings} {
+			for i, message := range messages {
+				messages[i] = option.AsParameters(message)
+			}
 		}
 	}
 	web.JSON(w, http.StatusOK, reply)

@@ -58,6 +58,31 @@ func TestProgressCountsWhatItDidNotScore(t *testing.T) {
 	}
 }
 
+func TestWhichModelsHaveAHistory(t *testing.T) {
+	for _, c := range []struct {
+		settings    string
+		levels      int
+		least, most int
+	}{
+		{``, 64, 6, 10},
+		{``, 100, 0, 0},
+		{`, "window": 4000`, 3, 6, 10},
+		{`, "window": 4000`, 100, 0, 0},
+		{`, "by": "shop"`, 3, 0, 0},
+	} {
+		s, table := start(t).create(`{"formula": "y ~ kind"`+c.settings+`}`), "kind,shop,y\n"
+		for i := range 500 {
+			table += fmt.Sprintf("k%d,s,%d\n", i%c.levels, i%7)
+		}
+		for range 10 {
+			s.learn(table)
+		}
+		if n := len(decode[progressReply](s.want(200, "GET /v1/models/m/progress", "")).History); n < c.least || n > c.most {
+			t.Errorf("%+v has %d moments", c, n)
+		}
+	}
+}
+
 func TestTheEdgesOfScoringOutlastThinning(t *testing.T) {
 	p := progress{scoring: []coverageCount{{}}}
 	score := func(requests int) {

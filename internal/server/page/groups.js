@@ -27,14 +27,18 @@ export function groupPicker(path, look) {
     showList();
   });
 
+  /** @param {string[]} levels */
+  function choose(levels) {
+    say("no-group", "");
+    pick("group", levels);
+    look();
+  }
+
   function showList() {
     keep(find("group-list"), "option", found.groups, JSON.stringify, (button, levels) => {
       write(button, levels.join(", "));
       button.ariaPressed = String(JSON.stringify(levels) === current);
-      button.onclick = () => {
-        pick("group", levels);
-        look();
-      };
+      button.onclick = () => choose(levels);
     });
     say("more-groups", omitted(found.groups.length, found.matches, field("group-search").value));
   }
@@ -45,8 +49,7 @@ export function groupPicker(path, look) {
     await search();
     const typed = field("group-search").value.trim();
     const levels = found.groups.find((other) => other.join(", ") === typed) ?? found.groups[0];
-    if (levels) pick("group", levels);
-    look();
+    if (levels) choose(levels);
   });
 
   /**
@@ -59,12 +62,8 @@ export function groupPicker(path, look) {
     if (!by && picked("group").length) pick("group", []);
     if (!by || !levels) return say("no-group", "");
     // Left to itself, the server would answer for whichever group learned last.
-    if (JSON.stringify(levels) === JSON.stringify(picked("group"))) {
-      if (current && current !== JSON.stringify(levels)) say("no-group", "");
-    } else {
-      pick("group", levels);
-    }
     current = JSON.stringify(levels);
+    if (current !== JSON.stringify(picked("group"))) pick("group", levels);
     say("group-by", `${counted(groups, "group")}, by ${by.join(", ")}`);
     say("group", `The weights and the noise are those of ${levels.join(", ")}, which has ${counted(rows, "row")}.`);
     // A search visits every group, so among many it waits to be asked for.
