@@ -36,6 +36,7 @@ By default only this machine can reach it. Any other address needs a token, from
 	flags.StringVar(&c.TLSKey, "tls-key", "", "the certificate's private key, in `FILE`")
 	flags.BoolVar(&c.BehindProxy, "behind-proxy", false, "a proxy provides TLS, and may pass on any Host")
 	maxBody := flags.Uint32("max-body", uint32(c.MaxBody>>20), "refuse a body above so many `MIB`")
+	maxMemory := flags.Uint32("max-memory", 0, "keep models and requests within so many `MIB` (default half of the machine or container)")
 	maxDisk := flags.Uint32("max-disk", 0, "refuse writes that would take the store past so many `MIB`")
 	flags.IntVar(&c.MaxModels, "max-models", c.MaxModels, "hold at most `N` models, and as many bandits")
 	flags.IntVar(&c.MaxConnections, "max-connections", c.MaxConnections, "take at most `N` connections at once")
@@ -47,7 +48,7 @@ By default only this machine can reach it. Any other address needs a token, from
 	choices(cmd, "log-level", "debug", "info", "warn", "error")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		c.MaxBody, c.MaxDisk = int64(*maxBody)<<20, int64(*maxDisk)<<20
+		c.MaxBody, c.MaxMemory, c.MaxDisk = int64(*maxBody)<<20, int64(*maxMemory)<<20, int64(*maxDisk)<<20
 		c.Logger = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
 		if c.Token, err = readToken(*tokenFile); err != nil {
 			return err

@@ -24,6 +24,9 @@ const (
 // groupBytes is about the memory that a group takes beside its sums or rows.
 const groupBytes = 400
 
+// keyBytes is the memory of a group's or a level's name, beyond that of a usual one.
+func keyBytes(k encode.Key) int64 { return int64(max(0, len(k)-64)) }
+
 // A reservation is the room that admitted rows will take once they are learned.
 type reservation struct {
 	groups int
@@ -77,7 +80,7 @@ func (m *Model) admit(s *settings, rows *encode.Rows, r *reservation) (_ *encode
 		if g != nil {
 			l = g.learner
 		} else if !known {
-			r.groups++
+			r.groups, r.bytes = r.groups+1, r.bytes+keyBytes(p.Key)
 		}
 		if p.From < p.To {
 			more, err := l.growth(part{settings: s, rows: rows, from: p.From, to: p.To}, planned)
@@ -188,10 +191,20 @@ func (m *Model) Bytes() int64 {
 	return m.state.bytes + m.state.ledger.Size() + groupBytes*int64(len(m.state.groups))
 }
 
+// Rest frees every solution and online model. Each is made again when it is needed.
+func (m *Model) Rest() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, g := range m.state.groups {
+		g.solving.Store(nil)
+		g.learner.rest()
+	}
+}
+
 // measure adds up the learners' size afresh.
 func (s *state) measure() {
 	s.bytes = 0
-	for _, g := range s.groups {
-		s.bytes += g.learner.bytes()
+	for k, g := range s.groups {
+		s.bytes += keyBytes(k) + g.learner.bytes()
 	}
 }

@@ -156,7 +156,7 @@ func (m *Model) take(s *settings, rows *encode.Rows, target Target, dst []blr.Di
 		at := &rows.Parts[i]
 		if g == nil {
 			g = &group{learner: s.newLearner()}
-			learned.groups[at.Key] = g
+			learned.groups[at.Key], learned.bytes = g, learned.bytes+keyBytes(at.Key)
 		}
 		taught := countTaught(rows, at)
 		g.rows, g.skipped, learned.latest = g.rows+int64(taught), g.skipped+int64(at.Skipped+at.To-at.From-taught), at.Key

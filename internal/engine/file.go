@@ -78,7 +78,6 @@ func (m *Model) Save(w io.Writer) error {
 	}
 	out := bufio.NewWriterSize(w, 1<<16)
 	fmt.Fprintf(out, "%s\n", bytes.TrimSuffix(head, []byte("]}")))
-	encoder := json.NewEncoder(out)
 	for i, k := range m.keys() {
 		if i > 0 {
 			fmt.Fprint(out, ",")
@@ -86,7 +85,7 @@ func (m *Model) Save(w io.Writer) error {
 		g := m.state.groups[k]
 		saved := groupFile{Key: k.Levels(len(s.By)), Rows: g.rows, Skipped: g.skipped}
 		g.learner.save(&saved)
-		if err := encoder.Encode(&saved); err != nil {
+		if err := saved.write(out); err != nil {
 			return err
 		}
 	}

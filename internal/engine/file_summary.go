@@ -1,7 +1,11 @@
 package engine
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/base64"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -24,6 +28,8 @@ type sumsFile struct {
 	Count        [2]float64 `json:"count"`
 	CountSquares [2]float64 `json:"count_squares"`
 	LogWeights   [2]float64 `json:"log_weights"`
+
+	unpacked [][]float64 // what Packed stands for, while it is packedMark
 }
 
 // mostSpelt is the width up to which sums are written as decimals, for people to read.
@@ -40,12 +46,40 @@ func (s *summary) save(to *groupFile) {
 		to.Sums.High, to.Sums.Low = v.High, v.Low
 		return
 	}
-	to.Sums.Packed = make([]byte, 0, 16*len(v.High))
-	for _, half := range [][]float64{v.High, v.Low} {
-		for _, x := range half {
-			to.Sums.Packed = binary.LittleEndian.AppendUint64(to.Sums.Packed, math.Float64bits(x))
+	to.Sums.Packed, to.Sums.unpacked = []byte{0}, [][]float64{v.High, v.Low}
+}
+
+// packedMark is the JSON of a Packed whose sums are still to be written.
+var packedMark = []byte(`"packed":"AA=="`)
+
+// write writes a group as one line. Packed sums go out a piece at a time, since
+// package json would hold several copies of them.
+func (file *groupFile) write(out *bufio.Writer) error {
+	if file.Sums == nil || file.Sums.unpacked == nil {
+		return json.NewEncoder(out).Encode(file)
+	}
+	text, err := json.Marshal(file)
+	if err != nil {
+		return err
+	}
+	before, after, _ := bytes.Cut(text, packedMark)
+	fmt.Fprintf(out, `%s"packed":"`, before)
+	packed := base64.NewEncoder(base64.StdEncoding, out)
+	var words []byte
+	for _, half := range file.Sums.unpacked {
+		for piece := range slices.Chunk(half, 3<<10) {
+			words = words[:0]
+			for _, x := range piece {
+				words = binary.LittleEndian.AppendUint64(words, math.Float64bits(x))
+			}
+			if _, err := packed.Write(words); err != nil {
+				return err
+			}
 		}
 	}
+	packed.Close() // an error stays with out
+	_, err = fmt.Fprintf(out, "\"%s\n", after)
+	return err
 }
 
 func (s *summary) load(from *groupFile, d *encode.Design) (err error) {

@@ -19,6 +19,7 @@ type summary struct {
 	listed []encode.Combination
 	start  map[encode.Combination]int32 // each one's first column
 	width  int                          // ahead of stats.Dim() between place and grow
+	names  int64                        // the keyBytes of those listed
 }
 
 func newSummary(d *encode.Design) summary {
@@ -26,7 +27,7 @@ func newSummary(d *encode.Design) summary {
 }
 
 func (s *summary) clone() summary {
-	return summary{s.design, s.stats.Clone(), slices.Clone(s.listed), maps.Clone(s.start), s.width}
+	return summary{s.design, s.stats.Clone(), slices.Clone(s.listed), maps.Clone(s.start), s.width, s.names}
 }
 
 // place is an [encode.Placer] that gives a new combination new columns.
@@ -42,6 +43,7 @@ func (s *summary) place(c encode.Combination, j int) int32 {
 		}
 		start = int32(s.width)
 		s.start[c], s.listed, s.width = start, append(s.listed, c), s.width+plan.Width
+		s.names += keyBytes(c.Key)
 	}
 	return start + int32(j)
 }

@@ -30,7 +30,7 @@ func (l *summing) growth(p part, planned *plan) (int64, error) {
 	if before > 0 && !d.HasCategories {
 		return 0, nil
 	}
-	width := max(before, d.Dense)
+	width, names := max(before, d.Dense), int64(0)
 	for t := range p.rows.Terms {
 		if p.rows.Terms[t].Codes == nil {
 			continue
@@ -39,7 +39,7 @@ func (l *summing) growth(p part, planned *plan) (int64, error) {
 		p.rows.LookUp(t, p.from, p.to, func(k encode.Key) int32 {
 			c := encode.Combination{Term: t, Key: k}
 			if _, known := l.start[c]; !known && planned.claim(c) {
-				width += d.Plans[t].Width
+				width, names = width+d.Plans[t].Width, names+keyBytes(k)
 			}
 			return 0
 		})
@@ -48,7 +48,7 @@ func (l *summing) growth(p part, planned *plan) (int64, error) {
 		}
 	}
 	planned.width = width
-	return summaryBytes(width) - summaryBytes(before), nil
+	return summaryBytes(width) - summaryBytes(before) + names, nil
 }
 
 func (l *summing) learn(p part) error {
@@ -200,7 +200,7 @@ func (l *summing) load(from *groupFile, s *settings) error {
 	return l.addTimed(part{settings: s}, from.apparentClock(s.forget.span))
 }
 
-func (l *summing) bytes() int64   { return summaryBytes(l.width) }
+func (l *summing) bytes() int64   { return summaryBytes(l.width) + l.names }
 func (l *summing) clock() float64 { return l.now }
 
 func (l *summing) combinations(*encode.Design) iter.Seq[encode.Combination] {

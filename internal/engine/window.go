@@ -14,13 +14,17 @@ type window struct {
 	rows []encode.Kept // oldest first
 }
 
-// keptBytes is the memory that a kept row takes beside its values.
-const keptBytes = 96
+// keptBytes is the memory of a kept row with so many values.
+func keptBytes(values int) int64 { return 96 + 8*int64(values) }
 
 func (w *window) growth(p part, planned *plan) (int64, error) {
 	before := max(len(w.rows), planned.rows)
 	planned.rows = min(before+p.len(), p.forget.window)
-	return int64(planned.rows-before) * keptBytes, nil
+	values := 0
+	for _, plan := range p.Design.Plans {
+		values += plan.Width
+	}
+	return int64(planned.rows-before) * keptBytes(values), nil
 }
 
 func (w *window) learn(p part) error {
@@ -74,7 +78,13 @@ func (w *window) load(from *groupFile, s *settings) error {
 	return nil
 }
 
-func (w *window) bytes() int64   { return int64(len(w.rows)) * keptBytes }
+func (w *window) bytes() int64 {
+	if len(w.rows) == 0 {
+		return 0
+	}
+	return int64(len(w.rows)) * keptBytes(len(w.rows[0].Values))
+}
+
 func (w *window) clock() float64 { return math.Inf(-1) }
 
 func (w *window) combinations(d *encode.Design) iter.Seq[encode.Combination] {

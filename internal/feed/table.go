@@ -35,6 +35,9 @@ type Source struct {
 	Reader io.Reader  // nil if Name is a path
 	Use    encode.Use // that will be made of its rows
 	Live   bool       // rows are wanted as soon as they arrive
+
+	// Reserve, unless nil, may refuse the memory that reading takes.
+	Reserve func(bytes int64) error
 }
 
 // A Table is an open source.
@@ -60,7 +63,7 @@ func Open(src Source, o Options, m *engine.Model) (_ *Table, err error) {
 	t := &Table{Name: src.Name, options: o, live: src.Live}
 	options := read.Options{
 		NA: o.NA, KeepNA: o.KeepNA, Columns: o.Columns, Sheet: o.Sheet, Decimal: o.Decimal, DateOrder: o.DateOrder, FirstYear: o.FirstYear,
-		Encoding: o.Encoding, BackslashQuotes: o.BackslashQuotes, KeepTotals: o.KeepTotals, Note: o.Note, Live: src.Live,
+		Encoding: o.Encoding, BackslashQuotes: o.BackslashQuotes, KeepTotals: o.KeepTotals, Note: o.Note, Live: src.Live, Reserve: src.Reserve,
 	}
 	if m != nil {
 		e := m.Encoder()

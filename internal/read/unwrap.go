@@ -41,7 +41,7 @@ func unwrap(o *source.Origin, src io.Reader, file *io.SectionReader) (source.Tab
 		case startsWith(in, "\x1f\x8b"):
 			src, err = gzip.NewReader(in)
 		case startsWith(in, "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"):
-			src, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(source.MaxZstdWindow))
+			src, err = unzstd(o, in)
 		case startsWith(in, "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"):
 			src = transform.NewReader(in, unicode.BOMOverride(transform.Nop))
 			o.Options.Encoding = "" // the mark says better
@@ -54,6 +54,23 @@ func unwrap(o *source.Origin, src io.Reader, file *io.SectionReader) (source.Tab
 		file = nil
 	}
 	return nil, errors.New("the input is compressed too many times over")
+}
+
+// unzstd reserves memory for the window that the first frame asks for.
+func unzstd(o *source.Origin, in *bufio.Reader) (io.Reader, error) {
+	var frame zstd.Header
+	if o.Options.Reserve != nil {
+		start, _ := in.Peek(zstd.HeaderMaxSize)
+		_ = frame.Decode(start) // or else the decoder says what is wrong
+	}
+	window := frame.WindowSize
+	if frame.SingleSegment {
+		window = frame.FrameContentSize
+	}
+	if err := o.Reserve(2 * int64(min(window, source.MaxZstdWindow))); err != nil {
+		return nil, err
+	}
+	return zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(source.MaxZstdWindow))
 }
 
 // openFormat opens the unwrapped input. If file is not nil it has the same bytes.

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"io"
 )
 
@@ -15,32 +14,49 @@ const (
 // rows are being parsed and the sender need not pause.
 type ahead struct {
 	filled, free chan []byte
+	closed       chan struct{}
 	err          error // set before filled is closed
 	buffer, rest []byte
 }
 
-// readAhead reads src until that or ctx ends.
-func readAhead(ctx context.Context, src io.Reader) io.Reader {
-	a := &ahead{filled: make(chan []byte, aheadBuffers), free: make(chan []byte, aheadBuffers)}
-	for range aheadBuffers {
-		a.free <- make([]byte, aheadBufferBytes)
-	}
+// readAhead reads src until that ends or close is called. It adds a buffer only
+// when all that it has are full.
+func readAhead(src io.Reader, memory *account) *ahead {
+	a := &ahead{filled: make(chan []byte, aheadBuffers), free: make(chan []byte, aheadBuffers), closed: make(chan struct{})}
 	go func() {
 		defer close(a.filled)
-		for a.err == nil {
+		for buffers := 0; a.err == nil; {
+			if len(a.free) == 0 && buffers < aheadBuffers {
+				if a.err = memory.take(aheadBufferBytes); a.err != nil {
+					return
+				}
+				a.free <- make([]byte, aheadBufferBytes)
+				buffers++
+			}
 			select {
 			case buffer := <-a.free:
-				n := 0
-				for more := 0; n < len(buffer) && a.err == nil; n += more {
-					more, a.err = src.Read(buffer[n:])
-				}
+				var n int
+				n, a.err = fill(src, buffer)
 				a.filled <- buffer[:n]
-			case <-ctx.Done():
-				a.err = ctx.Err()
+			case <-a.closed:
+				a.err = io.ErrClosedPipe
 			}
 		}
 	}()
 	return a
+}
+
+// close lets go of the buffers, and ends the goroutine once its current read returns.
+func (a *ahead) close() {
+	close(a.closed)
+	for more := true; more; {
+		select {
+		case <-a.free:
+		case _, more = <-a.filled:
+		default:
+			more = false
+		}
+	}
 }
 
 func (a *ahead) Read(p []byte) (int, error) {

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -22,13 +21,17 @@ const (
 
 	maxArms         = 10_000
 	maxArmNameBytes = 1024
-	maxBanditCells  = 1 << 24 // arms × (features + 2)², at about 50 bytes each
+	maxBanditCells  = 1 << 24 // arms × (features + 2)²
+
+	// Saving a bandit, or loading one, takes so many times its own memory.
+	banditSaving = 2
 )
 
 // A chooser is a bandit under a name, with names for its features.
 type chooser struct {
 	log     *journal.Log
 	choices choiceCounts
+	kept    *account
 
 	mu    sync.RWMutex // so that a request's rewards show all at once
 	state banditState  // whose Settings never change
@@ -56,8 +59,20 @@ type storedReward struct {
 
 func (c *chooser) journal() *journal.Log { return c.log }
 
+func (c *chooser) release() { c.kept.close() }
+
+// bytes estimates the memory of a bandit that has so many more arms.
+func (s *banditState) bytes(moreArms int) int64 {
+	side := int64(len(s.Settings.Features) + 2)
+	return int64(len(s.Rewards)+moreArms+1) * (4<<10 + 2*maxArmNameBytes + 32*side*side)
+}
+
 func (c *chooser) freeze() func(io.Writer) error {
-	text, err := json.Marshal(c.state)
+	return c.kept.budget.snapshot(banditSaving*c.state.bytes(0), c.state.freeze)
+}
+
+func (s *banditState) freeze() func(io.Writer) error {
+	text, err := json.Marshal(s)
 	return func(w io.Writer) error {
 		if err == nil {
 			_, err = w.Write(text)
@@ -66,8 +81,9 @@ func (c *chooser) freeze() func(io.Writer) error {
 	}
 }
 
-func loadChooser(log *journal.Log) (*chooser, error) {
-	c := &chooser{log: log}
+func (s *server) loadChooser(log *journal.Log) (*chooser, error) {
+	c := &chooser{log: log, kept: s.budget.keep()}
+	defer func() { c.kept.settle(c.state.bytes(0)) }()
 	return c, log.Load(c.freeze,
 		func(r io.Reader) error { return json.NewDecoder(r).Decode(&c.state) },
 		func(entry []byte) error {
@@ -121,13 +137,24 @@ func (s *server) createBandit(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.bandits.put(w, r, func(name string) (c *chooser, err error) {
-		c = &chooser{state: state}
-		c.log, err = s.store.Create(banditKind, name, c.freeze)
+	if err := state.checkArms(settings.Arms...); err != nil {
+		return badField("arms", "%w", err)
+	}
+	return s.bandits.put(w, r, func(name string, kept *account) (c *chooser, err error) {
+		size := state.bytes(len(settings.Arms))
+		if err := cmp.Or(kept.take(size), memoryOf(w).take(banditSaving*size)); err != nil {
+			return nil, err
+		}
+		if err := state.addArms(settings.Arms...); err != nil {
+			return nil, badField("arms", "%w", err)
+		}
+		c = &chooser{kept: kept, state: state}
+		c.log, err = s.store.Create(banditKind, name, state.freeze(), c.freeze)
 		return c, err
 	}, func(c *chooser) error { return c.differs(settings) })
 }
 
+// newBanditState returns a bandit that has none of its arms yet.
 func newBanditState(settings banditSettings) (state banditState, err error) {
 	settings.Features = append([]string{}, settings.Features...)
 	state = banditState{Settings: settings, Rewards: map[string]int64{}}
@@ -140,21 +167,25 @@ func newBanditState(settings banditSettings) (state banditState, err error) {
 	if err := state.Bandit.SetHalfLife(cmp.Or(settings.HalfLife, math.Inf(1))); err != nil {
 		return state, badField("half_life", "%w", err)
 	}
-	if err := state.addArms(settings.Arms...); err != nil {
-		return state, badField("arms", "%w", err)
-	}
 	return state, nil
 }
 
-func (s *banditState) addArms(names ...string) error {
+func (s *banditState) checkArms(names ...string) error {
 	side := len(s.Settings.Features) + 2
 	if most := min(maxArms, maxBanditCells/(side*side)); len(s.Rewards)+len(names) > most {
 		return fmt.Errorf("a bandit with %d features is limited to %d arms", side-2, most)
 	}
+	if slices.ContainsFunc(names, func(name string) bool { return len(name) > maxArmNameBytes }) {
+		return fmt.Errorf("an arm's name is limited to %d bytes", maxArmNameBytes)
+	}
+	return nil
+}
+
+func (s *banditState) addArms(names ...string) error {
+	if err := s.checkArms(names...); err != nil {
+		return err
+	}
 	for _, name := range names {
-		if len(name) > maxArmNameBytes {
-			return fmt.Errorf("an arm's name is limited to %d bytes", maxArmNameBytes)
-		}
 		if err := s.Bandit.AddArm(name); err != nil {
 			return err
 		}
@@ -200,24 +231,33 @@ func (c *chooser) setArm(w http.ResponseWriter, arm string, wanted bool, change 
 		if _, present := c.state.Rewards[arm]; present == wanted {
 			return nil, nil
 		}
-		var text bytes.Buffer
-		draft := new(chooser)
-		if err := c.freeze()(&text); err != nil {
+		if err := memoryOf(w).take((1 + banditSaving) * c.state.bytes(0)); err != nil {
 			return nil, err
 		}
-		if err := json.Unmarshal(text.Bytes(), &draft.state); err != nil {
+		var draft banditState
+		text, err := json.Marshal(c.state)
+		if err == nil {
+			err = json.Unmarshal(text, &draft)
+		}
+		if err != nil {
 			return nil, err
 		}
-		if err := change(&draft.state); err != nil {
+		if err := change(&draft); err != nil {
 			return nil, badField("arm", "%w", err)
+		}
+		if err := c.kept.take(draft.bytes(0) - c.state.bytes(0)); err != nil {
+			return nil, err
 		}
 		return &journal.Draft{Save: draft.freeze(), Install: func() {
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			c.state.Bandit, c.state.Rewards = draft.state.Bandit, draft.state.Rewards
+			c.state.Bandit, c.state.Rewards = draft.Bandit, draft.Rewards
 			c.choices.forget(arm)
 		}}, nil
 	})
+	c.mu.RLock()
+	c.kept.settle(c.state.bytes(0))
+	c.mu.RUnlock()
 	if err != nil {
 		return err
 	}

@@ -12,18 +12,18 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/blr-go/blr/internal/server/journal"
 	"github.com/cespare/xxhash/v2"
 )
 
 const (
-	// A body above smallBody is large. Only so many are read at once, which
-	// bounds the memory; the others wait.
-	smallBody       = 64 << 10
-	mostLargeBodies = 8
-
+	smallBody   = 64 << 10 // is read whole before anything looks at it
 	maxJSONBody = 16 << 20 // of settings, features and rewards
+	// jsonGrowth is the most bytes that one of JSON becomes: a short member of an
+	// object takes a name, a value and a slot in a map.
+	jsonGrowth = 16
 )
 
 // A body is what a request sent. Its start is in memory, and the rest, if there
@@ -31,16 +31,19 @@ const (
 type body struct {
 	server  *server
 	request *http.Request
+	client  *client
+	memory  *account
 	key     string // the Idempotency-Key, if any
 	head    []byte
 	whole   bool     // head is all of it
-	large   bool     // it holds one of the server's places for large bodies
 	spooled *os.File // all of it, if not nil
+	ahead   *ahead
 
 	mu     sync.Mutex // a scan that fails may leave a read in progress
 	rest   io.Reader
 	digest *xxhash.Digest // nil without an Idempotency-Key
 	err    error          // that ended the reading
+	ended  atomic.Bool    // err is set
 }
 
 // readBody reads all of a small body, or the start of a large one. The caller
@@ -49,7 +52,7 @@ func (s *server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (
 	if limit = min(limit, s.MaxBody); r.ContentLength > limit {
 		return nil, explainRead(&http.MaxBytesError{Limit: limit})
 	}
-	b := &body{server: s, request: r, rest: r.Body}
+	b := &body{server: s, request: r, client: &w.(*observed).client, memory: memoryOf(w), rest: r.Body}
 	if r.ContentLength < 0 {
 		b.rest = http.MaxBytesReader(w, r.Body, limit)
 	}
@@ -60,18 +63,11 @@ func (s *server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (
 		b.digest = xxhash.New()
 		_, _ = b.digest.WriteString(r.URL.Path + "?" + r.URL.RawQuery + "\n") // never fails
 	}
-	if err := b.buffer(smallBody); err != nil || b.whole {
-		return b, err
+	if err := b.buffer(smallBody); err != nil {
+		b.close()
+		return nil, err
 	}
-	ctx, cancel := b.context()
-	defer cancel()
-	select {
-	case s.large <- struct{}{}:
-		b.large = true
-		return b, nil
-	case <-ctx.Done():
-		return nil, refuse(http.StatusServiceUnavailable, "other large requests kept the server busy; try again")
-	}
+	return b, nil
 }
 
 // context ends with the request, or with the time that its work may take.
@@ -79,10 +75,16 @@ func (b *body) context() (context.Context, context.CancelFunc) {
 	return context.WithTimeout(b.request.Context(), b.server.Timeout)
 }
 
-// close takes what is left, since most clients read no reply until they have sent it all.
+// close takes what is left, since most clients read no reply until they have sent
+// it all. Something is left only of a request that has failed, and that needs no memory.
 func (b *body) close() {
-	if b.large {
-		<-b.server.large
+	if b.ahead != nil {
+		b.ahead.close()
+		b.ahead = nil
+	}
+	if !b.whole && !b.ended.Load() {
+		b.head = nil
+		b.memory.close()
 		_ = b.drain()
 	}
 	if b.spooled != nil {
@@ -96,8 +98,9 @@ func (b *body) Read(p []byte) (n int, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.err == nil {
-		n, err = b.rest.Read(p)
+		n, err = b.client.read(b.rest, p)
 		b.err = explainRead(err)
+		b.ended.Store(err != nil)
 	}
 	if b.digest != nil {
 		_, _ = b.digest.Write(p[:n]) // never fails
@@ -115,20 +118,26 @@ func explainRead(err error) error {
 	return fmt.Errorf("the body did not arrive whole: %w", err)
 }
 
-// buffer extends the head until it is whole, or longer than limit.
+// buffer extends the head until it is whole, or longer than limit. It takes
+// memory as bytes arrive, and not on the word of Content-Length.
 func (b *body) buffer(limit int64) error {
-	if b.whole {
-		return nil
+	for !b.whole && int64(len(b.head)) <= limit {
+		size := min(max(4*int64(len(b.head)), smallBody), limit) + 1
+		if promised := b.request.ContentLength; promised >= 0 {
+			size = min(size, promised+1) // the last byte finds the end
+		}
+		if err := b.memory.take(size); err != nil {
+			return err
+		}
+		head := append(make([]byte, 0, size), b.head...)
+		b.memory.give(int64(cap(b.head)))
+		n, err := fill(b, head[len(head):size])
+		b.head, b.whole = head[:len(head)+n], err == io.EOF //nolint:errorlint // readers compare it so
+		if err != nil && !b.whole {
+			return err
+		}
 	}
-	if size := b.request.ContentLength; size >= 0 && size <= smallBody {
-		b.head, b.whole = make([]byte, size), true
-		_, err := io.ReadFull(b, b.head)
-		return err
-	}
-	head := bytes.NewBuffer(b.head)
-	_, err := head.ReadFrom(io.LimitReader(b, limit+1-int64(len(b.head))))
-	b.head, b.whole = head.Bytes(), int64(head.Len()) <= limit
-	return err
+	return nil
 }
 
 // open returns a reader of the body from its start. Unless the body is whole
@@ -140,7 +149,8 @@ func (b *body) open() io.Reader {
 	case b.whole:
 		return bytes.NewReader(b.head)
 	}
-	return io.MultiReader(bytes.NewReader(b.head), readAhead(b.request.Context(), b))
+	b.ahead = readAhead(b, b.memory)
+	return io.MultiReader(bytes.NewReader(b.head), b.ahead)
 }
 
 // drain reads to the end, and so completes the digest.
@@ -167,9 +177,21 @@ func (b *body) spool() (err error) {
 		_, err = b.spooled.Seek(0, io.SeekStart)
 	}
 	if err != nil {
-		return cmp.Or(b.drain(), journal.DiskError(err))
+		return b.explain(journal.DiskError(err))
 	}
 	return nil
+}
+
+// explain returns why a reader of the body failed: for lack of memory, if there was
+// one, or because the body did. A reader may take either for damage.
+func (b *body) explain(err error) error {
+	if refusal := b.memory.refusal.Load(); refusal != nil {
+		return *refusal
+	}
+	if b.ended.Load() && b.err != io.EOF { //nolint:errorlint // readers compare it so
+		return b.err
+	}
+	return err
 }
 
 // receipt identifies the request, once all of its body has been read.
@@ -199,6 +221,9 @@ func (s *server) readJSON(w http.ResponseWriter, r *http.Request) (text []byte, 
 	}
 	defer b.close()
 	if err := b.buffer(maxJSONBody); err != nil {
+		return nil, nil, err
+	}
+	if err := b.memory.take(jsonGrowth * int64(len(b.head))); err != nil {
 		return nil, nil, err
 	}
 	if text = b.opening(); len(text) == 0 {

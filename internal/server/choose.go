@@ -54,24 +54,34 @@ func (f features) vector(names []string) ([]float64, error) {
 
 // decodeEach decodes an object, or an array of them, and converts each.
 func decodeEach[T, R any](text []byte, convert func(T) (R, error)) (results []R, isArray bool, err error) {
-	objects := []json.RawMessage{text}
-	if isArray = bytes.HasPrefix(text, []byte("[")); isArray {
-		objects = nil
-		if err := decodeJSON(text, &objects); err != nil {
-			return nil, true, err
-		}
-	}
-	results = make([]R, len(objects))
-	for i, object := range objects {
+	take := func(object []byte) error {
 		var value T
-		if err = decodeJSON(object, &value); err == nil {
-			results[i], err = convert(value)
+		var result R
+		err := decodeJSON(object, &value)
+		if err == nil {
+			result, err = convert(value)
 		}
-		if err != nil {
-			return nil, isArray, inRow(i+1, err)
+		if results = append(results, result); err != nil {
+			return inRow(len(results), err)
+		}
+		return nil
+	}
+	if !bytes.HasPrefix(text, []byte("[")) {
+		err = take(text)
+		return results, false, err
+	}
+	if !json.Valid(text) {
+		return nil, true, decodeJSON(text, new(json.RawMessage))
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	_, err = decoder.Token()
+	results = []R{}
+	for object := (json.RawMessage{}); err == nil && decoder.More(); {
+		if err = decoder.Decode(&object); err == nil {
+			err = take(object)
 		}
 	}
-	return results, isArray, nil
+	return results, true, err
 }
 
 func (s *server) choose(w http.ResponseWriter, r *http.Request, c *chooser) error {
@@ -99,6 +109,13 @@ func (s *server) choose(w http.ResponseWriter, r *http.Request, c *chooser) erro
 		return choice{arm}, err
 	})
 	if err != nil {
+		return err
+	}
+	reply := 0
+	for _, c := range choices {
+		reply += len(`{"arm":""},`) + len(c.Arm)
+	}
+	if err := memoryOf(w).take(marshalCopies * int64(reply)); err != nil {
 		return err
 	}
 	for _, made := range choices {
@@ -135,6 +152,9 @@ func (s *server) reward(w http.ResponseWriter, r *http.Request, c *chooser) erro
 	}
 	entry, err := json.Marshal(rewards)
 	if err != nil {
+		return err
+	}
+	if err := memoryOf(w).take(journal.Copies * int64(len(entry))); err != nil {
 		return err
 	}
 	receipt.Reply = count{learned: int64(len(rewards))}.reply()

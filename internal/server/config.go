@@ -9,14 +9,19 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"strings"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/blr-go/blr/internal/web"
 	"golang.org/x/net/netutil"
 )
 
-const leastTokenBytes = 16
+const (
+	leastTokenBytes = 16
+	runtimeBytes    = 32 << 20 // for what no account covers: stacks, connections and the runtime itself
+)
 
 // ErrNoToken is wrapped in the error for settings that would let anybody in.
 var ErrNoToken = errors.New("it needs a token")
@@ -31,6 +36,7 @@ type Config struct {
 	BehindProxy     bool   // a proxy provides TLS, and passes on its own Host
 
 	MaxBody        int64         // bytes of a request
+	MaxMemory      int64         // bytes of models, bandits and requests; 0 is half of the machine's
 	MaxDisk        int64         // bytes of the store; 0 is no limit
 	MaxModels      int           // and as many bandits
 	MaxConnections int           // further ones wait
@@ -57,7 +63,7 @@ func (c Config) Check() error {
 		return fmt.Errorf("Config.Addr is %q, and must be a host and a port, such as 127.0.0.1:8080", c.Addr)
 	case c.Data == "":
 		return errors.New("Config.Data must name the directory in which to keep the models")
-	case c.MaxBody <= 0 || c.MaxModels <= 0 || c.MaxConnections <= 0 || c.Timeout <= 0 || c.Horizon <= 0 || c.MaxDisk < 0:
+	case c.MaxBody <= 0 || c.MaxModels <= 0 || c.MaxConnections <= 0 || c.Timeout <= 0 || c.Horizon <= 0 || c.MaxDisk < 0 || c.MaxMemory < 0:
 		return errors.New("every limit must be above 0")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("Config.TLSCert and Config.TLSKey go together")
@@ -71,6 +77,18 @@ func (c Config) Check() error {
 		return fmt.Errorf("other machines can reach %q, so it needs TLS: give Config.TLSCert and Config.TLSKey, or Config.BehindProxy if a proxy provides it", c.Addr)
 	}
 	return nil
+}
+
+// machineMemory returns the bytes of the machine, or of the container if it has fewer.
+func machineMemory() int64 {
+	bytes, err := memlimit.FromSystem()
+	if err != nil {
+		bytes = 4 << 30
+	}
+	if contained, err := memlimit.FromCgroup(); err == nil {
+		bytes = min(bytes, contained)
+	}
+	return int64(bytes)
 }
 
 // hosts says under which names the server answers. Check has seen to it that any
@@ -98,9 +116,14 @@ func Run(ctx context.Context, c Config, ready func(url string)) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, s.store.Close()) }()
+	// Garbage would otherwise come to as much again as the budget.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), s.budget.ceiling()+runtimeBytes)))
 
 	url := scheme + "://" + listener.Addr().String()
-	c.Logger.Info("serving", "url", url, "data", c.Data, "models", s.models.len(), "bandits", s.bandits.len())
+	c.Logger.Info("serving", "url", url, "data", c.Data, "models", s.models.len(), "bandits", s.bandits.len(), "max_memory_mib", s.budget.limit>>20)
+	if kept, _ := s.budget.used(); kept > s.budget.limit/2 {
+		c.Logger.Warn("the store takes over half of the memory budget, so nothing in it can grow", "mib", kept>>20)
+	}
 	ready(url)
 	defer c.Logger.Info("stopped")
 	return web.Serve(ctx, &http.Server{

@@ -19,8 +19,12 @@ import (
 const (
 	leastRewritten = 1 << 20
 	mostLogged     = 32 << 20
-	// mostLoggedCells is for a body that is small only because it is compressed.
-	mostLoggedCells = 4 << 20
+
+	// Rows for the log are all in memory at once, so they may have only this share of the
+	// budget, and these bytes. The rest is for a body that is small only because it is compressed.
+	loggedShare, mostLoggedMemory = 8, 320 << 20
+	// loggedCellBytes covers a cell as read and as encoded, and the copies of its entry.
+	loggedCellBytes = 80
 )
 
 var (
@@ -63,7 +67,7 @@ func (s *server) learn(w http.ResponseWriter, r *http.Request, m *model) error {
 	if b.noRows() {
 		return answer(w, jsonType, count{}.reply())
 	}
-	if err := b.buffer(min(max(m.log.SnapshotBytes()/4, leastRewritten), mostLogged)); err != nil {
+	if err := b.buffer(min(max(m.log.SnapshotBytes()/4, leastRewritten), mostLogged, s.budget.limit/loggedShare)); err != nil {
 		return err
 	}
 	l := &lesson{rowBody: rowBody{b, options}, model: m}
@@ -95,25 +99,61 @@ func (l *lesson) run() error {
 			return err
 		}
 	}
-	teach := l.teach
+	var apart *engine.Model
 	if v.Encoder().Additive {
 		// The order of rows does not matter, so other writers need not wait for these.
-		apart := v.Blank()
+		apart = v.Blank()
 		if err := l.teach(apart); err != nil {
 			return err
 		}
-		teach = func(draft *engine.Model) error { return draft.Merge(apart) }
 	} else if err := l.spool(); err != nil {
 		return err
 	}
 	l.receipt = l.body.receipt()
-	return l.model.rewrite(l.receipt, &l.count, func(current *version) (*engine.Model, error) {
+	return l.model.rewrite(l.receipt, &l.count, l.memory, func(current *version) (*engine.Model, error) {
 		if l.whole && !v.Settled() && current.Settled() {
 			return nil, errNowSettled
 		}
-		draft := current.Clone()
-		return draft, teach(draft)
+		if apart != nil && current.unused() {
+			return apart, nil
+		} else if apart != nil {
+			return current.merged(apart, l.memory)
+		}
+		draft, err := current.copy(l.memory)
+		if err == nil {
+			err = l.teach(draft)
+		}
+		return draft, err
 	})
+}
+
+// unused reports whether the model is as its PUT made it.
+func (v *version) unused() bool {
+	if v.Settled() {
+		return false
+	}
+	learned, skipped := v.Rows()
+	return learned+skipped == 0
+}
+
+// copy returns a copy to change and save, at a request's cost.
+func (v *version) copy(memory *account) (*engine.Model, error) {
+	if err := memory.take(v.Bytes() + saving(v.Model)); err != nil {
+		return nil, err
+	}
+	return v.Clone(), nil
+}
+
+// merged returns a copy that has learned all that other has.
+func (v *version) merged(other *engine.Model, memory *account) (*engine.Model, error) {
+	if err := memory.take(mergingCopies * other.Bytes()); err != nil {
+		return nil, err
+	}
+	draft, err := v.copy(memory)
+	if err == nil {
+		err = draft.Merge(other)
+	}
+	return draft, err
 }
 
 // teach gives the rows to a model that nobody else sees.
@@ -122,10 +162,11 @@ func (l *lesson) teach(m *engine.Model) error {
 	if err != nil {
 		return err
 	}
-	defer t.Close()
+	defer t.close()
 	l.count = count{}
+	l.model.meter(m, l.memory)
 	var times engine.TimeCheck
-	err = l.rowBody.run(t, m, encode.Learning, feed.InOrder(func(p *piece) error {
+	err = t.run(m, encode.Learning, feed.InOrder(func(p *piece) error {
 		l.count.add(&p.Rows)
 		return cmp.Or(m.CheckTimes(&times, &p.Rows), m.Commit(&p.Rows))
 	}))
@@ -137,16 +178,22 @@ func (l *lesson) parseAndLog(v *version) error {
 	if err != nil {
 		return err
 	}
-	defer t.Close()
+	defer t.close()
 	var all []*encoded
-	cells := 0
+	size, most := int64(0), min(l.server.budget.limit/loggedShare, mostLoggedMemory)
 	t.Lasting = true
-	err = l.rowBody.run(t, v.Model, encode.Learning, feed.InOrder(func(p *piece) error {
-		if cells += p.Len * len(p.Columns); cells > mostLoggedCells {
+	err = t.run(v.Model, encode.Learning, feed.InOrder(func(p *piece) error {
+		more := int64(p.Len*len(p.Columns)) * loggedCellBytes
+		for _, c := range p.Columns {
+			for _, level := range c.Levels {
+				more += loggedCellBytes / 8 * int64(len(level))
+			}
+		}
+		if size += more; size > most {
 			return errTooManyToLog
 		}
 		all = append(all, &encoded{p.Cells, p.Rows})
-		return nil
+		return t.reserve(more)
 	}))
 	if err != nil {
 		return err
@@ -156,11 +203,11 @@ func (l *lesson) parseAndLog(v *version) error {
 
 // log stores the batches, and only then shows them to the model.
 func (l *lesson) log(all ...*encoded) error {
-	rows := make([]*encode.Rows, len(all))
+	rows, groups := make([]*encode.Rows, len(all)), 0
 	var times engine.TimeCheck
 	l.count = count{}
 	for i, e := range all {
-		rows[i] = &e.rows
+		rows[i], groups = &e.rows, groups+len(e.rows.Parts)
 		l.count.add(&e.rows)
 		if err := l.model.current.Load().CheckTimes(&times, &e.rows); err != nil {
 			return err
@@ -175,15 +222,26 @@ func (l *lesson) log(all ...*encoded) error {
 	l.receipt.Reply = l.count.reply()
 	return m.log.Append(&journal.Change{
 		Receipt: l.receipt, Entry: entry,
-		Admit: func() error { return m.current.Load().Reserve(rows...) },
+		Admit: func() error {
+			err := m.current.Load().Reserve(rows...)
+			if err != nil {
+				m.settle()
+			}
+			return err
+		},
 		Finish: func(stored bool) error {
+			defer m.settle()
 			v := m.current.Load()
 			if !stored {
 				v.Release()
 				return nil
 			}
 			record := formula.Record{Level: defaultLevel}
-			if err := v.Apply(record.Add, rows...); err != nil {
+			err := m.solutions.with(v, groups, func() error { return v.Apply(record.Add, rows...) })
+			if errors.Is(err, errNoMemory) { // to score them
+				err = v.Apply(nil, rows...)
+			}
+			if err != nil {
 				return refuse(http.StatusInternalServerError, "the rows are stored, but the model failed on them: %w", err)
 			}
 			m.progress.note(v, l.count.learned, record)
@@ -193,10 +251,18 @@ func (l *lesson) log(all ...*encoded) error {
 }
 
 // rewrite stores a changed copy of the model, and then puts it in the model's place.
-func (m *model) rewrite(receipt *journal.Receipt, c *count, change func(*version) (*engine.Model, error)) error {
+func (m *model) rewrite(receipt *journal.Receipt, c *count, memory *account, change func(*version) (*engine.Model, error)) error {
+	defer m.settle()
 	return m.log.Rewrite(receipt, func() (*journal.Draft, error) {
-		draft, err := change(m.current.Load())
+		current := m.current.Load()
+		draft, err := change(current)
 		if err != nil {
+			return nil, err
+		}
+		if err := memory.take(min(journal.SnapshotMemory, journal.Copies*draft.Bytes())); err != nil {
+			return nil, err
+		}
+		if err := m.kept.take(footprint(draft) - footprint(current.Model)); err != nil {
 			return nil, err
 		}
 		receipt.Reply = c.reply()
@@ -214,12 +280,12 @@ func (s *server) merge(w http.ResponseWriter, r *http.Request, m *model) error {
 	}
 	var c count
 	c.learned, c.skipped = other.Rows()
-	err = m.rewrite(receipt, &c, func(current *version) (*engine.Model, error) {
-		draft := current.Clone()
-		if err := draft.Merge(other); err != nil {
+	err = m.rewrite(receipt, &c, memoryOf(w), func(current *version) (*engine.Model, error) {
+		draft, err := current.merged(other, memoryOf(w))
+		if err != nil && !errors.Is(err, errNoMemory) {
 			return nil, &problem{error: fmt.Errorf("cannot merge: %w", err), status: http.StatusConflict}
 		}
-		return draft, nil
+		return draft, err
 	})
 	if err != nil {
 		return err

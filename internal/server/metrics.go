@@ -41,6 +41,9 @@ func newMetrics(s *server) *metrics {
 	gauge("blr_models", "Models served.", func() float64 { return float64(s.models.len()) })
 	gauge("blr_bandits", "Bandits served.", func() float64 { return float64(s.bandits.len()) })
 	gauge("blr_store_bytes", "Size of the store.", func() float64 { return float64(s.store.Size()) })
+	gauge("blr_memory_limit_bytes", "The memory budget.", func() float64 { return float64(s.budget.limit) })
+	gauge("blr_memory_kept_bytes", "The budget's use by models and bandits.", func() float64 { kept, _ := s.budget.used(); return float64(kept) })
+	gauge("blr_memory_borrowed_bytes", "The budget's use by work in progress.", func() float64 { _, borrowed := s.budget.used(); return float64(borrowed) })
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), coverageCollector(s))
 	return m
 }
@@ -70,9 +73,10 @@ func (m *metrics) committed(took time.Duration, err error) {
 	}
 }
 
-// An observed reply remembers how it went.
+// An observed reply remembers how it went. Every handler writes to one.
 type observed struct {
-	http.ResponseWriter
+	client
+	memory *account
 	status int // 0 until something is written
 	err    error
 }
@@ -84,15 +88,20 @@ func (o *observed) WriteHeader(status int) {
 
 func (o *observed) Write(p []byte) (int, error) {
 	o.status = cmp.Or(o.status, http.StatusOK)
-	return o.ResponseWriter.Write(p)
+	return o.client.Write(p)
 }
+
+// memoryOf returns the account of the request that w answers.
+func memoryOf(w http.ResponseWriter) *account { return w.(*observed).memory }
 
 // observe counts and logs every request: a success at level debug, a refusal at
 // info, and a failure at error.
 func (s *server) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		o, start := &observed{ResponseWriter: w}, time.Now()
+		o, start := &observed{client: client{ResponseWriter: w}}, time.Now()
+		o.memory = s.budget.borrow(&o.client)
 		defer func() {
+			o.memory.close()
 			took, status := time.Since(start), cmp.Or(o.status, http.StatusOK)
 			s.metrics.requests.WithLabelValues(r.Pattern, strconv.Itoa(status)).Observe(took.Seconds())
 			level := slog.LevelDebug

@@ -25,28 +25,47 @@ const (
 
 // A model is a formula.Model under a name.
 type model struct {
-	log      *journal.Log
-	current  atomic.Pointer[version]
-	progress progress
+	log       *journal.Log
+	kept      *account
+	current   atomic.Pointer[version]
+	solutions solutions
+	progress  progress
 }
 
 // A version is a model from one rewrite to the next. It changes only by logged rows.
 type version struct {
 	*engine.Model
-	lone [2]sync.Pool // of *loneRow, for encode.Learning and encode.Predicting
+	solveCopies int64
+	lone        [2]sync.Pool // of *loneRow, for encode.Learning and encode.Predicting
+}
+
+func newModel(kept *account) *model {
+	m := &model{kept: kept}
+	m.solutions.model, m.solutions.memory = m, kept.budget.lend(m.solutions.drop)
+	return m
 }
 
 func (m *model) install(state *engine.Model) {
-	m.current.Store(&version{Model: state})
+	state.SetGrowthCheck(func(more int64) error { return m.kept.take(withSlack(more)) })
+	m.current.Store(&version{Model: state, solveCopies: solveCopies(state)})
 }
 
-func (m *model) freeze() func(io.Writer) error { return m.current.Load().Clone().Save }
+func (m *model) freeze() func(io.Writer) error {
+	v := m.current.Load()
+	return m.kept.budget.snapshot(v.Bytes()+saving(v.Model), func() func(io.Writer) error { return v.Clone().Save })
+}
 
 func (m *model) journal() *journal.Log { return m.log }
 
-func loadModel(log *journal.Log) (*model, error) {
-	m := &model{log: log}
-	return m, log.Load(m.freeze,
+func (m *model) release() {
+	m.kept.close()
+	m.solutions.memory.close()
+}
+
+func (s *server) loadModel(log *journal.Log) (*model, error) {
+	m := newModel(s.budget.keep())
+	m.log = log
+	err := log.Load(m.freeze,
 		func(r io.Reader) error {
 			state, err := engine.Load(r)
 			if err == nil {
@@ -55,6 +74,10 @@ func loadModel(log *journal.Log) (*model, error) {
 			return err
 		},
 		func(entry []byte) error { return replayRows(m.current.Load().Model, entry) })
+	if err == nil {
+		m.settle()
+	}
+	return m, err
 }
 
 func (m *model) describe() any {
@@ -135,10 +158,15 @@ func (s *server) uploadModel(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) putModel(w http.ResponseWriter, r *http.Request, state *engine.Model, differs func(*model) error) error {
-	return s.models.put(w, r, func(name string) (m *model, err error) {
-		m = new(model)
+	return s.models.put(w, r, func(name string, kept *account) (m *model, err error) {
+		if err := kept.take(footprint(state)); err != nil {
+			return nil, err
+		}
+		m = newModel(kept)
 		m.install(state)
-		m.log, err = s.store.Create(modelKind, name, m.freeze)
+		if m.log, err = s.store.Create(modelKind, name, state.Save, m.freeze); err != nil {
+			m.release()
+		}
 		return m, err
 	}, differs)
 }
@@ -149,37 +177,51 @@ func (s *server) readModel(w http.ResponseWriter, r *http.Request) (*engine.Mode
 		return nil, nil, err
 	}
 	defer b.close()
-	state, err := engine.Load(b.open())
+	state, err := engine.Load(modelFileReader{b.open(), b.memory})
 	if err == nil {
 		err = b.drain()
 	}
-	return state, b.receipt(), err
+	if err != nil {
+		return nil, nil, b.explain(err)
+	}
+	b.memory.settle(state.Bytes() + saving(state)) // the text is garbage now
+	return state, b.receipt(), nil
 }
 
-// part copies the model, or only the group that the query names.
-func (m *model) part(q *query) (*engine.Model, error) {
+// part copies the model, or only the group that the query names. It takes the memory
+// for that, and as much as work says that the copy will need beside.
+func (m *model) part(w http.ResponseWriter, q *query, work func(*engine.Model) int64) (*engine.Model, error) {
 	group := q.list("group")
 	if err := q.check(); err != nil {
 		return nil, err
 	}
-	if group == nil {
-		return m.current.Load().Clone(), nil
+	if group != nil {
+		return m.group(w, group, work)
 	}
-	return m.group(group)
+	v := m.current.Load()
+	if err := memoryOf(w).take(v.Bytes() + work(v.Model)); err != nil {
+		return nil, err
+	}
+	return v.Clone(), nil
 }
 
-func (m *model) group(levels []string) (*engine.Model, error) {
-	part, err := m.current.Load().Only(levels...)
+func (m *model) group(w http.ResponseWriter, levels []string, work func(*engine.Model) int64) (*engine.Model, error) {
+	v := m.current.Load()
+	usual := shareOf(v.Model, 1)
+	if err := memoryOf(w).take(usual); err != nil {
+		return nil, err
+	}
+	part, err := v.Only(levels...)
 	if err != nil {
 		return nil, &problem{error: err, status: http.StatusNotFound, field: "group"}
 	}
-	return part, nil
+	return part, memoryOf(w).take(part.Bytes() - usual + work(part))
 }
 
 func summarise(w http.ResponseWriter, r *http.Request, m *model) error {
 	q := parseQuery(r)
 	level, mediaType := q.level(), jsonType
-	part, err := m.part(q)
+	part, err := m.part(w, q, summarising)
 	if err != nil {
 		return err
 	}
@@ -198,7 +240,7 @@ func sample(w http.ResponseWriter, r *http.Request, m *model) error {
 	if q.choice("format", "json", "csv") == 1 {
 		format, mediaType = report.CSV, csvType
 	}
-	part, err := m.part(q)
+	part, err := m.part(w, q, drawing)
 	if err != nil {
 		return err
 	}
@@ -209,7 +251,7 @@ func sample(w http.ResponseWriter, r *http.Request, m *model) error {
 }
 
 func download(w http.ResponseWriter, r *http.Request, m *model) error {
-	part, err := m.part(parseQuery(r))
+	part, err := m.part(w, parseQuery(r), saving)
 	if err != nil {
 		return err
 	}

@@ -155,7 +155,7 @@ func TestARequestIsLearnedWholeOrNotAtAll(t *testing.T) {
 func TestASmallBodyThatUnpacksToManyRows(t *testing.T) {
 	s := start(t).create(`{"formula": "y ~ x"}`)
 	s.learn(five)
-	const rows = mostLoggedCells/2 + 1
+	const rows = mostLoggedMemory/loggedCellBytes/2 + 1
 	s.learn(compressed("x,y\n" + strings.Repeat("1,2\n", rows)))
 	s.restart()
 	s.wantRows(5 + rows)

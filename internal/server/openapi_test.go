@@ -100,7 +100,7 @@ func (d *description) validate(pointer, text string) error {
 }
 
 func TestEveryRouteIsDescribed(t *testing.T) {
-	s := &server{models: newRegistry[*model](modelKind, 1)}
+	s := &server{models: newRegistry[*model](modelKind, 1, nil)}
 	s.metrics = newMetrics(s)
 	routes := []string{"GET /healthz", "GET /openapi.json"} // the other public ones are the page's
 	for _, r := range s.routes() {

@@ -58,8 +58,8 @@ func (s *server) predict(w http.ResponseWriter, r *http.Request, m *model) error
 	if b.noRows() {
 		return answer(w, jsonType, []byte("[]\n"))
 	}
-	taken, err := v.withLoneRow(b, encode.Predicting, func(p *loneRow) (err error) {
-		if p.dists, err = v.Predict(p.dists, &p.rows, engine.Target(layout.Target)); err != nil {
+	taken, err := v.withLoneRow(b, encode.Predicting, func(p *loneRow) error {
+		if err := m.predict(v, &p.predicted, &p.rows, layout); err != nil {
 			return err
 		}
 		p.text = appendPredictions(p.text[:0], p.dists, layout, '\n')
@@ -68,43 +68,54 @@ func (s *server) predict(w http.ResponseWriter, r *http.Request, m *model) error
 	if taken || err != nil {
 		return err
 	}
-	rows, text, err := v.predictTable(b, f, layout)
+	rows, parts, err := m.predictTable(v, b, f, layout)
 	if err != nil {
 		return err
 	}
-	return s.predicted(w, f, rows, text)
+	return s.predicted(w, f, rows, parts...)
 }
 
-func (s *server) predicted(w http.ResponseWriter, f form, rows int, text []byte) error {
+func (m *model) predict(v *version, into *predicted, rows *encode.Rows, layout report.Layout) error {
+	return m.solutions.with(v, len(rows.Parts), func() (err error) {
+		into.dists, err = v.Predict(into.dists, rows, engine.Target(layout.Target))
+		return err
+	})
+}
+
+// predicted answers with the parts, of which there is at least one.
+func (s *server) predicted(w http.ResponseWriter, f form, rows int, parts ...[]byte) error {
 	s.metrics.predicted.Add(float64(rows))
-	switch {
+	switch last := &parts[len(parts)-1]; {
 	case f == asCSV:
-		return answer(w, csvType, text)
+		return answer(w, csvType, parts...)
 	case f == asArray:
-		return answer(w, jsonType, append(bytes.TrimSuffix(text, []byte(",")), "]\n"...))
+		*last = bytes.TrimSuffix(*last, []byte(","))
+		return answer(w, jsonType, append(parts, []byte("]\n"))...)
 	case f == asObjects && rows == 1:
-		return answer(w, jsonType, text)
+		return answer(w, jsonType, parts...)
 	}
-	return answer(w, linesType, text)
+	return answer(w, linesType, parts...)
 }
 
-func (v *version) predictTable(b rowBody, f form, layout report.Layout) (rows int, text []byte, err error) {
+// predictTable returns the reply in parts, since one slice would be copied as it grew.
+func (m *model) predictTable(v *version, b rowBody, f form, layout report.Layout) (rows int, parts [][]byte, err error) {
 	t, err := b.openTable(v.Model)
 	if err != nil {
 		return 0, nil, err
 	}
-	defer t.Close()
+	defer t.close()
 	sheet, end := report.NewPredictions(layout, t.Names()), byte('\n')
+	parts, size := [][]byte{nil}, 0
 	switch f {
 	case asCSV:
 		t.KeepRows()
-		text = sheet.Header(t.AppendHeader(nil))
+		parts[0] = sheet.Header(t.AppendHeader(nil))
 	case asArray:
-		text, end = []byte("["), ','
+		parts[0], end = []byte("["), ','
 	}
-	err = b.run(t, v.Model, encode.Predicting,
-		feed.Parallel(func(p *piece) (err error) {
-			if p.Own.dists, err = v.Predict(p.Own.dists, &p.Rows, engine.Target(layout.Target)); err != nil {
+	err = t.run(v.Model, encode.Predicting,
+		feed.Parallel(func(p *piece) error {
+			if err := m.predict(v, &p.Own, &p.Rows, layout); err != nil {
 				return err
 			}
 			if f == asCSV {
@@ -115,12 +126,16 @@ func (v *version) predictTable(b rowBody, f form, layout report.Layout) (rows in
 			return nil
 		}),
 		feed.InOrder(func(p *piece) error {
-			if rows, text = rows+p.Len, append(text, p.Own.text...); len(text) > maxReplyBytes {
+			if rows, size = rows+p.Len, size+len(p.Own.text); size > maxReplyBytes {
 				return refuse(http.StatusRequestEntityTooLarge, "the reply would pass the limit of %d MiB; send the rows in parts", maxReplyBytes>>20)
 			}
+			if err := b.memory.take(int64(len(p.Own.text))); err != nil {
+				return err
+			}
+			parts = append(parts, bytes.Clone(p.Own.text))
 			return nil
 		}))
-	return rows, text, err
+	return rows, parts, err
 }
 
 // appendPredictions appends a JSON object for each prediction, and end after each.

@@ -78,5 +78,9 @@ func answerError(w http.ResponseWriter, err error) {
 	if o, ok := w.(*observed); ok {
 		o.err = err
 	}
-	web.JSON(w, statusOf(err), reply)
+	status := statusOf(err)
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	web.JSON(w, status, reply)
 }

@@ -195,7 +195,7 @@ func showProgress(w http.ResponseWriter, r *http.Request, m *model) error {
 		group = latest
 	}
 	if groups > 0 {
-		part, err := m.group(group)
+		part, err := m.group(w, group, summarising)
 		if err != nil {
 			return err
 		}

@@ -17,20 +17,22 @@ const maxNameBytes = 128
 // An object is a model or a bandit.
 type object interface {
 	journal() *journal.Log
+	release() // closes its accounts
 	describe() any
 }
 
 // A registry holds the objects of one kind by name. Readers take no lock.
 type registry[T object] struct {
-	kind string
-	most int
+	kind   string
+	most   int
+	budget *budget
 
 	changing sync.Mutex
 	byName   atomic.Pointer[map[string]T] // replaced, never changed
 }
 
-func newRegistry[T object](kind string, most int) *registry[T] {
-	g := &registry[T]{kind: kind, most: most}
+func newRegistry[T object](kind string, most int, b *budget) *registry[T] {
+	g := &registry[T]{kind: kind, most: most, budget: b}
 	g.byName.Store(&map[string]T{})
 	return g
 }
@@ -68,7 +70,7 @@ func (g *registry[T]) list(w http.ResponseWriter, _ *http.Request) error {
 
 // put creates the object that the path names. One that is already there stays as
 // it is, and is a conflict if differs says so.
-func (g *registry[T]) put(w http.ResponseWriter, r *http.Request, create func(name string) (T, error), differs func(T) error) error {
+func (g *registry[T]) put(w http.ResponseWriter, r *http.Request, create func(name string, kept *account) (T, error), differs func(T) error) error {
 	name := r.PathValue("name")
 	if !validName(name) {
 		return badField("name", "the name %q must be at most %d of a-z, A-Z, 0-9, '-', '_' and '.', and not start with '.'", name, maxNameBytes)
@@ -88,7 +90,7 @@ func (g *registry[T]) put(w http.ResponseWriter, r *http.Request, create func(na
 	return nil
 }
 
-func (g *registry[T]) obtain(name string, create func(name string) (T, error)) (o T, created bool, err error) {
+func (g *registry[T]) obtain(name string, create func(name string, kept *account) (T, error)) (o T, created bool, err error) {
 	g.changing.Lock()
 	defer g.changing.Unlock()
 	if o, ok := g.all()[name]; ok {
@@ -97,7 +99,9 @@ func (g *registry[T]) obtain(name string, create func(name string) (T, error)) (
 	if g.len() >= g.most {
 		return o, false, refuse(http.StatusInsufficientStorage, "there are %d %ss, which is the limit; delete one, or raise --max-models", g.len(), g.kind)
 	}
-	if o, err = create(name); err != nil {
+	kept := g.budget.keep()
+	if o, err = create(name, kept); err != nil {
+		kept.close()
 		return o, false, err
 	}
 	all := maps.Clone(g.all())
@@ -120,6 +124,7 @@ func (g *registry[T]) remove(w http.ResponseWriter, _ *http.Request, o T) error 
 	delete(all, o.journal().Name)
 	g.byName.Store(&all)
 	g.changing.Unlock()
+	o.release()
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }

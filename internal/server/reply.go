@@ -8,6 +8,9 @@ import (
 	"github.com/blr-go/blr/internal/server/journal"
 )
 
+// marshalCopies is how many times its text json.Marshal may hold: a buffer that doubles, and a copy.
+const marshalCopies = 3
+
 // The media types of replies, as a header holds them.
 var (
 	jsonType  = []string{"application/json"}
@@ -15,9 +18,11 @@ var (
 	csvType   = []string{"text/csv; charset=utf-8"}
 )
 
-func answer(w http.ResponseWriter, mediaType []string, text []byte) error {
+func answer(w http.ResponseWriter, mediaType []string, parts ...[]byte) error {
 	w.Header()["Content-Type"] = mediaType
-	_, _ = w.Write(text) // fails only if the client has gone
+	for _, part := range parts {
+		_, _ = w.Write(part) // fails only if the client has gone
+	}
 	return nil
 }
 

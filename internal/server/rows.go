@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/columnar"
@@ -14,6 +15,7 @@ import (
 	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/read"
+	"github.com/blr-go/blr/internal/read/source"
 )
 
 // A piece is some of a request's rows on their way through a model.
@@ -22,6 +24,7 @@ type piece = feed.Piece[predicted]
 type predicted struct {
 	dists []blr.Dist
 	text  []byte
+	room  *source.Room // of the whole piece
 }
 
 // A rowBody is a body that holds a table.
@@ -30,8 +33,15 @@ type rowBody struct {
 	options *feed.Options // nil for the usual
 }
 
+// A bodyTable is a body that is being read.
+type bodyTable struct {
+	*feed.Table
+	body     *body
+	reserved atomic.Int64 // bytes, until it is closed
+}
+
 // openTable reads the header. The model hints at which line that is.
-func (b rowBody) openTable(m *engine.Model) (*feed.Table, error) {
+func (b rowBody) openTable(m *engine.Model) (_ *bodyTable, err error) {
 	var options feed.Options
 	if b.options != nil {
 		options = *b.options
@@ -39,7 +49,37 @@ func (b rowBody) openTable(m *engine.Model) (*feed.Table, error) {
 	if err := b.checkNoForm(len(options.Columns) > 0); err != nil {
 		return nil, err
 	}
-	return feed.Open(feed.Source{Name: "body", Reader: b.open()}, options, m)
+	t := &bodyTable{body: b.body}
+	if t.Table, err = feed.Open(feed.Source{Name: "body", Reader: b.open(), Reserve: t.reserve}, options, m); err != nil {
+		return nil, b.explain(err)
+	}
+	return t, nil
+}
+
+func (t *bodyTable) reserve(bytes int64) error {
+	err := t.body.memory.take(bytes)
+	if err == nil {
+		t.reserved.Add(bytes)
+	}
+	return err
+}
+
+func (t *bodyTable) close() {
+	t.Close()
+	t.body.memory.give(t.reserved.Swap(0))
+}
+
+// fit charges for a piece's columns, as read and as encoded, and for its predictions.
+func (t *bodyTable) fit(p *piece) error {
+	const rowBytes = 160
+	columns := len(p.Columns)
+	for _, term := range p.Rows.Terms {
+		columns += len(term.Columns)
+	}
+	if p.Own.room == nil {
+		p.Own.room = new(source.NewRoom(t.reserve))
+	}
+	return p.Own.room.Fit(int64(p.Len) * int64(rowBytes+8*columns))
 }
 
 // checkNoForm refuses what curl makes of a file under -F or -d. The latter would
@@ -56,17 +96,17 @@ func (b *body) checkNoForm(headless bool) error {
 }
 
 // run sends the table through the stages, and stops at the first bad row.
-func (b rowBody) run(t *feed.Table, m *engine.Model, use encode.Use, stages ...feed.Stage[predicted]) error {
-	ctx, cancel := b.context()
+func (t *bodyTable) run(m *engine.Model, use encode.Use, stages ...feed.Stage[predicted]) error {
+	ctx, cancel := t.body.context()
 	defer cancel()
-	err := feed.Run(ctx, t, m, use, stages...)
+	err := feed.Run(ctx, t.Table, m, use, append([]feed.Stage[predicted]{feed.Parallel(t.fit)}, stages...)...)
 	if bad, ok := errors.AsType[*feed.BadRow](err); ok {
 		return &problem{error: bad.Err, row: int(bad.Row) + 1, field: bad.Column}
 	}
-	if err != nil && !errors.Is(err, context.Canceled) {
-		return err
+	if err == nil || errors.Is(err, context.Canceled) {
+		return cmp.Or(t.body.drain(), err) // a read that fails cancels the request, and says why
 	}
-	return cmp.Or(b.drain(), err) // a read that fails cancels the request, and says why
+	return t.body.explain(err)
 }
 
 // A loneRow reads the commonest request, which is one JSON object.

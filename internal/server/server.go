@@ -5,6 +5,7 @@
 package server
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"embed"
@@ -26,15 +27,13 @@ type server struct {
 	models  *registry[*model]
 	bandits *registry[*chooser]
 	metrics *metrics
-	large   chan struct{} // one for each large body that is being read
+	budget  *budget
 }
 
 // open opens the store, and loads all that is in it.
 func open(c Config) (*server, error) {
-	s := &server{
-		Config: c, large: make(chan struct{}, mostLargeBodies),
-		models: newRegistry[*model](modelKind, c.MaxModels), bandits: newRegistry[*chooser](banditKind, c.MaxModels),
-	}
+	b := newBudget(cmp.Or(c.MaxMemory, machineMemory()/2))
+	s := &server{Config: c, budget: b, models: newRegistry[*model](modelKind, c.MaxModels, b), bandits: newRegistry[*chooser](banditKind, c.MaxModels, b)}
 	s.metrics = newMetrics(s)
 	var err error
 	s.store, err = journal.Open(c.Data, journal.Options{Horizon: c.Horizon, MaxBytes: c.MaxDisk, Logger: c.Logger, Committed: s.metrics.committed})
@@ -56,9 +55,9 @@ func (s *server) load() error {
 	for _, log := range logs {
 		switch log.Kind {
 		case modelKind:
-			err = s.models.load(log, loadModel)
+			err = s.models.load(log, s.loadModel)
 		case banditKind:
-			err = s.bandits.load(log, loadChooser)
+			err = s.bandits.load(log, s.loadChooser)
 		default:
 			err = errors.New("this blr knows no such thing: upgrade blr")
 		}

@@ -23,6 +23,7 @@ type allocator struct {
 	mu    sync.Mutex
 	held  int
 	spare [][]byte
+	room  source.Room
 }
 
 func (a *allocator) Allocate(size int) []byte {
@@ -30,6 +31,9 @@ func (a *allocator) Allocate(size int) []byte {
 	defer a.mu.Unlock()
 	if size > maxHeldBytes-a.held {
 		panic(errHeld)
+	}
+	if err := a.room.Fit(2 * int64(a.held+size)); err != nil { // with the spare buffers
+		panic(err)
 	}
 	a.held += size
 	if size >= reuseBytes {

@@ -67,7 +67,7 @@ func TestLargeBatchesAreShownToBeSo(t *testing.T) {
 		size := string(binary.LittleEndian.AppendUint64(nil, 8*rows))
 		lie := strings.ReplaceAll(content.String(), size, size[:3]+"\x7f"+size[4:])
 		for _, content := range []string{content.String(), lie} {
-			s, err := openStream(strings.NewReader(content))
+			s, err := openStream(strings.NewReader(content), source.Room{})
 			if err != nil {
 				t.Fatal(err)
 			}

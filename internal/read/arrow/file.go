@@ -43,7 +43,7 @@ func OpenFile(o *source.Origin, content *io.SectionReader) (source.Table, error)
 	var v vetter
 	err := source.Guard("Arrow", func() (err error) {
 		if err = f.readFooter(&v); err == nil {
-			f.reader, err = ipc.NewFileReader(io.NewSectionReader(f, 0, content.Size()), options(new(allocator))...)
+			f.reader, err = ipc.NewFileReader(io.NewSectionReader(f, 0, content.Size()), options(&allocator{room: o.Room()})...)
 		}
 		return noEOF(err)
 	})

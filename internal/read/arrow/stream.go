@@ -19,7 +19,7 @@ import (
 func OpenStream(o *source.Origin, src io.Reader) (source.Table, error) {
 	var s *stream
 	err := source.Guard("Arrow", func() (err error) {
-		s, err = openStream(src)
+		s, err = openStream(src, o.Room())
 		return err
 	})
 	if err != nil {
@@ -38,8 +38,8 @@ type stream struct {
 	err     error        // that ended the messages, before arrow-go rewords it
 }
 
-func openStream(src io.Reader) (_ *stream, err error) {
-	s := &stream{src: src}
+func openStream(src io.Reader, room source.Room) (_ *stream, err error) {
+	s := &stream{src: src, memory: allocator{room: room}}
 	s.reader, err = ipc.NewReaderFromMessageReader(s, options(&s.memory)...)
 	return s, noEOF(cmp.Or(s.err, reworded(err)))
 }

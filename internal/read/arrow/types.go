@@ -9,13 +9,14 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/blr-go/blr/internal/read/source"
 	"github.com/blr-go/blr/internal/read/typed"
 )
 
 // DeclaredTypes reads a schema message, such as Parquet files carry, and returns
 // its types by the name of the column. The fields of a struct are named outer.inner.
 func DeclaredTypes(message []byte) (map[string]typed.Type, error) {
-	s, err := openStream(bytes.NewReader(message))
+	s, err := openStream(bytes.NewReader(message), source.Room{})
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,12 @@ func (in *Input) Decode(b *Block, c *cell.Batch, s Splitter) bool {
 		return false
 	}
 	if len(in.text) > 0 {
+		// Rows that have waited make one large batch, which takes as much again.
+		if err := b.fit(2 * (len(in.text) + len(b.Text()))); err != nil {
+			c.Begin(c.Serial)
+			c.Err = err
+			return false
+		}
 		in.text = append(in.text, b.Text()...)
 		// Unless rows are awaited, trying only when the text has doubled keeps the work linear.
 		if in.live == nil && !b.Last && len(in.text) < min(2*in.tried, MaxHeldBytes) {

@@ -18,6 +18,8 @@ type Block struct {
 	rows     int
 	Newlines int
 	Last     bool // the input ends here
+
+	room *source.Room
 }
 
 func (b *Block) Text() []byte { return b.Buf[cell.Margin : len(b.Buf)-cell.Margin] }
@@ -39,12 +41,13 @@ type Input struct {
 	over bool   // the last block has been taken
 
 	origin *source.Origin
+	room   source.Room // of buf
 	held
 }
 
 // NewInput reads src, which is the text of o.
 func NewInput(o *source.Origin, src io.Reader) *Input {
-	in := &Input{origin: o, src: src, buf: make([]byte, cell.Margin, 4096), line: 1}
+	in := &Input{origin: o, room: o.Room(), src: src, buf: make([]byte, cell.Margin, 4096), line: 1}
 	if o.Options.Live && o.Total == 0 {
 		in.live = newPump(src)
 		o.OnClose(in.live.close)
@@ -69,8 +72,11 @@ func (in *Input) fill(size int) {
 			break
 		}
 		if cap(in.buf)-len(in.buf) <= len(cell.Padding) {
-			grown := make([]byte, 0, min(16*cap(in.buf), cell.Margin+size+len(cell.Padding)))
-			in.buf = append(grown, in.buf...)
+			grown := min(16*cap(in.buf), cell.Margin+size+len(cell.Padding))
+			if in.err = in.room.Fit(int64(cap(in.buf) + grown)); in.err != nil {
+				break
+			}
+			in.buf = append(make([]byte, 0, grown), in.buf...)
 		}
 		var n int
 		n, in.err = in.src.Read(in.buf[len(in.buf):min(cell.Margin+size, cap(in.buf)-len(cell.Padding))])
@@ -121,14 +127,12 @@ func (in *Input) Next(b *Block, size int, cut func(lines []byte, full bool) int)
 				in.buf = append(in.buf, '\n')
 			}
 			in.over = true
-			in.take(b, len(in.pending()))
-			return nil
+			return in.take(b, len(in.pending()))
 		}
 		full := len(text) >= size && size >= source.MaxRowBytes
 		switch whole := cut(wholeLines(text[:min(size, len(text))]), full); {
 		case whole > 0:
-			in.take(b, whole)
-			return nil
+			return in.take(b, whole)
 		case full:
 			return fmt.Errorf("line %d: %w", in.line, source.ErrLongRow)
 		case len(text) >= size:
@@ -144,7 +148,13 @@ func wholeLines(text []byte) []byte { return text[:bytes.LastIndexByte(text, '\n
 
 // take moves the first n pending bytes to b. The two trade buffers, so that
 // only the remainder is copied.
-func (in *Input) take(b *Block, n int) {
+func (in *Input) take(b *Block, n int) error {
+	if b.room == nil {
+		b.room = new(in.origin.Room())
+	}
+	if err := b.fit(n); err != nil {
+		return err
+	}
 	text, rest := in.buf[:cell.Margin+n], in.buf[cell.Margin+n:]
 	if len(rest) > n {
 		b.Buf = append(b.Buf[:0], text...)
@@ -158,7 +168,11 @@ func (in *Input) take(b *Block, n int) {
 	b.Last = in.over
 	b.Newlines = bytes.Count(b.Text(), newline)
 	in.line += int64(b.Newlines)
+	return nil
 }
+
+// fit makes room for so much text, and for the places of its cells.
+func (b *Block) fit(text int) error { return b.room.Fit(4 * int64(text)) }
 
 // Sample shows decide the whole lines at the start of what is left, more and
 // more of them, until it has decided. It must when final is set. If it goes by

@@ -68,6 +68,7 @@ type pager struct {
 	left  int64 // rows in it
 
 	packed, unpacked []byte
+	room             source.Room
 }
 
 // beginGroup moves on to the next row group that has rows.
@@ -104,6 +105,10 @@ func (p *pager) next() (page, error) {
 		return page{}, errPageSize
 	case size > maxPageBytes:
 		return page{}, errLargePage
+	}
+	// A page may be unpacked, and then rewritten or kept as a dictionary.
+	if err := p.room.Fit(int64(h.PackedSize) + 2*int64(h.Size)); err != nil {
+		return page{}, err
 	}
 	p.packed = withRoom(p.packed, int(h.PackedSize))
 	if _, err := p.file.ReadAt(p.packed, p.at); err != nil && len(p.packed) > 0 {

@@ -60,14 +60,14 @@ func Open(o *source.Origin, file *io.SectionReader) (source.Table, error) {
 	var names []string
 	var types []typed.Type
 	err := source.Guard("Parquet", func() error {
-		f, err := readFooter(file)
+		f, err := readFooter(o, file)
 		if err != nil {
 			return err
 		}
 		leaves, err := f.columns()
 		for _, l := range leaves {
 			names, types = append(names, l.name), append(types, l.Type)
-			s.columns = append(s.columns, column{pager: pager{leaf: l, file: file, groups: f.Groups}})
+			s.columns = append(s.columns, column{pager: pager{leaf: l, file: file, groups: f.Groups, room: o.Room()}, dictionary: typed.Vector{Room: o.Room()}})
 		}
 		s.left = f.Rows
 		return err
@@ -80,7 +80,7 @@ func Open(o *source.Origin, file *io.SectionReader) (source.Table, error) {
 	return typed.NewTable(o, "Parquet", s, names, types)
 }
 
-func readFooter(file *io.SectionReader) (*footer, error) {
+func readFooter(o *source.Origin, file *io.SectionReader) (*footer, error) {
 	var tail [4 + len("PAR1")]byte
 	end := file.Size() - int64(len(tail))
 	if _, err := file.ReadAt(tail[:], end); err != nil || string(tail[4:]) != "PAR1" {
@@ -92,6 +92,9 @@ func readFooter(file *io.SectionReader) (*footer, error) {
 	}
 	if size > maxFooterBytes {
 		return nil, source.Refuse("its footer is larger than the limit of %d MiB; write larger row groups, or several files", maxFooterBytes>>20)
+	}
+	if err := o.Reserve(4 * size); err != nil {
+		return nil, err
 	}
 	raw := make([]byte, size)
 	if _, err := file.ReadAt(raw, end-size); err != nil {

@@ -36,6 +36,10 @@ type Options struct {
 	// Note is told each of the Reader's notes as it is made, one at a time.
 	Note func(string)
 
+	// Reserve, unless nil, is asked before a reader takes memory of a size that the
+	// input decides. Its error ends the reading. Several goroutines may call it at once.
+	Reserve func(bytes int64) error
+
 	// Live delivers rows as soon as they arrive. Otherwise the boundaries of
 	// chunks depend on the bytes alone.
 	Live bool

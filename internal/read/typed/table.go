@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -88,7 +89,7 @@ func (t *table) Plan(p source.Plan) (int, error) {
 }
 
 func (t *table) NewDecoder() source.Decoder {
-	return &decoder{table: t, vectors: make([]Vector, len(t.types)), converter: converter{marks: t.origin.Options.CellSettings().Missing().Marks, keep: t.keepRows}}
+	return &decoder{table: t, vectors: slices.Repeat([]Vector{{Room: t.origin.Room()}}, len(t.types)), converter: converter{marks: t.origin.Options.CellSettings().Missing().Marks, keep: t.keepRows}}
 }
 
 type decoder struct {

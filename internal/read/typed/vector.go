@@ -21,13 +21,15 @@ type Vector struct {
 	spans  []span // of data
 	data   []byte
 	null   []bool // may stop short of the values, after the last null
+
+	Room source.Room // of data
 }
 
 type span struct{ start, end int }
 
 // Reset empties the vector and gives it a type.
 func (v *Vector) Reset(t Type) {
-	*v = Vector{t, v.floats[:0], v.ints[:0], v.spans[:0], v.data[:0], v.null[:0]}
+	*v = Vector{t, v.floats[:0], v.ints[:0], v.spans[:0], v.data[:0], v.null[:0], v.Room}
 }
 
 // Len returns the number of values.
@@ -53,6 +55,11 @@ func (v *Vector) AddInt(n int64) { v.ints = append(v.ints, n) }
 func AddBytes[Bytes string | []byte](v *Vector, b Bytes) error {
 	if len(v.data)+len(b) > maxTextBytes {
 		return source.Refuse("a column has more than the limit of %d MiB of text in %d rows; write the file without it", maxTextBytes>>20, v.Len()+1)
+	}
+	if size := len(v.data) + len(b); size > cap(v.data) {
+		if err := v.Room.Fit(3 * int64(size)); err != nil { // the old text and the new, or the text and its cells
+			return err
+		}
 	}
 	v.spans = append(v.spans, span{len(v.data), len(v.data) + len(b)})
 	v.data = append(v.data, b...)

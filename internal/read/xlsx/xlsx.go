@@ -32,7 +32,7 @@ type sheet struct {
 // Open reads the header of the sheet that the options choose.
 func Open(o *source.Origin, file *io.SectionReader) (source.Table, error) {
 	w := new(workbook)
-	if err := source.Guard("xlsx", func() error { return w.load(file) }); err != nil {
+	if err := source.Guard("xlsx", func() error { return w.load(o, file) }); err != nil {
 		return nil, err
 	}
 	chosen, err := w.choose(o.Options)
@@ -89,7 +89,7 @@ func (w *workbook) choose(o source.Options) (sheet, error) {
 	return best, nil
 }
 
-func (w *workbook) load(file *io.SectionReader) (err error) {
+func (w *workbook) load(o *source.Origin, file *io.SectionReader) (err error) {
 	if w.archive, err = openArchive(file); err != nil {
 		return err
 	}
@@ -113,7 +113,13 @@ func (w *workbook) load(file *io.SectionReader) (err error) {
 	links, err := w.links(main)
 	worksheets := map[string]string{}
 	for i := 0; i < len(links) && err == nil; i++ {
-		switch l := links[i]; l.Kind {
+		l := links[i]
+		if f := w.archive[l.Part]; f != nil && (l.Kind == "sharedStrings" || l.Kind == "styles") { // which are held whole
+			if err := o.Reserve(2 * int64(min(f.UncompressedSize64, maxPartBytes))); err != nil {
+				return err
+			}
+		}
+		switch l.Kind {
 		case "worksheet":
 			worksheets[l.ID] = l.Part
 		case "sharedStrings":

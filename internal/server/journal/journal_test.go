@@ -61,7 +61,7 @@ func openDiary(t *testing.T, dir string, horizon time.Duration) (*diary, error) 
 	t.Cleanup(func() { s.Close() })
 	logs, err := s.Logs()
 	if check(t, err); len(logs) == 0 {
-		d.Log, err = s.Create("diary", "d", d.freeze)
+		d.Log, err = s.Create("diary", "d", d.freeze(), d.freeze)
 		return d, err
 	}
 	d.Log = logs[0]

@@ -19,6 +19,12 @@ const leastCompacted = 4 << 20
 // limit, which logs that are too short to be compacted could otherwise fill for good.
 const leastCompactedIfCrowded = 64 << 10
 
+// Copies is how many more times an entry is in memory while it is stored: in its record, and in bbolt's pages.
+const Copies = 2
+
+// SnapshotMemory is what the writing of a snapshot takes, however long that is.
+const SnapshotMemory = (1 + Copies) * stepBytes
+
 // ErrDeleted is the error for a write to an object that has been deleted.
 var ErrDeleted = errors.New("it has been deleted")
 
@@ -50,11 +56,11 @@ func (s *Store) newLog(i id, kind, name string) *Log {
 	return l
 }
 
-// Create stores a new object.
-func (s *Store) Create(kind, name string, freeze Freeze) (*Log, error) {
+// Create stores a new object, whose state save writes.
+func (s *Store) Create(kind, name string, save func(io.Writer) error, freeze Freeze) (*Log, error) {
 	l := s.newLog(newID(), kind, name)
 	l.freeze = freeze
-	return l, l.writeSnapshot(freeze(), 0, &Receipt{})
+	return l, l.writeSnapshot(save, 0, &Receipt{})
 }
 
 // Load hands the object's snapshot to restore, and each entry since to replay.

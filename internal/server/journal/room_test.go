@@ -32,7 +32,7 @@ func TestAStoreFillsToItsLimitAndStillDeletes(t *testing.T) {
 		var logs []*Log
 		for round := range 8 {
 			for {
-				l, err := s.Create("diary", "d", text.freeze)
+				l, err := s.Create("diary", "d", text.freeze(), text.freeze)
 				if errors.Is(err, ErrFull) {
 					break
 				}
@@ -59,19 +59,19 @@ func TestAStoreFarPastItsLimitDeletes(t *testing.T) {
 	_, err := d.write("", strings.Repeat("entry", 100_000))
 	check(t, errors.Join(err, d.store.Close()))
 	s := openLimited(t, dir, 128<<10, time.Hour)
-	if _, err := s.Create("diary", "e", new(diary).freeze); !errors.Is(err, ErrFull) {
+	if _, err := s.Create("diary", "e", new(diary).freeze(), new(diary).freeze); !errors.Is(err, ErrFull) {
 		t.Errorf("a write got %v", err)
 	}
 	logs, err := s.Logs()
 	check(t, errors.Join(err, logs[0].Delete()))
-	_, err = s.Create("diary", "e", new(diary).freeze)
+	_, err = s.Create("diary", "e", new(diary).freeze(), new(diary).freeze)
 	check(t, err)
 }
 
 func TestReceiptsThatFillAStoreStillExpire(t *testing.T) {
 	d, s := new(diary), openLimited(t, t.TempDir(), 256<<10, time.Hour)
 	var err error
-	d.Log, err = s.Create("diary", "d", d.freeze)
+	d.Log, err = s.Create("diary", "d", d.freeze(), d.freeze)
 	for i := 0; err == nil; i++ {
 		_, err = d.write(fmt.Sprintf("%0200d", i), "")
 	}
