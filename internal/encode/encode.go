@@ -110,7 +110,7 @@ func (p *pass) column(name string) *columnar.Column {
 
 // findDesign takes the encoder's design or, if it has none yet, the batch's.
 func (p *pass) findDesign() (err error) {
-	if c := p.column(p.Time); p.Clock && c != nil && c.Kind == columnar.Time && !p.Seconds {
+	if c := p.column(p.Time); p.OwnUnits && c != nil && c.Kind == columnar.Time {
 		return fmt.Errorf("column %q holds dates, so a length of time needs a unit, as 7d has", p.Time)
 	}
 	if p.rows.Design = p.Design; p.Design != nil {

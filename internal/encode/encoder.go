@@ -37,10 +37,11 @@ type Roles struct {
 	// Clock says that the model forgets by Time, and so cannot learn a row without it.
 	Clock bool
 	// Seconds says that ages are given as durations, so that Time holds dates or
-	// seconds since 1970. Otherwise it holds numbers in a unit of its own.
-	Seconds bool
+	// seconds since 1970. OwnUnits says that they are given as plain numbers, so that
+	// it holds numbers in a unit of its own. With neither, only its order matters.
+	Seconds, OwnUnits bool
 	// MaxTime is the latest time that a row may have and be learned. NaN stands for
-	// a day past the machine's clock if Seconds, and for no bound if not.
+	// a day past the machine's clock for dates or Seconds, and otherwise for no bound.
 	MaxTime float64
 	// Additive says that the order of rows cannot matter, so they may be summed here.
 	Additive bool

@@ -9,7 +9,7 @@ import (
 )
 
 // A Kept row is one that a model holds itself, and not in a summary. Its JSON is
-// part of the model file. It never changes.
+// part of the model file.
 type Kept struct {
 	Y      float64   `json:"y"`
 	Weight float64   `json:"weight"`
@@ -20,20 +20,42 @@ type Kept struct {
 }
 
 // Keep copies usable row i.
-func (r *Rows) Keep(i int) Kept {
-	row := Kept{Y: r.Y[i], Weight: At(r.Weight, i, 1), Time: At(r.Time, i, 0), Values: make([]float64, 0, len(r.Terms))}
-	for _, b := range r.Terms {
-		if b.Codes != nil {
-			row.Keys = append(row.Keys, b.Keys[b.Codes[i]])
+func (r *Rows) Keep(i int) (row Kept) {
+	r.KeepIn(&row, i)
+	return row
+}
+
+// KeepIn is Keep into the memory of a row that is no longer needed.
+func (r *Rows) KeepIn(row *Kept, i int) {
+	row.Y, row.Weight, row.Time = r.Y[i], At(r.Weight, i, 1), At(r.Time, i, 0)
+	values := slices.Grow(row.Values[:0], len(r.Terms))
+	row.Keys, row.Low = row.Keys[:0], row.Low[:0]
+	for t := range r.Terms {
+		v := &r.Terms[t]
+		if v.Codes != nil {
+			row.Keys = append(row.Keys, v.Keys[v.Codes[i]])
 		}
-		for _, s := range b.Columns {
-			if low := At(s.Low, i, 0); low != 0 {
-				row.Low = append(append(row.Low, make([]float64, len(row.Values)-len(row.Low))...), low)
+		for j := range v.Columns {
+			s := &v.Columns[j]
+			if s.Low != nil && s.Low[i] != 0 {
+				row.Low = append(append(row.Low, make([]float64, len(values)-len(row.Low))...), s.Low[i])
 			}
-			row.Values = append(row.Values, At(s.Values, i, 1))
+			values = append(values, At(s.Values, i, 1))
 		}
 	}
-	return row
+	row.Values = values
+}
+
+// KeptSize returns how many values and keys a kept row has, and whether it may have low halves.
+func (r *Rows) KeptSize() (values, keys int, hasLow bool) {
+	for t := range r.Terms {
+		v := &r.Terms[t]
+		if values += len(v.Columns); v.Codes != nil {
+			keys++
+		}
+		hasLow = hasLow || slices.ContainsFunc(v.Columns, func(s terms.Series) bool { return s.Low != nil })
+	}
+	return values, keys, hasLow
 }
 
 // Check returns an error unless a row that was read from a file fits a design.

@@ -77,7 +77,7 @@ func (p *pass) screen() {
 func (p *pass) screenTimes() {
 	r, bound := p.rows, p.MaxTime
 	if math.IsNaN(bound) {
-		if bound = math.Inf(1); p.Seconds {
+		if bound = math.Inf(1); p.Seconds || p.column(p.Time).Kind == columnar.Time {
 			bound = float64(time.Now().Unix()) + terms.SecondsPerDay // a day covers every time zone
 		}
 	}

@@ -42,7 +42,8 @@ type reservation struct {
 
 // A plan is what one group will have come to.
 type plan struct {
-	width, rows  int
+	width, rows  int                         // of a summary, in columns; of a window, in bytes, and its rows
+	times        []float64                   // of a window's new rows, in order
 	combinations map[encode.Combination]bool // the new ones; nil if no batch follows
 }
 

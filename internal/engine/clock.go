@@ -40,7 +40,7 @@ func (m *Model) CheckTimes(c *TimeCheck, rows *encode.Rows) error {
 	if c.Forecasts && c.runsBackwards(rows.Times) {
 		return fmt.Errorf("column %q keeps running backwards, so each row would be predicted from later ones; sort the rows oldest first", s.Time)
 	}
-	if s.forget.span == 0 || len(rows.Time) == 0 || c.counted && !c.Forecasts {
+	if !s.forget.hasSpan() || len(rows.Time) == 0 || c.counted && !c.Forecasts {
 		return nil
 	}
 	rows, _, err := rows.Unseen(m.Ledger()) // a row that is left out for its id may well be old
@@ -49,16 +49,20 @@ func (m *Model) CheckTimes(c *TimeCheck, rows *encode.Rows) error {
 	}
 	defer rows.Release(rows.Mark())
 	var staleAt float64
+	tooOld, described := staleHalfLives*s.forget.span, fmt.Sprintf("over %d half-lives", staleHalfLives)
+	if s.forget.windowSpan > 0 {
+		tooOld, described = s.forget.windowSpan, "the window's length or more"
+	}
 	for i, clock := range m.clocksBefore(rows) {
 		switch {
 		case math.IsNaN(clock):
-		case rows.Times[i] > clock-staleHalfLives*s.forget.span:
+		case rows.Times[i] > clock-tooOld:
 			c.counted, c.stale = true, 0
 		default:
 			if c.stale++; c.refusal == nil || clock != staleAt {
 				staleAt = clock
-				c.refusal = fmt.Errorf("the rows are too old to count: they are over %d half-lives before %s = %s, the latest time that the model has learned; if that time was wrong, fit the model again without its row",
-					staleHalfLives, s.Time, encode.SpellTime(clock, rows.Design.Kinds[s.Time]))
+				c.refusal = fmt.Errorf("the rows are too old to count: they are %s before %s = %s, the latest time that the model has learned; if that time was wrong, fit the model again without its row",
+					described, s.Time, encode.SpellTime(clock, rows.Design.Kinds[s.Time]))
 			}
 			if c.Forecasts && c.stale >= staleRows {
 				return c.refusal

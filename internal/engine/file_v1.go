@@ -51,6 +51,11 @@ func (file *modelFile) upgrade() error {
 			k := groupKey(c.Levels)
 			g.Combinations[j].Levels, g.respelt = k.Levels(len(c.Levels)), g.respelt || k != encode.KeyOf(c.Levels)
 		}
+		// It kept a window's rows by arrival, even beside a time column, and without their
+		// times. They get times that keep their order, and are earlier than any real one.
+		for j := 0; j < len(g.Window) && file.Options.Time != ""; j++ {
+			g.Window[j].Time = -1e300 * float64(len(g.Window)-j)
+		}
 		for _, row := range slices.Concat(g.Waiting, g.Window) {
 			for j, k := range row.Keys {
 				row.Keys[j] = groupKey(k.Levels(1))

@@ -152,7 +152,7 @@ func (s *settings) sameRows(other *settings) error {
 		return fmt.Errorf("the ids differ: %q, and %q; a model knows its rows by id only if it has from the first", a.ID, b.ID)
 	case !slices.Equal(a.By, b.By):
 		return fmt.Errorf("the groups differ: by %q, and by %q", a.By, b.By)
-	case s.forget != other.forget || s.Clock && a.Time != b.Time:
+	case s.forget != other.forget || (s.Clock || other.Clock) && a.Time != b.Time:
 		return fmt.Errorf("the forgetting differs: %s, and %s", s.describeForgetting(), other.describeForgetting())
 	}
 	return nil

@@ -31,6 +31,7 @@ type online struct {
 	others []int // the terms that are not plain
 
 	row    blr.Row              // the one that is loaded
+	loaded int                  // its place among the rows
 	filled []int32              // its columns that belong to categories
 	unseen []encode.Combination // its combinations that the layout does not know
 }
@@ -85,7 +86,7 @@ func (o *online) letGo() {
 // load makes row i the loaded row. It reports false if the row has a new
 // combination for which the layout has no spare columns.
 func (o *online) load(i int) bool {
-	o.row.Y, o.row.Weight = encode.At(o.rows.Y, i, 0), encode.At(o.rows.Weight, i, 1)
+	o.loaded, o.row.Y, o.row.Weight = i, encode.At(o.rows.Y, i, 0), encode.At(o.rows.Weight, i, 1)
 	for _, c := range o.plain {
 		*c.to = c.values[i]
 	}

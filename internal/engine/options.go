@@ -94,7 +94,7 @@ type forgetting struct {
 	seconds bool // a span is in seconds, and not in the time column's own units
 }
 
-func (f forgetting) byClock() bool  { return f.span > 0 }
+func (f forgetting) hasSpan() bool  { return f.span > 0 || f.windowSpan > 0 }
 func (f forgetting) byWindow() bool { return f.window > 0 || f.windowSpan > 0 }
 
 var (
@@ -157,6 +157,8 @@ func parseDuration(text string) float64 {
 
 func (s *settings) describeForgetting() string {
 	switch {
+	case s.forget.window > 0 && s.Clock:
+		return fmt.Sprintf("a window of %d rows by %s", s.forget.window, s.Time)
 	case s.forget.window > 0:
 		return fmt.Sprintf("a window of %d rows", s.forget.window)
 	case s.forget.windowSpan > 0:

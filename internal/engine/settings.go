@@ -42,7 +42,8 @@ func newSettings(f *terms.Formula, options Options, d *encode.Design) (*settings
 	s := &settings{options: options.clone(), forget: forget}
 	s.Encoder = encode.New(f, encode.Roles{
 		Weights: options.Weights, By: s.options.By, Time: options.Time, ID: options.ID,
-		Clock: forget.byClock(), Seconds: forget.seconds, MaxTime: maxTime, Additive: forget == forgetting{},
+		Clock: forget.hasSpan() || forget.window > 0 && options.Time != "", OwnUnits: forget.hasSpan() && !forget.seconds,
+		Seconds: forget.seconds, MaxTime: maxTime, Additive: forget == forgetting{},
 	})
 	if s.priors, err = termPriors(f, options.Priors); err != nil {
 		return nil, err

@@ -84,16 +84,3 @@ func (s *stepper) stepLoaded(i int, learns bool, target Target) (blr.Dist, error
 	}
 	return d, err
 }
-
-// stepRow predicts a row from a [blr.Model] or a [blr.Window], which then learns it.
-func stepRow(model interface {
-	LearnRow(blr.Row) (blr.Dist, error)
-	PredictWeighted(x []float64, weight float64) blr.Dist
-}, row *blr.Row, target Target) (blr.Dist, error) {
-	if target == Observation {
-		return model.LearnRow(*row)
-	}
-	mean := model.PredictWeighted(row.X, math.Inf(1))
-	_, err := model.LearnRow(*row)
-	return mean, err
-}

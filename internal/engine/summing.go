@@ -140,7 +140,7 @@ func (l *summing) summarise(d *encode.Design) (*summary, error) {
 	return &l.summary, nil
 }
 
-var errCannotMerge = errors.New("models that forget by rows or keep a window cannot merge, since nothing says how their rows interleave; forget by the clock instead")
+var errCannotMerge = errors.New("models that forget, or keep a window, by the order of their rows cannot merge, since nothing says how those interleave; name a time column with Options.Time")
 
 func (l *summing) merge(learner learner, s *settings) error {
 	other := learner.(*summing)
@@ -228,7 +228,12 @@ func (a *ageing) step(row *blr.Row, t float64, target Target) (blr.Dist, error) 
 			}
 		}
 	}
-	return stepRow(a.model, row, target)
+	if target == Observation {
+		return a.model.LearnRow(*row)
+	}
+	mean := a.model.Linear(row.X)
+	_, err := a.model.LearnRow(*row)
+	return mean, err
 }
 
 func (a *ageing) predict(x []float64, t, weight float64) (blr.Dist, error) {
