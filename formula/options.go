@@ -37,11 +37,11 @@ type Options struct {
 	MaxTime string `json:"max_time,omitempty"`
 
 	// Window, if above 0, fits only each group's latest so many rows: by Time if
-	// that is set, and else as they came.
+	// that is set, with any that tie with the earliest of them, and else as they came.
 	Window int `json:"window,omitempty"`
 
 	// WindowSpan is a window by the clock, written as HalfLife is. It fits the rows
-	// within so long of their group's latest.
+	// less than so long before their group's latest.
 	WindowSpan string `json:"window_span,omitempty"`
 
 	// ID names a column of integers or text that tells rows apart. A row is learned once

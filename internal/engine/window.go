@@ -153,7 +153,10 @@ func (w *window) addKept(rows []encode.Kept) {
 func (w *window) batches() iter.Seq[[]encode.Kept] {
 	const most = 1 << 16
 	return func(yield func([]encode.Kept) bool) {
-		for from := 0; from < w.rows.len && yield(w.rows.slice(from, min(from+most, w.rows.len))); from += most {
+		for from := 0; from < w.rows.len; from += most {
+			if !yield(w.rows.slice(from, min(from+most, w.rows.len))) {
+				return
+			}
 		}
 	}
 }
