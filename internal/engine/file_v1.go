@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/ledger"
@@ -21,6 +22,9 @@ type version1Group struct {
 
 	respelt bool // two of its levels may now be one
 }
+
+// beforeAnyTime stays finite, and before any real time, if multiplied or divided by a count of rows.
+const beforeAnyTime = -1e300
 
 // upgrade rewrites a version 1 file as version 2 says the same.
 func (file *modelFile) upgrade() error {
@@ -54,7 +58,7 @@ func (file *modelFile) upgrade() error {
 		// It kept a window's rows by arrival, even beside a time column, and without their
 		// times. They get times that keep their order, and are earlier than any real one.
 		for j := 0; j < len(g.Window) && file.Options.Time != ""; j++ {
-			g.Window[j].Time = -1e300 * float64(len(g.Window)-j)
+			g.Window[j].Time = beforeAnyTime * float64(len(g.Window)-j)
 		}
 		for _, row := range slices.Concat(g.Waiting, g.Window) {
 			for j, k := range row.Keys {
@@ -63,6 +67,26 @@ func (file *modelFile) upgrade() error {
 		}
 	}
 	return nil
+}
+
+// EncodeStored encodes for learning a batch that the model once accepted. If version 1
+// stored it for a window it lacks the time column, and its rows get times as in upgrade:
+// in order, after those of a file, and before any real one.
+func (m *Model) EncodeStored(rows *encode.Rows, b *columnar.Batch) error {
+	s := m.settings.Load()
+	if !s.Clock || slices.Contains(b.Names(), s.Time) {
+		return s.Encode(rows, b, encode.Learning)
+	}
+	learned, skipped := m.Rows()
+	seen, times := learned+skipped+m.Ungrouped(), make([]float64, b.Len)
+	for i := range times {
+		times[i] = beforeAnyTime / float64(2+seen+int64(i))
+	}
+	err := s.Encode(rows, columnar.NewBatch(append(slices.Clip(b.Columns), columnar.Numbers(s.Time, times...))...), encode.Learning)
+	if s.Design == nil && rows.Design != nil {
+		delete(rows.Design.Kinds, s.Time) // the real times may be dates
+	}
+	return err
 }
 
 // apparentClock returns the time as of which version 1 gave a group's answers. Rows

@@ -284,6 +284,27 @@ func TestVersion1WindowWithATime(test *testing.T) {
 	}
 }
 
+// The service's version 1 journal holds such a window's rows without their times too.
+func TestVersion1RowsReplayIntoAWindowWithATime(test *testing.T) {
+	t := windowTest{test}
+	m, err := New("y ~ 1", Options{Window: 3, Time: "date"})
+	t.check(err)
+	dates := columnar.Column{Name: "date", Kind: columnar.Time, Numbers: []float64{0}}
+	for _, b := range []*columnar.Batch{
+		columnar.NewBatch(columnar.Numbers("y", 100, 200, math.NaN(), 1)),
+		columnar.NewBatch(columnar.Numbers("y", 2)),
+		columnar.NewBatch(columnar.Numbers("y", 6), dates),
+	} {
+		var rows encode.Rows
+		t.check(m.EncodeStored(&rows, b))
+		t.check(m.Apply(nil, &rows))
+	}
+	s, err := t.reloaded(m).Solve()
+	if t.check(err); s.Stats.Count() != 3 || s.Posterior.Mean()[0] != 3 {
+		t.Errorf("the window has %v rows of mean %v, want 1, 2 and 6", s.Stats.Count(), s.Posterior.Mean())
+	}
+}
+
 func TestWindowRefusesTimesThatWouldEmptyIt(test *testing.T) {
 	t := windowTest{test}
 	m := t.model(Options{WindowSpan: "5"}, timedRow{10, 1, 1, 1, "a"})

@@ -67,7 +67,7 @@ func replayRows(m *engine.Model, text []byte) error {
 		}
 		var rows encode.Rows
 		if err == nil {
-			err = m.Encoder().Encode(&rows, b, encode.Learning)
+			err = m.EncodeStored(&rows, b)
 		}
 		if err == nil {
 			rows.Reading = stored.Reading
