@@ -65,7 +65,7 @@ type streamed struct {
 // lookAhead reads a file once without learning, if it may overlap what the model knows.
 // So such a file is refused before any of it is predicted or saved.
 func (s *stream) lookAhead(ctx context.Context, src Source) error {
-	if src.from.Reader != nil || s.options.AllNew || !s.model.Ledger().HasSources() {
+	if src.from.Reader != nil || s.options.AllNew || s.options.Unnoted || !s.model.Ledger().HasSources() {
 		return nil
 	}
 	if info, err := os.Stat(src.from.Name); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
@@ -106,7 +106,7 @@ func (s *stream) run(ctx context.Context, o Options, src Source, g *follow.Gener
 		return known
 	})
 	err = feed.Run(ctx, t, s.model, encode.Streaming,
-		feed.Parallel(func(p *feed.Piece[streamed]) error { feed.Hash(&p.Own.hashed, p); return nil }),
+		feed.Parallel(func(p *feed.Piece[streamed]) error { feed.Hash(&p.Own.hashed, s.sieve, p); return nil }),
 		feed.InOrder(func(p *feed.Piece[streamed]) error {
 			return s.learn(&p.Own, func() ([]feed.Lot, error) { return feed.Sift(p.Own.lots[:0], s.sieve, p, &p.Own.hashed) })
 		}),

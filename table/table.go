@@ -47,6 +47,10 @@ type Options struct {
 	// learned. Ids and the place in a followed file still count.
 	AllNew bool
 
+	// Unnoted is AllNew, and the model does not remember the table either. It suits
+	// partitions that may hold the same rows, and saves a twentieth of Learn's work.
+	Unnoted bool
+
 	// Follow has [Stream] wait for more rows at the end of a file, and go on through
 	// rotations, until its context ends. The model remembers the place.
 	Follow bool

@@ -32,6 +32,7 @@ Rows with a missing value are skipped and counted.`,
 			return err
 		}
 		defer file.release()
+		input.Unnoted = *output == "" && len(args) <= 2 // no other table will be held against this one
 		if err := input.learn(m, args[1:]); err != nil {
 			return err
 		}

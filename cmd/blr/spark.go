@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/report"
@@ -64,15 +63,8 @@ func sparkColumnsCommand() *cobra.Command {
 func sparkLearnCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "learn MODEL", Short: "Write the model with the table's rows added"}
 	return sparkStep(cmd, func(m *formula.Model, o table.Options, name string) error {
-		// Partitions may well hold the same rows, so none is noted as a source, as table.Learn would.
-		model := (*engine.Model)(m)
-		t, err := feed.Open(feed.Source{Name: name, Reader: cmd.InOrStdin()}, feed.Options(o), model)
-		if err != nil {
-			return err
-		}
-		defer t.Close()
-		commit := feed.InOrder(func(p *feed.Piece[struct{}]) error { return t.Blame(model.Commit(&p.Rows)) })
-		if err := feed.Run(cmd.Context(), t, model, encode.Learning, commit); err != nil {
+		o.Unnoted = true // partitions may well hold the same rows
+		if err := table.Learn(cmd.Context(), m, o, table.Reader(name, cmd.InOrStdin())); err != nil {
 			return err
 		}
 		return m.Save(cmd.OutOrStdout())

@@ -68,6 +68,7 @@ stops it, with the state unchanged.`,
 			s.Save = file.save
 			signal.Ignore(syscall.SIGPIPE) // so that it can say where the state stands
 		}
+		input.Unnoted = *state == "" && !input.Follow // no other table will be held against this one
 		sayScale(cmd, m)
 		options, done := input.options(len(args) > 1 && !input.Follow && !isTerminal(cmd.OutOrStdout()))
 		record, err := table.Stream(untilSignal(cmd.Context()), m, options, input.sources(args[1:])[0], out, s)

@@ -8,8 +8,8 @@ import (
 )
 
 // A Sieve lets through those rows of a table that no known source has taught the
-// model. Rows in doubt wait in it. Ids are the engine's business, so for a model that
-// has them it only skips to a place.
+// model. Rows in doubt wait in it. Ids are the engine's business, and a model that
+// has them notes no sources.
 type Sieve struct {
 	*ledger.Watch
 
@@ -21,7 +21,7 @@ type Sieve struct {
 	table   *Table
 	model   *engine.Model
 	use     encode.Use
-	byID    bool
+	unnoted bool // it only skips to a followed place
 	held    []Lot
 	noticed bool // the skipped rows have been reported
 }
@@ -40,16 +40,25 @@ func NewSieve(t *Table, m *engine.Model, use encode.Use) *Sieve {
 	if known.HasBookmarks() {
 		t.KeepRows()
 	}
-	s := &Sieve{Watch: known.Watch(), table: t, model: m, use: use, byID: m.Options().ID != ""}
-	s.AllNew = t.options.AllNew || s.byID
+	s := &Sieve{Watch: known.Watch(), table: t, model: m, use: use, unnoted: t.options.Unnoted || m.Options().ID != ""}
+	s.AllNew = t.options.AllNew || s.unnoted
 	return s
 }
 
 // Hash is the part of the work on a piece that can run on many at once.
-func Hash[T any](dst *ledger.Rows, p *Piece[T]) { dst.Set(p.Cells, p.Rows.Taught(), p.Rows.Observed) }
+func Hash[T any](dst *ledger.Rows, s *Sieve, p *Piece[T]) {
+	if s.watches() {
+		dst.Set(p.Cells, p.Rows.Taught(), p.Rows.Observed)
+	}
+}
+
+func (s *Sieve) watches() bool { return !s.unnoted || s.table.options.Follow }
 
 // Sift appends the rows that are now known to be new. Call it in the table's order.
 func Sift[T any](dst []Lot, s *Sieve, p *Piece[T], hashed *ledger.Rows) ([]Lot, error) {
+	if !s.watches() {
+		return append(dst, Lot{&p.Rows, p.Before, p.AppendRow}), nil
+	}
 	for from := 0; from < p.Len; {
 		to, fate, err := s.Next(hashed, from, p.AppendIdentity)
 		if err != nil {
@@ -125,7 +134,7 @@ func (s *Sieve) NoteRepeats() {
 
 // Ledger returns the model's inputs, with the rows that have come through as one more.
 func (s *Sieve) Ledger() ledger.Ledger {
-	if s.byID {
+	if s.unnoted {
 		return s.model.Ledger()
 	}
 	return s.Watch.Ledger()

@@ -24,6 +24,7 @@ type Options struct {
 	KeepTotals      bool
 	SkipBad         bool
 	AllNew          bool
+	Unnoted         bool
 	Follow          bool
 	Note            func(message string)
 	Progress        func(name string, done, total int64)
