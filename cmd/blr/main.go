@@ -73,7 +73,7 @@ every weight and prediction an honest interval.
 A FILE that is left out, or is "-", is standard input.`,
 		Example: `  blr fit 'quality ~ .' wine.csv -o wine.blr
   blr predict wine.blr new.csv
-  tail -n +1 -f log.csv | blr stream 'y ~ x1 + x2' --state live.blr`,
+  blr stream 'y ~ x1 + x2' log.csv --follow --state live.blr`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
