@@ -17,6 +17,7 @@ import (
 	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/read"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 // A file is a table's bytes, kept so that other formulas can be tried on it.
@@ -136,7 +137,8 @@ func (f *file) guessFormula(ctx context.Context, how reading) (string, error) {
 	if len(counters) > 1 {
 		return spell(counters[1].Name) + " ~ " + spell(counters[0].Name), nil
 	}
-	return "", fmt.Errorf("%s needs a column of numbers, and another of numbers or dates; its columns are %q", f.Name, t.Names())
+	return "", fmt.Errorf("%s needs a column of numbers, and another of numbers or dates; its columns are %s. If a word stands for a missing number, give it with Options.NA",
+		f.Name, scene.List(t.Names()))
 }
 
 // countsRows reports whether most values are one more than the one before.

@@ -3,6 +3,8 @@ package explore
 import (
 	"bytes"
 	"encoding/json"
+	"io"
+	"log"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -118,4 +120,10 @@ func (b textbook) distance(i, j int, w [2]float64) float64 {
 	u, v := w[0]-b.mean.AtVec(i), w[1]-b.mean.AtVec(j)
 	uu, uv, vv := b.cov.At(i, i), b.cov.At(i, j), b.cov.At(j, j)
 	return (u*u*vv - 2*u*v*uv + v*v*uu) / (uu*vv - uv*uv)
+}
+
+// quietLog hides the stack of a panic that a test expects.
+func quietLog(t testing.TB) {
+	log.SetOutput(io.Discard)
+	t.Cleanup(func() { log.SetOutput(os.Stderr) })
 }

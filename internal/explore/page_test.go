@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"image/gif"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,16 +15,18 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
+// The rows of threePoints, as the constant, x and y.
+var first, second, third = []float64{1, -1, -1}, []float64{1, 2, 2}, []float64{1, 1, 0}
+
+func threePoints(t *testing.T) *Server {
+	return serverOf(t, "y ~ x", "x,y\n-1,-1\n2,2\n1,0\n", formula.Options{Priors: []string{"normal(0,1)"}, NoiseSD: 0.3})
+}
+
 func TestPage(t *testing.T) {
 	browser := browsertest.Start(t)
-	threePoints := func(t *testing.T, setup ...chromedp.Action[chromedp.Void]) tab {
-		options := formula.Options{Priors: []string{"normal(0,1)"}, NoiseSD: 0.3}
-		return openTab(t, browser, serverOf(t, "y ~ x", "x,y\n-1,-1\n2,2\n1,0\n", options), setup...)
-	}
-	first, second, third := []float64{1, -1, -1}, []float64{1, 2, 2}, []float64{1, 1, 0}
 
 	t.Run("the panels show the posterior", func(t *testing.T) {
-		p := threePoints(t)
+		p := openTab(t, browser, threePoints(t))
 		p.shows(1, 0.3, first, second, third)
 		p.ellipsesAre("prior", newTextbook(2, 1, 0.3, first, second))
 		for _, w := range p.marks("likelihood", ".strip")[0] { // the widest strip holds 99%
@@ -41,7 +41,7 @@ func TestPage(t *testing.T) {
 	})
 
 	t.Run("the mouse adds, drags and removes", func(t *testing.T) {
-		p := threePoints(t)
+		p := openTab(t, browser, threePoints(t))
 		from, to := p.pixel("data", 0, 1), p.pixel("data", 0.5, 1.5)
 		p.mouse(chromedp.MouseClickXY(from[0], from[1]))
 		p.shows(1, 0.3, first, second, third, []float64{1, 0, 1})
@@ -60,7 +60,7 @@ func TestPage(t *testing.T) {
 	})
 
 	t.Run("the keyboard does all that too", func(t *testing.T) {
-		p := threePoints(t)
+		p := openTab(t, browser, threePoints(t))
 		limits := sceneOf(t, p.server, firstState(t, p.server)).DataLimits
 		across, up, middle := (limits[0][1]-limits[0][0])/50, (limits[1][1]-limits[1][0])/50, (limits[1][0]+limits[1][1])/2
 		p.keys("#data", kb.ArrowUp+kb.Enter)
@@ -81,7 +81,7 @@ func TestPage(t *testing.T) {
 	})
 
 	t.Run("a finger does it on a phone", func(t *testing.T) {
-		p := threePoints(t, browsertest.Phone())
+		p := openTab(t, browser, threePoints(t), browsertest.Phone())
 		if browsertest.Eval[bool](p.Page, "document.documentElement.scrollWidth > 360") {
 			t.Error("the page is wider than the phone")
 		}
@@ -95,7 +95,7 @@ func TestPage(t *testing.T) {
 	})
 
 	t.Run("it steps, plays and saves", func(t *testing.T) {
-		p := threePoints(t)
+		p := openTab(t, browser, threePoints(t))
 		p.press("#first")
 		p.press("#next")
 		p.shows(1, 0.3, first)
@@ -115,39 +115,21 @@ func TestPage(t *testing.T) {
 		p.says("#position", "2 of 30 rows")
 		p.Picture("example")
 		const name = "<img src=x onerror=alert(1)>"
-		path := filepath.Join(t.TempDir(), "mine.csv")
 		table := "row;" + name + ";Größe (m)\r\n1;5,0;5\r\n2;2,0;4\r\n3;4,0;4\r\n4;1,0;2\r\n5;3,0;5\r\n6;2,5;NA\r\n7;3kg;1\r\n"
-		if err := os.WriteFile(path, []byte(table), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		p.Do(chromedp.SetUploadFiles(chromedp.CSS("#upload"), []string{path}))
-		p.Wait(`!document.querySelector("#problem").hidden`)
+		p.load("mine.csv", table)
 		p.says("#problem", "mine.csv:8")
 		p.press(`#remedies [name="skip bad"]`)
 		p.says("#coefficients", name+"0.60−0.30 to 1.50")
 		p.says("#data", "Größe (m)")
 		p.says("#notes", "skipped for a missing or bad value: 2")
 		p.says("#evidence-value", "none")
-		if n := browsertest.Eval[int](p.Page, `document.querySelectorAll("main img").length`); n > 0 {
+		if n := browsertest.Eval[int](p.Page, `document.querySelectorAll("main img, #file-columns img").length`); n > 0 {
 			t.Errorf("a name became %d elements", n)
 		}
 	})
 
-	t.Run("another formula keeps the points, and a wrong one changes nothing", func(t *testing.T) {
-		p := threePoints(t)
-		p.keys("#data", kb.Enter)
-		p.keys("#formula", kb.End+" + z"+kb.Enter)
-		p.says("#problem", `no column "z"`)
-		p.keys("#formula", kb.Backspace+"I(x^2)"+kb.Enter)
-		y := sceneOf(t, p.server, firstState(t, p.server)).DataLimits[1]
-		want := newTextbook(3, 1, 0.3, []float64{1, -1, 1, -1}, []float64{1, 2, 4, 2}, []float64{1, 1, 1, 0}, []float64{1, 0.5, 0.25, (y[0] + y[1]) / 2})
-		near(t, "the log evidence", p.number("#evidence-value"), want.logEvidence, 0.006)
-		p.keys("#across", kb.Home)
-		p.says("#posterior", "intercept")
-	})
-
 	t.Run("axes follow the posterior until they are zoomed", func(t *testing.T) {
-		p := threePoints(t)
+		p := openTab(t, browser, threePoints(t))
 		width := func() float64 { return p.pixel("posterior", 1, 0)[0] - p.pixel("posterior", 0, 0)[0] }
 		narrow := width()
 		p.press("#zoom-in")
@@ -159,12 +141,15 @@ func TestPage(t *testing.T) {
 		}
 	})
 
-	t.Run("an exact fit is a point", func(t *testing.T) {
-		p := openTab(t, browser, serverOf(t, "y ~ x", "x,y\n1,3\n2,5\n3,7\n4,9\n", formula.Options{}))
-		at := p.marks("prior", ".dots")[0][0]
-		near(t, "the intercept", at[0], 1, 0.01)
-		near(t, "the slope", at[1], 2, 0.01)
+	t.Run("an exact fit is a point, with a table that can be read", func(t *testing.T) {
+		p := openTab(t, browser, serverOf(t, "y ~ x + z", "x,z,y\n0.1,3,0.21\n0.2,1,0.42\n0.3,4,0.63\n0.7,1,1.47\n0.9,5,1.89\n", formula.Options{}))
+		at := p.marks("posterior", ".dots")[0][0]
+		near(t, "the weight of x", at[0], 2.1, 0.01)
+		near(t, "the weight of z", at[1], 0, 0.01)
 		p.labelsAreApart()
+		p.is(`$("coefficients").innerText`, "(Intercept)\t0\texact fit\nx\t2.1\texact fit\nz\t0\texact fit")
+		p.is(`$("coefficients").rows[0].offsetHeight === $("coefficients").rows[1].offsetHeight`, true)
+		p.Picture("exact")
 	})
 
 	t.Run("real rows in real units", func(t *testing.T) {

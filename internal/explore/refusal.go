@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/blr-go/blr/internal/feed"
@@ -30,6 +31,11 @@ var controls = []control{
 	{"decimal", "Decimal mark", false, func(f *feed.Options, text string) { f.Decimal = text }},
 	{"date order", "Date order", false, func(f *feed.Options, text string) { f.DateOrder = text }},
 	{"sheet", "Sheet", false, func(f *feed.Options, text string) { f.Sheet = text }},
+	{"encoding", "Encoding", false, func(f *feed.Options, text string) { f.Encoding = text }},
+	{"first year", "First year", false, func(f *feed.Options, text string) { f.FirstYear, _ = strconv.Atoi(text) }}, // 0 is asked for again
+	{"backslash quotes", "Backslash quotes", true, func(f *feed.Options, _ string) { f.BackslashQuotes = true }},
+	{"keep na", "Keep NA as a level", true, func(f *feed.Options, _ string) { f.KeepNA = true }},
+	{"keep totals", "Keep that row", true, func(f *feed.Options, _ string) { f.KeepTotals = true }},
 }
 
 func splitList(text string) []string {
@@ -44,7 +50,7 @@ func splitList(text string) []string {
 // that it names.
 func refuse(w http.ResponseWriter, err error) {
 	named := []control{}
-	message := option.Respell(strings.ReplaceAll(err.Error(), "--skip-bad", "Options.SkipBad"), func(words []string) string {
+	message := option.Respell(err.Error(), func(words []string) string {
 		name := strings.Join(words, " ")
 		is := func(c control) bool { return c.Name == name }
 		switch i := slices.IndexFunc(controls, is); {

@@ -34,6 +34,7 @@ func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) erro
 	if len(kept.ys) == 0 {
 		return fmt.Errorf("%s has no row with a value in each of %q", t.Name, m.Columns())
 	}
+	s.Notes = t.Notes()
 	if kept.skipped > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("Rows skipped for a missing or bad value: %d.", kept.skipped))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/blr-go/blr/internal/scene"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // A tab is the page, read as a person would: by its ticks and its words.
@@ -50,6 +51,39 @@ func (p tab) keys(selector, keys string) {
 	p.t.Helper()
 	p.Type(selector, keys)
 	p.settle()
+}
+
+// fit replaces the formula, and presses Enter.
+func (p tab) fit(text string) {
+	p.t.Helper()
+	browsertest.Eval[any](p.Page, fmt.Sprintf(`document.getElementById("formula").value = %q`, text))
+	p.keys("#formula", kb.Enter)
+}
+
+// load chooses a file, as the browser's dialog would.
+func (p tab) load(name, content string) {
+	p.t.Helper()
+	browsertest.Eval[any](p.Page, fmt.Sprintf(`{
+		const chosen = new DataTransfer(), upload = document.getElementById("upload");
+		chosen.items.add(new File([%q], %q));
+		upload.files = chosen.files;
+		upload.dispatchEvent(new Event("change"))}`, content, name))
+	p.settle()
+}
+
+// is checks a JavaScript expression, in which $ finds an element by its id.
+func (p tab) is(expression string, want any) {
+	p.t.Helper()
+	got := browsertest.Eval[any](p.Page, "{const $ = (id) => document.getElementById(id); "+expression+"}")
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		p.t.Errorf("%s is %v, want %v", expression, got, want)
+	}
+}
+
+// everything returns all that the page says and all that its controls are set to.
+func (p tab) everything() string {
+	p.t.Helper()
+	return browsertest.Eval[string](p.Page, `[document.body.innerText, ...[...document.querySelectorAll("header select, header input, main select, main input")].map((c) => c.value)].join("\n")`)
 }
 
 // touch puts a finger down, moves it along a path and lifts it.
