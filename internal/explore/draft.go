@@ -139,38 +139,33 @@ func (d *draft) rows(from, to int) scene.Rows {
 	return scene.Rows{Batch: b, Ys: b.Columns[0].Numbers}
 }
 
-// learn teaches a model the rows from up to to. Where they hold a whole part of
-// the source it merges that part's summary instead.
+// learn teaches a model the rows from up to to. A long stretch that no edit has
+// touched comes from the source's parts.
 func (d *draft) learn(m *formula.Model, from, to int) error {
 	loose := emptyLike(d.edited)
 	for from < to {
-		if !startsPart(d.order[from:to]) {
+		first, end := int(d.order[from]), from+1
+		for first >= 0 && end < to && int(d.order[end]) == first+end-from {
+			end++
+		}
+		if end-from >= partRows {
+			untouched, err := d.source.parts.model(first, first+end-from)
+			if err == nil {
+				err = m.Merge(untouched)
+			}
+			if err != nil {
+				return err
+			}
+			from = end
+		}
+		for ; from < end; from++ {
 			d.copyRow(loose, from)
-			from++
-			continue
 		}
-		if err := m.Merge(d.source.parts[d.order[from]/partRows]); err != nil {
-			return err
-		}
-		from += partRows
 	}
 	if loose.Len == 0 {
 		return nil
 	}
 	return m.Learn(loose)
-}
-
-// startsPart reports whether the entries start with a part that no edit has touched.
-func startsPart(order []int32) bool {
-	if order[0] < 0 || order[0]%partRows != 0 || len(order) < partRows {
-		return false
-	}
-	for i, entry := range order[:partRows] {
-		if entry != order[0]+int32(i) {
-			return false
-		}
-	}
-	return true
 }
 
 // emptyLike returns a batch with no rows, and the columns and levels of b.

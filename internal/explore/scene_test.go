@@ -56,7 +56,7 @@ func TestPriorTimesLikelihoodIsPosteriorWithOtherWeightsIntegratedOut(t *testing
 }
 
 func TestEditsEqualTheEditedRows(t *testing.T) {
-	table, rows := randomTable(3 * partRows)
+	table, rows := randomTable((2*partBranch + 1) * partRows)
 	for i, row := range rows {
 		rows[i] = []float64{1, row[1], row[3]}
 	}

@@ -14,10 +14,6 @@ import (
 	"github.com/blr-go/blr/internal/scene"
 )
 
-// partRows is how many rows are summarised together in advance. An edit then
-// costs the rows of one part and a merge of the others, however long the file.
-const partRows = 512
-
 // A source is the rows that one formula reads from a file. It never changes.
 type source struct {
 	opening
@@ -31,9 +27,9 @@ type source struct {
 	origins map[string]float64 // subtracted from the rows' dates
 	extents scene.Extents
 
-	blank    *formula.Model   // knows the columns, and has no rows
-	parts    []*formula.Model // each of partRows rows
-	final    *scene.Moment    // least squares on all the rows, which no edit or prior changes
+	blank    *formula.Model // knows the columns, and has no rows
+	parts    *parts
+	final    *scene.Moment // least squares on all the rows, which no edit or prior changes
 	sections map[string]func() (*scene.Section, error)
 }
 
@@ -96,14 +92,8 @@ func (s *source) learn(text string) (err error) {
 		}
 	}
 	s.extents.Add(s.rows)
-	for from := 0; from+partRows <= s.rows.Len; from += partRows {
-		part := s.blank.Clone()
-		if err := part.Learn(s.rows.Slice(from, from+partRows)); err != nil {
-			return err
-		}
-		s.parts = append(s.parts, part)
-	}
-	return nil
+	s.parts, err = newParts(s.blank, s.rows)
+	return err
 }
 
 func (s *source) solve() (err error) {

@@ -51,7 +51,7 @@ func (s *score) describe() string {
 
 var chanceShade = chart.Faded(chart.Muted, 0.2)
 
-func (p *Plot) calibration() (*chart.Page, error) {
+func (p *Plot) calibration() *chart.Page {
 	var panels []chart.Panel
 	for _, t := range p.tracks {
 		panels = append(panels, t.score.coveragePanel(cmp.Or(t.title(), "Coverage")), t.score.rankPanel())
@@ -59,16 +59,13 @@ func (p *Plot) calibration() (*chart.Page, error) {
 			p.note("%s", join(": ", t.title(), warning))
 		}
 	}
-	page, err := p.newPage(p.forecastRemark())
-	if err != nil {
-		return nil, err
-	}
+	page := p.newPage(p.forecastRemark())
 	page.Panels, page.Columns, page.Cell = panels, 2, canvas.Point{X: 520, Y: 380}
 	page.Legend = []chart.Key{
 		chart.LineKey("these forecasts", meanLine), chart.LineKey("perfect calibration", truthLine),
 		chart.FillKey("95% range by chance", chanceShade),
 	}
-	return page, nil
+	return page
 }
 
 var shareAxis = chart.Axis{Range: Range{Min: 0, Max: 1}, Scale: chart.Shares}

@@ -28,10 +28,7 @@ func (p *Plot) data() (*chart.Page, error) {
 	if thinned != "" {
 		thinned += ", with the lowest and the highest"
 	}
-	page, err := p.newPage(counted(rows, "row"), truth, thinned)
-	if err != nil {
-		return nil, err
-	}
+	page := p.newPage(counted(rows, "row"), truth, thinned)
 	for i, s := range sections {
 		if s.Only != nil {
 			page.Legend = append(page.Legend, chart.DotKey(s.title(), seriesColours[i]))

@@ -62,10 +62,7 @@ func (p *Plot) forecast() (*chart.Page, error) {
 	}
 	p.share(times)
 	p.shareY(panels, yLabel)
-	page, err := p.newPage(p.forecastRemark(), thinned)
-	if err != nil {
-		return nil, err
-	}
+	page := p.newPage(p.forecastRemark(), thinned)
 	page.Panels, page.Columns, page.Cell = panels, 1, canvas.Point{X: 1040, Y: 260}
 	if len(p.tracks) > 1 {
 		page.Columns, page.Cell = 2, canvas.Point{X: 640, Y: 240}

@@ -210,9 +210,9 @@ func TestAdjustedRowsKeepTheirResiduals(t *testing.T) {
 	final := p.tracks[0].final
 	xs, ys, err := must(p.tracks[0].newSection()).Points(p.tracks[0].batch(final.rows))
 	check(t, err)
-	asRead := must(final.Fit.Predict(b, formula.Mean))
+	asRead := must(final.model.Fit().Predict(b, formula.Mean))
 	for i, x := range xs {
-		held := must(final.Fit.Predict(formula.NewBatch(formula.Numbers("x", x), formula.Numbers("z", 1.5), formula.Texts("kind", "b")), formula.Mean))
+		held := must(final.model.Fit().Predict(formula.NewBatch(formula.Numbers("x", x), formula.Numbers("z", 1.5), formula.Texts("kind", "b")), formula.Mean))
 		wantNear(t, "a row's distance from the curve", ys[i]-held[0].Loc, b.Columns[3].Numbers[i]-asRead[i].Loc, 1e-10)
 	}
 }

@@ -155,6 +155,26 @@ func TestNamesStayTextInSVG(t *testing.T) {
 	}
 }
 
+func TestAWindowByTimeClaimsNothingOfRowsOutOfOrder(t *testing.T) {
+	for _, shuffled := range []bool{false, true} {
+		b := mixed(40)
+		if shuffled {
+			slices.Reverse(b.Columns[4].Numbers[15:25])
+		}
+		p := plotOf(t, Posterior, "y ~ x", formula.Options{Window: 10, Time: "day"}, Options{}, b.Slice(0, 20), b.Slice(20, 40))
+		if pale := slices.Contains(legible(t, p), "rows that have left the window"); pale == shuffled {
+			t.Errorf("the rows are out of order (%v), and the first are drawn pale (%v)", shuffled, pale)
+		}
+	}
+}
+
+func TestAWeightThatRestsOnAnAliasedOneIsNotDetermined(t *testing.T) {
+	texts := legible(t, plotOf(t, Weights, "y ~ z + x + I(2*x)", formula.Options{}, Options{}, mixed(40)))
+	if n := len(slices.DeleteFunc(texts, func(s string) bool { return s != "not determined" })); n != 2 {
+		t.Errorf("%d weights are not determined, want both of x's", n)
+	}
+}
+
 func TestAWindowShowsWhichRowsCount(t *testing.T) {
 	plot := func() *Plot {
 		return plotOf(t, Updates, "y ~ x", formula.Options{Window: 10}, Options{At: []int64{25}}, mixed(40))

@@ -40,9 +40,10 @@ func (m *moment) learned() int64 {
 	return m.track.saved
 }
 
-// forgotten returns how many of n rows have left the model's window.
+// forgotten returns how many of n rows have left the model's window, where those
+// are the first to have arrived. Rows that are not in order of time leave it in any order.
 func (p *Plot) forgotten(n int64) int64 {
-	if window := int64(p.model.Options().Window); window > 0 && p.Learn {
+	if window := int64(p.model.Options().Window); window > 0 && p.Learn && !p.outOfOrder {
 		return max(0, n-window)
 	}
 	return 0

@@ -33,6 +33,7 @@ type Plot struct {
 	tracks     []*track
 	keptBytes  int64
 	axesDiffer bool // from group to group
+	outOfOrder bool // some row came after one with a later time
 	notes      []string
 }
 

@@ -48,7 +48,7 @@ func (p *Plot) posterior() (film, error) {
 			page.Legend = append(page.Legend, chart.LineKey("draws", p.drawStroke(0)))
 		}
 		page.Legend = append(page.Legend, p.rowKeys("rows")...)
-	}, remarksOn(planes)...)
+	}, remarksOn(planes)...), nil
 }
 
 func (p *Plot) rowKeys(label string) []chart.Key {

@@ -39,7 +39,7 @@ func (p *Plot) predictive() (film, error) {
 			page.Legend = append(page.Legend, chart.LineKey("draws", p.thinDraw(0)))
 		}
 		page.Legend = slices.Concat(page.Legend, p.truthKeys(false), p.rowKeys("rows"))
-	}, sections[0].describe(), sampled(all...))
+	}, sections[0].describe(), sampled(all...)), nil
 }
 
 func (p *Plot) bandKeys() []chart.Key {

@@ -36,10 +36,7 @@ func (p *Plot) trace() (*chart.Page, error) {
 		}
 	}
 	p.shareY(panels, func(panel chart.Panel) string { return panel.Title })
-	page, err := p.newPage()
-	if err != nil {
-		return nil, err
-	}
+	page := p.newPage()
 	page.Panels = panels
 	const longestRow = 4
 	if perGroup := len(page.Panels) / len(p.tracks); len(p.tracks) > 1 && 1 < perGroup && perGroup <= longestRow {

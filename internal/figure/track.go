@@ -51,6 +51,10 @@ func (t *track) now() *moment {
 // take takes complete rows and their responses, and stops at each moment that
 // is to be kept.
 func (t *track) take(b *formula.Batch, ys []float64) error {
+	if j := scene.Find(t.plot.columns, t.plot.model.Options().Time); j >= 0 {
+		times := b.Columns[j].Numbers
+		t.plot.outOfOrder = t.plot.outOfOrder || !slices.IsSorted(times) || t.seen > 0 && times[0] < t.extents.Columns[j].Max
+	}
 	t.extents.Add(b)
 	for from := 0; from < b.Len; {
 		stop := t.nextStop()
@@ -137,13 +141,13 @@ func (t *track) nextStop() int64 {
 }
 
 func (t *track) keepMoment() error {
-	p := t.plot
+	p, bytes := t.plot, (*engine.Model)(t.model).Bytes()
 	t.moments = append(t.moments, t.now())
 	if p.kind == Trace {
 		// When the moments are too many, every other goes and the stride doubles.
 		// A panel has no more pixels across than the most, and the budget is in bytes.
 		const fewest, most, budget = 16, 512, 32 << 20
-		if len(t.moments) > max(fewest, min(int(budget/((*engine.Model)(t.model).Bytes()+1)), most)) {
+		if len(t.moments) > max(fewest, min(int(budget/(bytes+1)), most)) {
 			t.stride *= 2
 			t.moments = slices.DeleteFunc(t.moments, func(m *moment) bool { return m.n%t.stride != 0 })
 		}
@@ -153,7 +157,7 @@ func (t *track) keepMoment() error {
 	if p.counts() != nil {
 		copies = 6 // it will be drawn, and its two solutions take about five times the model's bytes
 	}
-	if p.keptBytes += copies * (*engine.Model)(t.model).Bytes(); p.keptBytes > maxKeptBytes {
+	if p.keptBytes += copies * bytes; p.keptBytes > maxKeptBytes {
 		return fmt.Errorf("the model is too large to keep at %d moments, whose limit is %d GiB: choose fewer with Options.At or Options.Frames", len(p.stops), maxKeptBytes>>30)
 	}
 	return nil

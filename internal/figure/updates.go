@@ -25,7 +25,7 @@ func (p *Plot) updates() (film, error) {
 	}
 	p.sharePlanes(planes)
 	var forgetting string // under which the posterior is not just the product of the other two
-	if options := p.model.Options(); options.HalfLife != "" || options.Window > 0 {
+	if p.forgets() {
 		forgetting = "Each update also forgets"
 	}
 	return p.sequence(strips, func(page *chart.Page) {
@@ -39,7 +39,7 @@ func (p *Plot) updates() (film, error) {
 		if p.Section != nil {
 			page.Legend = append(page.Legend, p.bandKeys()...)
 		}
-	}, append([]string{forgetting}, remarksOn(planes)...)...)
+	}, append([]string{forgetting}, remarksOn(planes)...)...), nil
 }
 
 // An update is a plane with the moment before each of its own.

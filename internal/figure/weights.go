@@ -121,10 +121,7 @@ func (p *Plot) weights() (*chart.Page, error) {
 	for _, t := range p.tracks {
 		rows += t.final.learned()
 	}
-	page, err := p.newPage("After " + counted(rows, "row"))
-	if err != nil {
-		return nil, err
-	}
+	page := p.newPage("After " + counted(rows, "row"))
 	rowHeight := max(16, min(300/float64(len(bars)), 44))
 	page.Panels, page.Columns, page.Cell = []chart.Panel{p.weightsPanel(bars)}, 1, canvas.Point{X: 900, Y: math.Round(90 + rowHeight*float64(len(bars)))}
 	if p.Level > innerLevel {

@@ -17,21 +17,18 @@ const undetermined = "not determined yet"
 
 // newPage returns a page whose caption says what the model assumes, and then
 // makes those of the remarks that are not empty. The axes must be settled.
-func (p *Plot) newPage(remarks ...string) (*chart.Page, error) {
+func (p *Plot) newPage(remarks ...string) *chart.Page {
 	t, options := p.tracks[0], p.model.Options()
-	summary, err := t.final.Fit.Summary(p.Level, t.group...)
-	if err != nil {
-		return nil, err
-	}
-	parts := []string{"Prior: " + strings.TrimSuffix(brief(summary.Prior), " on every weight"), "Noise: learned"}
+	prior, forgetting := t.final.Describe()
+	parts := []string{"Prior: " + strings.TrimSuffix(brief(prior), " on every weight"), "Noise: learned"}
 	if options.NoiseSD > 0 {
 		parts[1] = brief(fmt.Sprintf("Noise: sd %v", options.NoiseSD))
 	}
 	if options.Weights != "" {
 		parts[1] += ", weighted by " + options.Weights
 	}
-	if options.HalfLife != "" || options.Window > 0 {
-		parts = append(parts, "Forgetting: "+summary.Forgetting)
+	if p.forgets() {
+		parts = append(parts, "Forgetting: "+forgetting)
 	}
 	isDate := func(in engine.Input) bool { return in.Kind == formula.Time }
 	if p.kind.showsWeights() && slices.ContainsFunc(t.final.Inputs(), isDate) {
@@ -47,7 +44,12 @@ func (p *Plot) newPage(remarks ...string) (*chart.Page, error) {
 		parts = append(parts, "The axes differ from group to group")
 	}
 	caption := join(". ", parts...) + "."
-	return &chart.Page{Title: cmp.Or(p.Title, p.model.Formula()), Caption: caption}, nil
+	return &chart.Page{Title: cmp.Or(p.Title, p.model.Formula()), Caption: caption}
+}
+
+func (p *Plot) forgets() bool {
+	o := p.model.Options()
+	return o.HalfLife != "" || o.Window > 0 || o.WindowSpan != ""
 }
 
 var longSD = regexp.MustCompile(`sd \d+\.\d{5,}\b`)

@@ -30,9 +30,8 @@ type strip struct {
 
 // sequence sets the strips' moments side by side in a still, and one after
 // another in a GIF. arrange completes a page that has its panels.
-func (p *Plot) sequence(strips []strip, arrange func(*chart.Page), remarks ...string) (film, error) {
-	blank, err := p.newPage(remarks...)
-	f := film{frames: 1}
+func (p *Plot) sequence(strips []strip, arrange func(*chart.Page), remarks ...string) film {
+	blank, f := p.newPage(remarks...), film{frames: 1}
 	if p.Format == GIF {
 		f.frames = slices.Max(each(strips, func(s strip) int { return s.moments }))
 	}
@@ -53,7 +52,7 @@ func (p *Plot) sequence(strips []strip, arrange func(*chart.Page), remarks ...st
 		arrange(&page)
 		return &page, nil
 	}
-	return f, err
+	return f
 }
 
 // grid arranges a page's panels in rows of about equal length, at most so long.
@@ -86,7 +85,7 @@ func (p *Plot) film() (film, error) {
 	case Forecast:
 		return still(p.forecast())
 	}
-	return still(p.calibration())
+	return still(p.calibration(), nil)
 }
 
 // Write draws the figure of the rows so far. After it, the plot takes no more.

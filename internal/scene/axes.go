@@ -8,6 +8,7 @@ import (
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/engine"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -77,7 +78,7 @@ func (s *Section) LayOut(places int, rows Rows, level float64) error {
 			limits = limits.With(Reach(final.Mean[i], level)).With(Reach(final.Observation[i], level))
 		}
 	}
-	s.YAxis = chart.Axis{Label: s.Final.response, Range: cmp.Or(s.choices.Ylim, limits.Padded(Padding))}
+	s.YAxis = chart.Axis{Label: s.Final.model.Formula().Response.Label(), Range: cmp.Or(s.choices.Ylim, limits.Padded(Padding))}
 	return nil
 }
 
@@ -122,8 +123,8 @@ func (s *Section) Points(rows Rows) (xs, ys []float64, err error) {
 	if rows.Len == 0 || len(s.Held()) == 0 {
 		return xs, ys, nil
 	}
-	asRead, readErr := s.Final.predict(rows.Batch, formula.Mean)
-	asHeld, heldErr := s.Final.predict(s.along(rows.Len, s.cellsOfX(rows)), formula.Mean)
+	asRead, readErr := s.Final.predict(rows.Batch, engine.Mean)
+	asHeld, heldErr := s.Final.predict(s.along(rows.Len, s.cellsOfX(rows)), engine.Mean)
 	if err := cmp.Or(readErr, heldErr); err != nil {
 		return nil, nil, err
 	}

@@ -13,27 +13,20 @@ import (
 // A Moment is one group of a model after some rows, solved.
 type Moment struct {
 	*engine.Solution
-	Fit *formula.Fit
-
-	options  formula.Options
-	response string
-	group    []string
+	model *engine.Model
+	group []string
 }
 
 // NewMoment solves a group of a model, which must not change afterwards. If there
 // is a final moment this one takes its levels, so that a weight means the same in both.
-func NewMoment(model *formula.Model, final *Moment, group ...string) (*Moment, error) {
+func NewMoment(model *formula.Model, final *Moment, group ...string) (m *Moment, err error) {
 	var later *engine.Solution
 	if final != nil {
 		later = final.Solution
 	}
-	fit := (*formula.Fit)(model)
-	solved, err := (*engine.Model)(model).SolveLike(later, group...)
-	if err != nil {
-		return nil, err
-	}
-	response, _ := model.Response()
-	return &Moment{solved, fit, model.Options(), response, group}, nil
+	m = &Moment{model: (*engine.Model)(model), group: group}
+	m.Solution, err = m.model.SolveLike(later, group...)
+	return m, err
 }
 
 // Weight returns the belief about a weight. It is unbounded unless the rows and
@@ -44,17 +37,6 @@ func (m *Moment) Weight(name string) blr.Dist {
 		return m.Posterior.Coef(j)
 	}
 	return blr.Dist{Scale: math.Inf(1)}
-}
-
-// Determined reports whether weight j can be told apart from the others.
-func (m *Moment) Determined(j int) bool {
-	post := m.Posterior
-	if post.Rank() == post.Dim() {
-		return true
-	}
-	unit := make([]float64, post.Dim())
-	unit[j] = 1
-	return post.Linear(unit).Bounded()
 }
 
 // places returns where each named weight is among the moment's, or -1.
@@ -68,10 +50,10 @@ func (m *Moment) places(names []string) []int {
 
 // predict leaves a gap at a row that the formula cannot take, as where an axis
 // reaches below zero under a log.
-func (m *Moment) predict(b *formula.Batch, target formula.Target) ([]blr.Dist, error) {
+func (m *Moment) predict(b *formula.Batch, target engine.Target) ([]blr.Dist, error) {
 	var rows encode.Rows
-	if err := (*engine.Model)(m.Fit).Encoder().Encode(&rows, b, encode.Predicting); err != nil {
+	if err := m.model.Encoder().Encode(&rows, b, encode.Predicting); err != nil {
 		return nil, err
 	}
-	return (*engine.Model)(m.Fit).Predict(nil, &rows, engine.Target(target))
+	return m.model.Predict(nil, &rows, target)
 }

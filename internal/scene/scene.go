@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr"
-	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -38,8 +38,8 @@ func New(s *Section, m *Moment, draws int, seed uint64) (*Scene, error) {
 	}
 	var sc Scene
 	var errs [3]error
-	sc.Mean, errs[0] = m.predict(s.grid, formula.Mean)
-	sc.Observation, errs[1] = m.predict(s.grid, formula.Observation)
+	sc.Mean, errs[0] = m.predict(s.grid, engine.Mean)
+	sc.Observation, errs[1] = m.predict(s.grid, engine.Observation)
 	sc.Draws, errs[2] = s.Lines(m, drawn...)
 	for _, line := range sc.Draws {
 		for i, mean := range sc.Mean {

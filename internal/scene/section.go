@@ -51,21 +51,21 @@ type Predictor struct {
 // the sample, unless the choices say otherwise. It sets the XAxis, which the
 // caller may widen before it calls [Section.LayOut].
 func NewSection(final *Moment, all *Extents, sample *formula.Batch, c Choices) (*Section, error) {
-	s := &Section{Final: final, choices: c}
-	for j, name := range final.options.By {
+	s, options := &Section{Final: final, choices: c}, final.model.Options()
+	for j, name := range options.By {
 		key := Cell{Level: final.group[j]}
 		key.Number, _ = ParseValue(key.Level) // in case the formula reads it as a number too
 		s.fixed = append(s.fixed, &Predictor{Input: engine.Input{Name: name, Kind: formula.Text}, Held: key})
 	}
 	for _, in := range final.Inputs() {
-		if j := slices.Index(final.options.By, in.Name); j >= 0 {
+		if j := slices.Index(options.By, in.Name); j >= 0 {
 			s.fixed[j].Kind = in.Kind
 			continue
 		}
 		held := Cell{all.meanOr(in.Name, in.Mean), commonest(in, sample)}
 		s.others = append(s.others, &Predictor{Input: in, Held: held, origin: c.Origins[in.Name]})
 	}
-	if name := final.options.Weights; name != "" {
+	if name := options.Weights; name != "" {
 		s.fixed = append(s.fixed, &Predictor{Input: engine.Input{Name: name, Kind: formula.Number}, Held: Cell{Number: all.meanOr(name, 1)}})
 	}
 	return s, cmp.Or(s.hold(c.Hold), s.chooseX(c.X), s.layOutX(all))

@@ -73,6 +73,7 @@ export class Plot {
     this.#marks = new Layer(this.#area);
     this.#notes = new Layer(append(svg, "g"));
     new ResizeObserver(([{ contentRect }]) => {
+      if (contentRect.width === 0) return; // out of sight, so the last drawing may stay
       this.size = contentRect;
       resized();
     }).observe(svg);

@@ -1,0 +1,87 @@
+package explore
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+// A realFile lists the columns that random formulas may use. The first is the response.
+type realFile struct {
+	name                string
+	numbers, categories []string
+}
+
+var realFiles = []realFile{
+	{"penguins.csv", []string{"body_mass_g", "flipper_length_mm", "bill_depth_mm", "year"}, []string{"species", "island", "sex", "factor(year)"}},
+	{"penguins_raw.csv", []string{"`Body Mass (g)`", "`Date Egg`", "`Culmen Length (mm)`"}, []string{"Species", "Island", "Region", "`Clutch Completion`"}},
+	{"tips.csv", []string{"tip", "total_bill", "size"}, []string{"sex", "smoker", "day", "time", "factor(size)"}},
+	{"r_airquality.csv", []string{"Ozone", "Wind", "Temp", "Solar.R", "Month"}, []string{"factor(Month)"}},
+	{"diabetes.tab.txt", []string{"Y", "AGE", "BMI", "S5", "SEX"}, []string{"factor(SEX)"}},
+	{"winequality-red.csv", []string{"quality", "alcohol", "pH", "density", "`citric acid`"}, []string{"factor(quality)"}},
+	{"bike_hour.csv", []string{"cnt", "dteday", "temp", "casual", "registered"}, []string{"factor(season)", "factor(weathersit)", "factor(holiday)"}},
+}
+
+func oneOf[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
+
+func (f realFile) randomFormula(rng *rand.Rand) string {
+	number := func() string {
+		wrap := oneOf(rng, "%s", "%s", "%s", "log(%s)", "poly(%s, 2)", "I(%s^2)", "bs(%s, 4, 0, 300)", "fourier(%s, 1, 12)", "offset(%s)")
+		return fmt.Sprintf(wrap, oneOf(rng, f.numbers[1:]...))
+	}
+	right := oneOf(rng, "", "", "", "0 + ") + number()
+	for range rng.IntN(4) {
+		right += oneOf(rng, " + ", " + ", " * ", ":", " / ") + oneOf(rng, number(), oneOf(rng, f.categories...), oneOf(rng, f.categories...))
+	}
+	return fmt.Sprintf(oneOf(rng, "%s", "%s", "log(%s)"), f.numbers[0]) + " ~ " + right
+}
+
+// A formula may be refused. Once it has opened, every state of it must be drawn and saved.
+func TestManyFormulasOverTheRealTables(t *testing.T) {
+	const formulas = 12
+	for i, file := range realFiles {
+		t.Run(file.name, func(t *testing.T) {
+			t.Parallel()
+			s, rng, opened := New(), rand.New(rand.NewPCG(16, uint64(i))), 0
+			id := ask[fileInfo](t, s, "api/files?name="+file.name, realTable(t, file.name)).ID
+			for range formulas {
+				text := file.randomFormula(rng)
+				w := post(t, s, "api/open", map[string]any{"file": id, "formula": text, "reading": reading{"skip bad": "yes"}})
+				var o opening
+				if err := json.Unmarshal(w.Body.Bytes(), &o); err != nil || w.Code >= 500 || strings.Contains(w.Body.String(), "--") {
+					t.Errorf("%s: status %d: %.300s", text, w.Code, w.Body)
+				} else if w.Code == http.StatusOK {
+					opened++
+					visitStates(t, s, o, rng)
+				}
+			}
+			if opened < formulas/2 {
+				t.Errorf("only %d formulas of %d opened", opened, formulas)
+			}
+		})
+	}
+}
+
+func visitStates(t *testing.T, s *Server, o opening, rng *rand.Rand) {
+	for _, prior := range []string{"flat", "normal", "auto", "ard"} {
+		st := o.State
+		st.Prior, st.LearnNoise, st.Predictor = prior, rng.IntN(2) == 0, oneOf(rng, o.Predictors...)
+		st.N = oneOf(rng, 1, 3, 1+rng.IntN(st.N), st.N)
+		if w := post(t, s, "api/scene", st); strings.Contains(w.Body.String(), "2 to 100 weights") {
+			continue
+		}
+		points := sceneOf(t, s, st).Points
+		add := edit{"add", 0, st.Predictor, float64(points.Xs[1]), float64(points.Ys[2])}
+		if st.Edits = []edit{add}; rng.IntN(3) == 0 {
+			st.Edits, st.N = []edit{{Kind: "clear"}, add, add}, 2
+		}
+		for _, path := range []string{"scene?points", "evidence", "save/svg"} {
+			if w := post(t, s, "api/"+path, st); w.Code != http.StatusOK {
+				t.Errorf("%s of %s, %+v: status %d: %.300s", path, o.Formula, st, w.Code, w.Body)
+			}
+		}
+	}
+}
