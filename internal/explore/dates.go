@@ -2,12 +2,12 @@ package explore
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/scene"
+	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/terms"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -20,8 +20,8 @@ func (s *source) moveOrigins() {
 		return
 	}
 	for _, c := range s.rows.Columns {
-		if c.Kind == formula.Time && canMoveOrigin(c.Name, s.blank.Formula(), s.final.Names) {
-			s.origins[c.Name] = day * math.Floor(floats.Min(c.Numbers)/day)
+		if c.Kind == formula.Time && canMoveOrigin((*engine.Model)(s.blank).Formula(), c.Name) {
+			s.origins[c.Name] = terms.SecondsPerDay * math.Floor(floats.Min(c.Numbers)/terms.SecondsPerDay)
 			floats.AddConst(-s.origins[c.Name], c.Numbers)
 		}
 	}
@@ -29,19 +29,22 @@ func (s *source) moveOrigins() {
 
 // canMoveOrigin reports whether adding a constant to a column would only mix the
 // weights. It must enter the formula as itself, its powers or its harmonics, and
-// whatever it multiplies must have a weight too.
-func canMoveOrigin(column, text string, weights []string) bool {
-	name := "`?" + regexp.QuoteMeta(column) + "`?"
-	mention := regexp.MustCompile(`(^|[^\pL\pN_.])` + name + `($|[^\pL\pN_.])`)
-	movable := regexp.MustCompile(`(^|:)(` + name + `|(poly|fourier)\(` + name + `,[^()]*\)(\[[^\]]*\])?)($|:)`)
-	if _, offsets, ok := strings.Cut(text, "offset"); ok && mention.MatchString(offsets) {
-		return false
-	}
-	return !slices.ContainsFunc(weights, func(weight string) bool {
-		rest := strings.Trim(movable.ReplaceAllString(weight, ":"), ":")
-		if rest == "" {
-			rest = scene.Intercept
+// whatever it multiplies must be a term too.
+func canMoveOrigin(f *terms.Formula, column string) bool {
+	reads := func(e *terms.Expr) bool { return slices.Contains(e.Columns(nil), column) }
+	for i, v := range f.Variables {
+		if !reads(v.Input) {
+			continue
 		}
-		return mention.MatchString(rest) || !slices.Contains(weights, rest)
-	})
+		if !v.Input.IsColumn() || v.Factor || v.Column() == "" && !strings.HasPrefix(v.Label, "poly(") && !strings.HasPrefix(v.Label, "fourier(") {
+			return false
+		}
+		for _, term := range f.Terms {
+			rest := slices.DeleteFunc(slices.Clone(term), func(other int) bool { return other == i })
+			if !slices.ContainsFunc(f.Terms, func(t terms.Term) bool { return slices.Equal(t, rest) }) {
+				return false
+			}
+		}
+	}
+	return !slices.ContainsFunc(f.Offsets, reads)
 }

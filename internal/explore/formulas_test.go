@@ -3,10 +3,14 @@ package explore
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/blr-go/blr/formula"
 )
 
 // A realFile lists the columns that random formulas may use. The first is the response.
@@ -70,17 +74,24 @@ func visitStates(t *testing.T, s *Server, o opening, rng *rand.Rand) {
 		st := o.State
 		st.Prior, st.LearnNoise, st.Predictor = prior, rng.IntN(2) == 0, oneOf(rng, o.Predictors...)
 		st.N = oneOf(rng, 1, 3, 1+rng.IntN(st.N), st.N)
-		if w := post(t, s, "api/scene", st); strings.Contains(w.Body.String(), "2 to 100 weights") {
+		var drawn sceneJSON
+		w := post(t, s, "api/scene?points", st)
+		if strings.Contains(w.Body.String(), "2 to 100 weights") { // without reference levels it has more
 			continue
+		} else if err := json.Unmarshal(w.Body.Bytes(), &drawn); err != nil || w.Code != http.StatusOK {
+			t.Fatalf("%s, %+v: status %d: %.300s", o.Formula, st, w.Code, w.Body)
 		}
-		points := sceneOf(t, s, st).Points
+		points := drawn.Points
+		if slices.ContainsFunc(points.Ys, func(y formula.Float) bool { return math.IsNaN(float64(y)) }) {
+			t.Fatalf("%s: some rows are not drawn", o.Formula)
+		}
 		add := edit{"add", 0, st.Predictor, float64(points.Xs[1]), float64(points.Ys[2])}
 		if st.Edits = []edit{add}; rng.IntN(3) == 0 {
 			st.Edits, st.N = []edit{{Kind: "clear"}, add, add}, 2
 		}
 		for _, path := range []string{"scene?points", "evidence", "save/svg"} {
 			if w := post(t, s, "api/"+path, st); w.Code != http.StatusOK {
-				t.Errorf("%s of %s, %+v: status %d: %.300s", path, o.Formula, st, w.Code, w.Body)
+				t.Fatalf("%s of %s: status %d: %.300s\n%+v", path, o.Formula, w.Code, w.Body, st)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/internal/terms"
 )
 
 // read keeps the rows that m can learn.
@@ -57,7 +58,15 @@ func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) erro
 		}
 	}
 	for _, field := range predicting {
-		if c := s.column(field.Name); c > 0 && s.rows.Columns[c].Numbers != nil {
+		c := s.column(field.Name)
+		if c <= 0 || s.rows.Columns[c].Kind == formula.Text {
+			continue
+		}
+		// A number that is a category too has a line only at its own values, so it is held at their median.
+		if slices.ContainsFunc((*engine.Model)(m).Formula().Variables, func(v *terms.Variable) bool { return v.Factor && v.Column() == field.Name }) {
+			middle := slices.Sorted(slices.Values(s.rows.Columns[c].Numbers))[s.rows.Len/2]
+			s.hold = append(s.hold, fmt.Sprint(field.Name, "=", middle))
+		} else {
 			s.Predictors = append(s.Predictors, field.Name)
 		}
 	}
@@ -97,7 +106,7 @@ func (k *keeper) add(b *formula.Batch, rows *encode.Rows) {
 		for i := range b.Columns {
 			from, to := &b.Columns[i], &k.columns[i]
 			if to.Kind = from.Kind; from.Kind == formula.Text {
-				k.texts[i] = append(k.texts[i], from.Levels[from.Codes[row]])
+				k.texts[i] = append(k.texts[i], terms.LevelOfText(from.Levels[from.Codes[row]]))
 			} else {
 				to.Numbers = append(to.Numbers, from.Numbers[row])
 			}

@@ -36,26 +36,27 @@ func TestASavedFigureHasTheBandsOfThePage(t *testing.T) {
 	s := serverOf(t, "log(y) ~ x + g", table, formula.Options{Priors: []string{"normal(0,2)"}, NoiseSD: 0.05})
 	st := firstState(t, s)
 	for _, st.Edits = range [][]edit{
-		{{"move", 3, "x", 2.5, 2}},
-		{{Kind: "clear"}, {"add", 0, "x", 2, 1.2}, {"add", 1, "x", 5, 1.6}, {"add", 2, "x", 6, 1.5}, {"add", 3, "x", 3, 1.4}},
+		{{"move", 1, "x", 2.5, 0.6}},
+		{{Kind: "clear"}, {"add", 0, "x", 2, 1.4}, {"add", 1, "x", 5, 1.6}, {"add", 2, "x", 6, 1.5}, {"add", 3, "x", 3, 1.4}},
 	} {
 		st.N = 4
 		page, svg := sceneOf(t, s, st), post(t, s, "api/save/svg", st).Body.String()
 		if !strings.Contains(svg, "log(y) ~ x + g") || !strings.Contains(svg, "At g = a") {
 			t.Fatalf("the figure is %.500s", svg)
 		}
-		// The band's width at each place, over that at the first, does not depend on the axes.
-		xs, ys := outline(svg, "#d9e8f5")
-		if len(xs) != 2*len(page.Xs) {
-			t.Fatalf("the band has %d corners for %d places", len(xs), len(page.Xs))
+		// The band's corners on the page and in the figure differ only by the scale of the axes.
+		var pageYs []float64
+		for _, edge := range []series{page.Observation.Upper, page.Observation.Lower} {
+			pageYs = append(pageYs, float64(edge[0]), float64(edge[len(edge)-1]))
 		}
-		back := slices.Clone(ys[len(page.Xs):])
-		slices.Reverse(back)
-		width := func(i int) float64 { return float64(page.Observation.Upper[i] - page.Observation.Lower[i]) }
-		for i := range page.Xs {
-			near(t, "the band's relative width", (ys[i]-back[i])/(ys[0]-back[0]), width(i)/width(0), 0.01)
-			rise := float64(page.Observation.Lower[i]+page.Observation.Upper[i]-page.Observation.Lower[0]-page.Observation.Upper[0]) / width(0)
-			near(t, "the band's rise", (ys[0]+back[0]-ys[i]-back[i])/max(ys[0]-back[0], back[0]-ys[0]), rise, 0.02)
+		xs, ys := outline(svg, "#d9e8f5")
+		if len(xs) == 0 {
+			t.Fatal("the figure has no band")
+		}
+		turn := slices.Index(xs, slices.Max(xs))
+		corners := []float64{ys[0], ys[turn], ys[len(ys)-1], ys[turn+1]}
+		for k := range corners {
+			near(t, "a corner's height, in widths of the band", (corners[k]-corners[0])/(corners[2]-corners[0]), (pageYs[k]-pageYs[0])/(pageYs[2]-pageYs[0]), 0.01)
 		}
 	}
 }

@@ -25,6 +25,7 @@ type source struct {
 	// The models' formula names that column.
 	rows    *formula.Batch
 	origins map[string]float64 // subtracted from the rows' dates
+	hold    []string           // as in [scene.Choices]
 	extents scene.Extents
 
 	blank    *formula.Model // knows the columns, and has no rows
@@ -83,20 +84,8 @@ func (s *source) learn(text string) (err error) {
 	if err := s.blank.Encode(new(formula.Rows), s.rows.Slice(0, 1), formula.Learning); err != nil {
 		return err
 	}
-	if err := s.solve(); err != nil {
-		return err
-	}
-	if s.moveOrigins(); len(s.origins) > 0 {
-		if err := s.solve(); err != nil {
-			return err
-		}
-	}
+	s.moveOrigins()
 	s.extents.Add(s.rows)
-	s.parts, err = newParts(s.blank, s.rows)
-	return err
-}
-
-func (s *source) solve() (err error) {
 	all := s.blank.Clone()
 	if err := all.Learn(s.rows); err != nil {
 		return err
@@ -104,7 +93,11 @@ func (s *source) solve() (err error) {
 	if s.final, err = scene.NewMoment(all, nil); err != nil {
 		return err
 	}
-	return checkWeights(s.final)
+	if err := checkWeights(s.final); err != nil {
+		return err
+	}
+	s.parts, err = newParts(s.blank, s.rows)
+	return err
 }
 
 func checkWeights(m *scene.Moment) error {
@@ -125,7 +118,7 @@ func (s *source) section(predictor string) (*scene.Section, error) {
 
 func (s *source) newSection(predictor string) (*scene.Section, error) {
 	const places = 97 // a few pixels apart, and few enough to send at each step of a drag
-	choices := scene.Choices{X: predictor, Origins: s.origins}
+	choices := scene.Choices{X: predictor, Hold: s.hold, Origins: s.origins}
 	if l := s.file.lesson; l != nil && s.Response == "y" && predictor == "x" {
 		choices.Xlim, choices.Ylim = l.dataLimits.ranges()
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/chart"
 	"github.com/blr-go/blr/internal/engine"
@@ -129,7 +130,15 @@ func (s *Section) Points(rows Rows) (xs, ys []float64, err error) {
 		return nil, nil, err
 	}
 	for i := range ys {
-		ys[i] += asHeld[i].Loc - asRead[i].Loc
+		ys[i] += expected(asHeld[i]) - expected(asRead[i])
 	}
 	return xs, ys, nil
+}
+
+// expected takes undetermined weights to be zero, even if a prediction has no others.
+func expected(d blr.Dist) float64 {
+	if math.IsNaN(d.Loc) && math.IsInf(d.Scale, 1) {
+		return 0
+	}
+	return d.Loc
 }
