@@ -15,7 +15,6 @@ import (
 // lines as they are. Counted from 1970, the intercept is the line's height decades
 // before the rows, and its ellipse with the slope is too thin to see.
 func (s *source) moveOrigins() {
-	const day = 24 * 60 * 60            // seconds
 	if len(s.file.options.Priors) > 0 { // those are about the weights as blr fit has them
 		return
 	}
