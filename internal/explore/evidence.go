@@ -7,7 +7,6 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/scene"
 )
 
 // mostSteps bounds the places at which each curve of evidence is worked out.
@@ -29,12 +28,17 @@ func (r *request) evidence(ctx context.Context) (*evidence, error) {
 	for i := 1; i <= steps; i++ {
 		e.Counts = append(e.Counts, i*len(r.order)/steps)
 	}
-	err := r.moments(e.Counts, func(m *scene.Moment) error {
-		e.ByCount = append(e.ByCount, formula.Float(m.Posterior.LogEvidence()))
-		return ctx.Err()
-	})
-	if err != nil || r.N == 0 {
-		return e, err
+	for m, err := range r.moments(e.Counts...) {
+		value := math.NaN() // a gap in the curve, since the panels do not depend on it
+		if err == nil {
+			value = m.Posterior.LogEvidence()
+		}
+		if e.ByCount = append(e.ByCount, formula.Float(value)); ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+	if r.N == 0 {
+		return e, nil
 	}
 
 	now, err := r.after(r.N)

@@ -25,7 +25,7 @@ var realFiles = []realFile{
 	{"tips.csv", []string{"tip", "total_bill", "size"}, []string{"sex", "smoker", "day", "time", "factor(size)"}},
 	{"r_airquality.csv", []string{"Ozone", "Wind", "Temp", "Solar.R", "Month"}, []string{"factor(Month)"}},
 	{"diabetes.tab.txt", []string{"Y", "AGE", "BMI", "S5", "SEX"}, []string{"factor(SEX)"}},
-	{"winequality-red.csv", []string{"quality", "alcohol", "pH", "density", "`citric acid`"}, []string{"factor(quality)"}},
+	{"winequality-red.csv", []string{"quality", "alcohol", "pH", "density", "`citric acid`"}, nil},
 	{"bike_hour.csv", []string{"cnt", "dteday", "temp", "casual", "registered"}, []string{"factor(season)", "factor(weathersit)", "factor(holiday)"}},
 }
 
@@ -33,12 +33,19 @@ func oneOf[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(
 
 func (f realFile) randomFormula(rng *rand.Rand) string {
 	number := func() string {
-		wrap := oneOf(rng, "%s", "%s", "%s", "log(%s)", "poly(%s, 2)", "I(%s^2)", "bs(%s, 4, 0, 300)", "fourier(%s, 1, 12)", "offset(%s)")
+		wrap := oneOf(rng, "%s", "%s", "%s", "log(%s)", "poly(%s, 2)", "I(%s^2)", "bs(%s, 4, 0, 300)", "fourier(%s, 1, 12)")
 		return fmt.Sprintf(wrap, oneOf(rng, f.numbers[1:]...))
 	}
 	right := oneOf(rng, "", "", "", "0 + ") + number()
 	for range rng.IntN(4) {
-		right += oneOf(rng, " + ", " + ", " * ", ":", " / ") + oneOf(rng, number(), oneOf(rng, f.categories...), oneOf(rng, f.categories...))
+		operand := number()
+		if f.categories != nil && rng.IntN(3) > 0 {
+			operand = oneOf(rng, f.categories...)
+		}
+		right += oneOf(rng, " + ", " + ", " * ", ":", " / ") + operand
+	}
+	if rng.IntN(5) == 0 {
+		right += " + offset(" + oneOf(rng, f.numbers[1:]...) + ")"
 	}
 	return fmt.Sprintf(oneOf(rng, "%s", "%s", "log(%s)"), f.numbers[0]) + " ~ " + right
 }

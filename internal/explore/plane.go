@@ -40,15 +40,17 @@ func (r *request) amongWeights(out *sceneJSON, before, now *scene.Moment) error 
 		out.WeightLimits = room(posterior, 1, out.Exact)
 		return nil
 	}
-	// Until there is a posterior to follow, look at where it is going, as it would
-	// be if one row had the say of all.
+	// Until there is a posterior to follow, look at where it is going. A belief
+	// from a few rows is about √n times as wide as that from all n.
 	out.WeightLimits = box{r.source.Sliders.PriorMean, r.source.Sliders.PriorMean}
-	return r.moments([]int{len(r.order)}, func(last *scene.Moment) error {
-		if b := last.Belief(out.Pair); b.Margins != nil {
-			out.WeightLimits = room(b, math.Sqrt(float64(len(r.order))), r.source.fitsExactly(last))
-		}
-		return nil
-	})
+	last, err := r.after(len(r.order))
+	if err != nil {
+		return err
+	}
+	if b := last[0].Belief(out.Pair); b.Margins != nil {
+		out.WeightLimits = room(b, math.Sqrt(float64(len(r.order))), r.source.fitsExactly(last[0]))
+	}
+	return nil
 }
 
 // room returns limits that would show a belief so many times as wide.

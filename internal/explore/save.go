@@ -41,13 +41,13 @@ func save(w http.ResponseWriter, r *http.Request, req *request) error {
 }
 
 func (r *request) figureOptions(format figure.Format) (o figure.Options, err error) {
-	start, err := r.after(0)
+	last, err := r.after(len(r.order))
 	if err != nil {
 		return o, err
 	}
 	o = figure.Options{
 		Format: format, Title: r.source.Formula, Section: r.section,
-		Show: r.pair(start[0]), Truth: r.truth(), Draws: draws, Seed: r.Seed,
+		Show: r.pair(last[0]), Truth: r.truth(), Draws: draws, Seed: r.Seed,
 	}
 	switch {
 	case format != figure.SVG && format != figure.GIF:

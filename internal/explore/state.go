@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/blr-go/blr/formula"
@@ -65,41 +66,44 @@ func (r *request) withPrior(m *formula.Model) (*formula.Model, error) {
 	return m, m.SetPrior(r.priors, r.noiseSD)
 }
 
-// moments calls visit with the model after each of the counts of rows, which
-// must not fall.
-func (r *request) moments(counts []int, visit func(*scene.Moment) error) error {
-	model, learned := r.source.blank.Clone(), 0
-	for _, n := range counts {
-		if err := r.learn(model, learned, n); err != nil {
-			return err
-		}
-		learned = n
-		soFar, err := r.withPrior(model)
-		if err != nil {
-			return err
-		}
-		m, err := scene.NewMoment(soFar, r.source.final)
-		if err != nil {
-			return err
-		}
-		// Only a flat prior drops reference levels, so the others have more weights.
-		if err := checkWeights(m); err != nil {
-			return err
-		}
-		if err := visit(m); err != nil {
-			return err
+// moments yields the model after each of the counts of rows, which must not fall,
+// or else why that one could not be solved.
+func (r *request) moments(counts ...int) iter.Seq2[*scene.Moment, error] {
+	return func(yield func(*scene.Moment, error) bool) {
+		model, learned := r.source.blank.Clone(), 0
+		for _, n := range counts {
+			if err := r.learn(model, learned, n); err != nil {
+				yield(nil, err)
+				return
+			}
+			if learned = n; !yield(r.solve(model)) {
+				return
+			}
 		}
 	}
-	return nil
+}
+
+func (r *request) solve(model *formula.Model) (*scene.Moment, error) {
+	model, err := r.withPrior(model)
+	if err != nil {
+		return nil, err
+	}
+	m, err := scene.NewMoment(model, r.source.final)
+	if err != nil {
+		return nil, err
+	}
+	return m, checkWeights(m) // only a flat prior drops reference levels, so another may pass the limit
 }
 
 // after returns the model after each of the counts of rows.
 func (r *request) after(counts ...int) (moments []*scene.Moment, err error) {
-	err = r.moments(counts, func(m *scene.Moment) error {
+	for m, err := range r.moments(counts...) {
+		if err != nil {
+			return nil, err
+		}
 		moments = append(moments, m)
-		return nil
-	})
-	return moments, err
+	}
+	return moments, nil
 }
 
 // pair returns the two weights to draw: those chosen if the moment has them.
