@@ -80,10 +80,14 @@ func (p tab) is(expression string, want any) {
 	}
 }
 
-// everything returns all that the page says and all that its controls are set to.
+// everything returns all that the page says, and all that its controls are set to.
+// It leaves out the plots of weights, whose axes depend on what came before.
 func (p tab) everything() string {
 	p.t.Helper()
-	return browsertest.Eval[string](p.Page, `[document.body.innerText, ...[...document.querySelectorAll("header select, header input, main select, main input")].map((c) => c.value)].join("\n")`)
+	return browsertest.Eval[string](p.Page, `[
+		...[...document.querySelectorAll("header, figcaption, #data, main > section:not(#panels)")].map((part) => part.textContent),
+		...[...document.querySelectorAll("header select, header input, main select, main input")].map((control) => control.value),
+	].join(" ").replace(/\s+/g, " ")`)
 }
 
 // touch puts a finger down, moves it along a path and lifts it.
