@@ -46,6 +46,7 @@ type account struct {
 
 	// The budget's lock guards these.
 	bytes  int64
+	large  bool // it has hastened the collector
 	closed bool
 	freed  chan struct{} // closed with the account, if anybody waits for that
 }
@@ -130,7 +131,10 @@ func (a *account) try(bytes int64) error {
 	case b.borrowed+bytes > b.forWork():
 		return errBusy
 	}
-	a.add(bytes)
+	if a.add(bytes); a.bytes >= largeWork && !a.large && a.total == &b.borrowed && b.spare[a] == nil {
+		a.large = true
+		collector.hasten()
+	}
 	return nil
 }
 
@@ -222,6 +226,9 @@ func (a *account) settle(bytes int64) {
 func (a *account) close() {
 	a.budget.mu.Lock()
 	defer a.budget.mu.Unlock()
+	if a.large && !a.closed {
+		collector.relax()
+	}
 	if a.add(-a.bytes); !a.closed && a.freed != nil {
 		close(a.freed)
 	}

@@ -2,12 +2,14 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -246,4 +248,24 @@ func TestABusyBudgetLosesAndLeaksNothing(t *testing.T) {
 	s.wantRows(20_000 * (1 + 12))
 	s.want(204, "DELETE /v1/models/m", "")
 	eventually(t, "all memory is back", func() bool { return s.used("kept")+s.used("borrowed") == 0 })
+}
+
+func TestLargeWorkHastensTheCollectorUntilItEnds(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(150))
+	b := newBudget(8 * largeWork)
+	first, second := b.borrow(nil), b.borrow(nil)
+	for i, step := range []struct {
+		do   func() error
+		want int
+	}{
+		{func() error { return cmp.Or(b.keep().take(largeWork), b.lend(func() {}).take(largeWork)) }, 150},
+		{func() error { return cmp.Or(first.take(largeWork), second.take(largeWork), first.take(1)) }, hastyPercent},
+		{func() error { first.close(); first.close(); return nil }, hastyPercent},
+		{func() error { second.close(); return nil }, 150},
+	} {
+		must(0, step.do())
+		if got := debug.SetGCPercent(step.want); got != step.want {
+			t.Errorf("step %d: the percentage is %d, want %d", i, got, step.want)
+		}
+	}
 }

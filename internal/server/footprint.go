@@ -18,10 +18,14 @@ func solveCopies(m *engine.Model) int64 {
 	return 6
 }
 
-// These return the memory that some work on a model takes, beside the model.
-func saving(m *engine.Model) int64      { return shareOf(m, 1) }
+// saving returns the memory that saving a model takes, beside the model.
+func saving(m *engine.Model) int64 { return shareOf(m, 1) + marshalCopies*m.Ledger().Size() }
+
+// summarising is the same for summaries, which are made some groups at a time.
 func summarising(m *engine.Model) int64 { return solveCopies(m) * shareOf(m, 256) }
-func drawing(m *engine.Model) int64     { return solveCopies(m) * m.Bytes() }
+
+// drawing is the same for draws, which need every group's solution first.
+func drawing(m *engine.Model) int64 { return solveCopies(m) * groupsBytes(m) }
 
 // footprint estimates the memory of a model that is being served.
 func footprint(m *engine.Model) int64 {
@@ -32,12 +36,15 @@ func footprint(m *engine.Model) int64 {
 // withSlack allows for the spare capacity of maps and slices.
 func withSlack(bytes int64) int64 { return bytes + bytes/4 }
 
-// shareOf estimates the Bytes of so many of a model's groups.
+// groupsBytes is a model's Bytes without its ids, which are never solved.
+func groupsBytes(m *engine.Model) int64 { return m.Bytes() - m.Ledger().Size() }
+
+// shareOf estimates the bytes of so many of a model's groups.
 func shareOf(m *engine.Model, groups int) int64 {
 	if _, all := m.Latest(); groups < all {
-		return m.Bytes() / int64(all) * int64(groups)
+		return groupsBytes(m) / int64(all) * int64(groups)
 	}
-	return m.Bytes()
+	return groupsBytes(m)
 }
 
 // settle makes the model's account agree with the model.

@@ -36,7 +36,7 @@ func (s *solutions) with(v *version, groups int, work func() error) error {
 
 // grow takes each group for one that has no solution yet, until all are paid for.
 func (s *solutions) grow(v *version, groups int) error {
-	most := v.solveCopies * v.Bytes()
+	most := v.solveCopies * groupsBytes(v.Model)
 	if s.bytes.Load() >= most {
 		return nil
 	}
