@@ -66,7 +66,7 @@ func TestNoModelGrowsPastTheBudget(t *testing.T) {
 		"groups":      {`"y ~ x", "by": "g"`, levels("g", 80_000)},
 		"long names":  {`"y ~ x", "by": "g"`, gzipped(levels(strings.Repeat("g", 50_000), 700))},
 		"long levels": {`"y ~ x + g"`, gzipped(levels(strings.Repeat("g", 100_000), 350))},
-		"window":      {`"y ~ x", "window": 1000000`, levels("g", 400_000)},
+		"window":      {`"y ~ x", "window": 1000000`, "g,x,y\n" + strings.Repeat("g,1,2\n", 1_000_000)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := startWithin(t, 64).create(`{"formula": ` + c.settings + `}`)
