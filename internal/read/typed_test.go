@@ -14,6 +14,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
 	"github.com/blr-go/blr/internal/refdata"
 
 	"github.com/blr-go/blr/internal/columnar"
@@ -286,4 +291,46 @@ func readReadable(content []byte) error {
 		}
 		return got.Add(c, s)
 	}))
+}
+
+// arrowStream writes a column x of the given type, from a JSON array for each batch.
+func arrowStream(t *testing.T, kind arrow.DataType, batches ...string) string {
+	var content strings.Builder
+	schema := arrow.NewSchema([]arrow.Field{{Name: "x", Type: kind, Nullable: true}}, nil)
+	w := ipc.NewWriter(&content, ipc.WithSchema(schema))
+	for _, batch := range batches {
+		values, _, err := array.FromJSON(memory.DefaultAllocator, kind, strings.NewReader(batch), array.WithUseNumber())
+		if err == nil {
+			err = w.Write(array.NewRecordBatch(schema, []arrow.Array{values}, int64(values.Len())))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return content.String()
+}
+
+func TestLaterRowsThatCastDoubtStop(t *testing.T) {
+	integers, text := arrow.PrimitiveTypes.Int64, arrow.BinaryTypes.String
+	for _, c := range []struct {
+		kind    arrow.DataType
+		batches []string
+		as      columnar.Kind
+		want    string // of the error
+	}{
+		{integers, []string{"[1700000000000000001, null]", "[1700000000000000900]"}, columnar.Unknown, "1700000000000000001 has more digits"},
+		{arrow.PrimitiveTypes.Uint64, []string{"[18446744073709551615, 18446744073709551614]"}, columnar.Number, "has more digits"},
+		{integers, []string{"[1700000000000000001]", "[1700000000000000900]"}, columnar.Text, "<nil>"},
+		{integers, []string{"[1700000000000000001, 1700000000000000900]", "[1700000060000000001]"}, columnar.Unknown, "<nil>"},
+		{integers, []string{"[1700000000000000001, 1700000000000000001]"}, columnar.Unknown, "<nil>"},
+		{text, []string{`["1", "2"]`, `["3", "2.5"]`}, columnar.Unknown, `row 4: column "x": "2.5" is a number`},
+		{text, []string{`["1", "2"]`, `["3", "2.5"]`}, columnar.Text, "<nil>"},
+		{text, []string{`["NA", "NA"]`, `["EU"]`}, columnar.Unknown, "<nil>"},
+	} {
+		got, err := readtest.Read(strings.NewReader(arrowStream(t, c.kind, c.batches...)), read.Options{}, c.as)
+		readtest.WantParts(t, readtest.Complaint(got, err), c.want)
+		if c.kind == text && slices.Contains(slices.Concat(got.Values...), "_") {
+			t.Errorf("%q lost a value: %v", c.batches, got)
+		}
+	}
 }

@@ -1,10 +1,11 @@
 package typed
 
 import (
-	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/read/cell"
@@ -20,10 +21,10 @@ type converter struct {
 	grid  cell.Grid
 }
 
-// convert fills one field of b.
-func (c *converter) convert(b *cell.Batch, field int, v *Vector) {
-	kind, wanted := v.kind(), b.Fields[field].Kind
-	if (kind == columnar.Number || kind == columnar.Time) && (wanted == kind || wanted == columnar.Unknown && !v.Category) {
+// convert fills one field of b. All chunks share codes, which says that areCodes settled the field.
+func (c *converter) convert(b *cell.Batch, field int, v *Vector, codes *atomic.Bool) {
+	kind := v.kind()
+	if v.isDirect(b.Fields[field].Kind) {
 		column := b.Column(field, kind)
 		if kind == columnar.Time {
 			v.times(b, field, column.Numbers)
@@ -41,7 +42,18 @@ func (c *converter) convert(b *cell.Batch, field int, v *Vector) {
 		g.EndCell()
 	}
 	g.Finish()
-	b.DeclareText(field, func() bool { return v.Category || kind == columnar.Text || areCodes(g.Column(0)) })
+	b.DeclareText(field, func() bool {
+		declared := v.Category || kind == columnar.Text
+		codes.Store(!declared && areCodes(g.Column(0)))
+		return declared || codes.Load()
+	})
+	for row := 0; row < b.Len && codes.Load(); row++ {
+		if value := g.Column(0).Value(row); !isDigits(value) && cell.IsNumber(value) {
+			b.Stop(row, fmt.Sprintf("column %q: %s is a number, but the strings above it are all digits and were read as categories; "+
+				"write the column as numbers, or use factor() if it holds categories", b.Fields[field].Name, cell.Excerpt(value)))
+			break
+		}
+	}
 	b.Convert(field, g.Column(0))
 }
 
@@ -49,7 +61,11 @@ func (c *converter) convert(b *cell.Batch, field int, v *Vector) {
 // digits, as postal codes do. Any other is judged like a column of a CSV file.
 func areCodes(cells cell.Cells) bool {
 	return cells.Any(func(value []byte) bool { return len(value) > 0 }) &&
-		!cells.Any(func(value []byte) bool { return len(bytes.Trim(value, "0123456789")) > 0 })
+		!cells.Any(func(value []byte) bool { return !isDigits(value) })
+}
+
+func isDigits(value []byte) bool {
+	return !slices.ContainsFunc(value, func(b byte) bool { return b-'0' > 9 })
 }
 
 // blankMissing empties the numbers that are null or that the user has marked.

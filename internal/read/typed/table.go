@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"runtime"
 	"slices"
@@ -35,7 +36,9 @@ type table struct {
 	types  []Type
 
 	keepRows  bool
-	needed    []int // columns
+	needed    []int         // columns
+	digits    []*digits     // by column; nil unless it has integers that are read as numbers
+	codes     []atomic.Bool // by column: its strings were settled as categories for being all digits
 	chunkRows int
 	rows      int64 // read so far
 }
@@ -68,11 +71,15 @@ func (t *table) AppendHeader(dst []byte) []byte { return cell.AppendNames(dst, t
 func (t *table) Plan(p source.Plan) (int, error) {
 	t.keepRows = p.KeepRows
 	needed := make([]bool, len(t.types))
+	t.digits, t.codes = make([]*digits, len(t.types)), make([]atomic.Bool, len(t.types))
 	for _, f := range p.Fields {
 		if t.types[f.Index].Storage == Unreadable {
 			return 0, fmt.Errorf("column %q holds nested or binary data, not numbers, text or times; leave it out of the formula", f.Name)
 		}
 		needed[f.Index] = true
+		if column := t.types[f.Index]; (column.Storage == Decimals || column.Storage == Unsigned) && column.Scale == 0 && column.isDirect(f.Kind) && !f.Clock {
+			t.digits[f.Index] = new(digits)
+		}
 	}
 	for j, column := range t.types {
 		if needed[j] || t.keepRows && column.Storage != Unreadable {
@@ -103,6 +110,9 @@ type decoder struct {
 func (d *decoder) Read() error {
 	return source.Guard(d.format, func() (err error) {
 		if d.len, err = d.store.Advance(d.chunkRows); err != nil {
+			for j := 0; j < len(d.digits) && err == io.EOF; j++ { //nolint:errorlint // a wrapped EOF is a file cut short
+				err = cmp.Or(d.digits[j].verdict(d.names[j]), err)
+			}
 			return err
 		}
 		d.firstRow, d.rows = d.rows, d.rows+int64(d.len)
@@ -135,6 +145,9 @@ func (d *decoder) load(column int) error {
 	if err := d.store.Load(v, column, d.len); err != nil {
 		return fmt.Errorf("column %q: %w", d.names[column], err)
 	}
+	if watcher := d.digits[column]; watcher != nil {
+		watcher.watch(v)
+	}
 	for i := 0; v.Start != nil && i < len(v.ints); i++ {
 		v.ints[i] = v.Start(v.ints[i])
 	}
@@ -145,7 +158,7 @@ func (d *decoder) Decode(b *cell.Batch) {
 	b.Len = d.len
 	for i, f := range b.Fields {
 		if f.Index >= 0 {
-			d.converter.convert(b, i, &d.vectors[f.Index])
+			d.converter.convert(b, i, &d.vectors[f.Index], &d.codes[f.Index])
 		}
 	}
 }

@@ -51,3 +51,10 @@ func (t Type) kind() columnar.Kind {
 
 // MaxNarrowDigits is the precision up to which a decimal fits the storage Decimals.
 const MaxNarrowDigits = 18
+
+// isDirect reports whether the values are numbers or times as they are stored,
+// for a field of the given kind. Otherwise they are read from their spelling.
+func (t Type) isDirect(wanted columnar.Kind) bool {
+	kind := t.kind()
+	return (kind == columnar.Number || kind == columnar.Time) && (wanted == kind || wanted == columnar.Unknown && !t.Category)
+}

@@ -10,7 +10,7 @@ import (
 )
 
 // maxTextBytes bounds the text in a Vector. A short file can repeat a long value in every row.
-const maxTextBytes = 256 << 20
+const maxTextBytes = 1 << 30
 
 // A Vector is a stretch of one typed column. Its Storage says which of its
 // methods may add values.
@@ -54,7 +54,7 @@ func (v *Vector) AddInt(n int64) { v.ints = append(v.ints, n) }
 // AddBytes adds a value that is stored as bytes.
 func AddBytes[Bytes string | []byte](v *Vector, b Bytes) error {
 	if len(v.data)+len(b) > maxTextBytes {
-		return source.Refuse("a column has more than the limit of %d MiB of text in %d rows; write the file without it", maxTextBytes>>20, v.Len()+1)
+		return source.Refuse("a column has more than the limit of %d GiB of text in %d rows; write the file without it", maxTextBytes>>30, v.Len()+1)
 	}
 	if size := len(v.data) + len(b); size > cap(v.data) {
 		if err := v.Room.Fit(3 * int64(size)); err != nil { // the old text and the new, or the text and its cells
