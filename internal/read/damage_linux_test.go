@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -32,7 +33,8 @@ func TestOneBadByteNeverCrashes(t *testing.T) {
 		}
 		return
 	}
-	capMemory(t, 512<<20)
+	capMemory(t, 1<<30)
+	debug.SetMemoryLimit(128 << 20) // so that the garbage of earlier files does not count
 	for name, content := range samples(t) {
 		rng, refused := rand.New(rand.NewPCG(1, uint64(len(content)))), 0
 		for range *damages {

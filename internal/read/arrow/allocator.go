@@ -17,20 +17,36 @@ const reuseBytes = 64 << 10
 
 var errHeld = source.Refuse("a record batch takes more than the limit of %d GiB; write smaller batches, or Parquet", (maxHeldBytes+1)>>30)
 
-// An allocator is arrow-go's memory for one table. Past its cap it panics, which
-// is how arrow-go expects an allocator to fail. A buffer comes with any content.
+// An allocator is arrow-go's memory for one table. Past its cap, or what the file
+// has shown it to need, it panics, which is how arrow-go expects an allocator to fail.
+// A buffer comes with any content.
 type allocator struct {
 	mu    sync.Mutex
 	held  int
+	shown int64 // the largest buffer that the file has borne out
 	spare [][]byte
 	room  source.Room
+}
+
+// growth is the factor by which the room for a body grows as it arrives.
+const growth = 4
+
+// allow lets buffers be of the given size.
+func (a *allocator) allow(size int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.shown = max(a.shown, size)
 }
 
 func (a *allocator) Allocate(size int) []byte {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	// What is held may be joined, as the parts of a dictionary are, or may grow, as a body does.
+	if int64(size) > trustedBytes+a.shown+growth*int64(a.held) {
+		panic(source.Abort{Err: errMetadata})
+	}
 	if size > maxHeldBytes-a.held {
-		panic(errHeld)
+		panic(source.Abort{Err: errHeld})
 	}
 	if err := a.room.Fit(2 * int64(a.held+size)); err != nil { // with the spare buffers
 		panic(err)

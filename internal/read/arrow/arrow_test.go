@@ -87,3 +87,21 @@ func TestAllocatorHasACap(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEveryViewNeedsItsCount(t *testing.T) {
+	b := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema([]arrow.Field{{Name: "x", Type: arrow.BinaryTypes.StringView}}, nil))
+	b.Field(0).(*array.StringViewBuilder).Append("a")
+	var content bytes.Buffer
+	if err := ipc.NewWriter(&content, ipc.WithSchema(b.Schema())).Write(b.NewRecordBatch()); err != nil {
+		t.Fatal(err)
+	}
+	s, err := openStream(&content, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	batch := root(content.Bytes()[8:]).table(messageHeader)
+	batch.Bytes[batch.Vector(batch.offset(batchTextBuffers))-4] = 0 // the length of the list of counts
+	if _, err := s.next(); !errors.Is(err, errMetadata) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -26,6 +26,7 @@ type file struct {
 	footer   []byte // as vetted
 	footerAt int64
 	batches  []byte // their blocks
+	vetter   vetter // after the schema; each message gets a copy
 	reader   *ipc.FileReader
 
 	taken int             // batches handed out
@@ -39,11 +40,10 @@ type unpacked struct {
 
 // OpenFile reads the schema and dictionaries of an Arrow file.
 func OpenFile(o *source.Origin, content *io.SectionReader) (source.Table, error) {
-	f := &file{origin: o, bytes: content}
-	var v vetter
+	f := &file{origin: o, bytes: content, vetter: vetter{memory: &allocator{room: o.Room()}}}
 	err := source.Guard("Arrow", func() (err error) {
-		if err = f.readFooter(&v); err == nil {
-			f.reader, err = ipc.NewFileReader(io.NewSectionReader(f, 0, content.Size()), options(&allocator{room: o.Room()})...)
+		if err = f.readFooter(); err == nil {
+			f.reader, err = ipc.NewFileReader(io.NewSectionReader(f, 0, content.Size()), options(f.vetter.memory)...)
 		}
 		return noEOF(err)
 	})
@@ -52,10 +52,10 @@ func OpenFile(o *source.Origin, content *io.SectionReader) (source.Table, error)
 	}
 	o.Total = int64(len(f.batches) / blockBytes)
 	o.Done.Store(0)
-	return newTable(o, f.reader.Schema(), v.wide, f.next)
+	return newTable(o, f.reader.Schema(), f.vetter.wide, f.next)
 }
 
-func (f *file) readFooter(v *vetter) error {
+func (f *file) readFooter() error {
 	var tail [4 + len("ARROW1")]byte
 	end := f.bytes.Size() - int64(len(tail))
 	if _, err := f.bytes.ReadAt(tail[:], end); err != nil || string(tail[4:]) != "ARROW1" {
@@ -69,7 +69,7 @@ func (f *file) readFooter(v *vetter) error {
 	if _, err := f.bytes.ReadAt(f.footer, f.footerAt); err != nil {
 		return err
 	}
-	footer := root(f.footer)
+	v, footer := &f.vetter, root(f.footer)
 	v.schema(footer.table(footerSchema))
 	_, f.batches = v.vector(footer, footerBatches, blockBytes)
 	for _, blocks := v.vector(footer, footerDictionaries, blockBytes); len(blocks) > 0 && v.err == nil; blocks = blocks[blockBytes:] {
@@ -100,7 +100,7 @@ func (f *file) vetBlock(block []byte, kind byte) error {
 	if m.GetByteSlot(slot(messageKind), 0) != kind {
 		return errMetadata
 	}
-	var v vetter
+	v := f.vetter
 	v.message(m, io.NewSectionReader(f.bytes, int64(start+metadataSize), int64(bodySize)))
 	return v.err
 }

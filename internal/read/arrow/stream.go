@@ -25,7 +25,7 @@ func OpenStream(o *source.Origin, src io.Reader) (source.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newTable(o, s.reader.Schema(), s.wide, s.next)
+	return newTable(o, s.reader.Schema(), s.vetter.wide, s.next)
 }
 
 // A stream vets the messages on their way to arrow-go, as its ipc.MessageReader.
@@ -33,13 +33,14 @@ type stream struct {
 	src     io.Reader
 	memory  allocator
 	reader  *ipc.Reader
-	wide    wideIntegers
+	vetter  vetter
 	message *ipc.Message // the latest
 	err     error        // that ended the messages, before arrow-go rewords it
 }
 
 func openStream(src io.Reader, room source.Room) (_ *stream, err error) {
 	s := &stream{src: src, memory: allocator{room: room}}
+	s.vetter.memory = &s.memory
 	s.reader, err = ipc.NewReaderFromMessageReader(s, options(&s.memory)...)
 	return s, noEOF(cmp.Or(s.err, reworded(err)))
 }
@@ -62,10 +63,13 @@ func (s *stream) next() (arrow.RecordBatch, error) {
 	return s.reader.RecordBatch(), nil
 }
 
-// reworded leaves out Go's own words for a panic that arrow-go has recovered from.
+// reworded takes the wrapping off a panic that arrow-go has recovered from.
 func reworded(err error) error {
 	if errors.As(err, new(runtime.Error)) {
 		return source.ErrOffsets
+	}
+	if abort, ok := errors.AsType[source.Abort](err); ok {
+		return abort.Err
 	}
 	return err
 }
@@ -87,11 +91,11 @@ func (s *stream) readMessage() error {
 	if err := s.readBody(body, m.GetInt64Slot(slot(messageBodySize), 0)); err != nil {
 		return err
 	}
-	var v vetter
+	v := &s.vetter
 	if v.message(m, io.NewSectionReader(bytes.NewReader(body.Bytes()), 0, int64(body.Len()))); v.err != nil {
 		return v.err
 	}
-	s.wide, s.message = v.wide, ipc.NewMessage(memory.NewBufferBytes(metadata), body)
+	s.message = ipc.NewMessage(memory.NewBufferBytes(metadata), body)
 	return nil
 }
 
@@ -101,7 +105,7 @@ func (s *stream) readBody(body *memory.Buffer, size int64) error {
 		return errMetadata
 	}
 	for have := 0; int64(have) < size; have = body.Len() {
-		body.Resize(int(min(size, max(4*int64(have), trustedBytes))))
+		body.Resize(int(min(size, max(growth*int64(have), trustedBytes))))
 		if _, err := io.ReadFull(s.src, body.Bytes()[have:]); err != nil {
 			return noEOF(err)
 		}

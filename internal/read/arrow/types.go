@@ -31,7 +31,7 @@ func DeclaredTypes(message []byte) (map[string]typed.Type, error) {
 			}
 		}
 	}
-	add("", s.reader.Schema().Fields(), s.wide)
+	add("", s.reader.Schema().Fields(), s.vetter.wide)
 	return types, nil
 }
 

@@ -1,7 +1,6 @@
 package arrow
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -27,54 +26,18 @@ const (
 	trustedBytes = 32 << 20
 )
 
-// The places of the fields that matter here, in the tables of Arrow's Schema.fbs, Message.fbs and File.fbs.
-const (
-	messageKind, messageHeader, messageBodySize, messagePairs  = 1, 2, 3, 4
-	footerSchema, footerDictionaries, footerBatches            = 1, 2, 3
-	schemaFields, schemaPairs                                  = 1, 2
-	fieldName, fieldKind, fieldType, fieldChildren, fieldPairs = 0, 2, 3, 5, 6
-	pairKey, pairValue                                         = 0, 1
-	intBits, intSigned                                         = 0, 1
-	timestampZone                                              = 1
-	dictionaryData                                             = 1
-	batchBuffers, batchCompression, batchTextBuffers           = 2, 3, 4
-	compressionCodec                                           = 0
-)
-
-// Members of the unions and enumerations there.
-const (
-	schemaMessage, dictionaryMessage, batchMessage = 1, 2, 3
-	intKind, timestampKind, fixedBinaryKind        = 2, 10, 15
-	zstdCodec                                      = 1
-)
-
 var errMetadata = errors.New("its metadata claims more than it holds")
 
-// A flat is a table of FlatBuffers, whose library panics at an offset that is out of range.
-type flat struct{ flatbuffers.Table }
-
-func root(buf []byte) flat {
-	return flat{flatbuffers.Table{Bytes: buf, Pos: flatbuffers.GetUOffsetT(buf)}}
-}
-
-func slot(place int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*place) }
-
-func (t flat) offset(place int) flatbuffers.UOffsetT {
-	return flatbuffers.UOffsetT(t.Offset(slot(place)))
-}
-
-func (t flat) has(place int) bool { return t.offset(place) != 0 }
-
-func (t flat) follow(at flatbuffers.UOffsetT) flat {
-	return flat{flatbuffers.Table{Bytes: t.Bytes, Pos: t.Indirect(at)}}
-}
-
-func (t flat) table(place int) flat { return t.follow(t.Pos + t.offset(place)) }
-
-// A vetter checks one piece of metadata. After its first complaint it sees only empty vectors.
+// A vetter checks the metadata of one table. After its first complaint it sees only empty vectors.
 type vetter struct {
-	cost int64 // what arrow-go will allocate; parts may be shared, so the size of the metadata is no bound
-	wide wideIntegers
+	memory *allocator // which is told what sizes the file bears out
+
+	// From the schema.
+	wide       wideIntegers
+	views      int           // arrays in a record batch that have a count of text buffers
+	entryViews map[int64]int // the same in each dictionary, by its id
+
+	cost int64 // what arrow-go will allocate for this message; parts may be shared, so its size is no bound
 	err  error
 }
 
@@ -110,57 +73,82 @@ func (v *vetter) pairs(t flat, place int) {
 }
 
 func (v *vetter) schema(t flat) {
-	v.wide = wideIntegers{}
+	v.wide, v.entryViews = wideIntegers{}, map[int64]int{}
 	v.pairs(t, schemaPairs)
 	v.tables(t, schemaFields, func(j int, f flat) {
-		if storage := v.field(f, 0); storage != typed.Unreadable {
+		if storage := relabelWide(f); storage != typed.Unreadable {
 			v.wide[j] = storage
 		}
+		v.views += v.field(f, 0)
 	})
 }
 
-// field also relabels the 128-bit integers of polars, which arrow-go refuses, as
-// 16 plain bytes. It returns their storage, or else Unreadable.
-func (v *vetter) field(f flat, depth int) typed.Storage {
+// field returns how many views a field and its children have in their batch.
+func (v *vetter) field(f flat, depth int) (views int) {
 	if depth > maxDepth {
 		v.err = errMetadata
 	}
 	v.vector(f, fieldName, 1)
 	v.pairs(f, fieldPairs)
-	v.tables(f, fieldChildren, func(_ int, child flat) { v.field(child, depth+1) })
-	switch t, kind := f.table(fieldType), f.GetByteSlot(slot(fieldKind), 0); {
-	case kind == timestampKind:
-		v.vector(t, timestampZone, 1)
-	case kind == intKind && t.GetInt32Slot(slot(intBits), 0) == 128:
-		f.MutateByteSlot(slot(fieldKind), fixedBinaryKind)
-		t.MutateInt32Slot(slot(intBits), 16) // where that type has its width
-		if t.GetBoolSlot(slot(intSigned), false) {
-			return typed.WideDecimals
-		}
-		return typed.WideUnsigned
+	v.tables(f, fieldChildren, func(_ int, child flat) {
+		relabelWide(child)
+		views += v.field(child, depth+1)
+	})
+	switch f.GetByteSlot(slot(fieldKind), 0) {
+	case timestampKind:
+		v.vector(f.table(fieldType), timestampZone, 1)
+	case binaryViewKind, textViewKind:
+		views++
 	}
-	return typed.Unreadable
+	if f.has(fieldDictionary) {
+		coding := f.table(fieldDictionary)
+		id := coding.GetInt64Slot(slot(dictionaryID), 0)
+		v.entryViews[id] = max(v.entryViews[id], views)
+		return 0
+	}
+	return views
+}
+
+// relabelWide turns the 128-bit integers of polars, which arrow-go refuses, into
+// 16 plain bytes. It returns their storage, or Unreadable for any other field.
+func relabelWide(f flat) typed.Storage {
+	t := f.table(fieldType)
+	if f.GetByteSlot(slot(fieldKind), 0) != intKind || t.GetInt32Slot(slot(intBits), 0) != 128 {
+		return typed.Unreadable
+	}
+	f.MutateByteSlot(slot(fieldKind), fixedBinaryKind)
+	t.MutateInt32Slot(slot(intBits), 16) // where that type has its width
+	if t.GetBoolSlot(slot(intSigned), false) {
+		return typed.WideDecimals
+	}
+	return typed.WideUnsigned
 }
 
 // message checks a message, given its body.
 func (v *vetter) message(m flat, body *io.SectionReader) {
+	v.cost = 0
+	v.memory.allow(body.Size())
 	v.pairs(m, messagePairs)
 	switch header := m.table(messageHeader); m.GetByteSlot(slot(messageKind), 0) {
 	case schemaMessage:
 		v.schema(header)
 	case dictionaryMessage:
-		v.batch(header.table(dictionaryData), body)
+		v.batch(header.table(dictionaryData), body, v.entryViews[header.GetInt64Slot(slot(dictionaryID), 0)])
 	case batchMessage:
-		v.batch(header, body)
+		v.batch(header, body, v.views)
 	default:
 		v.err = errors.New("a message is of no known kind")
 	}
 }
 
-func (v *vetter) batch(t flat, body *io.SectionReader) {
+func (v *vetter) batch(t flat, body *io.SectionReader, views int) {
 	le := binary.LittleEndian
 	_, buffers := v.vector(t, batchBuffers, 16)
-	for _, counts := v.vector(t, batchTextBuffers, 8); len(counts) > 0; counts = counts[8:] {
+	_, counts := v.vector(t, batchTextBuffers, 8)
+	if len(counts)/8 < views { // arrow-go would read on past them
+		v.err = errMetadata
+	}
+	for ; len(counts) > 0; counts = counts[8:] {
 		if le.Uint64(counts) > uint64(len(buffers)/16) {
 			v.err = errMetadata
 		}
@@ -173,13 +161,13 @@ func (v *vetter) batch(t flat, body *io.SectionReader) {
 			v.err = errMetadata
 		case t.has(batchCompression):
 			compression := t.table(batchCompression)
-			v.err = vetPacked(io.NewSectionReader(body, int64(start), int64(size)), compression.GetByteSlot(slot(compressionCodec), 0))
+			v.err = v.packed(io.NewSectionReader(body, int64(start), int64(size)), compression.GetByteSlot(slot(compressionCodec), 0))
 		}
 	}
 }
 
-// vetPacked checks that a compressed buffer that claims to be large is so.
-func vetPacked(packed io.Reader, codec byte) error {
+// packed checks that a compressed buffer that claims to be large is so.
+func (v *vetter) packed(packed io.Reader, codec byte) error {
 	var size int64 // -1 if it is plain after all
 	switch err := binary.Read(packed, binary.LittleEndian, &size); {
 	case err != nil || size < -1:
@@ -202,32 +190,6 @@ func vetPacked(packed io.Reader, codec byte) error {
 	if size > maxHeldBytes {
 		return errHeld
 	}
+	v.memory.allow(size)
 	return nil
-}
-
-// readMetadata reads a message up to its body, or returns io.EOF at the end of a stream.
-func readMetadata(src io.Reader) ([]byte, error) {
-	var size int32
-	err := binary.Read(src, binary.LittleEndian, &size)
-	if err == nil && size == -1 { // a marker, which old files lack
-		err = noEOF(binary.Read(src, binary.LittleEndian, &size))
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case size == 0:
-		return nil, io.EOF
-	case size < 0 || size > maxMetadataBytes:
-		return nil, errMetadata
-	}
-	var metadata bytes.Buffer
-	_, err = io.CopyN(&metadata, src, int64(size))
-	return metadata.Bytes()[:metadata.Len():metadata.Len()], noEOF(err)
-}
-
-func noEOF(err error) error {
-	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
 }

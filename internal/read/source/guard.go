@@ -22,6 +22,12 @@ type refusal struct{ error }
 // Refuse returns an error that Guard does not call damage: a limit, or a feature that blr lacks.
 func Refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 
+// An Abort is a panic by which our code fails where a library that called it takes no error.
+type Abort struct{ Err error }
+
+func (a Abort) Error() string { return a.Err.Error() }
+func (a Abort) Unwrap() error { return a.Err }
+
 // Guard runs a step in reading a binary format, and says of its errors that the
 // file may be damaged. Libraries follow the offsets that a file states, so that
 // goes for their panics too.
@@ -38,8 +44,8 @@ func Recovered(step func() error) (err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
-		case refusal: // from our allocator, which a library called
-			err = cause
+		case Abort:
+			err = cause.Err
 		default:
 			if at, ours := culprit(); ours {
 				err = fmt.Errorf("%w: %v, at %s:%d", ErrBug, cause, path.Base(at.File), at.Line)

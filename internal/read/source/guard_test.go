@@ -23,7 +23,7 @@ func TestOnlyLibrariesPanicForDamage(t *testing.T) {
 		"a library's index":      {step: func() error { flatbuffers.GetUint32(none); return nil }, damaged: true},
 		"an error":               {step: func() error { return io.ErrUnexpectedEOF }, damaged: true},
 		"a limit":                {step: func() error { return source.Refuse("too large") }},
-		"a limit, as a panic":    {step: func() error { panic(source.Refuse("too large")) }},
+		"a limit, as a panic":    {step: func() error { panic(source.Abort{Err: source.Refuse("too large")}) }},
 	} {
 		err := source.Guard("Arrow", c.step)
 		if err == nil || errors.Is(err, source.ErrBug) != c.bug || strings.Contains(err.Error(), "damaged") != c.damaged ||
