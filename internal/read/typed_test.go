@@ -299,7 +299,7 @@ func arrowStream(t *testing.T, kind arrow.DataType, batches ...string) string {
 	schema := arrow.NewSchema([]arrow.Field{{Name: "x", Type: kind, Nullable: true}}, nil)
 	w := ipc.NewWriter(&content, ipc.WithSchema(schema))
 	for _, batch := range batches {
-		values, _, err := array.FromJSON(memory.DefaultAllocator, kind, strings.NewReader(batch), array.WithUseNumber())
+		values, _, err := array.FromJSON(memory.DefaultAllocator, kind, strings.NewReader(batch))
 		if err == nil {
 			err = w.Write(array.NewRecordBatch(schema, []arrow.Array{values}, int64(values.Len())))
 		}

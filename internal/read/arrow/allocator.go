@@ -49,7 +49,7 @@ func (a *allocator) Allocate(size int) []byte {
 		panic(source.Abort{Err: errHeld})
 	}
 	if err := a.room.Fit(2 * int64(a.held+size)); err != nil { // with the spare buffers
-		panic(err)
+		panic(source.Abort{Err: err})
 	}
 	a.held += size
 	if size >= reuseBytes {

@@ -95,7 +95,7 @@ func TestEveryViewNeedsItsCount(t *testing.T) {
 	if err := ipc.NewWriter(&content, ipc.WithSchema(b.Schema())).Write(b.NewRecordBatch()); err != nil {
 		t.Fatal(err)
 	}
-	s, err := openStream(&content, nil)
+	s, err := openStream(&content, source.Room{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -65,7 +65,7 @@ func (c *column) turnPage() error {
 	case isBoolean && g.encoding == format.RLE:
 		c.codes = runs{width: 1}
 		c.codes.data, _, err = cutSized(g.values)
-	case !isBoolean && (g.encoding == format.RLEDictionary || g.encoding == format.PlainDictionary):
+	case !isBoolean && (g.encoding == format.RLEDictionary || g.encoding == format.PlainDictionary): //nolint:staticcheck // old files have it
 		c.codes = runs{data: g.values[1:], width: int(g.values[0])}
 	case g.encoding == format.Plain:
 		c.coded, c.plain = false, g.values

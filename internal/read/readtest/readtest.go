@@ -40,6 +40,7 @@ func (r Result) String() string {
 	return strings.Join(rows, "; ")
 }
 
+// Show spells a value as Result.Values holds it.
 func Show(c *columnar.Column, row int) string {
 	switch {
 	case c.Missing(row):
@@ -64,6 +65,7 @@ func FieldsOf(r *read.Reader, kinds ...columnar.Kind) []columnar.Field {
 	return fields
 }
 
+// Add is a stage that takes in a chunk.
 func (r *Result) Add(c *read.Chunk, _ *struct{}) error {
 	for row := range c.Len {
 		values := make([]string, len(c.Columns))
@@ -81,6 +83,7 @@ func (r *Result) Add(c *read.Chunk, _ *struct{}) error {
 	return nil
 }
 
+// Read reads all of a table, which messages call "in".
 func Read(src io.Reader, o read.Options, kinds ...columnar.Kind) (Result, error) {
 	r, err := read.Open("in", src, o)
 	if err != nil {
@@ -94,6 +97,7 @@ func Read(src io.Reader, o read.Options, kinds ...columnar.Kind) (Result, error)
 	return got, err
 }
 
+// MustRead is Read for a text that must open.
 func MustRead(t *testing.T, text string, o read.Options, kinds ...columnar.Kind) Result {
 	t.Helper()
 	got, err := Read(strings.NewReader(text), o, kinds...)
@@ -111,6 +115,7 @@ func Complaint(got Result, err error) string {
 	return fmt.Sprint(err)
 }
 
+// WantParts fails the test unless the message has every part.
 func WantParts(t *testing.T, message string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -120,6 +125,7 @@ func WantParts(t *testing.T, message string, parts ...string) {
 	}
 }
 
+// WantEqual fails the test unless the slices are equal.
 func WantEqual[E comparable](t *testing.T, what string, got, want []E) {
 	t.Helper()
 	if !slices.Equal(got, want) {
@@ -127,6 +133,7 @@ func WantEqual[E comparable](t *testing.T, what string, got, want []E) {
 	}
 }
 
+// Gzipped compresses text with gzip.
 func Gzipped(text string) string {
 	var out strings.Builder
 	w := gzip.NewWriter(&out)
@@ -135,6 +142,7 @@ func Gzipped(text string) string {
 	return out.String()
 }
 
+// Zstandard compresses text with zstd.
 func Zstandard(text string) string { return string(zstd.EncodeTo(nil, []byte(text))) }
 
 // Truth is 1 for true and 0 for false.

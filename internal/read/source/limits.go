@@ -17,6 +17,7 @@ const (
 // handing it over, and little enough to stay in a core's cache.
 const ChunkBytes = 512 << 10
 
+// ErrLongRow is the refusal of a row past MaxRowBytes.
 var ErrLongRow = fmt.Errorf("a row is longer than the limit of %d MiB", MaxRowBytes>>20)
 
 // RowOverhead is the least that a row counts for in sizing chunks: however short
