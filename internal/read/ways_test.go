@@ -11,6 +11,7 @@ import (
 	"testing/iotest"
 	"testing/synctest"
 
+	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/read/lines"
 	"github.com/blr-go/blr/internal/read/readtest"
@@ -63,8 +64,9 @@ func outcome(src io.Reader, live, keepRows bool) string {
 	if keepRows {
 		r.KeepRows()
 	}
+	isUnread := func(f columnar.Field) bool { return f.Name == "k" || f.Name == "pad" }
 	var got readtest.Result
-	err = read.Scan(context.Background(), r, readtest.FieldsOf(r)[1:5], read.InOrder(got.Add))
+	err = read.Scan(context.Background(), r, slices.DeleteFunc(readtest.FieldsOf(r), isUnread), read.InOrder(got.Add))
 	notes := slices.DeleteFunc(r.Notes(), func(note string) bool { return strings.Contains(note, " wait for ") })
 	return fmt.Sprintf("%v\n%q\n%q\n%q\n%v", got, got.Wheres, got.Bad, notes, err)
 }
@@ -119,6 +121,23 @@ func TestTheWayInDoesNotMatter(t *testing.T) {
 	}
 	if stopped < tables/10 || stopped > tables*3/4 {
 		t.Errorf("%d of %d tables stopped, which leaves too few of one sort", stopped, tables)
+	}
+}
+
+// Text that is hardly a table must come out alike too.
+func TestTheWayInDoesNotMatterToDebris(t *testing.T) {
+	pieces := []string{"x", "y", "x,y\n", "x y\n", "1,2\n", "3,4\n", "1", "2,5", "1.500", "a", "None", "Total", "01/02/2024",
+		",", ",", ";", "\t", " ", "\n", "\n", "\n", "\r\n", `"`, `"`, "#", "# ", "---"}
+	for seed := range uint64(30000) {
+		rng := rand.New(rand.NewPCG(seed, 3))
+		text := "k,x,y\n"[2*rng.IntN(4):]
+		for range rng.IntN(25) {
+			text += pieces[rng.IntN(len(pieces))]
+		}
+		want := outcome(strings.NewReader(text), false, seed%2 == 0)
+		if got := inPieces(t, text, seed%2 == 0, func() int { return 1 }); got != want {
+			t.Errorf("%q\na byte at a time gave\n%s\nwant\n%s", text, got, want)
+		}
 	}
 }
 

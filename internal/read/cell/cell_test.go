@@ -59,6 +59,8 @@ func TestColumns(t *testing.T) {
 		{values: "never|2024-01-31", want: "stop: in:3|a time"},
 		{values: "never|09:30", want: "stop: in:3|a time"},
 		{values: "$5|5%", kind: columnar.Text, want: `"$5" "5%"`},
+		{values: "1 day|2 days", want: "bad: |not a plain number"},
+		{values: "2 years|< 1 year|10+ years", want: `"2 years" "< 1 year" "10+ years"`},
 		{values: "12 Monkeys|Jaws", want: `"12 Monkeys" "Jaws"`},
 		{values: "Under $5|$5-$10|$10+|g17", want: `"Under $5" "$5-$10" "$10+" "g17"`},
 

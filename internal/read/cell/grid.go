@@ -9,6 +9,7 @@ import (
 // Margin is the number of spare bytes at each end of a grid's text.
 const Margin = number.Margin
 
+// Padding fills a margin, or two.
 var Padding [2 * Margin]byte
 
 // A Grid is rows of cells as CSV spells them, quotes included. Every format
@@ -47,6 +48,7 @@ func (g *Grid) Finish() {
 	g.Rows = (len(g.Bounds) - 1) / g.Stride
 }
 
+// Cell returns a cell as it is spelt.
 func (g *Grid) Cell(row, column int) []byte { return g.Span(row, column, column+1) }
 
 // Span returns the text of a row from one column up to another.
@@ -54,6 +56,7 @@ func (g *Grid) Span(row, from, to int) []byte {
 	return g.Text[g.Bounds[row*g.Stride+from]+1 : g.Bounds[row*g.Stride+to]]
 }
 
+// Column returns the cells of column j.
 func (g *Grid) Column(j int) Cells { return Cells{grid: g, column: j, rows: g.Rows} }
 
 // Blank reports whether a row has nothing from the given column on.
@@ -126,4 +129,5 @@ func ValueOf(cell []byte) []byte {
 	return cell
 }
 
+// IsQuoted reports whether a cell starts and ends with a quote.
 func IsQuoted(cell []byte) bool { return len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' }

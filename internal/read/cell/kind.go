@@ -91,7 +91,7 @@ func isAmount(value []byte) bool {
 
 // amountPattern matches an amount that has # for its number.
 var amountPattern = pattern(`^(\(#\)|\(?(` + currency + `|%)#[kKMB]?\)?|#([kKM]? ?` + currency + `|[%‰]|°[CF]?|` +
-	`[kmµ]g|[kcmµ]m|m[lLs]|[kMGT]i?B|kWh?|km/h|mph|lbs?|oz|ft|m²|(sec|min|hour|day|week|month|year)s?))$`)
+	`[kmµ]g|[kcmµ]m|m[lLs]|[kMGT]i?B|kWh?|km/h|mph|lbs?|oz|ft|m²|min|sec))$`)
 
 const currency = `([A-Z]{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|Rs\.?)`
 
@@ -126,6 +126,7 @@ func (s *style) seeKind(value []byte, missing Missing, leads bool) {
 		if bytes.ContainsAny(value, ".,") || strings.Contains("g h k K m M s", suffix) {
 			return
 		}
+		suffix = strings.TrimSuffix(suffix, "s") // 1 day, 2 days
 		if s.suffix = cmp.Or(s.suffix, suffix); s.suffix == suffix {
 			return
 		}

@@ -22,6 +22,7 @@ func AppendText(dst []byte, s string) []byte {
 	return append(dst, s...)
 }
 
+// AppendQuoted appends s as a quoted cell.
 func AppendQuoted(dst, s []byte) []byte {
 	dst = append(dst, '"')
 	for {

@@ -15,15 +15,17 @@ type Block struct {
 	Buf      []byte  // the rows, between margins
 	line     int64   // of the first
 	Lines    []int32 // how many lines later each row starts; empty if each takes one
-	rows     int
+	rows     int     // including those that are held
 	Newlines int
 	Last     bool // the input ends here
 
 	room *source.Room
 }
 
+// Text returns the rows.
 func (b *Block) Text() []byte { return b.Buf[cell.Margin : len(b.Buf)-cell.Margin] }
 
+// LineOf returns the line of the input on which a row starts.
 func (b *Block) LineOf(row int) int64 {
 	if len(b.Lines) > 0 {
 		row = int(b.Lines[row])
