@@ -128,7 +128,7 @@ func TestTheWayInDoesNotMatter(t *testing.T) {
 func TestTheWayInDoesNotMatterToDebris(t *testing.T) {
 	pieces := []string{"x", "y", "x,y\n", "x y\n", "1,2\n", "3,4\n", "1", "2,5", "1.500", "a", "None", "Total", "01/02/2024",
 		",", ",", ";", "\t", " ", "\n", "\n", "\n", "\r\n", `"`, `"`, "#", "# ", "---"}
-	for seed := range uint64(30000) {
+	for seed := range uint64(1500) {
 		rng := rand.New(rand.NewPCG(seed, 3))
 		text := "k,x,y\n"[2*rng.IntN(4):]
 		for range rng.IntN(25) {

@@ -290,7 +290,7 @@ func (s *search) layoutOf(header *line) (layout, error) {
 	l := layout{separator: header.separator, size: header.start + header.size, cells: len(header.cells)}
 	l.titles, _ = slices.BinarySearch(s.starts, header.start)
 	if header.numbers == 0 {
-		l.line = bytes.Clone(bytes.TrimSpace(written))
+		l.line = bytes.Clone(bytes.TrimRight(written, "\r\n"))
 	}
 	var above *line
 	if l.titles > 0 {

@@ -22,7 +22,7 @@ const byteOrderMark = "\ufeff"
 
 // repeatsHeader reports whether a line is the header again, as in files joined with cat.
 func (d *delimited) repeatsHeader(line []byte) bool {
-	return len(d.line) > 0 && bytes.Equal(bytes.TrimSpace(bytes.TrimPrefix(line, []byte(byteOrderMark))), d.line)
+	return len(d.line) > 0 && bytes.Equal(bytes.TrimRight(bytes.TrimPrefix(line, []byte(byteOrderMark)), "\r\n"), d.line)
 }
 
 // checkSeams stops the reading where a second table starts, whose rows would be
