@@ -146,7 +146,7 @@ func (e *Encoder) locate(header []string, use Use, optional string) ([]columnar.
 		} else if err != nil {
 			return nil, err
 		}
-		field := columnar.Field{Name: name, Index: at}
+		field := columnar.Field{Name: name, Index: at, Clock: name == e.Time && !slices.Contains(e.Inputs, name)}
 		switch {
 		case name == e.Weights || slices.Contains(e.responses, name):
 			field.Kind = columnar.Number

@@ -64,10 +64,11 @@ func (d *delimitedDecoder) leaveOutTotals(c *cell.Batch) {
 			}
 		}
 	}
-	switch {
-	case end == c.Len, d.block.IsFull() && end == 0 && !d.block.Last:
+	// Past the limit on waiting, empty rows are passed on, and totals above so many are at the foot.
+	switch overdue := d.block.IsFull() && end == 0 && !d.block.Last; {
+	case end == c.Len, overdue && found == observation:
 		end = c.Len
-	case !d.isLast(c):
+	case !d.isLast(c) && !overdue:
 		d.input.Hold(&d.block, c, end)
 	case found == covering:
 		c.Stop(end, d.quote(end)+" "+coversMore)

@@ -21,7 +21,9 @@ func readOnly(t *testing.T, text string, o read.Options, names ...string) (rows 
 	}
 	fields := slices.DeleteFunc(readtest.FieldsOf(r), func(f columnar.Field) bool { return !slices.Contains(names, f.Name) })
 	err = read.Scan(t.Context(), r, fields, read.InOrder(func(c *read.Chunk, _ *struct{}) error {
-		rows += c.Len - len(c.Bad)
+		for row := range c.Len {
+			rows += readtest.Truth(!c.Columns[0].Missing(row))
+		}
 		return nil
 	}))
 	return rows, strings.Join(r.Notes(), "\n"), err
@@ -53,7 +55,7 @@ func TestTotals(t *testing.T) {
 		"decimal commas":      {"g;x;y\na;1,5;1\nb;2,25;2\nGesamt;3,75;3\n", 2, true},
 		"of many chunks":      {long + "Sum,20000,40000\n", 20_000, true},
 		"many, with no label": {long + "?,20000,40000\n", 20_000, true},
-		"above empty chunks":  {five + "Total,15,20\n" + strings.Repeat(",,\n", 100_000), 5, true},
+		"above empty chunks":  {five + "Total,15,20\n" + strings.Repeat(",,\n", 1_000_000), 5, true},
 		"with a loss":         {"g,x,y\na,5,-1\nb,-3,1\nGrand total:,2,0\n", 2, true},
 		"below a grade":       {five + "Average,3,9\nTotal,18,29\n", 6, true},
 		"of an unread column": {"g,n,x,y\na,9,1,2\nb,7,2,4\nc,4,3,5\nTotal,20,1.8,3.1\n", 3, true},
@@ -115,7 +117,7 @@ func TestMoreHeaders(t *testing.T) {
 	}{
 		{"Survey\n\nOf 2024\nx,y\n1,2\n", 1, "2 title lines"},
 		{"x,y\nm,kg\n1,2\n", 1, "1 line with no numbers"},
-		{"t,x,y\nTicker,A,A\nDate,,\n,,\n2024-01-01,1,2\n", 2, "down to line 3"},
+		{"t,x,y\nTicker,A,A\nDate,,\n,,\n2024-01-01,1,2\n", 1, "down to line 3"},
 		{"x,y\na,NA\nb,2\n", 2, ""},
 		{"x,y\n1,2\nx,y\n3,4\n\ufeffx,y\r\n5,6\n", 3, "2 repeats"},
 		{"x,y\n1,2\nERR,ERR\n3,4\n", 2, ""},

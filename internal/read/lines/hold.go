@@ -7,16 +7,21 @@ import (
 	"github.com/blr-go/blr/internal/read/cell"
 )
 
-// MaxHeldBytes is how much text may wait for a later row to settle its meaning.
-// It holds twelve days of a log with a short row each second.
-const MaxHeldBytes = 32 << 20
+// How much text may wait for a later row to settle its meaning: enough for the
+// first twelve days of a month, with a row every three seconds. It is read as
+// one chunk, so these also bound the memory.
+const (
+	MaxHeldBytes = 32 << 20
+	maxHeldLines = 500_000
+)
 
 // held is the text from the first row that cannot yet be passed on. It goes
 // before the next block. Only the batch whose turn it is may use it.
 type held struct {
 	text  []byte
 	from  int64 // the line at which it starts
-	tried int   // its length when it was last looked at
+	lines int
+	tried int // its length when it was last looked at
 	noted bool
 }
 
@@ -40,9 +45,9 @@ func (in *Input) Decode(b *Block, c *cell.Batch, s Splitter) bool {
 			c.Err = err
 			return false
 		}
-		in.text = append(in.text, b.Text()...)
+		in.text, in.lines = append(in.text, b.Text()...), in.lines+b.Newlines
 		// Unless rows are awaited, trying only when the text has doubled keeps the work linear.
-		if in.live == nil && !b.Last && len(in.text) < min(2*in.tried, MaxHeldBytes) {
+		if in.live == nil && !b.Last && len(in.text) < min(2*in.tried, MaxHeldBytes) && in.lines < maxHeldLines {
 			c.Begin(c.Serial)
 			return false
 		}
@@ -55,7 +60,7 @@ func (in *Input) Decode(b *Block, c *cell.Batch, s Splitter) bool {
 func (in *Input) settle(b *Block, c *cell.Batch) {
 	horizon := 0
 	if b.IsFull() {
-		beyond := b.line + int64(bytes.Count(b.Text()[:MaxHeldBytes], newline))
+		beyond := b.line + int64(min(bytes.Count(b.Text()[:min(len(b.Text()), MaxHeldBytes)], newline), maxHeldLines))
 		horizon = sort.Search(c.Len, func(row int) bool { return b.LineOf(row) >= beyond })
 	}
 	in.text, b.rows = nil, c.Len
@@ -68,12 +73,12 @@ func (in *Input) settle(b *Block, c *cell.Batch) {
 }
 
 // IsFull reports whether the block's first row has waited as long as it may.
-func (b *Block) IsFull() bool { return len(b.Text()) >= MaxHeldBytes }
+func (b *Block) IsFull() bool { return len(b.Text()) >= MaxHeldBytes || b.Newlines >= maxHeldLines }
 
 // Hold takes the rows from the given one on out of c, and keeps them for the next block.
 func (in *Input) Hold(b *Block, c *cell.Batch, row int) {
 	in.from, in.text = b.LineOf(row), append(in.text[:0], b.textFrom(row)...)
-	in.tried = len(in.text)
+	in.tried, in.lines = len(in.text), bytes.Count(in.text, newline)
 	c.Truncate(row)
 }
 
