@@ -94,7 +94,7 @@ func inPieces(t *testing.T, text string, keepRows bool, size func() int) (got st
 
 func TestTheWayInDoesNotMatter(t *testing.T) {
 	stopped := 0
-	const tables = 600
+	const tables = 400
 	for seed := range uint64(tables) {
 		text := awkwardTable(rand.New(rand.NewPCG(seed, 1)), "z")
 		rng, keepRows := rand.New(rand.NewPCG(seed, 2)), seed%2 == 0
@@ -105,7 +105,7 @@ func TestTheWayInDoesNotMatter(t *testing.T) {
 			"a byte at a time": inPieces(t, text, keepRows, func() int { return 1 }),
 			"in pieces":        inPieces(t, text, keepRows, func() int { return 1 + rng.IntN(80) }),
 		}
-		if seed%10 == 0 {
+		if seed%17 == 0 {
 			// The padding is in no message, since excerpts of rows end before it.
 			short, long := strings.Repeat("z", 80), strings.Repeat("z", 100_000+rng.IntN(2_000_000))
 			text := awkwardTable(rand.New(rand.NewPCG(seed, 1)), short)

@@ -15,20 +15,25 @@ import (
 // FuzzLone holds a reader that is used again and again to a fresh Open and Scan.
 func FuzzLone(f *testing.F) {
 	fields := []columnar.Field{{Name: "x", Kind: columnar.Number}, {Name: "g", Kind: columnar.Text}, {Name: "t", Kind: columnar.Time}}
-	lone := read.NewLone(fields, columnar.Reading{})
+	remembered := columnar.Reading{NA: []string{"-999", "void"}, Decimal: ",", Logical: []string{"g"}}
+	lone := read.NewLone(fields, remembered)
 	for text, good := range map[string]bool{
 		`{"x": 1.5, "g": "a", "t": "2024-01-31"}`:                         true,
 		` {"t":"31 Jan 2024","G":true,"x":"15","other":[1,{}]}` + "\r\n":  true,
 		`{"t":"01/31/2024","g":3.0,"x":"1.5"}`:                            false,
 		`{"x": true, "g": " \u00e9\"", "t": "2024-01-31T09:30:00+01:00"}`: true,
-		`{"x": 1, "g": "a"}`:                                 false,
-		`{"x": 1, "g": "NA", "t": "2024-01-31"}`:             false,
-		`{"x": "3kg", "g": "a", "t": "2024-01-31"}`:          false,
-		`{"x": 1, "X": 2, "g": "a", "t": "2024-01-31"}`:      false,
-		`{"x": 1, "g": "a", "t": "2024-01-31"}` + "\n{}":     false,
-		`{"x": 1, "g": "a", "t": "2024-01-31"} {"x": 2}`:     false,
-		`[{"x": 1, "g": "a", "t": "2024-01-31"}]`:            false,
-		`{"x": 1, "g": "a", "t": "01/02/2024", "other": 1.}`: false,
+		`{"x": 1.500, "g": 1, "t": "2024-01-31"}`:                         true,
+		`{"x": "1.500", "g": "a", "t": "2024-01-31"}`:                     false,
+		`{"x": -999.0, "g": "a", "t": "2024-01-31"}`:                      false,
+		`{"x": 1, "g": "void", "t": "2024-01-31"}`:                        false,
+		`{"x": 1, "g": "a"}`:                                              false,
+		`{"x": 1, "g": "NA", "t": "2024-01-31"}`:                          false,
+		`{"x": "3kg", "g": "a", "t": "2024-01-31"}`:                       false,
+		`{"x": 1, "X": 2, "g": "a", "t": "2024-01-31"}`:                   false,
+		`{"x": 1, "g": "a", "t": "2024-01-31"}` + "\n{}":                  false,
+		`{"x": 1, "g": "a", "t": "2024-01-31"} {"x": 2}`:                  false,
+		`[{"x": 1, "g": "a", "t": "2024-01-31"}]`:                         false,
+		`{"x": 1, "g": "a", "t": "01/02/2024", "other": 1.}`:              false,
 	} {
 		if f.Add([]byte(text)); (lone.Read([]byte(text)) != nil) != good {
 			f.Errorf("%s: read is %v, want %v", text, !good, good)
@@ -39,7 +44,7 @@ func FuzzLone(f *testing.F) {
 		if batch == nil {
 			return
 		}
-		r, err := read.Open("in", bytes.NewReader(text), read.Options{Columns: []string{"x", "g", "t"}})
+		r, err := read.Open("in", bytes.NewReader(text), read.Options{Remembered: remembered, Columns: []string{"x", "g", "t"}})
 		if err != nil {
 			t.Fatal(err)
 		}
