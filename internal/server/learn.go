@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -33,7 +34,10 @@ var (
 )
 
 // A count is how many rows a request brought.
-type count struct{ learned, skipped int64 }
+type count struct {
+	learned, skipped int64
+	notes            []string // of what else the table had, such as totals
+}
 
 func (c *count) add(rows *encode.Rows) {
 	usable := rows.Usable()
@@ -42,7 +46,12 @@ func (c *count) add(rows *encode.Rows) {
 
 func (c count) reply() []byte {
 	text := strconv.AppendInt(append(make([]byte, 0, 32), `{"learned":`...), c.learned, 10)
-	return append(strconv.AppendInt(append(text, `,"skipped":`...), c.skipped, 10), "}\n"...)
+	text = strconv.AppendInt(append(text, `,"skipped":`...), c.skipped, 10)
+	if len(c.notes) > 0 {
+		notes, _ := json.Marshal(c.notes) // cannot fail for strings
+		text = append(append(text, `,"notes":`...), notes...)
+	}
+	return append(text, "}\n"...)
 }
 
 // A lesson is one request to learn.
@@ -170,6 +179,7 @@ func (l *lesson) teach(m *engine.Model) error {
 		l.count.add(&p.Rows)
 		return cmp.Or(m.CheckTimes(&times, &p.Rows), m.Commit(&p.Rows))
 	}))
+	l.count.notes = t.Notes()
 	return cmp.Or(err, times.End())
 }
 
@@ -198,6 +208,7 @@ func (l *lesson) parseAndLog(v *version) error {
 	if err != nil {
 		return err
 	}
+	l.count.notes = t.Notes()
 	return l.log(all...)
 }
 
@@ -205,7 +216,7 @@ func (l *lesson) parseAndLog(v *version) error {
 func (l *lesson) log(all ...*encoded) error {
 	rows, groups := make([]*encode.Rows, len(all)), 0
 	var times engine.TimeCheck
-	l.count = count{}
+	l.count = count{notes: l.count.notes}
 	for i, e := range all {
 		rows[i], groups = &e.rows, groups+len(e.rows.Parts)
 		l.count.add(&e.rows)
