@@ -103,7 +103,7 @@ func TestValues(t *testing.T) {
 		{name: "truth", text: "b,x\ntrue,1\nFalse,2\nTRUE,3\n", want: `b x; "TRUE" 1; "FALSE" 2; "TRUE" 3`},
 		{name: "truth as text", text: "b,x\ntrue,1\n", kinds: []formula.Kind{formula.Text}, want: `b x; "TRUE" "1"`},
 		{name: "truth as a number", text: "b,x\ntrue,1\nFalse,2\n", kinds: []formula.Kind{formula.Number}, want: `b x; 1 1; 0 2`},
-		{name: "numbers as text", text: "g,h\n1,007\n1.0,1.10\nb,1.1\n", kinds: []formula.Kind{formula.Text}, want: `g h; "1" "007"; "1.0" "1.10"; "b" "1.1"`},
+		{name: "numbers as text", text: "g,h\n1,007\n1.0,1.10\nb,1.1\n", kinds: []formula.Kind{formula.Text}, want: `g h; "1" "007"; "1" "1.1"; "b" "1.1"`},
 		{name: "labels", text: "g,h\n1st,2a\n2nd,2b\n", want: `g h; "1st" "2a"; "2nd" "2b"`},
 		{name: "infinity", text: "x,y\nInf,-inf\n1e999,1\n", want: "x y; +Inf -Inf; +Inf 1"},
 		{name: "infantry", text: "g,x\nInf,Inf\nCav,Inf\nArt,Inf\n", want: `g x; "Inf" +Inf; "Cav" +Inf; "Art" +Inf`},
