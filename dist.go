@@ -3,6 +3,7 @@ package blr
 import (
 	"math"
 
+	"github.com/blr-go/blr/internal/forecast"
 	"github.com/blr-go/blr/internal/student"
 )
 
@@ -14,6 +15,11 @@ type Dist struct {
 	Loc   float64 // the centre
 	Scale float64 // the standard error
 	DF    float64 // the degrees of freedom, which need not be whole
+
+	// Shape is zero unless the belief follows a model's record of errors, as that of a [Calibrated]
+	// may. It then bends a normal distribution into theirs, and Scale is the half-width of the
+	// 68% interval. All methods allow for it.
+	Shape forecast.Shape
 }
 
 // leastDF is the fewest degrees of freedom that bound anything. Only forgetting or a vague prior on
@@ -38,7 +44,7 @@ func (d Dist) Interval(level float64) (lo, hi float64) {
 	case d.Scale == 0:
 		return d.Loc, d.Loc
 	}
-	half := d.Scale * student.Central(level, d.DF)
+	half := d.Scale * d.Shape.Stretch(student.Central(level, d.DF))
 	return d.Loc - half, d.Loc + half
 }
 
@@ -54,7 +60,7 @@ func (d Dist) Quantile(p float64) float64 {
 	case d.Scale == 0:
 		return d.Loc
 	}
-	return d.Loc - d.Scale*student.InverseTail(p, d.DF)
+	return d.Loc - d.Scale*d.Shape.Stretch(student.InverseTail(p, d.DF))
 }
 
 // CDF returns the probability of a value of at most x.
@@ -79,7 +85,8 @@ func (d Dist) standardize(x float64) (t, df float64) {
 	case d.Scale == 0 && x == d.Loc:
 		return math.Inf(1), d.DF
 	}
-	return (x - d.Loc) / d.Scale, d.DF
+	t, _ = d.Shape.Shrink((x - d.Loc) / d.Scale)
+	return t, d.DF
 }
 
 // LogProb returns the log of the density at x, which is −Inf everywhere if d is unbounded.
@@ -90,7 +97,8 @@ func (d Dist) LogProb(x float64) float64 {
 	case d.Scale == 0:
 		return math.Inf(1)
 	}
-	return student.LogDensity((x-d.Loc)/d.Scale, d.DF) - math.Log(d.Scale)
+	t, slope := d.Shape.Shrink((x - d.Loc) / d.Scale)
+	return student.LogDensity(t, d.DF) - math.Log(d.Scale*slope)
 }
 
 // StdDev returns the standard deviation. It exceeds Scale unless d is normal, and is
@@ -101,6 +109,8 @@ func (d Dist) StdDev() float64 {
 		return 0
 	case !d.Bounded() || d.DF <= 2:
 		return math.Inf(1)
+	case d.Shape != 0:
+		return d.Scale * d.Shape.StdDev()
 	}
 	return d.Scale * math.Sqrt(1+2/(d.DF-2))
 }

@@ -13,7 +13,7 @@ const module = "github.com/blr-go/blr"
 // only from its own folder and those in lower layers.
 var layers = [][]string{
 	{"internal/columnar", "internal/option", "internal/dd", "internal/random", "internal/store", "internal/student", "internal/web"},
-	{"internal/kernel", "internal/ledger"},
+	{"internal/kernel", "internal/forecast", "internal/ledger"},
 	{"internal/follow", "internal/ldl", "internal/shrink"},
 	{".", "internal/terms"},
 	{"internal/encode", "internal/values"},
@@ -27,7 +27,7 @@ var layers = [][]string{
 	{"internal/scene"},
 	{"internal/figure", "table"},
 	{"internal/explore", "internal/server"},
-	{"cmd", "bench", "examples", "internal/refdata", "internal/browsertest"},
+	{"cmd", "bench", "examples", "internal/refdata", "internal/backtest", "internal/browsertest"},
 }
 
 func goList(t *testing.T, args ...string) []string {

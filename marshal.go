@@ -1,11 +1,14 @@
 package blr
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"math"
+
+	"github.com/blr-go/blr/internal/forecast"
 )
 
 // The binary form is a four-letter tag, a version, a run of float64 and a CRC-32 of all that,
@@ -13,6 +16,8 @@ import (
 const (
 	statsTag      = "blrS"
 	modelTag      = "blrM"
+	calibratedTag = "blrC"
+	adaptiveTag   = "blrA"
 	formatVersion = 1
 )
 
@@ -65,6 +70,29 @@ func codeList[T any](c *codec, list *[]T, element func(*T)) {
 func (c *codec) lists(lists ...*[]float64) {
 	for _, list := range lists {
 		codeList(c, list, c.float)
+	}
+}
+
+// fixed codes a struct of numbers and arrays, field by field.
+func (c *codec) fixed(value any) {
+	var err error
+	if c.reading {
+		var n int
+		n, err = binary.Decode(c.data, binary.LittleEndian, value)
+		c.data = c.data[n:]
+	} else {
+		c.data, err = binary.Append(c.data, binary.LittleEndian, value)
+	}
+	c.bad = c.bad || err != nil
+}
+
+func (c *codec) record(r *forecast.Record) {
+	c.fixed(&r.Bet)
+	c.floats(&r.Quick, &r.Slow)
+	overrules := r.Overrules()
+	if c.fixed(&overrules); overrules {
+		r.Errors = cmp.Or(r.Errors, new(forecast.Errors))
+		c.fixed(r.Errors)
 	}
 }
 
@@ -206,6 +234,20 @@ type savedModel struct {
 	halfLife float64
 }
 
+func (m *Model) saved() savedModel { return savedModel{m.Stats().Sums(), m.prior, m.halfLife} }
+
+func (s *savedModel) model() (*Model, error) {
+	stats, err := FromSums(s.sums)
+	if err != nil {
+		return nil, err
+	}
+	m, err := Resume(stats, s.prior)
+	if err != nil {
+		return nil, err
+	}
+	return m, m.SetHalfLife(s.halfLife)
+}
+
 func (s *savedModel) fields(c *codec) {
 	c.sums(&s.sums)
 	c.prior(&s.prior)
@@ -214,7 +256,7 @@ func (s *savedModel) fields(c *codec) {
 
 // MarshalBinary returns the model's summary, prior and half-life, in a versioned and checksummed form.
 func (m *Model) MarshalBinary() ([]byte, error) {
-	saved := savedModel{m.Stats().Sums(), m.prior, m.halfLife}
+	saved := m.saved()
 	return marshal(modelTag, saved.fields)
 }
 
@@ -224,17 +266,9 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if err := unmarshal(data, modelTag, "model", saved.fields); err != nil {
 		return err
 	}
-	s, err := FromSums(saved.sums)
-	if err != nil {
-		return err
+	loaded, err := saved.model()
+	if err == nil {
+		*m = *loaded
 	}
-	loaded, err := Resume(s, saved.prior)
-	if err != nil {
-		return err
-	}
-	if err := loaded.SetHalfLife(saved.halfLife); err != nil {
-		return err
-	}
-	*m = *loaded
-	return nil
+	return err
 }

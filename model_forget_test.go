@@ -81,7 +81,7 @@ func TestForgettingLeavesThePriorWhole(t *testing.T) {
 			for range steps {
 				check(t, m.Discount(math.Exp2(-halfLives/float64(steps))))
 			}
-			want := Dist{1, 2, math.Inf(1)}
+			want := Dist{Loc: 1, Scale: 2, DF: math.Inf(1)}
 			sameDist(t, "posterior", ok(m.Posterior())(t).Coef(1), want, 1e-14)
 			sameDist(t, "online", m.Linear([]float64{0, 1, 0}), want, varianceSlack/2)
 			if draw := ok(m.Sample(nil, seeded(1)))(t); slices.ContainsFunc(draw, func(w float64) bool { return !(math.Abs(w) < 20) }) {

@@ -209,7 +209,7 @@ func TestExtremeRows(t *testing.T) {
 }
 
 func TestNoAllocationPerRow(t *testing.T) {
-	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if underRace() {
 		t.Skip("the race detector makes pools drop what they are given")
 	}
 	for _, name := range []string{"seconds", "levels that come late"} {
@@ -229,4 +229,9 @@ func TestNoAllocationPerRow(t *testing.T) {
 			t.Errorf("%s: %g allocations a row", name, allocations)
 		}
 	}
+}
+
+func underRace() bool {
+	build, _ := debug.ReadBuildInfo()
+	return slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

@@ -91,7 +91,7 @@ func (f exactFit) predict(x []float64, w, variance, df float64) Dist {
 			addWide(leverage, wide(u), f.a[i][j], wide(v))
 		}
 	}
-	return Dist{narrow(mean), math.Sqrt(variance * (narrow(leverage) + 1/w)), df}
+	return Dist{Loc: narrow(mean), Scale: math.Sqrt(variance * (narrow(leverage) + 1/w)), DF: df}
 }
 
 // imaginedRows stands for independent normal priors, given their precisions in units of the noise.

@@ -60,8 +60,8 @@ func TestTextbookLines(t *testing.T) {
 					within(t, test.name, got, test.want[i], 1e-12)
 				}
 			}
-			sameDist(t, "online intercept", m.Linear([]float64{1, 0}), Dist{test.want[0], math.Sqrt(test.want[2]), math.Inf(1)}, 1e-12)
-			sameDist(t, "online slope", m.Linear([]float64{0, 1}), Dist{test.want[1], math.Sqrt(test.want[4]), math.Inf(1)}, 1e-12)
+			sameDist(t, "online intercept", m.Linear([]float64{1, 0}), Dist{Loc: test.want[0], Scale: math.Sqrt(test.want[2]), DF: math.Inf(1)}, 1e-12)
+			sameDist(t, "online slope", m.Linear([]float64{0, 1}), Dist{Loc: test.want[1], Scale: math.Sqrt(test.want[4]), DF: math.Inf(1)}, 1e-12)
 		}
 	})
 }

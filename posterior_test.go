@@ -46,7 +46,7 @@ func TestPosteriorAgainstExactArithmetic(t *testing.T) {
 					within(t, "2 + Cov as a correlation", 2+got/test.variance/size, 2+test.fit.at(j, k)/size, 1e-10)
 				}
 				for j := range dim {
-					sameDist(t, "Coef", p.Coef(j), Dist{test.fit.at(j, dim), math.Sqrt(test.variance * test.fit.at(j, j)), test.df}, 1e-10)
+					sameDist(t, "Coef", p.Coef(j), Dist{Loc: test.fit.at(j, dim), Scale: math.Sqrt(test.variance * test.fit.at(j, j)), DF: test.df}, 1e-10)
 				}
 				batch := make([]Dist, len(d.ys))
 				p.PredictColumns(batch, d.columns())
@@ -72,7 +72,7 @@ func intervalIs(t *testing.T, d Dist, wantLo, wantHi float64) {
 func TestFivePoints(t *testing.T) {
 	d := fivePoints(withIntercept)
 	p := d.posterior(t, nil)
-	sameDist(t, "intercept", p.Coef(0), Dist{2.2, 0.9380832, 3}, 1e-7)
+	sameDist(t, "intercept", p.Coef(0), Dist{Loc: 2.2, Scale: 0.9380832, DF: 3}, 1e-7)
 	intervalIs(t, p.Coef(1), -0.3001317, 1.500132)
 	intervalIs(t, p.Linear([]float64{1, 3}), 2.727021, 5.272979)
 	intervalIs(t, p.Predict([]float64{1, 3}), 0.8818522, 7.118148)
@@ -88,20 +88,20 @@ func TestFivePoints(t *testing.T) {
 	t.Run("a weight is a precision, not a count", func(t *testing.T) {
 		d := d
 		d.ws = []float64{1, 1, 1, 1, 3}
-		sameDist(t, "slope", d.posterior(t, nil).Coef(1), Dist{0.5636364, 0.2273333, 3}, 1e-6)
+		sameDist(t, "slope", d.posterior(t, nil).Coef(1), Dist{Loc: 0.5636364, Scale: 0.2273333, DF: 3}, 1e-6)
 		d.ws = slices.Repeat([]float64{1000}, 5)
 		intervalIs(t, d.posterior(t, nil).PredictWeighted([]float64{1, 3}, 1000), 0.8818522, 7.118148)
 	})
 	t.Run("a level first seen in the last row", func(t *testing.T) {
 		d := fivePoints(func(x float64) []float64 { return []float64{1, x, 0} })
 		d.append(9, 1, 3, 1)
-		sameDist(t, "effect", d.posterior(t, nil).Coef(2), Dist{5, 0.9797959, 3}, 1e-7)
+		sameDist(t, "effect", d.posterior(t, nil).Coef(2), Dist{Loc: 5, Scale: 0.9797959, DF: 3}, 1e-7)
 	})
 }
 
 func TestNoRows(t *testing.T) {
 	p := ok(NewStats(1).Posterior(Normal{SD: []float64{1}, NoiseSD: 2}))(t)
-	sameDist(t, "prediction", p.Predict([]float64{1}), Dist{0, math.Sqrt(5), math.Inf(1)}, 1e-15)
+	sameDist(t, "prediction", p.Predict([]float64{1}), Dist{Loc: 0, Scale: math.Sqrt(5), DF: math.Inf(1)}, 1e-15)
 	within(t, "evidence of nothing", math.Exp(p.LogEvidence()), 1, 1e-15)
 
 	p = ok(NewStats(2).Posterior(Flat{}))(t)
@@ -113,7 +113,7 @@ func TestNoRows(t *testing.T) {
 
 func TestNoColumns(t *testing.T) {
 	d := fivePoints(func(float64) []float64 { return nil })
-	want := Dist{0, math.Sqrt(86.0 / 5), 5}
+	want := Dist{Loc: 0, Scale: math.Sqrt(86.0 / 5), DF: 5}
 	sameDist(t, "batch", d.posterior(t, nil).Predict(nil), want, 1e-15)
 	sameDist(t, "online", d.model(t, nil).Predict(nil), want, 1e-15)
 }
@@ -147,7 +147,7 @@ func TestCopyOfAColumn(t *testing.T) {
 	p := d.posterior(t, nil)
 	sameDist(t, "Coef", p.Coef(1), plain.Coef(1), 1e-15)
 	for _, linear := range []func([]float64) Dist{p.Linear, d.model(t, nil).Linear} {
-		sameDist(t, "where they agree", linear([]float64{1, 3, 3}), Dist{4, 0.4, 3}, 1e-14)
+		sameDist(t, "where they agree", linear([]float64{1, 3, 3}), Dist{Loc: 4, Scale: 0.4, DF: 3}, 1e-14)
 		sameDist(t, "the sum of their weights", linear([]float64{0, 1, 1}), plain.Coef(1), 1e-14)
 		for _, x := range [][]float64{{1, 3, 4}, {1, 3, 3 + 1e-9}, {0, 1, 0}, {1e-30, 3e-30, 4e-30}} {
 			if got := linear(x); got.Bounded() || !finite(got.Loc) {
@@ -163,7 +163,7 @@ func TestUnseenLevel(t *testing.T) {
 	if got := d.posterior(t, Flat{}).Linear(unseen); got.Bounded() {
 		t.Errorf("under the flat prior: %v", got)
 	}
-	sameDist(t, "under a proper prior", d.posterior(t, Normal{SD: []float64{2}, NoiseSD: 1}).Linear(unseen), Dist{0, 2, math.Inf(1)}, 1e-15)
+	sameDist(t, "under a proper prior", d.posterior(t, Normal{SD: []float64{2}, NoiseSD: 1}).Linear(unseen), Dist{Loc: 0, Scale: 2, DF: math.Inf(1)}, 1e-15)
 }
 
 func TestChangeOfUnits(t *testing.T) {
@@ -178,10 +178,10 @@ func TestChangeOfUnits(t *testing.T) {
 		p := scaled.posterior(t, nil)
 		for j, factor := range []float64{unit, 1, unit * 1e20, unit * 1e-20} {
 			c := want.Coef(j)
-			sameDist(t, fmt.Sprint("weight ", j), p.Coef(j), Dist{c.Loc * factor, c.Scale * factor, c.DF}, 1e-13)
+			sameDist(t, fmt.Sprint("weight ", j), p.Coef(j), Dist{Loc: c.Loc * factor, Scale: c.Scale * factor, DF: c.DF}, 1e-13)
 		}
 		c := want.Predict(d.row(0))
-		sameDist(t, "online", scaled.model(t, nil).Predict(scaled.row(0)), Dist{c.Loc * unit, c.Scale * unit, c.DF}, 1e-12)
+		sameDist(t, "online", scaled.model(t, nil).Predict(scaled.row(0)), Dist{Loc: c.Loc * unit, Scale: c.Scale * unit, DF: c.DF}, 1e-12)
 	}
 }
 
@@ -200,7 +200,7 @@ func TestResponseTooSmallToSquare(t *testing.T) {
 
 	clear(d.ys)
 	for _, got := range []Dist{d.posterior(t, nil).Predict(d.row(0)), d.model(t, nil).Predict(d.row(0))} {
-		sameDist(t, "a y that is truly zero", got, Dist{0, 0, 3}, 0)
+		sameDist(t, "a y that is truly zero", got, Dist{Loc: 0, Scale: 0, DF: 3}, 0)
 	}
 }
 
@@ -236,7 +236,7 @@ func TestBayesRule(t *testing.T) {
 		squares := 0.0
 		for r, y := range d.ys {
 			x := d.row(r)
-			likelihood += Dist{x[0]*w[0] + x[1]*w[1] + x[2]*w[2], sd / math.Sqrt(d.ws[r]), math.Inf(1)}.LogProb(y)
+			likelihood += Dist{Loc: x[0]*w[0] + x[1]*w[1] + x[2]*w[2], Scale: sd / math.Sqrt(d.ws[r]), DF: math.Inf(1)}.LogProb(y)
 			squares += d.ws[r] * math.Pow(y-after.Linear(x).Loc, 2)
 		}
 		within(t, "LogLikelihood", d.stats(t).LogLikelihood(w, sd), likelihood, 1e-13)

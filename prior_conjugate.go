@@ -47,7 +47,7 @@ func (n noise) dist(loc, spread float64) Dist {
 			scale = math.Inf(1)
 		}
 	}
-	return Dist{loc, scale, n.df}
+	return Dist{Loc: loc, Scale: scale, DF: n.df}
 }
 
 // withDF returns the Student-t with other degrees of freedom and the same 95% intervals.

@@ -110,7 +110,7 @@ func TestLearnedPriorsIgnoreUnitsAndOffsets(t *testing.T) {
 					sameDist(t, fmt.Sprint(rows, " rows, weight ", j), w, want.Coef(j), 1e-6)
 				}
 				p := got.Predict(changed.row(0))
-				sameDist(t, "prediction", Dist{p.Loc/yUnit - 100, p.Scale / yUnit, p.DF}, want.Predict(d.row(0)), 1e-6)
+				sameDist(t, "prediction", Dist{Loc: p.Loc/yUnit - 100, Scale: p.Scale / yUnit, DF: p.DF}, want.Predict(d.row(0)), 1e-6)
 				if rows > d.dim {
 					within(t, "evidence", got.LogEvidence()+float64(rows-1)*math.Log(yUnit), want.LogEvidence(), 1e-6)
 				}
@@ -182,7 +182,7 @@ func TestInterceptAloneHasAnEvidence(t *testing.T) {
 	// Five rows with a sum of squares of 6 about their mean: Γ(2)/((6π)²·√5).
 	got := fivePoints(func(float64) []float64 { return []float64{1} }).posterior(t, autoPrior)
 	within(t, "evidence", got.LogEvidence(), -2*math.Log(6*math.Pi)-math.Log(5)/2, 1e-6)
-	sameDist(t, "intercept", got.Coef(0), Dist{4, math.Sqrt(0.3), 4}, 1e-12)
+	sameDist(t, "intercept", got.Coef(0), Dist{Loc: 4, Scale: math.Sqrt(0.3), DF: 4}, 1e-12)
 }
 
 func TestLearnedPriorsWithFewRows(t *testing.T) {
@@ -203,8 +203,8 @@ func TestNormalPriorHoldsWhileTheNoiseIsUnknown(t *testing.T) {
 	check(t, forgotten.Discount(math.Exp2(-700)))
 	for _, m := range []*Model{ok(New(2, prior))(t), forgotten} {
 		post := ok(m.Posterior())(t)
-		sameDist(t, "Linear", m.Linear(x), Dist{3, 2, math.Inf(1)}, 1e-12)
-		sameDist(t, "Coef", post.Coef(1), Dist{3, 2, math.Inf(1)}, 1e-12)
+		sameDist(t, "Linear", m.Linear(x), Dist{Loc: 3, Scale: 2, DF: math.Inf(1)}, 1e-12)
+		sameDist(t, "Coef", post.Coef(1), Dist{Loc: 3, Scale: 2, DF: math.Inf(1)}, 1e-12)
 		draw := ok(m.Sample(nil, seeded(1)))(t)
 		if math.Abs(draw[1]-3) > 10 || m.Predict(x).Bounded() || !math.IsNaN(post.NoiseSD()) {
 			t.Errorf("the draw is %v, the prediction %+v and the noise %g", draw, m.Predict(x), post.NoiseSD())

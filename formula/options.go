@@ -44,6 +44,20 @@ type Options struct {
 	// less than so long before their group's latest.
 	WindowSpan string `json:"window_span,omitempty"`
 
+	// Textbook keeps the intervals that the model's assumptions give. Otherwise [Model.Step]
+	// checks its predictions against what happened, and once they disagree the intervals
+	// follow that record. A NoiseSD states the model, and so has the same effect.
+	Textbook bool `json:"textbook,omitempty"`
+
+	// Adapt learns how fast to forget, carries recent errors forward, and lets the noise
+	// depend on the row. Rows must come in order.
+	Adapt bool `json:"adapt,omitempty"`
+
+	// Horizon makes [Model.Step] predict each row from what was known so long before, and
+	// calibrates the intervals for that distance. It is a number of its group's rows, such
+	// as "24", or with Time a duration such as "1d".
+	Horizon string `json:"horizon,omitempty"`
+
 	// ID names a column of integers or text that tells rows apart. A row is learned once
 	// for each id, and one that comes again is left out, with no prediction. A row without
 	// its response does not use up its id, so its label can come later.

@@ -32,8 +32,9 @@ func (r *Record) Add(d blr.Dist, observed float64) {
 	default:
 		r.Scored++
 		r.squares += (observed - d.Loc) * (observed - d.Loc)
-		r.logScores += student.LogDensity((observed-d.Loc)/d.Scale, d.DF)
-		r.divideBy(d.Scale)
+		t, slope := d.Shape.Shrink((observed - d.Loc) / d.Scale)
+		r.logScores += student.LogDensity(t, d.DF)
+		r.divideBy(d.Scale * slope)
 		if lower, upper := d.Interval(r.Level); lower <= observed && observed <= upper {
 			r.covered++
 		}
@@ -87,7 +88,7 @@ func (r *Record) Warning() string {
 	if r.Scored == 0 || math.Exp(-n*divergence) > chance || 1/oddsFactor < odds && odds < oddsFactor {
 		return ""
 	}
-	advice := "they are too narrow, so do not trust them: the data may drift faster than the model forgets (see Options.HalfLife), or the formula may miss something"
+	advice := "they were too narrow: the data may drift faster than the model forgets (see Options.Adapt), or the formula may miss something"
 	if got > r.Level {
 		advice = "they are wider than they need be: the noise may have fallen, or a few outliers may inflate it"
 	}

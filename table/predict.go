@@ -19,6 +19,12 @@ func Predict(ctx context.Context, m *formula.Model, o Options, src Source, out O
 		return err
 	}
 	defer t.Close()
+	if out.Target == formula.Observation {
+		noteRecord(t, fit)
+	}
+	if options := m.Options(); options.Adapt && options.Horizon == "" {
+		t.Note("each row is predicted as if it came next; a model with Options.Horizon has intervals for rows further ahead")
+	}
 	unweighted := 0
 	err = feed.Run(ctx, t, fit, encode.Predicting,
 		feed.Parallel(func(p *feed.Piece[predicted]) (err error) {

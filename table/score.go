@@ -17,6 +17,11 @@ import (
 type Scoring struct {
 	Level float64 // of the intervals whose coverage is counted; 0 means 0.95
 	Learn bool    // learn each row after predicting it, as a stream does
+
+	// By names a column by whose levels to break the records down. Each then gets every
+	// level, in order, with the models' records on its rows. "" stands for a missing value.
+	By   string
+	Each func(level string, records []formula.Record)
 }
 
 // scored is a piece's scratch, by model. The first model's rows are the piece's own.
@@ -50,16 +55,27 @@ func Score(ctx context.Context, models []*formula.Model, o Options, src Source, 
 			return nil, t.Blame(err)
 		}
 	}
+	parts, err := newBreakdown(t, how.By, records)
+	if err != nil {
+		return nil, t.Blame(err)
+	}
 	stages, times := forecastStages(t, copies, use)
 	stages = append(stages, feed.InOrder(func(p *feed.Piece[scored]) error {
-		addToRecords(records, p.Own.dists, p.Rows.Observed)
-		return nil
+		for row, y := range p.Rows.Observed {
+			addToRecords(records, p.Own.dists, row, y)
+		}
+		return t.Blame(parts.add(p))
 	}))
 	if err := cmp.Or(feed.Run(ctx, t, copies[0], use, stages...), t.Blame(times.End())); err != nil {
 		return nil, err
 	}
+	said := false
 	for _, m := range copies {
 		noteForgetting(t, m)
+		said = said || noteRecord(t, m)
+	}
+	if how.Each != nil {
+		parts.each(how.Each)
 	}
 	return records, nil
 }
@@ -100,15 +116,13 @@ func forecastStages(t *feed.Table, models []*engine.Model, use encode.Use) ([]fe
 	return stages, &times[0]
 }
 
-func addToRecords(records []formula.Record, byModel [][]blr.Dist, observed []float64) {
-	for row, y := range observed {
-		unbounded := slices.IndexFunc(byModel, func(dists []blr.Dist) bool { return !engine.Scorable(dists[row]) })
-		for i := range records {
-			if unbounded >= 0 {
-				records[i].Add(byModel[unbounded][row], y)
-			} else {
-				records[i].Add(byModel[i][row], y)
-			}
+func addToRecords(records []formula.Record, byModel [][]blr.Dist, row int, y float64) {
+	unbounded := slices.IndexFunc(byModel, func(dists []blr.Dist) bool { return !engine.Scorable(dists[row]) })
+	for i := range records {
+		if unbounded >= 0 {
+			records[i].Add(byModel[unbounded][row], y)
+		} else {
+			records[i].Add(byModel[i][row], y)
 		}
 	}
 }
@@ -117,4 +131,14 @@ func noteForgetting(t *feed.Table, m *engine.Model) {
 	for _, warning := range m.ForgettingWarnings() {
 		t.Note("warning: %s", warning.Text)
 	}
+}
+
+// noteRecord says so if a model's intervals follow its record, and reports whether it did.
+// One that adapts was asked to do just that.
+func noteRecord(t *feed.Table, m *engine.Model) bool {
+	follows := m.FollowsRecord()
+	if follows && !m.Options().Adapt {
+		t.Note("the outcomes have not agreed with the model's own intervals, so these now follow its record of errors (Options.Textbook would keep them)")
+	}
+	return follows
 }

@@ -45,6 +45,7 @@ type stream struct {
 	out     Output
 	record  formula.Record
 	times   engine.TimeCheck
+	said    bool   // that the intervals follow the record
 	header  []byte // the last that was written
 
 	table  *feed.Table
@@ -144,6 +145,7 @@ func (s *stream) learn(p *streamed, next func() ([]feed.Lot, error)) error {
 			}
 			s.sieve.Repeats += int64(len(lot.Rows.Repeats))
 		}
+		s.said = s.said || noteRecord(s.table, s.model)
 		return nil
 	})
 }

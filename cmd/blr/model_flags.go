@@ -22,6 +22,7 @@ func addPriorFlags(cmd *cobra.Command) *modelFlags {
 	f := &modelFlags{cmd: cmd}
 	cmd.Flags().StringArrayVar(&f.Priors, "prior", nil, "prior as `[TERM=]SPEC`: flat (the default), normal(m,s), auto or ard; may be repeated")
 	cmd.Flags().Float64Var(&f.NoiseSD, "noise-sd", 0, "known standard deviation `S` of the noise; without it, or at 0, the noise is learned")
+	cmd.Flags().BoolVar(&f.Textbook, "textbook", false, "keep the model's own intervals for predictions, whatever its record shows")
 	choices(cmd, "prior", "flat", "auto", "ard", "normal(0,1)")
 	return f
 }
@@ -35,6 +36,8 @@ func addModelFlags(cmd *cobra.Command) *modelFlags {
 	flags.StringVar(&f.Time, "time", "", "column `COL` with each row's time, as dates or as seconds")
 	flags.StringVar(&f.MaxTime, "max-time", "", "refuse to learn a row later than `T`, a date or a number, or none (default a day from now)")
 	flags.StringVar(&f.ID, "id", "", "column `COL` that tells rows apart: each id is learned once, when it has its response")
+	flags.BoolVar(&f.Adapt, "adapt", false, "learn how fast to forget, carry recent errors forward, and let the noise depend on the row")
+	flags.StringVar(&f.Horizon, "horizon", "", "predict each row from what was known `N` rows or, with --time, a duration such as 1d before")
 	flags.Func("window", "fit exactly the latest `N` rows or, with --time, those of a duration such as 3d; they are kept in the model", f.setWindow)
 	return f
 }
@@ -122,6 +125,9 @@ func (f *modelFlags) over(saved formula.Options) formula.Options {
 		"time":      func() { saved.Time = f.Time },
 		"window":    func() { saved.Window, saved.WindowSpan = f.Window, f.WindowSpan },
 		"id":        func() { saved.ID = f.ID },
+		"textbook":  func() { saved.Textbook = f.Textbook },
+		"adapt":     func() { saved.Adapt = f.Adapt },
+		"horizon":   func() { saved.Horizon = f.Horizon },
 		"max-time":  func() { saved.MaxTime = f.MaxTime },
 	} {
 		if f.cmd.Flags().Changed(name) {

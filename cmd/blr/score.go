@@ -21,10 +21,12 @@ A saved model is scored as it stands. With --learn, a FORMULA or --half-life, ea
 row is learned after it is predicted, as in stream; no file is changed. Several
 half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 		Example: `  blr score wine.blr held-out.csv
-  blr score 'y ~ x' log.csv --half-life 50,500,5000,none`,
+  blr score 'y ~ x' log.csv --half-life 50,500,5000,none
+  blr score 'load ~ temp' hours.csv --adapt --horizon 24 --report-by hour`,
 		Args: arguments(1, 2),
 	}
 	learn := cmd.Flags().Bool("learn", false, "learn each row after predicting it")
+	by := cmd.Flags().String("report-by", "", "break the record down by the values of the column `COL`")
 	model, input, output := addModelFlags(cmd), addInputFlags(cmd), addSummaryFlags(cmd)
 	cmd.Flags().Lookup("half-life").Usage = "half-lives `N[,N]` to compare, in rows or, with --time, durations such as 7d"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -42,11 +44,18 @@ half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 		}
 		options, done := input.options(true)
 		how := table.Scoring{Level: output.level, Learn: *learn || halfLives != nil || isFormula(args[0])}
+		sheet := report.NewRecords(cmd.OutOrStdout(), output.format, *by, halfLives)
+		how.By, how.Each = *by, func(level string, records []formula.Record) { sheet.Add(records, level) }
 		records, err := table.Score(cmd.Context(), models, options, input.sources(args[1:])[0], how)
 		if done(); err != nil {
 			return err
 		}
-		if err := report.Records(cmd.OutOrStdout(), output.format, records, halfLives); err != nil {
+		if *by == "" {
+			sheet.Add(records)
+		} else if len(records) == 1 {
+			say(cmd, "in all, %s", report.RecordLine(records[0]))
+		}
+		if err := sheet.Close(); err != nil {
 			return err
 		}
 		sayScale(cmd, m)

@@ -45,6 +45,7 @@ type plan struct {
 	width, rows  int                         // of a summary, in columns; of a window, in bytes, and its rows
 	times        []float64                   // of a window's new rows, in order
 	combinations map[encode.Combination]bool // the new ones; nil if no batch follows
+	held         int                         // rows that wait for the horizon
 }
 
 // claim reports whether a combination is new to the plan, and adds it.
@@ -202,10 +203,11 @@ func (m *Model) Rest() {
 	}
 }
 
-// measure adds up the learners' size afresh.
+// measure finds afresh what the state knows of all its learners.
 func (s *state) measure() {
-	s.bytes = 0
+	s.bytes, s.overruled = 0, false
 	for k, g := range s.groups {
+		s.overruled = s.overruled || overrules(g.learner)
 		s.bytes += keyBytes(k) + g.learner.bytes()
 	}
 }

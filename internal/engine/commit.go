@@ -40,7 +40,7 @@ func (m *Model) Commit(rows *encode.Rows) error {
 	m.writer.Lock()
 	defer m.writer.Unlock()
 	return m.admitAndTake(rows, encode.Learning, func(s *settings, rows *encode.Rows) error {
-		return m.take(s, rows, Observation, m.spareDists(rows, fewRows), func(g *group, _ part) bool { return g.learner.stepping() })
+		return m.take(s, rows, Observation, m.spareDists(rows, fewRows), false, func(g *group, _ part) bool { return g.learner.stepping() })
 	})
 }
 
@@ -49,11 +49,14 @@ func (m *Model) Commit(rows *encode.Rows) error {
 func (m *Model) Step(dst []blr.Dist, rows *encode.Rows, target Target) ([]blr.Dist, error) {
 	m.writer.Lock()
 	defer m.writer.Unlock()
+	if target == Mean && m.settings.Load().forget.adapt {
+		return nil, errAdaptiveMean
+	}
 	err := m.admitAndTake(rows, encode.Streaming, func(s *settings, rows *encode.Rows) error {
 		var usable []blr.Dist
 		dst, usable = room(dst, rows)
 		defer deliver(dst, usable, rows, target)
-		return m.take(s, rows, target, usable, func(*group, part) bool { return true })
+		return m.take(s, rows, target, usable, true, func(*group, part) bool { return true })
 	})
 	if err != nil {
 		return nil, err
@@ -79,14 +82,12 @@ func (m *Model) Apply(observe func(d blr.Dist, y float64), batches ...*encode.Ro
 		if rows, m.state.ledger, err = rows.Unseen(m.state.ledger); err != nil {
 			return err
 		}
-		var dists []blr.Dist
-		if m.findGroups(rows); observe != nil {
-			dists = m.spareDists(rows, mostScored)
-		}
+		m.findGroups(rows)
+		dists := m.spareDists(rows, mostScored)
 		// Only a step can fail now. Its rows are learned, and the next solve names the cause.
-		_ = m.take(s, rows, Observation, dists, func(g *group, p part) bool { return int64(p.len())*g.learner.bytes() <= mostScoredWork })
-		for i, d := range dists {
-			observe(d, rows.Y[i])
+		_ = m.take(s, rows, Observation, dists, true, func(g *group, p part) bool { return int64(p.len())*g.learner.bytes() <= mostScoredWork })
+		for i := 0; observe != nil && i < len(dists); i++ {
+			observe(dists[i], rows.Y[i])
 		}
 	}
 	return nil
@@ -135,9 +136,9 @@ func (m *Model) admitAndTake(rows *encode.Rows, use encode.Use, take func(*setti
 }
 
 // take is the one way by which rows reach the learners. Their groups are in the
-// scratch. If dst is not nil, the parts for which steps is true are predicted into it.
-// The caller holds both locks.
-func (m *Model) take(s *settings, rows *encode.Rows, target Target, dst []blr.Dist, steps func(*group, part) bool) (err error) {
+// scratch. If dst is not nil, the parts for which steps is true are predicted into it,
+// and if scored go on their groups' records. The caller holds both locks.
+func (m *Model) take(s *settings, rows *encode.Rows, target Target, dst []blr.Dist, scored bool, steps func(*group, part) bool) (err error) {
 	learned := &m.state
 	if learned.ungrouped += int64(rows.Ungrouped); s != m.settings.Load() {
 		m.settings.Store(s)
@@ -168,6 +169,9 @@ func (m *Model) take(s *settings, rows *encode.Rows, target Target, dst []blr.Di
 		}
 		p, before := part{settings: s, rows: rows, from: at.From, to: at.To}, g.learner.bytes()
 		if dst != nil && steps(g, p) {
+			if p.scored = scored; scored {
+				g.learner = s.forecasting(g.learner)
+			}
 			if err = cmp.Or(err, g.learner.step(p, target, dst)); len(learned.groups) > manyGroups && g.learner.bytes() <= smallBytes {
 				g.learner.rest()
 			}
@@ -176,6 +180,7 @@ func (m *Model) take(s *settings, rows *encode.Rows, target Target, dst []blr.Di
 			err = cmp.Or(err, g.learner.learn(p))
 		}
 		learned.bytes += g.learner.bytes() - before
+		learned.overruled = learned.overruled || overrules(g.learner)
 	}
 	if len(m.scratch.together) > 0 {
 		err = cmp.Or(err, addTogether(rows.DenseColumns(), m.scratch.together))

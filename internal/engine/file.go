@@ -50,6 +50,7 @@ type groupFile struct {
 	Now          *float64          `json:"now,omitempty"`
 	Waiting      []encode.Kept     `json:"waiting,omitempty"`
 	Window       []encode.Kept     `json:"window,omitempty"`
+	Forecast     *forecastFile     `json:"forecast,omitempty"`
 
 	version1Group
 }
@@ -203,5 +204,8 @@ func (file *groupFile) group(s *settings) (*group, error) {
 		}
 	}
 	g := &group{rows: file.Rows, skipped: file.Skipped, learner: s.newLearner()}
+	if file.Forecast != nil && !s.forget.forecasts() {
+		g.learner = &forecaster{learner: g.learner}
+	}
 	return g, g.learner.load(file, s)
 }

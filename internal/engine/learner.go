@@ -45,11 +45,14 @@ type learner interface {
 	combinations(d *encode.Design) iter.Seq[encode.Combination]
 }
 
-func (s *settings) newLearner() learner {
-	if s.forget.byWindow() {
-		return new(window)
+func (s *settings) newLearner() (l learner) {
+	if l = newSumming(); s.forget.byWindow() {
+		l = new(window)
 	}
-	return newSumming()
+	if s.forget.forecasts() {
+		return s.forecasting(l)
+	}
+	return l
 }
 
 // A part is some rows of one group, with the settings under which to take them.
@@ -57,6 +60,9 @@ type part struct {
 	*settings
 	rows     *encode.Rows
 	from, to int
+
+	scored  bool // the predictions of a step go on the group's record
+	unknown bool // a step only predicts, from what is known now, whatever the rows hold
 
 	// together, if not nil, collects rows that need only be added to a summary. Many
 	// small parts are added much faster at once, after each learner has had its turn.

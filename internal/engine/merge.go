@@ -46,7 +46,7 @@ func (m *Model) merge(other *Model, allNew bool) error {
 		if r != nil {
 			theirs = theirs.recast(r)
 		}
-		if err := g.learner.merge(theirs.learner, s); err != nil {
+		if g.learner, err = mergeLearners(g.learner, theirs.learner, s); err != nil {
 			return err
 		}
 		g.rows, g.skipped, merged.groups[k] = g.rows+theirs.rows, g.skipped+theirs.skipped, g
@@ -152,6 +152,8 @@ func (s *settings) sameRows(other *settings) error {
 		return fmt.Errorf("the ids differ: %q, and %q; a model knows its rows by id only if it has from the first", a.ID, b.ID)
 	case !slices.Equal(a.By, b.By):
 		return fmt.Errorf("the groups differ: by %q, and by %q", a.By, b.By)
+	case s.forget.horizon != other.forget.horizon:
+		return fmt.Errorf("the horizons differ: %s, and %s", s.describeHorizon(), other.describeHorizon())
 	case s.forget != other.forget || (s.Clock || other.Clock) && a.Time != b.Time:
 		return fmt.Errorf("the forgetting differs: %s, and %s", s.describeForgetting(), other.describeForgetting())
 	}

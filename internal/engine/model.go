@@ -43,6 +43,7 @@ type state struct {
 	latest    encode.Key // the group that took rows last
 	ungrouped int64      // rows skipped for lack of a group
 	bytes     int64      // of all learners
+	overruled bool       // some group's record has overruled its model
 	reading   columnar.Reading
 	ledger    ledger.Ledger
 	spellings map[string]columnar.Spellings // of the levels, by column

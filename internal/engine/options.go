@@ -23,6 +23,9 @@ type Options struct {
 	MaxTime    string   `json:"max_time,omitempty"`
 	Window     int      `json:"window,omitempty"`
 	WindowSpan string   `json:"window_span,omitempty"`
+	Textbook   bool     `json:"textbook,omitempty"`
+	Adapt      bool     `json:"adapt,omitempty"`
+	Horizon    string   `json:"horizon,omitempty"`
 	ID         string   `json:"id,omitempty"`
 }
 
@@ -92,7 +95,14 @@ type forgetting struct {
 	windowSpan float64 // a window by the clock
 
 	seconds bool // a span is in seconds, and not in the time column's own units
+
+	adapt          bool    // quicker memories are blended in
+	horizon        float64 // how long a row waits to be learned: in rows, unless horizonByClock
+	horizonByClock bool
 }
+
+// forecasts reports whether a group must predict every row in order to learn it.
+func (f forgetting) forecasts() bool { return f.adapt || f.horizon > 0 }
 
 func (f forgetting) hasSpan() bool  { return f.span > 0 || f.windowSpan > 0 }
 func (f forgetting) byWindow() bool { return f.window > 0 || f.windowSpan > 0 }
@@ -134,6 +144,39 @@ func (o Options) forgetting() (f forgetting, _ error) {
 	return f, nil
 }
 
+// addForecasting adds to f what the options say of adapting and of the horizon.
+func (o Options) addForecasting(f *forgetting) error {
+	if f.adapt = o.Adapt; o.Adapt && o.Textbook {
+		return errors.New("Options.Adapt learns the intervals from the model's errors, which Options.Textbook forbids; leave one out")
+	}
+	if o.Horizon == "" {
+		return nil
+	}
+	rows, err := strconv.Atoi(strings.TrimSpace(o.Horizon))
+	if f.horizon, f.horizonByClock = float64(rows), err != nil; f.horizonByClock {
+		f.horizon = parseDuration(o.Horizon)
+	}
+	switch {
+	case !(f.horizon > 0) || math.IsInf(f.horizon, 0) || rows > MaxWindow:
+		return fmt.Errorf("the horizon %q must be a whole number of rows from 1 to %d, or a duration such as 1d", o.Horizon, MaxWindow)
+	case f.horizonByClock && o.Time == "":
+		return fmt.Errorf("the horizon %q goes by the clock: name the time column with Options.Time", o.Horizon)
+	case f.horizonByClock && f.hasSpan() && !f.seconds:
+		return fmt.Errorf("the horizon %q is a duration, so the half-life or the window needs a unit too", o.Horizon)
+	case rows == 1: // the next row, as without a horizon
+		f.horizon = 0
+	}
+	f.seconds = f.seconds || f.horizonByClock
+	return nil
+}
+
+func (s *settings) describeHorizon() string {
+	if s.forget.horizonByClock {
+		return s.options.Horizon
+	}
+	return fmt.Sprintf("%v rows", max(s.forget.horizon, 1))
+}
+
 // parseDuration returns the seconds in "1d12h" or "3 days", or NaN.
 func parseDuration(text string) float64 {
 	total := 0.0
@@ -156,6 +199,15 @@ func parseDuration(text string) float64 {
 }
 
 func (s *settings) describeForgetting() string {
+	if stated := s.describeStated(); !s.forget.adapt {
+		return stated
+	} else if stated != "none" {
+		return "learned, up to " + stated
+	}
+	return "learned"
+}
+
+func (s *settings) describeStated() string {
 	switch {
 	case s.forget.window > 0 && s.Clock:
 		return fmt.Sprintf("a window of %d rows by %s", s.forget.window, s.Time)

@@ -47,6 +47,9 @@ func (m *Model) predict(dst []blr.Dist, rows *encode.Rows, target Target, byTurn
 	solvers := make([]func() (*Solution, error), 0, 1)
 	m.mu.RLock()
 	s, err := m.settingsFor(rows, encode.Predicting, encode.Scoring)
+	if err == nil && target == Mean && s.forget.adapt {
+		err = errAdaptiveMean
+	}
 	for i := 0; i < len(rows.Parts) && err == nil; i++ {
 		var solve func() (*Solution, error)
 		at := &rows.Parts[i]
@@ -66,7 +69,7 @@ func (m *Model) predict(dst []blr.Dist, rows *encode.Rows, target Target, byTurn
 		if solvers[i] == nil {
 			continue
 		} else if solution, err = solvers[i](); err == nil {
-			solution.predict(usable, rows, rows.Parts[i], target)
+			err = solution.predict(usable, rows, rows.Parts[i], target)
 		}
 	}
 	if err != nil {
@@ -80,7 +83,7 @@ func (m *Model) predict(dst []blr.Dist, rows *encode.Rows, target Target, byTurn
 // better way. Rows without a response teach it nothing.
 func (m *Model) predictByStep(g *group, p part, target Target, usable []blr.Dist, byTurns bool) bool {
 	start := byTurns && len(m.state.groups) <= manyGroups && p.conjugate()
-	if p.rows.Use != encode.Predicting || p.len() > fewRows || !start && g.learner.bytes() <= cheapBytes {
+	if p.rows.Use != encode.Predicting || p.forget.forecasts() || p.len() > fewRows || !start && g.learner.bytes() <= cheapBytes {
 		return false
 	}
 	m.stepping.Lock()
@@ -119,7 +122,16 @@ func (v *solving) solve() (*Solution, error) {
 }
 
 // predict fills in the predictions of one group's rows.
-func (s *Solution) predict(usable []blr.Dist, rows *encode.Rows, p encode.Part, target Target) {
+func (s *Solution) predict(usable []blr.Dist, rows *encode.Rows, p encode.Part, target Target) error {
+	if s.outlook != nil {
+		return s.outlook.predict(s, usable, rows, p, target)
+	}
+	s.predictPlain(usable, rows, p, target)
+	return nil
+}
+
+// predictPlain is predict from the posterior alone.
+func (s *Solution) predictPlain(usable []blr.Dist, rows *encode.Rows, p encode.Part, target Target) {
 	defer rows.Release(rows.Mark())
 	columns := rows.Columns(p.From, p.To, s.layout.place)
 	if target == Mean || columns.Weight != nil {

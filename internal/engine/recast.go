@@ -14,6 +14,7 @@ import (
 // recasting only copies.
 type recasting struct {
 	from, to *encode.Design
+	partial  bool       // the new design is a sub-model's
 	sources  [][]source // by term and column of to
 }
 
@@ -105,7 +106,7 @@ func (m *Model) Submodel(formula string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !m.Settled() {
+	if r.partial = true; !m.Settled() {
 		s = s.with(nil)
 	}
 	sub := newModel(s)

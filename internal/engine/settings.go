@@ -21,6 +21,7 @@ type settings struct {
 	forget  forgetting
 	priors  []blr.WeightPrior // by term
 
+	helpers     [helpers]*settings        // of an adapter's, if the model adapts
 	blank       learner                   // never learns: it stands for every group without rows
 	prior       func() (*Solution, error) // the blank learner's
 	denseLayout atomic.Pointer[layout]    // without categories, one serves every group
@@ -35,6 +36,9 @@ func newSettings(f *terms.Formula, options Options, d *encode.Design) (*settings
 	if err != nil {
 		return nil, err
 	}
+	if err := options.addForecasting(&forget); err != nil {
+		return nil, err
+	}
 	maxTime, err := options.maxTime()
 	if err != nil {
 		return nil, err
@@ -42,7 +46,7 @@ func newSettings(f *terms.Formula, options Options, d *encode.Design) (*settings
 	s := &settings{options: options.clone(), forget: forget}
 	s.Encoder = encode.New(f, encode.Roles{
 		Weights: options.Weights, By: s.options.By, Time: options.Time, ID: options.ID,
-		Clock: forget.hasSpan() || forget.window > 0 && options.Time != "", OwnUnits: forget.hasSpan() && !forget.seconds,
+		Clock: forget.hasSpan() || forget.horizonByClock || forget.window > 0 && options.Time != "", OwnUnits: forget.hasSpan() && !forget.seconds,
 		Seconds: forget.seconds, MaxTime: maxTime, Additive: forget == forgetting{},
 	})
 	if s.priors, err = termPriors(f, options.Priors); err != nil {
@@ -54,6 +58,9 @@ func newSettings(f *terms.Formula, options Options, d *encode.Design) (*settings
 // with returns the same settings for a design.
 func (s *settings) with(d *encode.Design) *settings {
 	c := &settings{Encoder: s.With(d), options: s.options, forget: s.forget, priors: s.priors}
+	if c.forget.adapt {
+		c.helpers = c.helperSettings()
+	}
 	c.blank = c.newLearner()
 	c.prior = sync.OnceValues(func() (*Solution, error) { return c.solve(c.blank, oneSpare) })
 	return c

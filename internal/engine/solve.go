@@ -21,6 +21,7 @@ type Solution struct {
 	settings *settings
 	layout   *layout
 	clock    float64
+	outlook  *outlook // nil unless the group has kept a record
 }
 
 // Solve returns the posterior of the group with the given levels.
@@ -47,7 +48,9 @@ func (m *Model) layOutGroup(later *Solution, levels []string) (*Solution, error)
 	s, l := m.settings.Load(), g.learner
 	if later != nil {
 		s = s.with(later.settings.Design)
-		l, err = widened(l, later.layout)
+		if l, _, err = s.unwrap(l); err == nil {
+			l, err = widened(l, later.layout)
+		}
 	} else {
 		s, err = s.orNumbers()
 	}
@@ -76,6 +79,10 @@ func widened(l learner, like *layout) (learner, error) {
 
 // layOut returns a learner's solution without its posterior.
 func (s *settings) layOut(l learner, spare func(int) int) (*Solution, error) {
+	l, outlook, err := s.unwrap(l)
+	if err != nil {
+		return nil, err
+	}
 	summary, err := l.summarise(s.Design)
 	if err != nil {
 		return nil, err
@@ -89,7 +96,7 @@ func (s *settings) layOut(l learner, spare func(int) int) (*Solution, error) {
 	return &Solution{
 		Names: slices.Clone(layout.names), Stats: summary.stats.Select(layout.source),
 		Prior:    blr.PerWeight{Weights: slices.Clone(layout.priors), NoiseSD: s.options.NoiseSD},
-		settings: s, layout: layout, clock: l.clock(),
+		settings: s, layout: layout, clock: l.clock(), outlook: outlook,
 	}, nil
 }
 

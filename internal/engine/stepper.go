@@ -46,13 +46,13 @@ func (s *stepper) stepThrough(l steppable, p part, target Target, dst []blr.Dist
 			catchUp(i)
 			failed = cmp.Or(failed, s.restart(l, p, i))
 		}
-		learns := !math.IsNaN(encode.At(p.rows.Y, i, math.NaN()))
+		learns := !p.unknown && !math.IsNaN(encode.At(p.rows.Y, i, math.NaN()))
 		if !learns {
 			catchUp(i)
 			next++
 		}
 		if dst[i] = missing; failed == nil {
-			dst[i], failed = s.stepLoaded(i, learns, target)
+			dst[i], failed = s.stepLoaded(p, i, learns, target)
 		}
 	}
 	if catchUp(p.to); failed != nil {
@@ -72,9 +72,12 @@ func (s *stepper) restart(l steppable, p part, i int) (err error) {
 	return err
 }
 
-func (s *stepper) stepLoaded(i int, learns bool, target Target) (blr.Dist, error) {
+func (s *stepper) stepLoaded(p part, i int, learns bool, target Target) (blr.Dist, error) {
 	o := s.online
 	t := encode.At(o.rows.Time, i, math.NaN())
+	if p.unknown {
+		t = math.NaN()
+	}
 	if !learns {
 		return o.predict(o.row.X, t, predictionWeight(o.rows, i, target))
 	}

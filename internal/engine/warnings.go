@@ -45,6 +45,9 @@ func (s *Solution) Notes() []string {
 			}
 		}
 	}
+	if s.outlook != nil {
+		notes = append(notes, s.outlook.notes(s.settings)...)
+	}
 	return notes
 }
 
@@ -111,7 +114,7 @@ func (s *Solution) forgettingWarnings() (warnings []Warning) {
 		remembered = float64(forget.window)
 	case forget.rows > 0:
 		remembered = 2 * forget.rows / math.Ln2
-	case s.settings.Clock && float64(s.Rows) > 4*count: // else it is the rows that are few
+	case forget.hasSpan() && !forget.adapt && float64(s.Rows) > 4*count: // else it is the rows that are few
 		if remembered = count; forget.span > 0 {
 			remembered *= 2
 		}

@@ -32,7 +32,9 @@ func (p *Plot) inView(b *formula.Batch, column, i int, n int64) bool {
 
 // forecastRemark says what the predictions knew.
 func (p *Plot) forecastRemark() string {
-	if p.Learn {
+	if horizon := p.model.Options().Horizon; p.Learn && horizon != "" {
+		return "Each row is predicted at a horizon of " + horizon
+	} else if p.Learn {
 		return "Each row is predicted from those before it"
 	}
 	return "The saved model predicts each row"
@@ -71,7 +73,17 @@ func (p *Plot) forecast() (*chart.Page, error) {
 		chart.LineKey("prediction", meanLine), chart.FillKey(percent(p.Level)+" band", densityShades[1]),
 		chart.DotKey("outcome", chart.Faded(chart.Ink, 0.7)), chart.DotKey("outcome outside its band", vermilion),
 	}
+	if slices.ContainsFunc(p.tracks, (*track).calibrated) {
+		page.Legend = slices.Insert(page.Legend, 2, chart.LineKey("the textbook's "+percent(p.Level)+" band", textbookEdge))
+	}
 	return page, nil
+}
+
+var textbookEdge = chart.Stroke{Color: chart.Faded(chart.Ink, 0.75), Width: 0.9, Dashed: true}
+
+// calibrated reports whether any band that is drawn follows the record, and has a textbook one beside it.
+func (t *track) calibrated() bool {
+	return slices.ContainsFunc(t.sample.rows, func(r row) bool { return r.textbook.Bounded() })
 }
 
 // timeline returns the sampled rows in order along a forecast's axis.
@@ -94,12 +106,13 @@ func (t *track) forecastPanel(asErrors bool) chart.Panel {
 	rows, xs, axis := t.timeline()
 	for i := 0; asErrors && i < len(rows); i++ {
 		r := &rows[i]
-		if r.y, r.forecast.Loc = r.y-r.forecast.Loc, 0; !r.forecast.Bounded() {
+		if r.y, r.forecast.Loc, r.textbook.Loc = r.y-r.forecast.Loc, 0, 0; !r.forecast.Bounded() {
 			r.y = math.NaN()
 		}
 	}
 	ys := each(rows, func(r row) float64 { return r.y })
 	centre, lower, upper := scene.Band(each(rows, func(r row) blr.Dist { return r.forecast }), t.plot.Level)
+	_, textbookLower, textbookUpper := scene.Band(each(rows, func(r row) blr.Dist { return r.textbook }), t.plot.Level)
 
 	// The first bands, and those of a new level, may be far wider than the rest.
 	const mostOverhang = 0.2
@@ -113,6 +126,10 @@ func (t *track) forecastPanel(asErrors bool) chart.Panel {
 	}
 	return chart.Panel{X: axis, Y: chart.Axis{Range: limits.Padded(scene.Padding)}, Draw: func(a *chart.Area) {
 		a.Band(xs, lower, upper, densityShades[1])
+		if t.calibrated() {
+			a.Line(xs, textbookLower, textbookEdge)
+			a.Line(xs, textbookUpper, textbookEdge)
+		}
 		a.Line(xs, centre, chart.Stroke{Color: blue, Width: max(0.4, min(250/float64(len(xs)), meanLine.Width))})
 		scatter(a, xs, ys, len(xs), chart.Ink)
 		a.Dots(xs, missed, 2.8, vermilion)

@@ -16,6 +16,7 @@ type row struct {
 	y        float64
 	cells    []scene.Cell // by column
 	forecast blr.Dist     // made before y was known, for the kinds that score
+	textbook blr.Dist     // the same before it was calibrated, if it was; else zero
 }
 
 func rowAt(b *formula.Batch, i int, n int64, y float64) row {

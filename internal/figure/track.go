@@ -17,8 +17,9 @@ type track struct {
 	plot  *Plot
 	group []string
 	model *formula.Model
-	start *formula.Fit // before the table
-	saved int64        // the rows learned before the table
+	start *formula.Fit   // before the table
+	twin  *formula.Model // in a Forecast, the same model with no regard for its record
+	saved int64          // the rows learned before the table
 
 	seen     int64 // complete rows of the table
 	newest   row
@@ -41,6 +42,10 @@ func newTrack(p *Plot, group []string) *track {
 	t.saved, _ = t.model.Rows()
 	t.moments = []*moment{t.now()}
 	t.start = t.model.Fit()
+	if options := only.Options(); p.kind == Forecast && !options.Adapt && !options.Textbook {
+		t.twin, options.Textbook = t.model.Clone(), true
+		_ = (*engine.Model)(t.twin).SetOptions(options) // any model may be told so
+	}
 	return t
 }
 
@@ -72,7 +77,11 @@ func (t *track) take(b *formula.Batch, ys []float64) error {
 		if err != nil {
 			return err
 		}
-		if t.keepRows(part, ys[from:to], forecasts); t.seen == stop {
+		textbook, err := t.textbook(part)
+		if err != nil {
+			return err
+		}
+		if t.keepRows(part, ys[from:to], forecasts, textbook); t.seen == stop {
 			if err := t.keepMoment(); err != nil {
 				return err
 			}
@@ -95,7 +104,18 @@ func (t *track) learn(b *formula.Batch) ([]blr.Dist, error) {
 	return nil, nil
 }
 
-func (t *track) keepRows(b *formula.Batch, ys []float64, forecasts []blr.Dist) {
+// textbook returns the twin's forecasts, if there is one.
+func (t *track) textbook(b *formula.Batch) ([]blr.Dist, error) {
+	switch {
+	case t.twin == nil:
+		return nil, nil
+	case t.plot.Learn:
+		return t.twin.Step(b, formula.Observation)
+	}
+	return t.twin.Fit().Predict(b, formula.Observation)
+}
+
+func (t *track) keepRows(b *formula.Batch, ys []float64, forecasts, textbook []blr.Dist) {
 	capacity, along := t.plot.sampleSize(), scene.Find(t.plot.columns, t.plot.X)
 	for i, y := range ys {
 		t.seen++
@@ -108,7 +128,9 @@ func (t *track) keepRows(b *formula.Batch, ys []float64, forecasts []blr.Dist) {
 		}
 		if t.sample.offer(t.seen) {
 			r := rowAt(b, i, t.seen, y)
-			r.forecast = forecast
+			if r.forecast = forecast; textbook != nil && forecast.Shape != 0 {
+				r.textbook = textbook[i]
+			}
 			t.sample.add(r, capacity)
 		}
 	}

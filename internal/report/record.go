@@ -7,19 +7,34 @@ import (
 	"github.com/blr-go/blr/formula"
 )
 
-// Records writes a row for each record. Unless halfLives is nil, it tells them
-// apart.
-func Records(w io.Writer, format Format, records []formula.Record, halfLives []string) error {
-	columns := []string{"half_life", "rows", "unbounded", "rmse", "log_score", "level", "coverage"}
-	first := 0
-	if halfLives == nil {
-		first, halfLives = 1, make([]string, len(records))
+// Records writes a row for each record, led by what tells it apart.
+type Records struct {
+	*Table
+	halfLives []string
+}
+
+// NewRecords starts a table of records. It has a column named by, unless that is empty,
+// and one for the half-lives, unless they are nil.
+func NewRecords(w io.Writer, format Format, by string, halfLives []string) Records {
+	var columns []string
+	if by != "" {
+		columns = append(columns, by)
 	}
-	t := NewTable(w, format, columns[first:]...)
+	if halfLives != nil {
+		columns = append(columns, "half_life")
+	}
+	return Records{NewTable(w, format, append(columns, "rows", "unbounded", "rmse", "log_score", "level", "coverage")...), halfLives}
+}
+
+// Add appends each model's record, after the level if the table has a column for one.
+func (t Records) Add(records []formula.Record, level ...string) {
 	for i, r := range records {
-		t.Add([]any{halfLives[i], r.Scored, r.Unbounded, r.RMSE(), r.LogScore(), r.Level, r.Coverage()}[first:]...)
+		cells := Cells(level)
+		if t.halfLives != nil {
+			cells = append(cells, t.halfLives[i])
+		}
+		t.Table.Add(append(cells, r.Scored, r.Unbounded, r.RMSE(), r.LogScore(), r.Level, r.Coverage())...)
 	}
-	return t.Close()
 }
 
 // RecordLine puts a record in one line.

@@ -103,6 +103,7 @@ type modelSettings struct {
 	By       texts        `json:"by"`
 	HalfLife numberOrText `json:"half_life"`
 	MaxTime  numberOrText `json:"max_time"`
+	Horizon  numberOrText `json:"horizon"`
 	Window   numberOrText `json:"window"`
 }
 
@@ -139,7 +140,7 @@ func (s *server) createModel(w http.ResponseWriter, r *http.Request) error {
 	}
 	options := settings.Options
 	options.Priors, options.By, options.HalfLife = settings.Priors, settings.By, string(settings.HalfLife)
-	options.MaxTime = string(settings.MaxTime)
+	options.MaxTime, options.Horizon = string(settings.MaxTime), string(settings.Horizon)
 	options.SetWindow(string(settings.Window))
 	state, err := engine.New(settings.Formula, options)
 	if err != nil {
