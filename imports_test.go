@@ -25,9 +25,9 @@ var layers = [][]string{
 	{"internal/canvas"},
 	{"internal/chart"},
 	{"internal/scene"},
-	{"internal/figure", "table"},
+	{"internal/figure", "table", "internal/backtest"},
 	{"internal/explore", "internal/server"},
-	{"cmd", "bench", "examples", "internal/refdata", "internal/backtest", "internal/browsertest"},
+	{"cmd", "bench", "examples", "internal/refdata", "internal/browsertest"},
 }
 
 func goList(t *testing.T, args ...string) []string {

@@ -115,13 +115,13 @@ func (m *Model) Learn(x []float64, y float64) (Dist, error) {
 	var before Dist
 	switch c := m.conjugate; {
 	case c.pinned == nil:
-		before = m.noise().dist(mean+o.originY, leverage*m.gain+1)
+		before = m.noise().observation(mean+o.originY, leverage*m.gain, 1)
 		o.addResidual(y-o.originY-mean, m.decay*m.perRow+leverage)
 	case c.learned:
 		before = c.predictive(m.noise(), mean+o.originY, leverage*m.gain, 1)
 		o.addResidual(y-o.originY-mean, m.decay*m.perRow+leverage)
 	default:
-		before = c.pinned.dist(mean+o.originY, leverage*m.gain+1)
+		before = c.pinned.observation(mean+o.originY, leverage*m.gain, 1)
 	}
 	m.age()
 	if full, dominant := m.pending.add(y, m.gain), !(leverage <= m.decay); m.countRow(m.gain) || full || dominant {

@@ -50,6 +50,17 @@ func (n noise) dist(loc, spread float64) Dist {
 	return Dist{Loc: loc, Scale: scale, DF: n.df}
 }
 
+// observation returns the belief about a new response, whose own noise is own times the variance.
+func (n noise) observation(mean, leverage, own float64) Dist {
+	// A row this far beyond the others, in noise sds squared, rests on a column that forgetting has
+	// all but erased. The test for rank likewise takes 12 digits for none.
+	const mostLeverage = 1e24
+	if leverage > mostLeverage*own && own > 0 {
+		leverage = math.Inf(1)
+	}
+	return n.dist(mean, leverage+own)
+}
+
 // withDF returns the Student-t with other degrees of freedom and the same 95% intervals.
 func (n noise) withDF(df float64) noise {
 	ratio := student.Central(shrink.MatchedLevel, n.df) / student.Central(shrink.MatchedLevel, df)
@@ -74,7 +85,7 @@ func (c *conjugate) predictive(n noise, mean, leverage, w float64) Dist {
 		root := (1-share)/math.Sqrt(n.df) + share/math.Sqrt(c.weightDF)
 		n = n.withDF(1 / (root * root))
 	}
-	return n.dist(mean, leverage+own)
+	return n.observation(mean, leverage, own)
 }
 
 func (n noise) determined() bool { return !math.IsInf(n.variance, 1) }

@@ -2,6 +2,7 @@ package formula_test
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -101,6 +102,19 @@ func TestWeightsThatRestOnAnAliasAreMarked(t *testing.T) {
 	for j, want := range []string{"", "copy", "", ""} {
 		if got := strings.Join(s.Coefficients[j].Assumes, " "); got != want {
 			t.Errorf("%s assumes %q, want %q", s.Coefficients[j].Term, got, want)
+		}
+	}
+}
+
+func TestALevelLongForgottenIsUnbounded(t *testing.T) {
+	x, y, _ := drifting(9000)
+	levels := slices.Concat(slices.Repeat([]string{"z"}, 30), slices.Repeat([]string{"b"}, len(x)-30))
+	m := learned(t, "y ~ x + g", formula.Options{HalfLife: "30"})
+	must(m.Step(formula.NewBatch(formula.Numbers("x", x...), formula.Numbers("y", y...), formula.Texts("g", levels...)), formula.Observation))
+	row := map[string]any{"x": 1, "g": "z", "y": 1}
+	for _, d := range slices.Concat(must(m.Fit().Predict(row, formula.Observation)), must(m.Step(row, formula.Observation))) {
+		if d.Bounded() {
+			t.Errorf("got %+v", d)
 		}
 	}
 }

@@ -3,9 +3,11 @@ package server
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -77,12 +79,20 @@ func TestEveryFormatTeachesTheSame(t *testing.T) {
 			for _, body := range append([]string{first}, bodies...) {
 				s.learn(body)
 			}
-			// JSON's numbers say nothing of a decimal mark.
-			if got := s.file(); strings.Replace(got, `"decimal":".",`, "", 1) != strings.Replace(want, `"decimal":".",`, "", 1) {
+			if got := s.file(); !reflect.DeepEqual(learnedIn(got), learnedIn(want)) {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
 		})
 	}
+}
+
+// learnedIn returns what a model file has learned, without how its rows came or were predicted.
+func learnedIn(file string) (learned struct {
+	Dot, Terms, Kinds any
+	Groups            []struct{ Rows, Skipped, Cells, Sums any }
+}) {
+	must(0, json.Unmarshal([]byte(file), &learned))
+	return learned
 }
 
 func TestPredictionsComeInTheFormOfTheirRows(t *testing.T) {
