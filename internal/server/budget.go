@@ -118,6 +118,14 @@ func (a *account) take(bytes int64) (err error) {
 	return a.try(bytes)
 }
 
+// reach takes what the account lacks of a size.
+func (a *account) reach(bytes int64) error {
+	a.budget.mu.Lock()
+	bytes -= a.bytes
+	a.budget.mu.Unlock()
+	return a.take(max(0, bytes))
+}
+
 func (a *account) try(bytes int64) error {
 	b := a.budget
 	b.mu.Lock()

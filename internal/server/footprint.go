@@ -10,16 +10,27 @@ import (
 // mergingCopies is for the other model: a merge copies and recasts it, and then grows the sum.
 const mergingCopies = 3
 
+func keepsRows(m *engine.Model) bool {
+	o := m.Options()
+	return o.Window > 0 || o.WindowSpan != ""
+}
+
 // solveCopies returns how many times a group's Bytes its solution or online model takes.
 func solveCopies(m *engine.Model) int64 {
-	if m.Options().Window > 0 {
+	if keepsRows(m) {
 		return 2 // its Bytes are rows, of which a solve keeps few
 	}
 	return 6
 }
 
 // saving returns the memory that saving a model takes, beside the model.
-func saving(m *engine.Model) int64 { return shareOf(m, 1) + marshalCopies*m.Ledger().Size() }
+func saving(m *engine.Model) int64 {
+	group := shareOf(m, 1)
+	if keepsRows(m) {
+		group *= 7 // each row is listed, and then spelt out as JSON
+	}
+	return group + marshalCopies*m.Ledger().Size()
+}
 
 // summarising is the same for summaries, which are made some groups at a time.
 func summarising(m *engine.Model) int64 { return solveCopies(m) * shareOf(m, 256) }

@@ -145,9 +145,9 @@ func (v *version) unused() bool {
 	return learned+skipped == 0
 }
 
-// copy returns a copy to change and save, at a request's cost.
+// copy returns a copy to change, at a request's cost.
 func (v *version) copy(memory *account) (*engine.Model, error) {
-	if err := memory.take(v.Bytes() + saving(v.Model)); err != nil {
+	if err := memory.take(v.Bytes()); err != nil {
 		return nil, err
 	}
 	return v.Clone(), nil
@@ -270,7 +270,11 @@ func (m *model) rewrite(receipt *journal.Receipt, c *count, memory *account, cha
 		if err != nil {
 			return nil, err
 		}
-		if err := memory.take(min(journal.SnapshotMemory, journal.Copies*draft.Bytes())); err != nil {
+		if err := m.kept.couldHold(footprint(draft)); err != nil {
+			return nil, err
+		}
+		// The making of the draft has left garbage, which saving may use.
+		if err := memory.reach(draft.Bytes() + saving(draft) + min(journal.SnapshotMemory, journal.Copies*draft.Bytes())); err != nil {
 			return nil, err
 		}
 		if err := m.kept.take(footprint(draft) - footprint(current.Model)); err != nil {

@@ -163,6 +163,9 @@ func (s *server) putModel(w http.ResponseWriter, r *http.Request, state *engine.
 		if err := kept.take(footprint(state)); err != nil {
 			return nil, err
 		}
+		if err := memoryOf(w).take(saving(state)); err != nil {
+			return nil, err
+		}
 		m = newModel(kept)
 		m.install(state)
 		if m.log, err = s.store.Create(modelKind, name, state.Save, m.freeze); err != nil {
@@ -185,7 +188,7 @@ func (s *server) readModel(w http.ResponseWriter, r *http.Request) (*engine.Mode
 	if err != nil {
 		return nil, nil, b.explain(err)
 	}
-	b.memory.settle(state.Bytes() + saving(state)) // the text is garbage now
+	b.memory.settle(state.Bytes()) // the text is garbage now
 	return state, b.receipt(), nil
 }
 
