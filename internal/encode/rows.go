@@ -90,6 +90,18 @@ func (r *Rows) InPlace() bool { return r.index == nil }
 // Teaches reports whether usable row i lacks nothing that learning needs.
 func (r *Rows) Teaches(i int) bool { return !math.IsNaN(r.Y[i]) && At(r.Weight, i, 1) > 0 }
 
+// HasLow reports whether any value has more digits than a float64 holds.
+func (r *Rows) HasLow() bool {
+	for t := range r.Terms {
+		for _, s := range r.Terms[t].Columns {
+			if s.Low != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Complete yields the levels of each group, with the places in the batch of those
 // of its rows that lack nothing. The places last until the next are yielded.
 func (r *Rows) Complete() iter.Seq2[[]string, []int] {

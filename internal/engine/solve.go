@@ -142,13 +142,7 @@ func (s *Solution) Design(b *columnar.Batch) (xs [][]float64, offsets []float64,
 	columns, memory := rows.Columns(0, rows.Usable(), s.layout.place).X, make([]float64, dim*rows.Usable())
 	for i := range rows.Usable() {
 		x := memory[i*dim:][:dim]
-		for _, c := range columns {
-			if c.Where == nil {
-				x[c.Index] = encode.At(c.Values, i, 1)
-			} else if j := c.Where[i]; j >= 0 {
-				x[j] = encode.At(c.Values, i, 1)
-			}
-		}
+		spread(x, columns, i)
 		xs[rows.Place(i)], offsets[rows.Place(i)] = x, encode.At(rows.Offset, i, 0)
 	}
 	return xs, offsets, nil

@@ -92,7 +92,25 @@ func (s *summary) addRows(rows *encode.Rows, from, to int, discount []float64) e
 	if err := s.grow(); err != nil {
 		return err
 	}
+	const mostSpread = 128 // columns, past which writing out a row's zeros costs more than a batch does
+	if rows.Len == 1 && s.width <= mostSpread && encode.At(discount, 0, 1) == 1 && !rows.HasLow() {
+		x := rows.Scratch(s.width)
+		spread(x, columns.X, 0)
+		return s.stats.AddWeighted(x, columns.Y[0], encode.At(columns.Weight, 0, 1))
+	}
 	return s.stats.AddColumns(columns)
+}
+
+// spread writes out row i of some columns, zeros and all.
+func spread(x []float64, columns []blr.Column, i int) {
+	clear(x)
+	for k := range columns {
+		if c := &columns[k]; c.Where == nil {
+			x[c.Index] = encode.At(c.Values, i, 1)
+		} else if j := c.Where[i]; j >= 0 {
+			x[j] = encode.At(c.Values, i, 1)
+		}
+	}
 }
 
 // addSummary adds a summary of the same design.
