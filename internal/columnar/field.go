@@ -21,6 +21,10 @@ type Field struct {
 	// Verbatim says that the model has a level such as the version "3.10", so that the
 	// zeros which end a number count. Otherwise 0.50 in a text file is the level 0.5.
 	Verbatim bool
+
+	// IDs says that the column is Text which only tells rows apart. Its cells stay as they
+	// are spelt, and its Levels may repeat, since looking each up would be wasted.
+	IDs bool
 }
 
 // Spellings is a set of ways in which a column's levels are spelt.

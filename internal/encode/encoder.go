@@ -151,7 +151,7 @@ func (e *Encoder) locate(header []string, use Use, optional string) ([]columnar.
 		case name == e.Weights || slices.Contains(e.responses, name):
 			field.Kind = columnar.Number
 		case !slices.Contains(e.typed, name):
-			field.Kind = columnar.Text
+			field.Kind, field.IDs = columnar.Text, name == e.ID && !slices.Contains(e.predictors(), name)
 		case e.Design != nil:
 			field.Kind = e.Design.Kinds[name]
 		}

@@ -71,6 +71,10 @@ func (d *dictionary) trim() {
 
 // convertText reads a field as text.
 func (c *Batch) convertText(field int, column *columnar.Column, cells Cells) {
+	if c.Fields[field].IDs {
+		c.convertIDs(field, column, cells)
+		return
+	}
 	d := &c.dictionaries[field]
 	d.trim()
 	c.readings++
@@ -117,6 +121,22 @@ func (c *Batch) convertText(field int, column *columnar.Column, cells Cells) {
 	}
 }
 
+// convertIDs gives each row a level of its own.
+func (c *Batch) convertIDs(field int, column *columnar.Column, cells Cells) {
+	for row := range column.Codes {
+		switch value := cells.Value(row); {
+		case c.reader.missing.inText(value):
+			column.Codes[row] = -1
+		case !utf8.Valid(value):
+			c.rejectCell(row, field, value, notUTF8)
+		default:
+			column.Codes[row], column.Levels = int32(len(column.Levels)), append(column.Levels, string(value))
+		}
+	}
+}
+
+const notUTF8 = "is not UTF-8; name the file's encoding with Options.Encoding, such as windows-1252"
+
 // newLevel reads a cell, which isText if its format says that it is no number.
 func (c *Batch) newLevel(field int, value []byte, isText bool) *level {
 	s, name := &c.styles[field], string(value)
@@ -134,7 +154,7 @@ func (c *Batch) newLevel(field int, value []byte, isText bool) *level {
 	case isTruth:
 		name = TruthNames[int(truth)]
 	case !utf8.Valid(value):
-		return &level{problem: "is not UTF-8; name the file's encoding with Options.Encoding, such as windows-1252"}
+		return &level{problem: notUTF8}
 	case s.declared:
 	case c.Fields[field].Words:
 		// The model is sure of its words, and may have older levels that look like amounts or times.
