@@ -423,10 +423,18 @@ func TestFollowingGoesOnFromAFit(t *testing.T) {
 	f.write(strings.Join(rows[900:1000], ""))
 	f.await(1000)
 
+	// It learns some more without following, and then follows again.
+	f.stop(false)
+	f.write(strings.Join(rows[1000:1050], ""))
+	f.must(ways()["update"](f.site, logOf(rows[:1050])))
+	f.write(strings.Join(rows[1050:1100], ""))
+	f.start()
+	f.await(1100)
+
 	// It is truncated with no copy, and the header then has another order.
 	f.must(os.Truncate(f.path, 0))
 	f.write("id,y,x\n")
-	for _, row := range rows[1000:] {
+	for _, row := range rows[1100:] {
 		cells := strings.Split(strings.TrimSpace(row), ",")
 		f.write(cells[0] + "," + cells[2] + "," + cells[1] + "\n")
 	}
@@ -436,7 +444,7 @@ func TestFollowingGoesOnFromAFit(t *testing.T) {
 	f.write("1500,3,1\n")
 	f.await(1501)
 	f.stop(false)
-	if f.expectOnce(append(rows, "1500,1,3\n"), false); len(f.answered) != 601 {
+	if f.expectOnce(append(rows, "1500,1,3\n"), false); len(f.answered) != 551 {
 		t.Errorf("answered %d rows", len(f.answered))
 	}
 }

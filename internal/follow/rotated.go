@@ -24,8 +24,22 @@ type neighbour struct {
 	rotated bool // and goes on with a number or a date
 }
 
-// neighbours lists them from the oldest.
+// neighbours lists them from the oldest. A listing may miss a file that is renamed
+// meanwhile, so it lists until two agree on the rotated files.
 func (l *Log) neighbours() ([]neighbour, error) {
+	var last []neighbour
+	for first := true; ; first = false {
+		list, err := l.list()
+		rotated := slices.DeleteFunc(slices.Clone(list), func(n neighbour) bool { return !n.rotated })
+		same := func(a, b neighbour) bool { return a.path == b.path && os.SameFile(a.FileInfo, b.FileInfo) }
+		if err != nil || !first && slices.EqualFunc(rotated, last, same) {
+			return list, err
+		}
+		last = rotated
+	}
+}
+
+func (l *Log) list() ([]neighbour, error) {
 	dir, base := filepath.Split(l.Path)
 	entries, err := os.ReadDir(filepath.Clean(dir))
 	if err != nil {

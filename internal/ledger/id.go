@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -28,7 +29,11 @@ func IDOf(c *columnar.Column, row int) (ID, error) {
 		return ID{}, fmt.Errorf("column %q: %w", c.Name, errNoID)
 	}
 	if c.Kind == columnar.Text {
-		return parseID(c.Levels[c.Codes[row]]), nil
+		text := c.Levels[c.Codes[row]]
+		if strings.Contains(text, "+") && rounded.MatchString(text) {
+			return ID{}, fmt.Errorf("column %q: the id %s has lost its last digits; export the column as integers or text", c.Name, text)
+		}
+		return parseID(text), nil
 	}
 	switch v := c.Numbers[row]; {
 	case math.Abs(v) >= 1<<53:
@@ -39,6 +44,9 @@ func IDOf(c *columnar.Column, row int) (ID, error) {
 		return parseID(strconv.FormatFloat(v, 'f', -1, 64)), nil
 	}
 }
+
+// rounded matches a long integer as a spreadsheet or a float has left it: 1.23457E+11.
+var rounded = regexp.MustCompile(`^-?\d\.\d+[eE]\+(1[1-9]|[2-9]\d)$`)
 
 var errNoID = errors.New("the id is missing, so the row cannot be learned just once")
 

@@ -57,6 +57,11 @@ func TestSpellingsOfAnID(t *testing.T) {
 	if !slices.Equal(repeats, []int{9}) {
 		t.Errorf("repeats are %v", repeats)
 	}
+	for _, text := range []string{"1.23457E+11", "4.611686018427388e+18"} {
+		if _, err := IDOf(new(columnar.Texts("id", text)), 0); err == nil {
+			t.Errorf("%s is an id", text)
+		}
+	}
 	numbers := columnar.Numbers("id", 7, -7, 7.5, 1<<53, math.NaN())
 	for row, want := range []string{"", "", "", "too large", "missing"} {
 		id, err := IDOf(&numbers, row)

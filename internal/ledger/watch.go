@@ -79,44 +79,53 @@ func (w *Watch) Next(r *Rows, from int, text func(dst []byte, row int) []byte) (
 	if r.places != nil {
 		k, _ = slices.BinarySearch(r.places, int32(from))
 	}
-	to, next := from, k
 	switch {
 	case w.rows < w.Resume:
-		to, fate = from+int(min(int64(r.batch.Len-from), w.Resume-w.rows)), Skip
-		for next < len(r.hashes) && r.place(next) < to {
-			next++
-		}
-	case w.match == nil:
-		to, next = r.batch.Len, len(r.hashes)
-	default:
+		to = from + int(min(int64(r.batch.Len-from), w.Resume-w.rows))
+		w.resume(r, from, to, k)
+		return to, Skip, w.settle(Skip, to-from)
+	case w.match != nil:
 		return w.compare(r, from, k, text)
 	}
-	w.take(r, k, next, to-from)
-	if fate == Skip && w.rows == w.Resume {
-		w.repeated()
-	}
-	return to, fate, w.settle(fate, to-from)
+	w.take(r, k, len(r.hashes), r.batch.Len-from)
+	return r.batch.Len, New, w.settle(New, r.batch.Len-from)
 }
 
 func (w *Watch) begin() {
-	if w.AllNew {
-		w.ends = new(endFinder)
-		return
-	}
-	if w.ends = newEndFinder(w.known.sources); w.Resume == 0 {
+	if w.ends = new(endFinder); !w.AllNew {
+		w.ends = newEndFinder(w.known.sources)
 		w.matchAll()
 	}
 }
 
+// resume passes over rows that a place vouches for. The match goes along, since the
+// model may have learned more of the file since, without following it.
+func (w *Watch) resume(r *Rows, from, to, k int) {
+	m, next := w.match, k
+	for ; r.place(next) < to; next++ {
+		if m != nil {
+			m.add(r.hashes[next])
+			m.bound = false
+		}
+	}
+	if w.take(r, k, next, to-from); w.rows == w.Resume {
+		if w.repeated(); m != nil && !m.alive() {
+			w.match = nil
+		}
+	}
+}
+
 func (w *Watch) matchAll() {
-	m := new(match)
+	// In a followed log the place is certain, so rows wait only for a source that they
+	// will not go along with by chance. Any other is still known by its end.
+	m, followed := new(match), w.Rotated || w.Resume > 0
 	for i := range w.known.sources {
-		if s := &w.known.sources[i]; !s.Alike && (s.Start > 0 || !w.Rotated) {
+		if s := &w.known.sources[i]; !s.Alike && (!followed || s.Start > 0 && s.rare()) {
 			m.sources = append(m.sources, s)
 		}
 	}
 	for i := range w.known.bookmarks {
-		if b := &w.known.bookmarks[i]; b.Rows >= bookmarkProof || !w.Rotated {
+		if b := &w.known.bookmarks[i]; w.Resume == 0 && (b.Rows >= bookmarkProof || !w.Rotated) {
 			m.bookmarks = append(m.bookmarks, b)
 		}
 	}

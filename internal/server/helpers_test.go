@@ -159,7 +159,7 @@ func (s *service) wantRows(want int64) {
 func fit(text string, options formula.Options, tables ...string) *formula.Model {
 	m := must(formula.New(text, options))
 	for _, rows := range tables {
-		must(0, table.Learn(context.Background(), m, table.Options{}, table.Reader("rows", strings.NewReader(rows))))
+		must(0, table.Learn(context.Background(), m, table.Options{Unnoted: true}, table.Reader("rows", strings.NewReader(rows))))
 	}
 	return m
 }

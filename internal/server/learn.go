@@ -35,18 +35,21 @@ var (
 
 // A count is how many rows a request brought.
 type count struct {
-	learned, skipped int64
-	notes            []string // of what else the table had, such as totals
+	learned, skipped, repeated int64
+	notes                      []string // of what else the table had, such as totals
 }
 
+// add counts rows that a model has admitted.
 func (c *count) add(rows *encode.Rows) {
-	usable := rows.Usable()
-	c.learned, c.skipped = c.learned+int64(usable), c.skipped+int64(rows.Len-usable)
+	usable, repeated := int64(rows.Usable()), int64(len(rows.Repeats))
+	c.learned, c.skipped, c.repeated = c.learned+usable-repeated, c.skipped+int64(rows.Len)-usable, c.repeated+repeated
 }
 
 func (c count) reply() []byte {
 	text := strconv.AppendInt(append(make([]byte, 0, 32), `{"learned":`...), c.learned, 10)
-	text = strconv.AppendInt(append(text, `,"skipped":`...), c.skipped, 10)
+	if text = strconv.AppendInt(append(text, `,"skipped":`...), c.skipped, 10); c.repeated > 0 {
+		text = strconv.AppendInt(append(text, `,"repeated":`...), c.repeated, 10)
+	}
 	if len(c.notes) > 0 {
 		notes, _ := json.Marshal(c.notes) // cannot fail for strings
 		text = append(append(text, `,"notes":`...), notes...)
@@ -109,7 +112,7 @@ func (l *lesson) run() error {
 		}
 	}
 	var apart *engine.Model
-	if v.Encoder().Additive {
+	if e := v.Encoder(); e.Additive && e.ID == "" {
 		// The order of rows does not matter, so other writers need not wait for these.
 		apart = v.Blank()
 		if err := l.teach(apart); err != nil {
@@ -126,7 +129,7 @@ func (l *lesson) run() error {
 		if apart != nil && current.unused() {
 			return apart, nil
 		} else if apart != nil {
-			return current.merged(apart, l.memory)
+			return current.merged(apart, false, l.memory)
 		}
 		draft, err := current.copy(l.memory)
 		if err == nil {
@@ -154,12 +157,14 @@ func (v *version) copy(memory *account) (*engine.Model, error) {
 }
 
 // merged returns a copy that has learned all that other has.
-func (v *version) merged(other *engine.Model, memory *account) (*engine.Model, error) {
+func (v *version) merged(other *engine.Model, allNew bool, memory *account) (*engine.Model, error) {
 	if err := memory.take(mergingCopies * other.Bytes()); err != nil {
 		return nil, err
 	}
 	draft, err := v.copy(memory)
-	if err == nil {
+	if err == nil && allNew {
+		err = draft.MergeAllNew(other)
+	} else if err == nil {
 		err = draft.Merge(other)
 	}
 	return draft, err
@@ -176,7 +181,7 @@ func (l *lesson) teach(m *engine.Model) error {
 	l.model.meter(m, l.memory)
 	var times engine.TimeCheck
 	err = t.run(m, encode.Learning, feed.InOrder(func(p *piece) error {
-		l.count.add(&p.Rows)
+		defer l.count.add(&p.Rows)
 		return cmp.Or(m.CheckTimes(&times, &p.Rows), m.Commit(&p.Rows))
 	}))
 	l.count.notes = t.Notes()
@@ -219,7 +224,6 @@ func (l *lesson) log(all ...*encoded) error {
 	l.count = count{notes: l.count.notes}
 	for i, e := range all {
 		rows[i], groups = &e.rows, groups+len(e.rows.Parts)
-		l.count.add(&e.rows)
 		if err := l.model.current.Load().CheckTimes(&times, &e.rows); err != nil {
 			return err
 		}
@@ -230,15 +234,19 @@ func (l *lesson) log(all ...*encoded) error {
 	}
 	m := l.model
 	l.receipt = l.body.receipt()
-	l.receipt.Reply = l.count.reply()
 	return m.log.Append(&journal.Change{
 		Receipt: l.receipt, Entry: entry,
 		Admit: func() error {
 			err := m.current.Load().Reserve(rows...)
 			if err != nil {
 				m.settle()
+				return err
 			}
-			return err
+			for _, r := range rows {
+				l.count.add(r)
+			}
+			l.receipt.Reply = l.count.reply()
+			return nil
 		},
 		Finish: func(stored bool) error {
 			defer m.settle()
@@ -289,6 +297,11 @@ func (m *model) rewrite(receipt *journal.Receipt, c *count, memory *account, cha
 }
 
 func (s *server) merge(w http.ResponseWriter, r *http.Request, m *model) error {
+	q := parseQuery(r)
+	allNew := q.choice("all_new", "false", "true") == 1
+	if err := q.check(); err != nil {
+		return err
+	}
 	other, receipt, err := s.readModel(w, r)
 	if err != nil {
 		return err
@@ -296,7 +309,7 @@ func (s *server) merge(w http.ResponseWriter, r *http.Request, m *model) error {
 	var c count
 	c.learned, c.skipped = other.Rows()
 	err = m.rewrite(receipt, &c, memoryOf(w), func(current *version) (*engine.Model, error) {
-		draft, err := current.merged(other, memoryOf(w))
+		draft, err := current.merged(other, allNew, memoryOf(w))
 		if err != nil && !errors.Is(err, errNoMemory) {
 			return nil, &problem{error: fmt.Errorf("cannot merge: %w", err), status: http.StatusConflict}
 		}

@@ -89,7 +89,7 @@ func (s *server) routes() []route {
 		{"GET /v1/models/{name}/sample", s.models.with(sample)},
 		{"GET /v1/models/{name}/file", s.models.with(download)},
 		{"PUT /v1/models/{name}/file", bare(s.uploadModel)},
-		{"POST /v1/models/{name}/merge", bare(s.models.with(s.merge))},
+		{"POST /v1/models/{name}/merge", s.models.with(s.merge)},
 		{"GET /v1/models/{name}/progress", s.models.with(showProgress)},
 		{"GET /v1/models/{name}/groups", s.models.with(listGroups)},
 
