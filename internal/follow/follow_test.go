@@ -185,6 +185,23 @@ func TestEachLineOnceThroughRotationsAndRestarts(t *testing.T) {
 	}
 }
 
+func TestTruncatedAndRenamedDuringOnePause(t *testing.T) {
+	defer func(usual time.Duration) { pollEvery = usual }(pollEvery)
+	r := newRig(t)
+	r.expect(r.add(numbered(0, 5))...)
+	pollEvery = 100 * time.Millisecond
+	written := make(chan struct{})
+	time.AfterFunc(pollEvery/10, func() {
+		defer close(written)
+		r.rotate(true)
+		r.add(numbered(5, 10))
+		r.rotate(false)
+		r.add(numbered(10, 15))
+	})
+	r.expect(numbered(5, 15)...)
+	<-written
+}
+
 func TestHalfWrittenLineWaits(t *testing.T) {
 	r := newRig(t)
 	r.write("1,2\n3,4")

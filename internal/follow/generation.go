@@ -169,7 +169,8 @@ func (g *Generation) moveTo(f *file) {
 		g.overlap = g.overlap[:max(0, len(g.overlap)-len(g.partial))]
 		g.offset, g.partial = g.read.bytes, nil
 	}
-	g.file = f
+	g.next.close() // the truncated file has become a generation of its own, which comes first
+	g.file, g.next = f, nil
 }
 
 func (g *Generation) take(piece []byte) {
