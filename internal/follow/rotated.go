@@ -3,6 +3,7 @@ package follow
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -99,6 +100,18 @@ const (
 	moved   // or the very file under another name, or a rotated one that the log does not continue
 )
 
+var errRenamed = errors.New("a file was renamed after it was listed")
+
+// open fails with errRenamed if the neighbour is no longer at its path.
+func (n neighbour) open() (*file, error) {
+	f, err := open(n.path)
+	if now, _ := os.Stat(n.path); !os.SameFile(now, n.FileInfo) || f != nil && !os.SameFile(f.info, n.FileInfo) {
+		f.close()
+		return nil, errRenamed
+	}
+	return f, err
+}
+
 // locate opens the generation that a place is in, or returns nil.
 func (l *Log) locate(p ledger.Place) (best *file, err error) {
 	log, err := l.open()
@@ -115,9 +128,13 @@ func (l *Log) locate(p ledger.Place) (best *file, err error) {
 		if !same && !n.related {
 			continue
 		}
-		f, _ := open(n.path) // what cannot be read is not the log
-		if f == nil {
-			continue
+		f, err := n.open()
+		if errors.Is(err, errRenamed) && (same || n.rotated) {
+			log.close()
+			best.close()
+			return l.locate(p)
+		} else if f == nil {
+			continue // what cannot be read is not the log
 		}
 		how := holds(f, p)
 		switch {
@@ -202,12 +219,14 @@ func (l *Log) after(last *file, modified time.Time) (*file, error) {
 		if !n.rotated || i < 0 && !n.ModTime().After(modified) {
 			continue
 		}
-		f, err := open(n.path)
+		f, err := n.open()
 		switch {
-		case err != nil, f == nil && n.Size() > 0 && !exists(n.path), f != nil && !os.SameFile(f.info, n.FileInfo):
-			f.close()
+		case errors.Is(err, errRenamed):
 			log.close()
-			return nil, err // or else it is being rotated further
+			return nil, nil // until the next look
+		case err != nil:
+			log.close()
+			return nil, err
 		case f == nil, len(f.start) == overlapBytes && (f.begins(log) || f.begins(last)):
 			f.close() // empty, or one more copy
 		default:
