@@ -114,10 +114,11 @@ func (s *source) givenPrior() ([]blr.WeightPrior, error) {
 // fitSliders lets the prior run from one that pins the least weight near zero to
 // one that leaves the greatest free, and the noise up to the responses' range.
 func (s *source) fitSliders() {
-	post := s.final.Posterior
+	post, exact := s.final.Posterior, s.fitsExactly(s.final)
 	var sizes []float64 // of the weights
 	for j := range post.Dim() {
-		if d := post.Coef(j); d.Bounded() && math.Abs(d.Loc)+d.Scale > 0 {
+		d := post.Coef(j)
+		if zero := exact && math.Abs(d.Loc) <= 100*d.Scale; d.Bounded() && !zero {
 			sizes = append(sizes, math.Abs(d.Loc)+d.Scale)
 		}
 	}
@@ -130,7 +131,7 @@ func (s *source) fitSliders() {
 	s.State.PriorSD = most
 
 	span, noise := roundUp(s.extents.Columns[0].Padded(scene.Padding).Span()), post.NoiseSD()
-	if math.IsNaN(noise) || s.fitsExactly(s.final) {
+	if math.IsNaN(noise) || exact {
 		noise = span / 20
 	}
 	s.State.NoiseSD = roundUp(noise)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/browsertest"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -33,6 +34,14 @@ func TestPageAtItsEdges(t *testing.T) {
 		p.Picture("outlier")
 	})
 
+	t.Run("lines that wait for their level say so", func(t *testing.T) {
+		p := openTab(t, browser, serverOf(t, "y ~ x + g", "x,g,y\n1,a,2\n2,a,5\n3,a,5\n1,b,7\n2,b,7\n3,b,9\n4,b,9\n", formula.Options{}))
+		p.keys("#across", kb.Home)
+		p.keys("#up", kb.ArrowUp)
+		p.keys("#scrub", strings.Repeat(kb.ArrowLeft, 4))
+		p.says("#data", "g = b")
+	})
+
 	t.Run("undo takes back the arrows, and then the drag", func(t *testing.T) {
 		p := openTab(t, browser, threePoints(t))
 		from, to := p.pixel("data", 1, 0), p.pixel("data", 0.5, 1.5)
@@ -58,7 +67,6 @@ func TestPageAtItsEdges(t *testing.T) {
 
 	t.Run("on a phone, the player is reached without scrolling and hides no focus", func(t *testing.T) {
 		p := openTab(t, browser, New(), browsertest.Phone())
-		p.Picture("phone-example")
 		browsertest.Eval[any](p.Page, `{document.getElementById("clear").focus(); scrollTo(0, 250)}`)
 		for _, id := range []string{"first", "back", "play", "next", "last", "scrub"} {
 			p.mouse(chromedp.KeyEvent(kb.Tab))
@@ -67,6 +75,9 @@ func TestPageAtItsEdges(t *testing.T) {
 		browsertest.Eval[any](p.Page, `scrollBy(0, document.getElementById("undo").getBoundingClientRect().bottom - innerHeight + 5)`)
 		p.keys("#undo", "")
 		p.is(`$("undo").getBoundingClientRect().bottom <= $("player").getBoundingClientRect().top`, true)
+		p.load("days.csv", "day,sales\n01/02/2024,5\n03/02/2024,9\n")
+		p.is(`document.documentElement.scrollWidth <= 360 && $("problem").getBoundingClientRect().top >= 0`, true)
+		p.Picture("phone-message")
 	})
 }
 

@@ -25,7 +25,7 @@ type control struct {
 }
 
 var controls = []control{
-	{"skip bad", "Skip such rows", true, func(f *feed.Options, _ string) { f.SkipBad = true }},
+	{"skip bad", "Skip bad rows", true, func(f *feed.Options, _ string) { f.SkipBad = true }},
 	{"na", "Missing marks", false, func(f *feed.Options, text string) { f.NA = slices.Concat(f.NA, splitList(text)) }},
 	{"columns", "Column names", false, func(f *feed.Options, text string) { f.Columns = splitList(text) }},
 	{"decimal", "Decimal mark", false, func(f *feed.Options, text string) { f.Decimal = text }},

@@ -115,7 +115,7 @@ func (r *request) scene(withPoints bool) (*sceneJSON, error) {
 		centre, lower, upper := scene.Band([]blr.Dist{now.Weight(name)}, level)
 		out.Coefficients = append(out.Coefficients, coefficient{name, formula.Float(centre[0]), formula.Float(lower[0]), formula.Float(upper[0])})
 	}
-	if r.N > 0 {
+	if r.N > 0 && !r.source.fitsExactly(before) { // or else the density would be that of rounding error
 		newest := r.rows(r.N-1, r.N)
 		xs, offsets, err := before.Design(newest.Batch)
 		if err != nil {

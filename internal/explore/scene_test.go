@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/blr-go/blr/formula"
@@ -186,6 +187,21 @@ func TestEveryStateHasAScene(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestRequestsShareASourceSafely(t *testing.T) {
+	table, _ := randomTable(3 * partRows)
+	s := serverOf(t, "y ~ u + v", table, knownNoise)
+	st := firstState(t, s)
+	st.Edits = []edit{{"move", partRows + 9, "v", 1, 1}}
+	var answers [4]string
+	var group sync.WaitGroup
+	for i := range answers {
+		group.Go(func() { answers[i] = post(t, s, "api/scene?points", st).Body.String() })
+	}
+	if group.Wait(); len(slices.Compact(answers[:])) != 1 || !strings.Contains(answers[0], "posterior") {
+		t.Errorf("the answers are %.200q", answers)
 	}
 }
 

@@ -59,6 +59,9 @@ onPaint(({ opening, state, scene, points }) => {
     if (pointer.chosen >= 0 && pointer.chosen < n) front.symbol("chosen", "ring", [points.xs[pointer.chosen], points.ys[pointer.chosen]]);
     else if (pointer.cursor) front.symbol("cursor", "plus", pointer.cursor);
     if (scene.count === 0) front.note("Click here to add a point");
+    else if (scene.held && scene.posterior.radii.length && scene.mean.lower.every((value) => value === null)) {
+      front.note(`The rows so far determine no line at ${scene.held}`);
+    }
   });
   setText(element("data-title"), scene.held ? "adjusted for the other predictors" : "click to add a point, drag to move one");
 });
