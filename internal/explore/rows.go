@@ -9,6 +9,7 @@ import (
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/internal/scene"
 	"github.com/blr-go/blr/internal/terms"
 )
 
@@ -21,7 +22,7 @@ func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) erro
 	if inputs := len(learning) - 1; inputs > maxWeights {
 		return fmt.Errorf("%q reads %d predictors, and the page takes up to %d weights", m.Formula(), inputs, maxWeights)
 	}
-	kept := newKeeper(learning)
+	kept := keeper{kinds: make([]formula.Kind, len(learning)), cells: make([][]scene.Cell, len(learning))}
 	err = feed.Run(ctx, t, (*engine.Model)(m), encode.Learning,
 		feed.InOrder(func(p *feed.Piece[struct{}]) error {
 			if kept.add(p.Cells, &p.Rows); len(kept.ys) > maxRows {
@@ -54,7 +55,7 @@ func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) erro
 		if i := slices.IndexFunc(learning, isHere); i < 0 && name != s.Response {
 			s.rows.Columns = append(s.rows.Columns, formula.Column{Name: name})
 		} else if slices.ContainsFunc(predicting, isHere) && learning[i].Name != s.Response {
-			s.rows.Columns = append(s.rows.Columns, kept.column(i))
+			s.rows.Columns = append(s.rows.Columns, scene.ColumnOf(learning[i].Name, kept.kinds[i], len(kept.ys), func(row int) scene.Cell { return kept.cells[i][row] }))
 		}
 	}
 	for _, field := range predicting {
@@ -76,47 +77,25 @@ func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) erro
 	return nil
 }
 
-// A keeper collects the usable rows of batch after batch.
+// A keeper collects the complete rows of batch after batch.
 type keeper struct {
-	columns []formula.Column
-	texts   [][]string
+	kinds   []formula.Kind // by field
+	cells   [][]scene.Cell
 	ys      []float64
 	skipped int
 }
 
-func newKeeper(fields []formula.Field) *keeper {
-	k := &keeper{texts: make([][]string, len(fields))}
-	for _, field := range fields {
-		k.columns = append(k.columns, formula.Column{Name: field.Name})
-	}
-	return k
-}
-
 func (k *keeper) add(b *formula.Batch, rows *encode.Rows) {
-	bad := map[int]bool{}
-	for _, e := range rows.Bad {
-		bad[e.Row] = true
-	}
-	for row := range b.Len {
-		if bad[row] || slices.ContainsFunc(b.Columns, func(c formula.Column) bool { return c.Missing(row) }) {
-			k.skipped++
-			continue
-		}
-		k.ys = append(k.ys, rows.Observed[row])
-		for i := range b.Columns {
-			from, to := &b.Columns[i], &k.columns[i]
-			if to.Kind = from.Kind; from.Kind == formula.Text {
-				k.texts[i] = append(k.texts[i], terms.LevelOfText(from.Levels[from.Codes[row]]))
-			} else {
-				to.Numbers = append(to.Numbers, from.Numbers[row])
+	k.skipped += b.Len
+	for _, places := range rows.Complete() {
+		k.skipped -= len(places)
+		for _, row := range places {
+			k.ys = append(k.ys, rows.Observed[row])
+			for i := range k.cells {
+				cell := scene.CellAt(&b.Columns[i], row)
+				cell.Level = terms.LevelOfText(cell.Level) // as the model spells it
+				k.kinds[i], k.cells[i] = b.Columns[i].Kind, append(k.cells[i], cell)
 			}
 		}
 	}
-}
-
-func (k *keeper) column(i int) formula.Column {
-	if c := k.columns[i]; c.Kind != formula.Text {
-		return c
-	}
-	return formula.Texts(k.columns[i].Name, k.texts[i]...)
 }

@@ -73,12 +73,8 @@ func (s *source) learn(text string) (err error) {
 	if s.blank, err = formula.New(text, formula.Options{}); err != nil {
 		return err
 	}
-	var names []string
-	for _, c := range s.rows.Columns {
-		names = append(names, c.Name)
-	}
 	// These settle what "." stands for, and the kind of each column.
-	if _, err := s.blank.Fields(names, formula.Learning); err != nil {
+	if _, err := s.blank.Fields(s.rows.Names(), formula.Learning); err != nil {
 		return err
 	}
 	if err := s.blank.Encode(new(formula.Rows), s.rows.Slice(0, 1), formula.Learning); err != nil {

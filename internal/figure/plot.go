@@ -73,7 +73,7 @@ func (p *Plot) Read(ctx context.Context, t *feed.Table) error {
 
 // Add takes a batch of rows. All batches must have the same columns.
 func (p *Plot) Add(b *formula.Batch) error {
-	if _, err := (*engine.Model)(p.model).Fields(namesOf(b), p.use()); err != nil {
+	if _, err := (*engine.Model)(p.model).Fields(b.Names(), p.use()); err != nil {
 		return err
 	}
 	var rows encode.Rows
@@ -95,7 +95,7 @@ func (p *Plot) use() encode.Use {
 
 // take hands each group that is shown its complete rows.
 func (p *Plot) take(b *formula.Batch, rows *encode.Rows) error {
-	p.columns = namesOf(b)
+	p.columns = b.Names()
 	for group, places := range rows.Complete() {
 		t, err := p.trackOf(group)
 		if t != nil {

@@ -2,11 +2,10 @@ package figure
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
-	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/scene"
 )
 
 // finePlaces resolves a curve as wiggly as decades of seasons.
@@ -69,12 +68,8 @@ func (s *section) predictivePanel(moments []*moment, i int) ([]chart.Panel, erro
 		panel.Note += " in all"
 	}
 	overlay(&panel, func(a *chart.Area) {
-		a.Line(s.Xs, each(sc.Mean, func(d blr.Dist) float64 {
-			if !d.Bounded() {
-				return math.NaN()
-			}
-			return d.Loc
-		}), meanLine)
+		centre, _, _ := scene.Band(sc.Mean, s.track.plot.Level)
+		a.Line(s.Xs, centre, meanLine)
 	})
 	return []chart.Panel{panel}, err
 }

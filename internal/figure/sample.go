@@ -62,10 +62,6 @@ func (s *sample) add(r row, capacity int) {
 	}
 }
 
-func namesOf(b *formula.Batch) []string {
-	return each(b.Columns, func(c formula.Column) string { return c.Name })
-}
-
 // each returns f of every item.
 func each[T, U any](items []T, f func(T) U) []U {
 	out := make([]U, len(items))
