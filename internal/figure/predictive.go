@@ -67,9 +67,6 @@ func (s *section) predictivePanel(moments []*moment, i int) ([]chart.Panel, erro
 	if s.Only != nil {
 		panel.Note += " in all"
 	}
-	overlay(&panel, func(a *chart.Area) {
-		centre, _, _ := scene.Band(sc.Mean, s.track.plot.Level)
-		a.Line(s.Xs, centre, meanLine)
-	})
+	overlay(&panel, func(a *chart.Area) { a.Line(s.Xs, scene.Centres(sc.Mean), meanLine) })
 	return []chart.Panel{panel}, err
 }

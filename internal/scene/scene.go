@@ -79,16 +79,26 @@ func (s *Section) Slopes(m *Moment, names []string) ([][]float64, error) {
 	return slopes, err
 }
 
-// Band returns the centres and intervals of beliefs, with NaN for those unbounded.
-func Band(beliefs []blr.Dist, level float64) (centre, lower, upper []float64) {
-	centre, lower, upper = gaps(len(beliefs)), gaps(len(beliefs)), gaps(len(beliefs))
+// Centres returns those of beliefs, with NaN for the unbounded.
+func Centres(beliefs []blr.Dist) []float64 {
+	centres := gaps(len(beliefs))
 	for i, d := range beliefs {
 		if d.Bounded() {
-			centre[i] = d.Loc
+			centres[i] = d.Loc
+		}
+	}
+	return centres
+}
+
+// Band returns the centres and intervals of beliefs, with NaN for the unbounded.
+func Band(beliefs []blr.Dist, level float64) (centre, lower, upper []float64) {
+	lower, upper = gaps(len(beliefs)), gaps(len(beliefs))
+	for i, d := range beliefs {
+		if d.Bounded() {
 			lower[i], upper[i] = d.Interval(level)
 		}
 	}
-	return centre, lower, upper
+	return Centres(beliefs), lower, upper
 }
 
 // Reach is the interval that an axis makes room for: without the long tails
