@@ -112,6 +112,13 @@ func TestResumedForecastsEqualUnbrokenOnes(t *testing.T) {
 	})
 }
 
+// Sums of over 16 columns are packed, and a model that adapts has four sets of them.
+func TestAWideModelThatAdaptsIsSavedWhole(t *testing.T) {
+	b := restless(2, 400)
+	m := learned(t, "y ~ a * fourier(x, 4, period = 9)", formula.Options{Adapt: true}, b)
+	wantDists(t, "reloaded", must(reloaded(m).Fit().Predict(b, formula.Observation)), must(m.Fit().Predict(b, formula.Observation)), 0)
+}
+
 func TestPredictGoesOnFromTheRecord(t *testing.T) {
 	eachForecastSetting(t, func(t *testing.T, fresh func() *formula.Model, b *formula.Batch, _ *rand.Rand) {
 		m, row := fresh(), map[string]any{"x": 1, "z": 0.5, "a": "m", "g": "north", "w": 2, "t": 899 / 2 * 60, "y": nil}

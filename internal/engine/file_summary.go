@@ -55,31 +55,45 @@ var packedMark = []byte(`"packed":"AA=="`)
 // write writes a group as one line. Packed sums go out a piece at a time, since
 // package json would hold several copies of them.
 func (file *groupFile) write(out *bufio.Writer) error {
-	if file.Sums == nil || file.Sums.unpacked == nil {
-		return json.NewEncoder(out).Encode(file)
-	}
 	text, err := json.Marshal(file)
 	if err != nil {
 		return err
 	}
-	before, after, _ := bytes.Cut(text, packedMark)
-	fmt.Fprintf(out, `%s"packed":"`, before)
+	for _, sums := range file.packed() {
+		before, after, _ := bytes.Cut(text, packedMark)
+		fmt.Fprintf(out, `%s"packed":"`, before)
+		sums.pack(out)
+		out.WriteByte('"')
+		text = after
+	}
+	out.Write(text)
+	return out.WriteByte('\n') // out keeps its first error
+}
+
+// packed lists the sums that are still to be written, in the order of their marks.
+func (file *groupFile) packed() (list []*sumsFile) {
+	if file.Sums != nil && file.Sums.unpacked != nil {
+		list = append(list, file.Sums)
+	}
+	for i := 0; file.Forecast != nil && i < len(file.Forecast.Helpers); i++ {
+		list = append(list, file.Forecast.Helpers[i].packed()...)
+	}
+	return list
+}
+
+func (file *sumsFile) pack(out *bufio.Writer) {
 	packed := base64.NewEncoder(base64.StdEncoding, out)
+	defer packed.Close()
 	var words []byte
-	for _, half := range file.Sums.unpacked {
+	for _, half := range file.unpacked {
 		for piece := range slices.Chunk(half, 3<<10) {
 			words = words[:0]
 			for _, x := range piece {
 				words = binary.LittleEndian.AppendUint64(words, math.Float64bits(x))
 			}
-			if _, err := packed.Write(words); err != nil {
-				return err
-			}
+			_, _ = packed.Write(words) // an error stays with out
 		}
 	}
-	packed.Close() // an error stays with out
-	_, err = fmt.Fprintf(out, "\"%s\n", after)
-	return err
 }
 
 func (s *summary) load(from *groupFile, d *encode.Design) (err error) {
