@@ -111,7 +111,7 @@ func crossing(plan encode.Plan, levels map[int][]string) []encode.Key {
 func (l *layout) chooseReferences(s *summary) {
 	l.reference = map[int]string{}
 	for variable, list := range l.levels {
-		at := slices.Index(list, l.design.Variables[variable].Reference)
+		at := slices.Index(list, cmp.Or(s.references[variable], l.design.Variables[variable].Reference))
 		if at < 0 {
 			at = slices.IndexFunc(list, func(level string) bool { return !s.forgot(variable, level) })
 		}

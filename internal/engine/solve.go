@@ -71,6 +71,7 @@ func widened(l learner, like *layout) (learner, error) {
 		return nil, err
 	}
 	wide := &summing{summary: own.clone(), now: l.clock()}
+	wide.references = like.reference
 	for c := range like.columns {
 		wide.place(c, 0)
 	}

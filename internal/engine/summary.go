@@ -20,6 +20,10 @@ type summary struct {
 	start  map[encode.Combination]int32 // each one's first column
 	width  int                          // ahead of stats.Dim() between place and grow
 	names  int64                        // the keyBytes of those listed
+
+	// references, if not nil, are those of a later solution, by variable. They stand
+	// even if they have no rows yet.
+	references map[int]string
 }
 
 func newSummary(d *encode.Design) summary {
@@ -27,7 +31,7 @@ func newSummary(d *encode.Design) summary {
 }
 
 func (s *summary) clone() summary {
-	return summary{s.design, s.stats.Clone(), slices.Clone(s.listed), maps.Clone(s.start), s.width, s.names}
+	return summary{s.design, s.stats.Clone(), slices.Clone(s.listed), maps.Clone(s.start), s.width, s.names, nil}
 }
 
 // place is an [encode.Placer] that gives a new combination new columns.

@@ -93,7 +93,6 @@ func (k *keeper) add(b *formula.Batch, rows *encode.Rows) {
 			k.ys = append(k.ys, rows.Observed[row])
 			for i := range k.cells {
 				cell := scene.CellAt(&b.Columns[i], row)
-				cell.Level = terms.LevelOfText(cell.Level) // as the model spells it
 				k.kinds[i], k.cells[i] = b.Columns[i].Kind, append(k.cells[i], cell)
 			}
 		}

@@ -231,3 +231,16 @@ func BenchmarkScene(b *testing.B) {
 		})
 	}
 }
+
+func TestAWeightMeansTheSameBeforeItsReferenceLevelArrives(t *testing.T) {
+	s := serverOf(t, "y ~ x + g", "x,g,y\n1,b,2\n2,c,5\n3,b,5\n4,c,8\n5,b,7\n1,a,9\n", formula.Options{})
+	st := firstState(t, s)
+	st.N = 5
+	var got []string
+	for _, c := range sceneOf(t, s, st).Coefficients {
+		got = append(got, fmt.Sprint(c.Term, " ", !math.IsNaN(float64(c.Estimate))))
+	}
+	if want := []string{"(Intercept) false", "x true", "g[b] false", "g[c] false"}; !slices.Equal(got, want) {
+		t.Errorf("the weights, and whether each is determined, are %q", got)
+	}
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/terms"
 )
 
 // Rows are complete rows that are to be drawn.
@@ -31,7 +32,7 @@ func CellAt(c *formula.Column, i int) Cell {
 	case c.Missing(i):
 		return Cell{Number: math.NaN()}
 	case c.Kind == formula.Text:
-		return Cell{math.NaN(), c.Levels[c.Codes[i]]}
+		return Cell{math.NaN(), terms.LevelOfText(c.Levels[c.Codes[i]])}
 	}
 	return Cell{Number: c.Numbers[i]}
 }
