@@ -9,10 +9,10 @@ import (
 	"github.com/blr-go/blr/internal/kernel"
 )
 
-// aliasTolerance decides rank. A column is aliased when the norm of its residual on the earlier
+// AliasTolerance decides rank. A column is aliased when the norm of its residual on the earlier
 // columns is at most this share of its reach. Rounding the data to float64 leaves a residual of
 // about 1e-16, and sums good to 28 digits one of 1e-14, so this is a hundred times above both.
-const aliasTolerance = 1e-12
+const AliasTolerance = 1e-12
 
 // LeastProduct is the least sum of products that is told from zero. Its reciprocal is finite, and
 // it is clear of the subnormal numbers, which start at 2e-308.
@@ -84,7 +84,7 @@ func (f *Factor) finish(k int) {
 		reach += math.Abs(t) * f.Norm[j]
 	}
 	f.Reach[k] = reach
-	if d := f.Upper.At(k, k); d.Hi > LeastProduct && math.Sqrt(d.Hi) > aliasTolerance*reach {
+	if d := f.Upper.At(k, k); d.Hi > LeastProduct && math.Sqrt(d.Hi) > AliasTolerance*reach {
 		f.Inverse.Set(k, dd.From(1).Div(d))
 	}
 }
@@ -158,8 +158,8 @@ func (f *Factor) LogDet(dim int) (sum float64) {
 // is the row's in that column, and leverage is the row's on the earlier columns.
 //
 // A row that keeps the relation is a combination of the old rows, with coefficients whose norm is
-// √leverage. The old rows' residuals have a norm of at most aliasTolerance·reach, so such a row's
+// √leverage. The old rows' residuals have a norm of at most AliasTolerance·reach, so such a row's
 // residual is at most the product of the two.
 func Undetermined(residual, reach, leverage float64) bool {
-	return math.Abs(residual) > aliasTolerance*reach*math.Sqrt(leverage)
+	return math.Abs(residual) > AliasTolerance*reach*math.Sqrt(leverage)
 }

@@ -117,3 +117,11 @@ func (m *Matrix) Quadratic(z kernel.Vector) float64 {
 	}
 	return sum.Hi
 }
+
+// AddProduct adds a·b to entry (i, j).
+func (m *Matrix) AddProduct(i, j int, a, b dd.Float) {
+	at := m.index(i, j)
+	hi, lo := &m.Packed.Hi[at], &m.Packed.Lo[at]
+	sum := dd.Float{Hi: *hi, Lo: *lo}.AddProduct(a, b)
+	*hi, *lo = sum.Hi, sum.Lo
+}

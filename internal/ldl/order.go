@@ -62,5 +62,5 @@ func (f *Factor) clearOfAliasing(dim int) bool {
 		}
 		bound += f.Norm[j] * math.Sqrt(spread)
 	}
-	return bound*aliasTolerance < 1
+	return bound*AliasTolerance < 1
 }

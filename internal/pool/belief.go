@@ -1,0 +1,161 @@
+package pool
+
+import (
+	"math"
+	"slices"
+
+	"github.com/blr-go/blr"
+)
+
+// A belief is the posterior at the learned spreads, and at others a small step away. How an
+// answer differs among those says how much it owes to the spreads, and so how far to trust it.
+type belief struct {
+	arrangement
+	links    [][]product
+	variants []variant // first the answer; from base on, all with flat fixed weights, and each after base a step away
+	base     int
+
+	// doubt is half the covariance of the steps and, if it is learned, of log σ².
+	doubt   square
+	leastDF float64
+}
+
+type variant struct {
+	*tiers
+	stats *blr.Stats // of the fixed columns
+	prior blr.Prior
+	fixed interface {
+		PredictWeighted(x []float64, weight float64) blr.Dist
+	}
+}
+
+const (
+	// A spread that is learned from more levels than this is as good as known.
+	fewLevels = 1000
+	step      = 1e-4
+)
+
+// newBelief returns the belief of the best trial, which is nil without bars. The variants lack their fixed.
+func (p *problem) newBelief(best *trial) (*belief, error) {
+	b := &belief{arrangement: p.arrangement, links: p.links, leastDF: math.Inf(1)}
+	flat, squares := blr.Flat{NoiseSD: p.Prior.NoiseSD}, 0.0
+	if best != nil && !p.basis.Aliased(p.all.Dim) {
+		squares = best.squares
+	}
+	add := func(t *trial, prior blr.Prior) error {
+		tiers, stats, err := p.eliminate(t, squares)
+		b.variants = append(b.variants, variant{tiers: tiers, stats: stats, prior: prior})
+		return err
+	}
+	directions := p.directions(best)
+	if err := add(best, p.Prior); err != nil || len(directions) == 0 || !(squares > 0 && p.freedom() > 1e-6) {
+		return b, err
+	}
+	if slices.ContainsFunc(p.Prior.Weights, func(w blr.WeightPrior) bool { return w.Kind != blr.FlatWeight }) {
+		if b.base = 1; add(best, flat) != nil {
+			return nil, errUnstable
+		}
+	}
+
+	// The deviance's expected Hessian is minus the change in ΣH; log σ² brings ΣH itself, and ν.
+	n, here := len(directions), p.slopes(best)
+	hessian := newSquare(n + 1)
+	hessian.row(n)[n] = p.freedom()
+	for k, d := range directions {
+		spreads := slices.Clone(best.spreads)
+		spreads[d.bar] = spreads[d.bar].plus(step, d.square)
+		t := p.try(spreads)
+		there := p.slopes(t)
+		for l, e := range directions {
+			change := dot(here[e.bar].expected.plus(-1, there[e.bar].expected).a, e.a) / step
+			hessian.row(k)[l] += change / 2
+			hessian.row(l)[k] += change / 2
+		}
+		if p.Prior.NoiseSD == 0 {
+			hessian.row(k)[n] = dot(here[d.bar].expected.a, d.a)
+			hessian.row(n)[k] = hessian.row(k)[n]
+		}
+		if b.leastDF = min(b.leastDF, float64(len(p.summary.Categories[p.Bars[d.bar].Category].Names)-1)); p.flaws[d.bar] != Sound {
+			b.leastDF = 0
+		}
+		if add(t, flat) != nil {
+			return nil, errUnstable
+		}
+	}
+	b.doubt = hessian.inverseRoot(1e-5).outer() // one level brings about 1, so the floor is no knowledge at all
+	return b, nil
+}
+
+// A direction is a way in which one bar's Σ can grow, of about the size that one level can tell.
+type direction struct {
+	bar int
+	square
+}
+
+// directions spans the changes to every Σ that is learned from few levels.
+func (p *problem) directions(best *trial) (directions []direction) {
+	for i, bar := range p.Bars {
+		q := len(bar.Columns)
+		root := best.spreads[i].plus(1, identity(q)).root(0)
+		for k := 0; k < q && len(p.summary.Categories[bar.Category].Names) <= fewLevels; k++ {
+			for l := range k + 1 {
+				axis := newSquare(q)
+				axis.row(k)[0], axis.row(l)[0] = 1, 1
+				directions = append(directions, direction{i, root.times(axis).outer()})
+			}
+		}
+	}
+	return directions
+}
+
+// combine returns the first variant's answer with Satterthwaite's degrees of freedom. If it is
+// of a level's own weights, it also gets Prasad and Rao's allowance for the way its mean moves
+// with the spreads, which keeps a spread of zero from passing for certainty.
+func (b *belief) combine(answers []blr.Dist, ofLevels bool) blr.Dist {
+	d, base := answers[0], answers[b.base]
+	if len(answers) == 1 || !d.Bounded() || !base.Bounded() || base.Scale == 0 {
+		return d
+	}
+	widening, shift := make([]float64, 0, 8), make([]float64, 0, 8)
+	for _, a := range answers[b.base+1:] {
+		widening, shift = append(widening, 2*(a.Scale/base.Scale-1)/step), append(shift, (a.Loc-base.Loc)/step)
+	}
+	if b.Prior.NoiseSD == 0 {
+		widening = append(widening, 1)
+	}
+	quadratic := func(x []float64) (sum float64) {
+		for i, v := range x {
+			sum += v * dot(b.doubt.row(i), x)
+		}
+		return max(sum, 0)
+	}
+	df := 1 / quadratic(widening)
+	if ofLevels {
+		d.Scale, df = math.Sqrt(d.Scale*d.Scale+4*quadratic(shift)), max(df, b.leastDF)
+	}
+	d.DF = min(d.DF, df)
+	return d
+}
+
+// A Scratch is the working memory of one goroutine's predictions. The zero value is ready.
+type Scratch struct {
+	passage
+	answers []blr.Dist
+}
+
+// predict returns the belief about a row with the given precision weight; +Inf asks for its mean.
+func (b *belief) predict(w *Scratch, s *Summary, r *Row, weight float64) blr.Dist {
+	w.answers = w.answers[:0]
+	for i := range b.variants {
+		b.pass(&w.passage, s, b.variants[i].tiers, r)
+		w.answers = append(w.answers, b.variants[i].predict(&w.passage, b.all.Dim, weight))
+	}
+	return b.combine(w.answers, true)
+}
+
+// predict finishes the prediction of a row that has passed the tiers.
+func (v *variant) predict(w *passage, y int, weight float64) blr.Dist {
+	d := v.fixed.PredictWeighted(w.x[:y], 1/(1/weight+w.variance))
+	d.Loc -= w.x[y]
+	return d
+}

@@ -1,0 +1,68 @@
+package pool
+
+import (
+	"errors"
+	"math"
+
+	"github.com/blr-go/blr"
+)
+
+var errUnstable = errors.New("the levels differ by so much more than the noise that their spread cannot be computed")
+
+// A Posterior is the belief about all weights. It is safe to share, as long as its summary
+// does not change.
+type Posterior struct {
+	*belief
+	Summary *Summary
+	Spreads *Spreads
+
+	// Stats summarises the fixed columns with the levels integrated out, and Fixed is its posterior.
+	Stats *blr.Stats
+	Fixed *blr.Posterior
+}
+
+// Solve returns the posterior. Unless spreads is nil, it is what Learn gives for the same summary and plan.
+func Solve(s *Summary, plan Plan, spreads *Spreads) (_ *Posterior, err error) {
+	p := newProblem(s, plan)
+	var best *trial
+	if spreads == nil {
+		spreads, best = p.learn(nil, exactly)
+	} else if best, err = p.retry(spreads); err != nil {
+		return nil, err
+	}
+	b, err := p.newBelief(best)
+	for i := 0; err == nil && i < len(b.variants); i++ {
+		b.variants[i].fixed, err = b.variants[i].stats.Posterior(b.variants[i].prior)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Posterior{b, s, spreads, b.variants[0].stats, b.variants[0].fixed.(*blr.Posterior)}, nil
+}
+
+// Coef is Fixed.Coef, with degrees of freedom that allow for the spreads having been learned.
+func (p *Posterior) Coef(j int) blr.Dist {
+	var answers []blr.Dist
+	for _, v := range p.variants {
+		answers = append(answers, v.fixed.(*blr.Posterior).Coef(j))
+	}
+	return p.combine(answers, false)
+}
+
+// Predict returns the belief about a row with the given precision weight; +Inf asks for its mean.
+func (p *Posterior) Predict(w *Scratch, r *Row, weight float64) blr.Dist {
+	return p.predict(w, p.Summary, r, weight)
+}
+
+// Spread returns the standard deviation of a bar's column k among the levels if l is k, and
+// otherwise its correlation with column l. It is NaN if the rows cannot tell.
+func (p *Posterior) Spread(bar, k, l int) float64 {
+	spread := p.variants[0].spreads[bar]
+	switch {
+	case p.Spreads.Flaws[bar] != Sound:
+		return math.NaN()
+	case k == l:
+		return p.Fixed.NoiseSD() * math.Sqrt(max(0, spread.row(k)[k]))
+	}
+	return max(-1, min(1, spread.row(k)[l]/math.Sqrt(spread.row(k)[k]*spread.row(l)[l])))
+}

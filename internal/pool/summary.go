@@ -1,0 +1,282 @@
+package pool
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/blr-go/blr/internal/dd"
+	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/ldl"
+)
+
+// A Summary holds the cross-products of some rows, in double-double, and no prior. X are
+// the columns that belong to no category. A row has the weight w and the discount λ.
+type Summary struct {
+	Categories []Category
+	common     ldl.Matrix // [X y]ᵀ[X y]
+	crossings  []crossing // one for each pair of categories
+
+	count, squares, logWeights float64 // Σλ, Σλ² and Σλ·log w
+
+	// All sums are stored over unit, so that forgetting need not touch every level.
+	unit float64
+}
+
+// A Category holds Zᵀ[Z X y] for each of its levels.
+type Category struct {
+	Width  int      // columns of Z
+	Names  []string // of the levels, in order of arrival
+	places map[string]int32
+
+	// A level's record is Σλ, Σλ², the sums' high halves row by row, and their low halves.
+	// Records lie in pages, so that growing copies nothing.
+	pages [][]float64
+	span  int // columns of [Z X y]
+}
+
+const pageLevels = 1024
+
+// A Row is one row, as a summary takes it and a belief predicts it.
+type Row struct {
+	Common kernel.Vector   // x, and then y
+	Own    []kernel.Vector // by category: z
+	Levels []int32         // by category; -1 for one that the summary lacks
+	Weight float64
+
+	// Only beliefs read these.
+	Names []string  // by category, of the level
+	Fixed []float64 // the row in the plan's fixed columns
+
+	joined kernel.Vector // scratch
+}
+
+// NewSummary returns the summary of no rows, with so many columns of X and of each Z.
+func NewSummary(common int, widths []int) *Summary {
+	s := &Summary{unit: 1}
+	s.common.Reset(common + 1)
+	for b, width := range widths {
+		s.Categories = append(s.Categories, Category{Width: width, span: width + common + 1, places: map[string]int32{}})
+		for a := range b {
+			s.crossings = append(s.crossings, crossing{a: a, b: b})
+		}
+	}
+	return s
+}
+
+// NewRow returns a row of zeros that fits the summary.
+func (s *Summary) NewRow(fixed int) *Row {
+	n := len(s.Categories)
+	r := &Row{Common: kernel.NewVector(s.common.N), Levels: make([]int32, n), Names: make([]string, n), Fixed: make([]float64, fixed), Weight: 1}
+	for _, c := range s.Categories {
+		r.Own = append(r.Own, kernel.NewVector(c.Width))
+	}
+	return r
+}
+
+// Clone returns an independent copy.
+func (s *Summary) Clone() *Summary {
+	c := *s
+	c.common = ldl.Matrix{}
+	c.common.CopyFrom(&s.common)
+	c.Categories, c.crossings = slices.Clone(s.Categories), slices.Clone(s.crossings)
+	for i := range c.Categories {
+		to := &c.Categories[i]
+		to.Names, to.places, to.pages = slices.Clip(to.Names), maps.Clone(to.places), slices.Clone(to.pages)
+		for p, page := range to.pages {
+			to.pages[p] = slices.Clone(page)
+		}
+	}
+	for i := range c.crossings {
+		c.crossings[i].products = slices.Clone(c.crossings[i].products)
+	}
+	return &c
+}
+
+// Count returns the number of rows, each at its discount.
+func (s *Summary) Count() float64 { return s.count * s.unit }
+
+// Rows is Count for one level of category c.
+func (s *Summary) Rows(c int, level int32) float64 { return s.Categories[c].record(level)[0] * s.unit }
+
+// typicalDiscount is Σλ²/Σλ, which is 1 without forgetting.
+func (s *Summary) typicalDiscount() float64 {
+	if s.squares == 0 {
+		return 1
+	}
+	return s.squares / s.count * s.unit
+}
+
+// LevelBytes is about the memory that one level takes.
+func (c *Category) LevelBytes() int64 { return 8*int64(c.stride()) + 80 }
+
+// Bytes is about the memory that the summary takes.
+func (s *Summary) Bytes() int64 {
+	bytes := 16 * int64(len(s.common.Packed.Hi))
+	for i := range s.Categories {
+		bytes += int64(len(s.Categories[i].Names)) * s.Categories[i].LevelBytes()
+	}
+	for _, x := range s.crossings {
+		bytes += productBytes * int64(len(x.products))
+	}
+	return bytes
+}
+
+// Find returns the place of a level, or -1.
+func (c *Category) Find(name string) int32 {
+	if level, ok := c.places[name]; ok {
+		return level
+	}
+	return -1
+}
+
+// Place returns the place of a level, which it adds if need be.
+func (c *Category) Place(name string) int32 {
+	level := c.Find(name)
+	if level < 0 {
+		level = int32(len(c.Names))
+		if level%pageLevels == 0 { // the first page grows by itself, for the sake of small summaries
+			c.pages = append(c.pages, make([]float64, 0, min(int(level), pageLevels)*c.stride()))
+		}
+		page := &c.pages[level/pageLevels]
+		c.places[name], c.Names, *page = level, append(c.Names, name), append(*page, make([]float64, c.stride())...)
+	}
+	return level
+}
+
+// Columns returns how many columns all levels have together.
+func (c *Category) Columns() int { return c.Width * len(c.Names) }
+
+func (c *Category) stride() int { return 2 + 2*c.Width*c.span }
+
+func (c *Category) record(level int32) []float64 {
+	stride := c.stride()
+	return c.pages[level/pageLevels][int(level%pageLevels)*stride:][:stride]
+}
+
+// sums returns a level's Zᵀ[Z X y], row by row.
+func (c *Category) sums(level int32) kernel.Vector {
+	record, n := c.record(level), c.Width*c.span
+	return kernel.Vector{Hi: record[2:][:n], Lo: record[2+n:]}
+}
+
+// Prefetch starts to bring a level into the cache.
+func (c *Category) Prefetch(level int32) { c.sums(level).Prefetch() }
+
+// Add adds a row with the discount λ. Its levels must have been placed.
+func (s *Summary) Add(r *Row, λ float64) {
+	w := r.Weight * (λ / s.unit)
+	for i := range s.common.N {
+		s.common.Row(i).AddScaled(r.Common.At(i).Scale(w), r.Common.Slice(i, s.common.N))
+	}
+	s.AddToLevels(r, λ)
+}
+
+// AddCommon adds many rows' [X y], which is quicker than Add. Each row must then go to
+// AddToLevels. Nil discounts are ones, and others are overwritten.
+func (s *Summary) AddCommon(cross *kernel.Cross, rows kernel.Rows, discounts []float64) {
+	if discounts == nil && s.unit != 1 {
+		discounts = slices.Repeat([]float64{1}, len(rows.Y))
+	}
+	for i := range discounts {
+		if discounts[i] /= s.unit; rows.Weights != nil {
+			discounts[i] *= rows.Weights[i]
+		}
+	}
+	if discounts != nil {
+		rows.Weights = discounts
+	}
+	cross.Add(s.common.Packed, &rows)
+}
+
+// AddToLevels is the part of Add that AddCommon leaves.
+func (s *Summary) AddToLevels(r *Row, λ float64) {
+	λ /= s.unit
+	if s.count, s.squares = s.count+λ, s.squares+λ*λ; r.Weight != 1 {
+		s.logWeights += λ * math.Log(r.Weight)
+	}
+	w := r.Weight * λ
+	for i := range s.Categories {
+		c, z := &s.Categories[i], r.Own[i]
+		if len(r.joined.Hi) < c.span {
+			r.joined = kernel.NewVector(c.span)
+		}
+		joined, record, sums := r.joined.Slice(0, c.span), c.record(r.Levels[i]), c.sums(r.Levels[i])
+		joined.Copy(z)
+		joined.Slice(c.Width, c.span).Copy(r.Common)
+		record[0], record[1] = record[0]+λ, record[1]+λ*λ
+		for k := range c.Width {
+			sums.Slice(k*c.span, (k+1)*c.span).AddScaled(z.At(k).Scale(w), joined)
+		}
+	}
+	for i := range s.crossings {
+		x := &s.crossings[i]
+		za, zb := r.Own[x.a], r.Own[x.b]
+		for k := range za.Hi {
+			for l := range zb.Hi {
+				x.add(r.Levels[x.a]*int32(len(za.Hi))+int32(k), r.Levels[x.b]*int32(len(zb.Hi))+int32(l), za.At(k).Scale(w).Mul(zb.At(l)))
+			}
+		}
+		x.compactIfDue(s)
+	}
+}
+
+const (
+	leastUnit = 0x1p-8  // so that levels are looked at every 8 half-lives
+	erased    = 0x1p-50 // of a row: a level with less is dropped
+)
+
+// Renumbers reports whether Discount would drop the erased levels, and so move the others.
+func (s *Summary) Renumbers(factor float64) bool { return s.unit*factor < leastUnit }
+
+// Discount makes every row so far count for factor of what it did, in O(1) on average.
+func (s *Summary) Discount(factor float64) {
+	due := s.Renumbers(factor)
+	if s.unit *= factor; !due {
+		return
+	}
+	swept := NewSummary(s.common.N-1, s.widths())
+	swept.Merge(s)
+	*s = *swept
+}
+
+func (s *Summary) widths() (widths []int) {
+	for _, c := range s.Categories {
+		widths = append(widths, c.Width)
+	}
+	return widths
+}
+
+// Merge adds the rows of a summary with the same columns, less its erased levels.
+func (s *Summary) Merge(o *Summary) {
+	ratio := o.unit / s.unit
+	s.common.Packed.AddScaled(dd.From(ratio), o.common.Packed)
+	s.count, s.squares, s.logWeights = s.count+ratio*o.count, s.squares+ratio*ratio*o.squares, s.logWeights+ratio*o.logWeights
+	moved := make([][]int32, len(s.Categories)) // by category and column of o
+	for i := range s.Categories {
+		to, from := &s.Categories[i], &o.Categories[i]
+		moved[i] = slices.Repeat([]int32{-1}, from.Columns())
+		for j, name := range from.Names {
+			theirs := from.record(int32(j))
+			if theirs[0]*o.unit < erased {
+				continue
+			}
+			level := to.Place(name)
+			ours := to.record(level)
+			ours[0], ours[1] = ours[0]+ratio*theirs[0], ours[1]+ratio*ratio*theirs[1]
+			to.sums(level).AddScaled(dd.From(ratio), from.sums(int32(j)))
+			for k := range to.Width {
+				moved[i][j*to.Width+k] = level*int32(to.Width) + int32(k)
+			}
+		}
+	}
+	for i := range s.crossings {
+		x := &s.crossings[i]
+		for _, p := range o.crossings[i].products {
+			if a, b := moved[x.a][p.a], moved[x.b][p.b]; a >= 0 && b >= 0 {
+				x.add(a, b, dd.Product(ratio, p.value))
+			}
+		}
+		x.compactIfDue(s)
+	}
+}
