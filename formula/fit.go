@@ -45,6 +45,8 @@ func (f *Fit) Predict(rows any, target Target) ([]blr.Dist, error) {
 }
 
 // A Solution is one group's posterior in the terms of package blr. It is the caller's own.
+// With bars, or a category of thousands of levels, it has the common weights alone, and the
+// levels are integrated out of its Stats.
 type Solution struct {
 	Names     []string // of the weights
 	Stats     *blr.Stats

@@ -35,6 +35,10 @@ type Summary struct {
 	// has the same trouble.
 	WarningKinds []string `json:"-"`
 
+	// Spreads are those of the bars. Levels is left for a caller to fill from [Fit.Levels].
+	Spreads []Spread      `json:"spreads,omitempty"`
+	Levels  []LevelWeight `json:"levels,omitempty"`
+
 	Level        float64       `json:"level"`
 	Coefficients []Coefficient `json:"coefficients"`
 }
@@ -93,9 +97,9 @@ func (f *Fit) Summary(level float64, group ...string) (*Summary, error) {
 	post, formula := solution.Posterior, f.engine().Encoder()
 	s := &Summary{
 		Formula: formula.Text, Group: nameGroup(formula.By, group), Level: level,
-		Rows: solution.Rows, Skipped: solution.Skipped, EffectiveRows: Float(solution.Stats.Count()),
-		DF: Float(post.DF()), NoiseSD: Float(post.NoiseSD()), LogEvidence: Float(post.LogEvidence()),
-		Notes: solution.Notes(), Warnings: []string{}, Coefficients: coefficients(solution, level),
+		Rows: solution.Rows, Skipped: solution.Skipped, EffectiveRows: Float(solution.Plain.Count()),
+		DF: Float(post.DF()), NoiseSD: Float(solution.NoiseSD()), LogEvidence: Float(post.LogEvidence()),
+		Notes: solution.Notes(), Warnings: []string{}, Coefficients: coefficients(solution, level), Spreads: spreads(solution),
 	}
 	s.Prior, s.Forgetting = solution.Describe()
 	if s.RSquared, err = rSquared(solution, formula.HasIntercept()); err != nil {
@@ -123,12 +127,8 @@ func coefficients(s *engine.Solution, level float64) []Coefficient {
 	nan, assumes := Float(math.NaN()), s.Assumes()
 	list := make([]Coefficient, len(s.Names))
 	for j, name := range s.Names {
-		d := s.Posterior.Coef(j)
-		lower, upper := d.Interval(level)
-		list[j] = Coefficient{name, Float(d.Loc), Float(d.Scale), Float(lower), Float(upper), nan, assumes[j]}
-		if d.Bounded() {
-			list[j].PPositive = Float(d.Survival(0))
-		}
+		list[j] = coefficient(name, s.Coef(j), level)
+		list[j].Assumes = assumes[j]
 	}
 	for _, alias := range s.Posterior.Aliased() {
 		list[alias.Column].Estimate = nan
@@ -136,13 +136,22 @@ func coefficients(s *engine.Solution, level float64) []Coefficient {
 	return list
 }
 
+func coefficient(term string, d blr.Dist, level float64) Coefficient {
+	lower, upper := d.Interval(level)
+	c := Coefficient{Term: term, Estimate: Float(d.Loc), StdError: Float(d.Scale), Lower: Float(lower), Upper: Float(upper), PPositive: Float(math.NaN())}
+	if d.Bounded() {
+		c.PPositive = Float(d.Survival(0))
+	}
+	return c
+}
+
 func rSquared(s *engine.Solution, intercept bool) (Float, error) {
 	baseline := []int{-1}
 	if intercept {
 		baseline[0] = 0
 	}
-	null, err := s.Stats.Select(baseline).Posterior(blr.Flat{})
-	if err != nil || !(null.ResidualSS() > 0) {
+	null, err := s.Plain.Select(baseline).Posterior(blr.Flat{})
+	if err != nil || !(null.ResidualSS() > 0) || s.Spreads() != nil {
 		return Float(math.NaN()), err
 	}
 	return Float(1 - s.Posterior.ResidualSS()/null.ResidualSS()), nil

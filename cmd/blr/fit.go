@@ -20,7 +20,7 @@ Rows with a missing value are skipped and counted.`,
 		Args: arguments(1, -1),
 	}
 	output := cmd.Flags().StringP("output", "o", "", "save the model to `MODEL`; - writes it in place of the summary")
-	model, input, summary := addModelFlags(cmd), addInputFlags(cmd), addSummaryFlags(cmd)
+	model, input, summary := addModelFlags(cmd), addInputFlags(cmd), addSummaryFlags(cmd).withLevels()
 	addAllNewFlag(cmd, &input.AllNew)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		m, err := model.newModel(args[0])

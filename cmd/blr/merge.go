@@ -24,7 +24,7 @@ same id or the same table.`,
 	}
 	output := cmd.Flags().StringP("output", "o", "", "save the result to `MODEL`; - writes it in place of the summary")
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
-	summary := addSummaryFlags(cmd)
+	summary := addSummaryFlags(cmd).withLevels()
 	var allNew bool
 	addAllNewFlag(cmd, &allNew)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {

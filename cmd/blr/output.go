@@ -51,9 +51,10 @@ func (f *modelFile) save(m *formula.Model) error {
 
 // summaryFlags say how to print a summary.
 type summaryFlags struct {
-	cmd    *cobra.Command
-	format report.Format
-	level  float64
+	cmd       *cobra.Command
+	format    report.Format
+	level     float64
+	eachLevel bool
 }
 
 func addSummaryFlags(cmd *cobra.Command) *summaryFlags {
@@ -63,11 +64,17 @@ func addSummaryFlags(cmd *cobra.Command) *summaryFlags {
 	return f
 }
 
+// withLevels adds the flag of a verb that prints a model's weights.
+func (f *summaryFlags) withLevels() *summaryFlags {
+	f.cmd.Flags().BoolVar(&f.eachLevel, "each-level", false, "also list the own weights of every level of a bar or a large category")
+	return f
+}
+
 func (f *summaryFlags) print(w io.Writer, m *formula.Model, notes ...string) error {
 	if n := (*engine.Model)(m).Ungrouped(); n > 0 {
 		say(f.cmd, "rows skipped because they are in no group: %d", n)
 	}
-	return report.Summaries(w, m, f.format, f.level, report.Remarks{Notes: notes, Spell: option.AsFlags,
+	return report.Summaries(w, m, f.format, f.level, report.Remarks{EachLevel: f.eachLevel, Notes: notes, Spell: option.AsFlags,
 		Warn: func(warning string) { say(f.cmd, "warning: %s", warning) }})
 }
 

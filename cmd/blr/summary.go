@@ -18,7 +18,7 @@ sub-model, without the data and without changing the file.`,
 		Args: arguments(1, 1),
 	}
 	part := cmd.Flags().String("formula", "", "summarise the sub-model `F`, which has only some of the terms")
-	model, summary := addPriorFlags(cmd), addSummaryFlags(cmd)
+	model, summary := addPriorFlags(cmd), addSummaryFlags(cmd).withLevels()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *part == "" {
 			m, err := model.load(args[0])

@@ -18,7 +18,7 @@ start, and stops at any other overlap that it finds.`,
 		Example: `  blr update wine.blr this-week.csv`,
 		Args:    arguments(1, -1),
 	}
-	model, input, summary := addModelFlags(cmd), addInputFlags(cmd), addSummaryFlags(cmd)
+	model, input, summary := addModelFlags(cmd), addInputFlags(cmd), addSummaryFlags(cmd).withLevels()
 	addAllNewFlag(cmd, &input.AllNew)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		file, err := claimModelFile(cmd, args[0], args[1:])

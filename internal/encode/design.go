@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,15 +22,18 @@ type Design struct {
 	Plans []Plan // by term
 	Dense int    // the number of columns of all terms without categories
 
+	Groupings []Grouping
+
 	HasCategories bool // so that rows differ in which columns they fill
 }
 
 // A Plan says how one term becomes columns.
 type Plan struct {
-	Factors []int // the variables that are categories, sorted by column name as a key's levels are
-	Numbers []int // the other variables; the first varies fastest along the columns
-	Width   int   // columns for each combination
-	Start   int   // the first of them, in a term without categories
+	Factors  []int // the variables that are categories, sorted by column name as a key's levels are
+	Numbers  []int // the other variables; the first varies fastest along the columns
+	Width    int   // columns for each combination
+	Start    int   // the first of them: among the Dense, or among those of its grouping
+	Grouping int   // its place in Groupings; -1 without categories
 }
 
 // NewDesign returns the design for columns of the given kinds. A column that is
@@ -54,7 +58,7 @@ func NewDesign(f *terms.Formula, kinds map[string]columnar.Kind) (*Design, error
 		}
 		d.Plans[t], d.HasCategories = p, d.HasCategories || len(p.Factors) > 0
 	}
-	return d, nil
+	return d, d.findGroupings()
 }
 
 func (d *Design) isFactor(place int) bool {
@@ -92,21 +96,19 @@ func (d *Design) Digit(t, i, j int) int {
 // Levels splits a combination's key.
 func (d *Design) Levels(c Combination) []string { return c.Key.Levels(len(d.Plans[c.Term].Factors)) }
 
-// ColumnName names column j of term t in the combination of the given levels.
+// ColumnName names column j of term t in the combination of the given levels. With nil
+// levels it names what the column is within any combination.
 func (d *Design) ColumnName(t int, levels []string, j int) string {
-	if len(d.Terms[t]) == 0 {
-		return terms.InterceptLabel
-	}
-	p, parts := d.Plans[t], make([]string, len(d.Terms[t]))
-	for n, place := range d.Terms[t] {
+	p, parts := d.Plans[t], make([]string, 0, len(d.Terms[t]))
+	for _, place := range d.Terms[t] {
 		v := d.Variables[place]
-		if i := slices.Index(p.Factors, place); i >= 0 {
-			parts[n] = v.Label + "[" + levels[i] + "]"
-		} else {
-			parts[n] = v.Names[d.Digit(t, slices.Index(p.Numbers, place), j)]
+		if i := slices.Index(p.Factors, place); i < 0 {
+			parts = append(parts, v.Names[d.Digit(t, slices.Index(p.Numbers, place), j)])
+		} else if levels != nil {
+			parts = append(parts, v.Label+"["+levels[i]+"]")
 		}
 	}
-	return strings.Join(parts, ":")
+	return cmp.Or(strings.Join(parts, ":"), terms.InterceptLabel)
 }
 
 // Identity says what column j of term t computes, however it was written.

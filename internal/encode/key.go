@@ -26,6 +26,9 @@ func (k Key) Levels(n int) []string {
 	return strings.Split(string(k), keySeparator)
 }
 
+// Has reports whether a key is made of n levels, where n is positive.
+func (k Key) Has(n int) bool { return strings.Count(string(k), keySeparator) == n-1 }
+
 // SortedKeys orders keys of n levels by their first level, then their second.
 func SortedKeys(keys iter.Seq[Key], n int) []Key {
 	type ranked struct {

@@ -44,6 +44,7 @@ type reservation struct {
 type plan struct {
 	width, rows  int                         // of a summary, in columns; of a window, in bytes, and its rows
 	times        []float64                   // of a window's new rows, in order
+	columns      []int                       // by grouping
 	combinations map[encode.Combination]bool // the new ones; nil if no batch follows
 	held         int                         // rows that wait for the horizon
 }

@@ -61,7 +61,7 @@ func sameMoments(a, b *Solution) bool {
 		if j > 0 && other < 0 {
 			continue
 		}
-		ours, theirs := a.Stats.Select([]int{j - 1}).Sums().High, b.Stats.Select([]int{other}).Sums().High // x·x, x·y, y·y
+		ours, theirs := a.Plain.Select([]int{j - 1}).Sums().High, b.Plain.Select([]int{other}).Sums().High // x·x, x·y, y·y
 		if math.Abs(ours[2]-theirs[2]) > rounding*ours[2] || math.Abs(ours[1]-theirs[1]) > rounding*math.Sqrt(ours[0])*math.Sqrt(ours[2]) {
 			return false
 		}
@@ -74,6 +74,13 @@ func (s *Solution) flatNames() []string {
 	for j, prior := range s.layout.priors {
 		if prior.Kind == blr.FlatWeight {
 			names = append(names, s.Names[j])
+		}
+	}
+	if p := s.pooling; p != nil {
+		for _, t := range s.layout.design.Groupings[p.Blocked].Terms {
+			if t < s.settings.Fixed && s.settings.priors[t].Kind == blr.FlatWeight {
+				names = append(names, s.settings.Label(t))
+			}
 		}
 	}
 	slices.Sort(names)

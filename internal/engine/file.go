@@ -14,6 +14,7 @@ import (
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/ledger"
+	"github.com/blr-go/blr/internal/pool"
 	"github.com/blr-go/blr/internal/terms"
 )
 
@@ -47,12 +48,15 @@ type groupFile struct {
 
 	Combinations []combinationFile `json:"cells,omitempty"`
 	Sums         *sumsFile         `json:"sums,omitempty"`
+	Blocks       *pool.File        `json:"blocks,omitempty"`
+	Spreads      *pool.Spreads     `json:"spreads,omitempty"`
 	Now          *float64          `json:"now,omitempty"`
 	Waiting      []encode.Kept     `json:"waiting,omitempty"`
 	Window       []encode.Kept     `json:"window,omitempty"`
 	Forecast     *forecastFile     `json:"forecast,omitempty"`
 
 	version1Group
+	settings *settings // under which it is being saved
 }
 
 var errRowCount = errors.New("a summary does not fit its count of rows")
@@ -84,7 +88,7 @@ func (m *Model) Save(w io.Writer) error {
 			fmt.Fprint(out, ",")
 		}
 		g := m.state.groups[k]
-		saved := groupFile{Key: k.Levels(len(s.By)), Rows: g.rows, Skipped: g.skipped}
+		saved := groupFile{Key: k.Levels(len(s.By)), Rows: g.rows, Skipped: g.skipped, settings: s}
 		g.learner.save(&saved)
 		if err := saved.write(out); err != nil {
 			return err

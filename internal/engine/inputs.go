@@ -28,7 +28,7 @@ func (s *Solution) Inputs() []Input {
 		in := Input{Name: name, Kind: max(d.Kinds[name], columnar.Number), Mean: math.NaN(), SD: math.NaN()}
 		for place, v := range d.Variables {
 			if v.Column() == name && (d.Kinds[name] == columnar.Text || v.Factor && d.Kinds[name] == columnar.Unknown) {
-				in.Kind, in.Levels = columnar.Text, append(in.Levels, s.layout.levels[place]...)
+				in.Kind, in.Levels = columnar.Text, append(in.Levels, s.levels(place)...)
 			}
 		}
 		slices.SortFunc(in.Levels, terms.CompareLevels)
@@ -46,7 +46,7 @@ func (s *Solution) Inputs() []Input {
 
 // moments returns the mean and sd of column j, in a model with an intercept.
 func (s *Solution) moments(j int) (mean, sd float64) {
-	line := s.Stats.Select([]int{0, j})
+	line := s.Plain.Select([]int{0, j})
 	sums := line.Sums().High
 	// With unit noise a slope's standard error is 1/√Σ(x − mean)², and the
 	// solver finds that sum without cancellation.

@@ -45,7 +45,9 @@ func newLayout(s *summary, priors []blr.WeightPrior, spare func(n int) int) *lay
 
 	for term, plan := range d.Plans {
 		listed := keys[term]
-		if len(plan.Factors) == 0 {
+		if s.apart != nil && s.apart(term) {
+			continue
+		} else if len(plan.Factors) == 0 {
 			listed = []encode.Key{""}
 		} else if all := crossing(plan, l.levels); len(plan.Factors) > 1 && priors[term].Kind == blr.FlatWeight && all != nil {
 			listed = all
@@ -53,6 +55,9 @@ func newLayout(s *summary, priors []blr.WeightPrior, spare func(n int) int) *lay
 		l.addTerm(s, term, listed, priors[term])
 	}
 	for term, plan := range d.Plans {
+		if s.apart != nil && s.apart(term) {
+			continue
+		}
 		for range min(len(plan.Factors), 1) * spare(len(keys[term])) {
 			columns := make([]int32, plan.Width)
 			for j := range columns {
@@ -143,7 +148,7 @@ func (l *layout) chooseContrasts(priors []blr.WeightPrior) {
 			holdsRest := func(earlier terms.Term) bool {
 				return !slices.ContainsFunc(d.Terms[t], func(other int) bool { return other != variable && !slices.Contains(earlier, other) })
 			}
-			l.contrast[t][i] = constant && priors[t].Kind == blr.FlatWeight && slices.ContainsFunc(d.Terms[:t], holdsRest)
+			l.contrast[t][i] = constant && t < d.Fixed && priors[t].Kind == blr.FlatWeight && slices.ContainsFunc(d.Terms[:t], holdsRest)
 			constant = true
 		}
 	}

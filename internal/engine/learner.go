@@ -28,6 +28,8 @@ type learner interface {
 
 	// summarise returns the summary to solve. It may be the learner's own.
 	summarise(d *encode.Design) (*summary, error)
+	// inBlocks returns the summary in its other form, or nil if it has only the dense one.
+	inBlocks(d *encode.Design) *blocks
 
 	// merge adds another learner of the same settings, and may change it.
 	merge(other learner, s *settings) error

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
@@ -168,6 +169,12 @@ func (s *settings) priorsByTerm() map[encode.Key]blr.WeightPrior {
 		for _, place := range variables {
 			v := s.Variables[place]
 			parts = append(parts, v.Label+"="+v.Reference)
+		}
+		if bar := s.BarOf(t); bar != nil { // which terms are correlated matters too
+			for _, fellow := range bar.Terms {
+				term, _, _ := strings.Cut(s.Label(fellow), " | ")
+				parts = append(parts, "|"+term)
+			}
 		}
 		slices.Sort(parts)
 		priors[encode.KeyOf(parts)] = s.priors[t]

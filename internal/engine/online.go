@@ -46,7 +46,7 @@ type plainColumn struct {
 // and prior from which to make that.
 func newOnline(s *settings, l learner) (*online, *Solution, error) {
 	// Running out of spare columns costs a solve, so they grow with those in use.
-	solution, err := s.layOut(l, func(combinations int) int { return 2 + combinations/8 })
+	solution, err := s.layOutDense(l, func(combinations int) int { return 2 + combinations/8 })
 	if err != nil {
 		return nil, nil, err
 	}

@@ -82,7 +82,7 @@ func (m *Model) predict(dst []blr.Dist, rows *encode.Rows, target Target, byTurn
 // predictByStep predicts a few rows from a learner's online model, if that is the
 // better way. Rows without a response teach it nothing.
 func (m *Model) predictByStep(g *group, p part, target Target, usable []blr.Dist, byTurns bool) bool {
-	start := byTurns && len(m.state.groups) <= manyGroups && p.conjugate()
+	start := byTurns && len(m.state.groups) <= manyGroups && (p.conjugate() || g.learner.bytes() > cheapBytes && g.learner.inBlocks(p.Design) != nil)
 	if p.rows.Use != encode.Predicting || p.forget.forecasts() || p.len() > fewRows || !start && g.learner.bytes() <= cheapBytes {
 		return false
 	}
@@ -114,8 +114,8 @@ func (g *group) solver(s *settings) func() (*Solution, error) {
 func (v *solving) solve() (*Solution, error) {
 	v.solved.Do(func() {
 		if v.err == nil {
-			v.solution.Posterior, v.err = v.solution.Stats.Posterior(v.solution.Prior)
-			v.solution.Stats = nil // predicting needs no more than the posterior
+			_, v.err = v.solution.solved()
+			v.solution.Stats, v.solution.Plain = nil, nil // predicting needs no more than the posterior
 		}
 	})
 	return v.solution, v.err
@@ -132,6 +132,10 @@ func (s *Solution) predict(usable []blr.Dist, rows *encode.Rows, p encode.Part, 
 
 // predictPlain is predict from the posterior alone.
 func (s *Solution) predictPlain(usable []blr.Dist, rows *encode.Rows, p encode.Part, target Target) {
+	if s.pooling != nil {
+		s.predictPooled(usable, rows, p, target)
+		return
+	}
 	defer rows.Release(rows.Mark())
 	columns := rows.Columns(p.From, p.To, s.layout.place)
 	if target == Mean || columns.Weight != nil {

@@ -49,7 +49,7 @@ func termPriors(f *terms.Formula, texts []string) ([]blr.WeightPrior, error) {
 			return nil, err
 		}
 		if name == "" {
-			for t := range priors {
+			for t := range f.Fixed {
 				switch {
 				case named[t]:
 				case len(f.Terms[t]) == 0 && shrinks(prior):
@@ -61,7 +61,7 @@ func termPriors(f *terms.Formula, texts []string) ([]blr.WeightPrior, error) {
 		} else if t := f.FindTerm(name); t >= 0 {
 			priors[t], named[t] = prior, true
 		} else if !f.Open {
-			return nil, fmt.Errorf("the prior %q is for a term that the formula lacks; %s", text, terms.Suggest(name, f.Labels()))
+			return nil, fmt.Errorf("the prior %q is for a term that the formula lacks; %s", text, terms.Suggest(name, f.Labels()[:f.Fixed]))
 		}
 	}
 	return priors, nil
@@ -71,7 +71,7 @@ func termPriors(f *terms.Formula, texts []string) ([]blr.WeightPrior, error) {
 func (s *settings) describePrior() string {
 	var distinct []blr.WeightPrior
 	labels := map[blr.WeightPrior][]string{}
-	for t, prior := range s.priors {
+	for t, prior := range s.priors[:s.Fixed] {
 		if labels[prior] == nil {
 			distinct = append(distinct, prior)
 		}
@@ -82,7 +82,9 @@ func (s *settings) describePrior() string {
 	for i, prior := range distinct {
 		covered := strings.Join(labels[prior], ", ")
 		if len(distinct) == 1 {
-			covered = "every weight"
+			if covered = "every weight"; len(s.Bars) > 0 {
+				covered = "the common weights"
+			}
 		} else if i == len(distinct)-1 && len(labels[prior]) > 2 {
 			covered = "the rest"
 		}
@@ -92,6 +94,9 @@ func (s *settings) describePrior() string {
 			blr.AutoWeight:   "auto (one learned shrinkage)",
 			blr.ARDWeight:    "ard (a learned shrinkage each)",
 		}[prior.Kind] + " on " + covered
+	}
+	if len(s.Bars) > 0 {
+		phrases = append(phrases, "normal with learned spreads in the bars")
 	}
 	return strings.Join(phrases, "; ")
 }

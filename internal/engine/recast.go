@@ -22,20 +22,27 @@ type recasting struct {
 type source struct{ term, column int }
 
 func newRecasting(from, to *encode.Design) (*recasting, error) {
-	have := map[encode.Key]source{}
+	have := map[encode.Key][]source{}
 	for t, f := range from.Plans {
 		for j := range f.Width {
-			have[from.Identity(t, j)] = source{t, j}
+			have[from.Identity(t, j)] = append(have[from.Identity(t, j)], source{t, j})
 		}
 	}
 	r := &recasting{from: from, to: to, sources: make([][]source, len(to.Plans))}
 	for t, f := range to.Plans {
 		for j := range f.Width {
-			s, ok := have[to.Identity(t, j)]
+			found, ok := have[to.Identity(t, j)]
 			if !ok {
 				return nil, fmt.Errorf("the model has not learned %s; %s", to.Label(t), terms.Suggest(to.Label(t), from.Labels()))
 			}
+			s := found[len(found)-1] // a column may be both in a bar and not
+			if t < to.Fixed && found[0].term < from.Fixed && s.term >= from.Fixed {
+				s = found[0]
+			}
 			r.sources[t] = append(r.sources[t], s)
+			if g := f.Grouping; g >= 0 && len(from.Bars) > 0 && from.Plans[s.term].Grouping != from.Plans[r.sources[to.Groupings[g].Terms[0]][0].term].Grouping {
+				return nil, fmt.Errorf("the model has learned the terms of %s partly in bars and partly not, and a sub-model cannot join them", to.Groupings[g].Label)
+			}
 		}
 	}
 	return r, nil

@@ -39,6 +39,9 @@ func newSettings(f *terms.Formula, options Options, d *encode.Design) (*settings
 	if err := options.addForecasting(&forget); err != nil {
 		return nil, err
 	}
+	if forget.byWindow() && len(f.Bars) > 0 {
+		return nil, errors.New("a model with bars cannot keep a window; forget with Options.HalfLife instead")
+	}
 	maxTime, err := options.maxTime()
 	if err != nil {
 		return nil, err
@@ -88,7 +91,7 @@ func (s *settings) over(dot []string) (*settings, error) {
 // conjugate reports whether an online model has the exact posterior: there is no
 // scale to refit, and no prior for forgetting to wear away.
 func (s *settings) conjugate() bool {
-	return s.flat() || s.options.NoiseSD > 0 && s.Additive && !slices.ContainsFunc(s.priors, shrinks)
+	return len(s.Bars) == 0 && (s.flat() || s.options.NoiseSD > 0 && s.Additive && !slices.ContainsFunc(s.priors, shrinks))
 }
 
 func (s *settings) flat() bool {

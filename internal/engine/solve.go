@@ -16,10 +16,14 @@ type Solution struct {
 	Prior     blr.Prior
 	Posterior *blr.Posterior
 
+	// Plain sums the rows in the named columns. Stats does too, unless it has levels integrated out.
+	Plain *blr.Stats
+
 	Rows, Skipped int64
 
 	settings *settings
 	layout   *layout
+	pooling  *pooling // nil if the layout has every weight
 	clock    float64
 	outlook  *outlook // nil unless the group has kept a record
 }
@@ -48,7 +52,9 @@ func (m *Model) layOutGroup(later *Solution, levels []string) (*Solution, error)
 	s, l := m.settings.Load(), g.learner
 	if later != nil {
 		s = s.with(later.settings.Design)
-		if l, _, err = s.unwrap(l); err == nil {
+		if l, _, err = s.unwrap(l); err == nil && later.pooling != nil {
+			l = widenedBlocks(l, later)
+		} else if err == nil {
 			l, err = widened(l, later.layout)
 		}
 	} else {
@@ -78,12 +84,42 @@ func widened(l learner, like *layout) (learner, error) {
 	return wide, wide.grow()
 }
 
+// widenedBlocks is widened, to a solution with a pooling.
+func widenedBlocks(l learner, like *Solution) learner {
+	d := like.layout.design
+	wide := &summing{now: l.clock()}
+	if b := l.inBlocks(d); b != nil {
+		wide.blocks = b.share()
+	} else if own, err := l.summarise(d); err == nil { // only blocks can fail
+		wide.summary = own.clone()
+	}
+	wide.useBlocks(d)
+	for c := range like.layout.columns {
+		if g := d.Plans[c.Term].Grouping; g >= 0 {
+			wide.blocks.sums.Categories[g].Place(string(c.Key))
+		}
+	}
+	return wide
+}
+
 // layOut returns a learner's solution without its posterior.
-func (s *settings) layOut(l learner, spare func(int) int) (*Solution, error) {
+func (s *settings) layOut(l learner, spare func(int) int) (solution *Solution, err error) {
 	l, outlook, err := s.unwrap(l)
 	if err != nil {
 		return nil, err
 	}
+	if b := l.inBlocks(s.Design); b != nil && s.blocked(b, false) >= 0 {
+		solution, err = s.layOutBlocks(b.share(), s.blocked(b, false), spare)
+	} else {
+		solution, err = s.layOutDense(l, spare)
+	}
+	if err == nil {
+		solution.clock, solution.outlook = l.clock(), outlook
+	}
+	return solution, err
+}
+
+func (s *settings) layOutDense(l learner, spare func(int) int) (*Solution, error) {
 	summary, err := l.summarise(s.Design)
 	if err != nil {
 		return nil, err
@@ -94,11 +130,16 @@ func (s *settings) layOut(l learner, spare func(int) int) (*Solution, error) {
 			s.denseLayout.Store(layout)
 		}
 	}
+	return s.solutionOf(summary, layout), nil
+}
+
+func (s *settings) solutionOf(summary *summary, layout *layout) *Solution {
+	stats := summary.stats.Select(layout.source)
 	return &Solution{
-		Names: slices.Clone(layout.names), Stats: summary.stats.Select(layout.source),
+		Names: slices.Clone(layout.names), Stats: stats, Plain: stats,
 		Prior:    blr.PerWeight{Weights: slices.Clone(layout.priors), NoiseSD: s.options.NoiseSD},
-		settings: s, layout: layout, clock: l.clock(), outlook: outlook,
-	}, nil
+		settings: s, layout: layout,
+	}
 }
 
 func (s *settings) solve(l learner, spare func(int) int) (*Solution, error) {
@@ -110,7 +151,11 @@ func (s *settings) solve(l learner, spare func(int) int) (*Solution, error) {
 }
 
 func (s *Solution) solved() (_ *Solution, err error) {
-	s.Posterior, err = s.Stats.Posterior(s.Prior)
+	if s.pooling == nil {
+		s.Posterior, err = s.Stats.Posterior(s.Prior)
+	} else if err = s.pooling.solve(s.settings); err == nil {
+		s.Stats, s.Posterior = s.pooling.posterior.Stats, s.pooling.posterior.Fixed
+	}
 	return s, err
 }
 
@@ -128,7 +173,7 @@ func (s *Solution) Assumes() [][]string {
 
 // Determined reports whether the data and the prior bound weight j by itself.
 func (s *Solution) Determined(j int) bool {
-	return s.Posterior.Coef(j).Bounded() && !slices.ContainsFunc(s.Posterior.Aliased(), func(a blr.Alias) bool { return slices.Contains(a.DependsOn, j) })
+	return s.Coef(j).Bounded() && !slices.ContainsFunc(s.Posterior.Aliased(), func(a blr.Alias) bool { return slices.Contains(a.DependsOn, j) })
 }
 
 // Design returns each row of a batch as the numbers that multiply the weights,

@@ -24,6 +24,8 @@ type summary struct {
 	// references, if not nil, are those of a later solution, by variable. They stand
 	// even if they have no rows yet.
 	references map[int]string
+
+	apart func(term int) bool // reports the terms that blocks hold instead; nil if there are none
 }
 
 func newSummary(d *encode.Design) summary {
@@ -31,7 +33,7 @@ func newSummary(d *encode.Design) summary {
 }
 
 func (s *summary) clone() summary {
-	return summary{s.design, s.stats.Clone(), slices.Clone(s.listed), maps.Clone(s.start), s.width, s.names, nil}
+	return summary{s.design, s.stats.Clone(), slices.Clone(s.listed), maps.Clone(s.start), s.width, s.names, nil, s.apart}
 }
 
 // place is an [encode.Placer] that gives a new combination new columns.
@@ -91,7 +93,11 @@ func (s *summary) addRows(rows *encode.Rows, from, to int, discount []float64) e
 		return nil
 	}
 	defer rows.Release(rows.Mark())
-	columns := rows.Columns(from, to, s.place)
+	return s.addColumns(rows.Columns(from, to, s.place), discount)
+}
+
+// addColumns adds rows whose combinations have been placed.
+func (s *summary) addColumns(columns blr.Columns, discount []float64) error {
 	columns.Discount = discount
 	if err := s.grow(); err != nil {
 		return err

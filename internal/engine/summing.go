@@ -16,6 +16,11 @@ import (
 type summing struct {
 	summary // without stats until the first row
 	stepper
+
+	// Bars, or a category of many levels, need these in place of the summary and the stepper.
+	blocks    *blocks
+	following *following
+
 	now float64 // the clock; -Inf if there is none
 
 	// ahead holds, in order of time, rows that a version 1 file had set aside as
@@ -25,51 +30,47 @@ type summing struct {
 
 func newSumming() *summing { return &summing{now: math.Inf(-1)} }
 
-func (l *summing) growth(p part, planned *plan) (int64, error) {
-	d, before := p.Design, max(l.width, planned.width)
-	if before > 0 && !d.HasCategories {
-		return 0, nil
-	}
-	width, names := max(before, d.Dense), int64(0)
-	for t := range p.rows.Terms {
-		if p.rows.Terms[t].Codes == nil {
-			continue
-		}
-		mark := p.rows.Mark()
-		p.rows.LookUp(t, p.from, p.to, func(k encode.Key) int32 {
-			c := encode.Combination{Term: t, Key: k}
-			if _, known := l.start[c]; !known && planned.claim(c) {
-				width, names = width+d.Plans[t].Width, names+keyBytes(k)
-			}
-			return 0
-		})
-		if p.rows.Release(mark); width > MaxWeights {
-			return 0, tooWide(d, t)
-		}
-	}
-	planned.width = width
-	return summaryBytes(width) - summaryBytes(before) + names, nil
-}
-
 func (l *summing) learn(p part) error {
 	l.rest()
 	return l.add(p)
 }
 
 func (l *summing) step(p part, target Target, dst []blr.Dist) error {
-	return l.stepThrough(l, p, target, dst)
+	var err error
+	if l.blocks == nil && len(p.Bars) == 0 {
+		dense := l.denseUntil(p)
+		if err = l.stepThrough(l, p.slice(p.from, dense), target, dst); dense == p.to {
+			return err
+		}
+		p.from = dense
+	}
+	if l.blocks == nil && !p.rows.Use.Learns() { // the caller is only a reader
+		return newBlank(p.Design).stepBlocks(p, target, dst)
+	} else if l.blocks == nil {
+		l.useBlocks(p.Design)
+	}
+	if p.blocked(l.blocks, true) < 0 {
+		l.following = nil
+		return cmp.Or(err, l.stepThrough(l, p, target, dst))
+	}
+	return cmp.Or(err, l.stepBlocks(p, target, dst))
 }
+
+// newBlank returns a learner whose blocks have had no rows.
+func newBlank(d *encode.Design) *summing { return &summing{blocks: newBlocks(d), now: math.Inf(-1)} }
+
+func (l *summing) stepping() bool { return l.online != nil || l.following != nil }
+func (l *summing) rest()          { l.online, l.following = nil, nil }
 
 // add ages the summary, and adds rows to it.
 func (l *summing) add(p part) error {
-	if l.stats == nil {
-		l.summary = newSummary(p.Design)
-	}
+	l.ready(p.Design)
 	switch forget := p.forget; {
 	case forget.span > 0:
 		return l.addTimed(p, slices.Max(p.rows.Time[p.from:p.to]))
 	case forget.rows > 0:
 		return l.addAged(p, float64(p.len()), forget.rows, func(i int) float64 { return float64(p.to - 1 - i) })
+	case l.blocks != nil:
 	case p.rows.Sum != nil:
 		return l.stats.Merge(p.rows.Sum)
 	case p.together != nil:
@@ -98,7 +99,9 @@ func (l *summing) addTimed(p part, latest float64) error {
 
 // addAged lets some time pass for the summary, and adds rows of given ages.
 func (l *summing) addAged(p part, passed, halfLife float64, age func(i int) float64) error {
-	if passed > 0 {
+	if passed > 0 && l.blocks != nil {
+		l.blocks.sums.Discount(discount(passed, halfLife))
+	} else if passed > 0 {
 		if err := l.stats.Discount(discount(passed, halfLife)); err != nil {
 			return err
 		}
@@ -134,10 +137,19 @@ func (l *summing) startOnline(s *settings) (*online, error) {
 }
 
 func (l *summing) summarise(d *encode.Design) (*summary, error) {
-	if l.stats == nil {
+	if l.blocks != nil {
+		return l.blocks.dense(-1)
+	} else if l.stats == nil {
 		return new(newSummary(d)), nil
 	}
 	return &l.summary, nil
+}
+
+func (l *summing) inBlocks(d *encode.Design) *blocks {
+	if l.blocks == nil && len(d.Bars) > 0 {
+		return newBlocks(d)
+	}
+	return l.blocks
 }
 
 var errCannotMerge = errors.New("models that forget, or keep a window, by the order of their rows cannot merge, since nothing says how those interleave; name a time column with Options.Time")
@@ -147,11 +159,11 @@ func (l *summing) merge(learner learner, s *settings) error {
 	switch l.rest(); {
 	case s.forget.rows > 0:
 		return errCannotMerge
-	case other.stats == nil:
+	case other.stats == nil && other.blocks == nil:
 		return nil
-	case l.stats == nil:
-		l.summary = newSummary(other.design)
 	}
+	l.ready(s.Design)
+	other.ready(s.Design)
 	if s.forget.span > 0 {
 		l.ahead, other.ahead = slices.SortedStableFunc(slices.Values(slices.Concat(l.ahead, other.ahead)), byTime), nil
 		now := max(l.now, other.now)
@@ -159,15 +171,32 @@ func (l *summing) merge(learner learner, s *settings) error {
 			return err
 		}
 	}
-	return l.addSummary(&other.summary)
+	if l.blocks == nil && other.blocks == nil {
+		if l.placeAll(other.listed); !l.outgrown() {
+			return l.addSummary(&other.summary)
+		}
+	}
+	l.useBlocks(s.Design)
+	other.useBlocks(s.Design)
+	l.blocks.sums.Merge(other.blocks.sums)
+	return checkColumns(s.Design, l.blocks.columns())
 }
 
 func byTime(a, b encode.Kept) int { return cmp.Compare(a.Time, b.Time) }
 
 func (l *summing) recast(r *recasting) learner {
 	c := &summing{now: l.now, ahead: r.rows(l.ahead)}
-	if l.stats != nil {
-		c.summary = r.summary(&l.summary)
+	switch {
+	case l.blocks != nil:
+		c.blocks = r.blocks(l.blocks)
+		if c.design = c.blocks.design; !c.design.HasCategories { // which the rest of the engine takes for dense
+			dense, _ := c.blocks.dense(-1) // whose sums have been checked, and are within the limit
+			c.summary, c.blocks = *dense, nil
+		}
+	case l.stats != nil:
+		if c.summary = r.summary(&l.summary); len(c.design.Bars) > 0 {
+			c.useBlocks(c.design)
+		}
 	}
 	return c
 }
@@ -176,19 +205,31 @@ func (l *summing) save(to *groupFile) {
 	if to.Waiting = l.ahead; l.now > math.Inf(-1) {
 		to.Now = &l.now
 	}
-	if l.stats != nil {
+	if l.blocks != nil {
+		to.Spreads = l.blocks.spreadsToSave(to.settings)
+		to.Blocks = l.blocks.sums.Save()
+	} else if l.stats != nil {
 		l.summary.save(to)
 	}
 }
 
 func (l *summing) load(from *groupFile, s *settings) error {
-	if (from.Sums != nil) != (from.Rows > 0) || len(from.Window) > 0 || len(from.Waiting) > 0 && (s.forget.span == 0 || from.Rows == 0) {
+	if (from.Sums != nil || from.Blocks != nil) != (from.Rows > 0) || len(from.Window) > 0 || len(from.Waiting) > 0 && (s.forget.span == 0 || from.Rows == 0) {
 		return errRowCount
 	}
-	if from.Sums == nil {
+	var err error
+	switch {
+	case from.Rows == 0:
 		return nil
+	case from.Blocks != nil:
+		l.design = s.Design
+		l.blocks, err = loadBlocks(from, s)
+	case len(s.Bars) > 0:
+		err = errRowCount
+	default:
+		err = l.summary.load(from, s.Design)
 	}
-	if err := l.summary.load(from, s.Design); err != nil {
+	if err != nil {
 		return err
 	}
 	if l.ahead = slices.SortedStableFunc(slices.Values(from.Waiting), byTime); from.Now != nil {
@@ -200,10 +241,19 @@ func (l *summing) load(from *groupFile, s *settings) error {
 	return l.addTimed(part{settings: s}, from.apparentClock(s.forget.span))
 }
 
-func (l *summing) bytes() int64   { return summaryBytes(l.width) + l.names }
+func (l *summing) bytes() int64 {
+	if l.blocks != nil {
+		return l.blocks.sums.Bytes()
+	}
+	return summaryBytes(l.width) + l.names
+}
+
 func (l *summing) clock() float64 { return l.now }
 
 func (l *summing) combinations(*encode.Design) iter.Seq[encode.Combination] {
+	if l.blocks != nil {
+		return l.blocks.combinations
+	}
 	return slices.Values(l.listed)
 }
 

@@ -48,7 +48,7 @@ func (s *Solution) Notes() []string {
 	if s.outlook != nil {
 		notes = append(notes, s.outlook.notes(s.settings)...)
 	}
-	return notes
+	return append(notes, s.levelNotes()...)
 }
 
 // Warnings say what is amiss.
@@ -56,7 +56,7 @@ func (s *Solution) Warnings() ([]Warning, error) {
 	if s.Rows == 0 {
 		return []Warning{warning("no rows", "no rows have been learned")}, nil
 	}
-	warnings, post, flat := s.aliasWarnings(), s.Posterior, s.settings.flat()
+	warnings, post, flat := append(s.aliasWarnings(), s.barWarnings()...), s.Posterior, s.settings.flat()
 	switch forgetful := s.forgettingWarnings(); {
 	case len(forgetful) > 0:
 		warnings = append(warnings, forgetful...)
@@ -108,7 +108,7 @@ func (m *Model) ForgettingWarnings() []Warning {
 
 func (s *Solution) forgettingWarnings() (warnings []Warning) {
 	// Discounted rows are worth twice as many equal ones as their discounts sum to.
-	remembered, forget, count, when := math.Inf(1), s.settings.forget, s.Stats.Count(), ""
+	remembered, forget, count, when := math.Inf(1), s.settings.forget, s.Plain.Count(), ""
 	switch {
 	case forget.window > 0:
 		remembered = float64(forget.window)
@@ -143,6 +143,9 @@ func (s *Solution) aliasWarnings() []Warning {
 			why = "it is zero"
 		} else if slices.Equal(names, []string{terms.InterceptLabel}) {
 			why = "it is constant to 12 digits (if it varies beyond them, subtract an origin inside I())"
+		}
+		if p := s.pooling; p != nil && p.Drops != nil {
+			why += ", once each level of " + s.layout.design.Groupings[p.Blocked].Label + " has its own weights"
 		}
 		warnings = append(warnings, warning("aliased", "%s is aliased, and has no estimate: in the rows that count, %s", s.Names[alias.Column], why))
 	}

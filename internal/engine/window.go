@@ -171,6 +171,8 @@ func (w *window) summarise(d *encode.Design) (*summary, error) {
 	return &s, nil
 }
 
+func (w *window) inBlocks(*encode.Design) *blocks { return nil }
+
 func (w *window) merge(other learner, s *settings) error {
 	if !s.Clock {
 		return errCannotMerge
@@ -209,7 +211,7 @@ func (w *window) load(from *groupFile, s *settings) error {
 	}
 	w.addKept(from.Window)
 	least := min(from.Rows, int64(max(s.forget.window, 1)))
-	if n := int64(w.rows.len); from.Sums != nil || len(from.Waiting) > 0 || n < least || n > from.Rows || w.excess(s) > 0 {
+	if n := int64(w.rows.len); from.Sums != nil || from.Blocks != nil || len(from.Waiting) > 0 || n < least || n > from.Rows || w.excess(s) > 0 {
 		return errRowCount
 	}
 	return checkWindow(s, w.rows.len)

@@ -1,7 +1,6 @@
 package pool
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -46,8 +45,10 @@ func (p *problem) learn(earlier *Spreads, tolerance float64) (*Spreads, *trial) 
 		spread, depth := identity(len(bar.Columns)), p.summary.Count()/float64(max(1, len(p.summary.Categories[bar.Category].Names)))
 		if exact {
 			clear(spread.a)
-		} else if earlier != nil && earlier.Flaws[i] == Sound && p.flaws[i] == Sound && earlier.depths[i] > 0 {
-			spread = square{spread.n, earlier.Whitened[i]}.scaled(depth / earlier.depths[i])
+		} else if earlier.fits(p.Bars) && earlier.Flaws[i] == Sound && p.flaws[i] == Sound {
+			if copy(spread.a, earlier.Whitened[i]); earlier.depths != nil && earlier.depths[i] > 0 {
+				spread = spread.scaled(depth / earlier.depths[i])
+			}
 		}
 		start, found.depths = append(start, spread), append(found.depths, depth)
 	}
@@ -63,23 +64,20 @@ func (p *problem) learn(earlier *Spreads, tolerance float64) (*Spreads, *trial) 
 	return found, t
 }
 
+// fits reports whether there is a spread of the right size for each bar.
+func (s *Spreads) fits(bars []Bar) bool {
+	return s != nil && len(s.Flaws) == len(bars) && !slices.ContainsFunc(s.Flaws, func(f Flaw) bool { return f < Sound || f > Twinned }) &&
+		slices.EqualFunc(s.Whitened, bars, func(spread []float64, bar Bar) bool { return len(spread) == len(bar.Columns)*len(bar.Columns) })
+}
+
 // retry returns the trial of spreads that were found for this very problem.
-func (p *problem) retry(found *Spreads) (*trial, error) {
-	unfit := errors.New("the saved spreads do not fit the bars")
-	if len(found.Whitened) != len(p.Bars) || len(found.Flaws) != len(p.Bars) {
-		return nil, unfit
-	} else if p.flaws = found.Flaws; len(p.Bars) == 0 {
-		return nil, nil
-	}
+func (p *problem) retry(found *Spreads) *trial {
 	var spreads []square
 	for i, bar := range p.Bars {
-		if q := len(bar.Columns); len(found.Whitened[i]) == q*q && found.Flaws[i] >= Sound && found.Flaws[i] <= Twinned {
-			spreads = append(spreads, square{q, found.Whitened[i]})
-			continue
-		}
-		return nil, unfit
+		spreads = append(spreads, square{len(bar.Columns), found.Whitened[i]})
 	}
-	return p.try(spreads), nil
+	p.flaws = found.Flaws
+	return p.try(spreads)
 }
 
 // eliminate returns the first two tiers for a trial, and the summary that they leave of the

@@ -25,10 +25,10 @@ type Posterior struct {
 func Solve(s *Summary, plan Plan, spreads *Spreads) (_ *Posterior, err error) {
 	p := newProblem(s, plan)
 	var best *trial
-	if spreads == nil {
+	if len(plan.Bars) > 0 && spreads.fits(plan.Bars) {
+		best = p.retry(spreads)
+	} else {
 		spreads, best = p.learn(nil, exactly)
-	} else if best, err = p.retry(spreads); err != nil {
-		return nil, err
 	}
 	b, err := p.newBelief(best)
 	for i := 0; err == nil && i < len(b.variants); i++ {

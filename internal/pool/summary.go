@@ -28,6 +28,7 @@ type Category struct {
 	Width  int      // columns of Z
 	Names  []string // of the levels, in order of arrival
 	places map[string]int32
+	text   int64 // bytes of the names
 
 	// A level's record is Σλ, Σλ², the sums' high halves row by row, and their low halves.
 	// Records lie in pages, so that growing copies nothing.
@@ -107,14 +108,18 @@ func (s *Summary) typicalDiscount() float64 {
 	return s.squares / s.count * s.unit
 }
 
-// LevelBytes is about the memory that one level takes.
-func (c *Category) LevelBytes() int64 { return 8*int64(c.stride()) + 80 }
+// Bytes is about the memory that the levels of a category take, and some products of a crossing.
+func Bytes(common, width, levels, products int) int64 {
+	const name = 80 // with its entry in the map
+	c := Category{Width: width, span: width + common + 1}
+	return int64(levels)*int64(8*c.stride()+name) + productBytes*int64(products)
+}
 
 // Bytes is about the memory that the summary takes.
 func (s *Summary) Bytes() int64 {
 	bytes := 16 * int64(len(s.common.Packed.Hi))
 	for i := range s.Categories {
-		bytes += int64(len(s.Categories[i].Names)) * s.Categories[i].LevelBytes()
+		bytes += Bytes(s.common.N-1, s.Categories[i].Width, len(s.Categories[i].Names), 0) + s.Categories[i].text
 	}
 	for _, x := range s.crossings {
 		bytes += productBytes * int64(len(x.products))
@@ -138,6 +143,7 @@ func (c *Category) Place(name string) int32 {
 		if level%pageLevels == 0 { // the first page grows by itself, for the sake of small summaries
 			c.pages = append(c.pages, make([]float64, 0, min(int(level), pageLevels)*c.stride()))
 		}
+		c.text += int64(len(name))
 		page := &c.pages[level/pageLevels]
 		c.places[name], c.Names, *page = level, append(c.Names, name), append(*page, make([]float64, c.stride())...)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 )
 
 // Draws writes n joint draws of the weights of each of a model's groups. A
@@ -17,10 +18,10 @@ import (
 func Draws(w io.Writer, m *formula.Model, format Format, n int, rng *rand.Rand, warn func(string)) error {
 	fit, by := m.Fit(), m.Options().By
 	groups := fit.Groups()
-	solutions, names, place := make([]*formula.Solution, len(groups)), slices.Clone(by), map[string]int{}
+	solutions, names, place := make([]*engine.Solution, len(groups)), slices.Clone(by), map[string]int{}
 	for i, group := range groups {
 		var err error
-		if solutions[i], err = fit.Solve(group...); err != nil {
+		if solutions[i], err = (*engine.Model)(fit).Solve(group...); err != nil {
 			return err
 		}
 		for _, name := range solutions[i].Names {
@@ -34,7 +35,7 @@ func Draws(w io.Writer, m *formula.Model, format Format, n int, rng *rand.Rand, 
 		cells := append(Cells(groups[i]), slices.Repeat([]any{math.NaN()}, len(names)-len(by))...)
 		draw, aliased := make([]float64, len(s.Names)), s.Posterior.Aliased()
 		for k := 0; k < n && t.Err() == nil; k++ {
-			if _, err := s.Posterior.Sample(draw, rng); err != nil && len(by) == 0 {
+			if _, err := s.Sample(draw, rng); err != nil && len(by) == 0 {
 				return err
 			} else if err != nil {
 				warn(fmt.Sprintf("%s: %v", groupName(by, groups[i]), err))

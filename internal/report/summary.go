@@ -17,6 +17,8 @@ import (
 
 // Remarks say what to do with the words beside a summary's numbers.
 type Remarks struct {
+	EachLevel bool // list the own weights of every level
+
 	Notes []string            // to add to each summary's own
 	Spell func(string) string // gives a warning the names that the interface has for options
 	Warn  func(string)        // gets the warnings for which a CSV has no room
@@ -42,6 +44,11 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, rema
 		if err != nil {
 			return err
 		}
+		if remarks.EachLevel {
+			if s.Levels, err = fit.Levels(level, groups[i]...); err != nil {
+				return err
+			}
+		}
 		s.Notes = append(s.Notes, remarks.Notes...)
 		name := groupName(options.By, groups[i])
 		for j, warning := range s.Warnings {
@@ -54,7 +61,7 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, rema
 		case JSON:
 			return writeJSON(&p.text, s)
 		case CSV:
-			for _, c := range s.Coefficients {
+			for _, c := range slices.Concat(s.Coefficients, asCoefficients(s)) {
 				p.text.Write(appendCSV(p.text.AvailableBuffer(), append(Cells(groups[i]), coefficientCells(c)...)))
 			}
 			return nil

@@ -47,6 +47,9 @@ func writeText(w io.Writer, s *formula.Summary, group string, options formula.Op
 		return err
 	}
 	fmt.Fprintln(w)
+	if err := writeLevels(w, s, tail); err != nil {
+		return err
+	}
 
 	line("Rows", "%d used, %d skipped", s.Rows, s.Skipped)
 	if s.Forgetting != "none" {

@@ -34,7 +34,7 @@ func NewMoment(model *formula.Model, final *Moment, group ...string) (m *Moment,
 // weight is taken to be zero.
 func (m *Moment) Weight(name string) blr.Dist {
 	if j := slices.Index(m.Names, name); j >= 0 && m.Determined(j) {
-		return m.Posterior.Coef(j)
+		return m.Coef(j)
 	}
 	return blr.Dist{Scale: math.Inf(1)}
 }

@@ -224,7 +224,7 @@ func (m *model) group(w http.ResponseWriter, levels []string, work func(*engine.
 
 func summarise(w http.ResponseWriter, r *http.Request, m *model) error {
 	q := parseQuery(r)
-	level, mediaType := q.level(), jsonType
+	level, mediaType, eachLevel := q.level(), jsonType, q.choice("each_level", "false", "true") == 1
 	part, err := m.part(w, q, summarising)
 	if err != nil {
 		return err
@@ -233,7 +233,7 @@ func summarise(w http.ResponseWriter, r *http.Request, m *model) error {
 		mediaType = linesType
 	}
 	return stream(w, mediaType, func(w io.Writer) error {
-		return report.Summaries(w, (*formula.Model)(part), report.JSON, level, report.Remarks{Spell: option.AsParameters})
+		return report.Summaries(w, (*formula.Model)(part), report.JSON, level, report.Remarks{EachLevel: eachLevel, Spell: option.AsParameters})
 	})
 }
 

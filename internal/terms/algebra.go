@@ -12,6 +12,7 @@ type expander struct {
 	*Formula
 	known     map[string]int // places in Variables
 	intercept bool
+	bars      []pendingBar
 }
 
 // expand fills in the terms from the two parsed sides.
@@ -33,6 +34,9 @@ func (f *Formula) expand(response, right *Expr) error {
 	}
 	e.Terms = append(e.Terms, set.terms...)
 	slices.SortStableFunc(e.Terms, func(a, b Term) int { return len(a) - len(b) })
+	if err := e.placeBars(); err != nil {
+		return err
+	}
 
 	for _, t := range e.Terms {
 		for _, place := range t {
@@ -66,6 +70,8 @@ func (e *expander) sum(n *Expr, negated bool) (*termSet, error) {
 			e.Offsets = append(e.Offsets, n.args[0])
 		}
 		return new(termSet), checkArithmetic(n.args[0])
+	case n.kind == exprBrackets && n.args[0].isBar():
+		return new(termSet), e.addBar(n.args[0], negated)
 	case n.kind == exprBrackets:
 		return e.sum(n.args[0], negated)
 	case n.kind == exprOperator && (n.text == "+" || n.text == "-"):
@@ -129,6 +135,9 @@ func (e *expander) addVariable(set *termSet, n *Expr) error {
 }
 
 func (e *expander) operate(n *Expr) (*termSet, error) {
+	if n.isBar() {
+		return nil, errorAt(n.offset, "a bar stands in brackets and is added to the other terms, as in y ~ x + (1 + x | g)")
+	}
 	if n.text == "+" || n.text == "-" {
 		return e.addOrRemove(n, func(n *Expr, _ bool) (*termSet, error) { return e.termsOf(n) })
 	}

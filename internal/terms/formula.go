@@ -3,6 +3,7 @@
 package terms
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,8 +33,10 @@ type Formula struct {
 	Response  *Expr
 	Offsets   []*Expr
 	Variables []*Variable // in order of first mention
-	Terms     []Term      // in R's order: the intercept, then by degree
-	Inputs    []string    // the columns that terms and offsets read
+	Terms     []Term      // in R's order: the intercept, then by degree; then those of the bars
+	Fixed     int         // how many of the terms are in no bar
+	Bars      []Bar
+	Inputs    []string // the columns that terms and offsets read
 
 	Dot  []string // the columns that "." stands for
 	Open bool     // "." still waits for a header
@@ -90,14 +93,17 @@ func (f *Formula) DotOver(header, taken []string) ([]string, error) {
 
 // Label names term t as R does.
 func (f *Formula) Label(t int) string {
-	if len(f.Terms[t]) == 0 {
-		return InterceptLabel
+	var labels []string
+	for _, place := range f.Terms[t] {
+		if v := f.Variables[place]; !v.Group {
+			labels = append(labels, v.Label)
+		}
 	}
-	labels := make([]string, len(f.Terms[t]))
-	for i, v := range f.Terms[t] {
-		labels[i] = f.Variables[v].Label
+	label := cmp.Or(strings.Join(labels, ":"), InterceptLabel)
+	if bar := f.BarOf(t); bar != nil {
+		label += " | " + bar.Group
 	}
-	return strings.Join(labels, ":")
+	return label
 }
 
 // Labels names every term.
@@ -140,7 +146,7 @@ func (f *Formula) FindTerm(name string) int {
 		slices.Sort(parts)
 		return strings.Join(parts, ":")
 	}
-	labels := f.Labels()
+	labels := f.Labels()[:f.Fixed]
 	for t := range labels {
 		labels[t] = normal(labels[t])
 	}

@@ -218,6 +218,10 @@ func (p *parser) operand() (*Expr, error) {
 		return n, err
 	case p.accept("("):
 		arg, err := p.expression(0)
+		if bar := p.tokens[0]; err == nil && (p.accept("|") || p.accept("||")) {
+			arg = &Expr{kind: exprOperator, text: bar.text, args: []*Expr{arg, nil}, offset: bar.offset}
+			arg.args[1], err = p.expression(0)
+		}
 		if err == nil && !p.accept(")") {
 			err = p.unexpected("a closing bracket")
 		}

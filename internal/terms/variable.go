@@ -14,6 +14,7 @@ type Variable struct {
 	Input *Expr
 
 	Factor    bool   // declared a category
+	Group     bool   // stands on the right of a bar
 	Reference string // its chosen reference level, if any
 
 	basis
