@@ -252,8 +252,8 @@ func TestTooManyLevels(t *testing.T) {
 	for i := range ids {
 		ids[i] = fmt.Sprint("id", i)
 	}
-	m := learned(t, "y ~ customer", formula.Options{})
-	wantError(t, m.Learn(formula.NewBatch(formula.Texts("customer", ids...), formula.Numbers("y", ys...))), "customer has so many levels")
+	m := learned(t, "y ~ shop + customer", formula.Options{})
+	wantError(t, m.Learn(formula.NewBatch(formula.Texts("shop", ids...), formula.Texts("customer", ids...), formula.Numbers("y", ys...))), "customer has so many levels")
 	if rows, _ := m.Rows(); rows != 0 {
 		t.Errorf("learned %d rows", rows)
 	}

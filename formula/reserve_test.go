@@ -65,9 +65,9 @@ func TestReserveCountsWhatIsNotLearnedYet(t *testing.T) {
 		for i := from; i < to; i++ {
 			names = append(names, fmt.Sprint("level", i))
 		}
-		return formula.NewBatch(formula.Texts("a", names...), formula.Numbers("y", slices.Repeat([]float64{1}, to-from)...))
+		return formula.NewBatch(formula.Texts("a", names...), formula.Texts("b", names...), formula.Numbers("y", slices.Repeat([]float64{1}, to-from)...))
 	}
-	s := inner(learned(t, "y ~ a", formula.Options{}, levels(0, 10)))
+	s := inner(learned(t, "y ~ a + b", formula.Options{}, levels(0, 10)))
 	reserve := func(from, to int) error { return s.Reserve(encoded(t, s, levels(from, to), encode.Learning)) }
 	const most = formula.MaxWeights - 1 // beside the intercept
 	check(t, reserve(0, 3000))

@@ -78,7 +78,7 @@ func TestBadFormulas(t *testing.T) {
 		"y ~ `x":                          "never closed",
 		"~ x":                             "before the ~",
 		"y x":                             "expected ~",
-		"y ~ x | g":                       "means nothing",
+		"y ~ x | g":                       "a bar stands in brackets",
 		"y ~ 0":                           "no terms",
 		"y ~ 2*x":                         "inside I()",
 		"y ~ x^2":                         "I(x^2)",

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
@@ -53,7 +54,7 @@ func (l *summing) stepBlocks(p part, target Target, dst []blr.Dist) (failed erro
 		l.following.read(p.Design, p.rows)
 	}
 	for i := p.from; i < p.to; i++ {
-		learns := !math.IsNaN(encode.At(p.rows.Y, i, math.NaN()))
+		learns := !p.unknown && !math.IsNaN(encode.At(p.rows.Y, i, math.NaN()))
 		if failed == nil {
 			failed = l.follow(p)
 		}
@@ -110,13 +111,24 @@ func (l *summing) stepRow(p part, i int, target Target) (d blr.Dist, err error) 
 	return d, err
 }
 
+// rowWork is how many bytes of a learner one step goes through.
+func rowWork(l learner, d *encode.Design) int64 {
+	b := l.inBlocks(d)
+	if b == nil {
+		return l.bytes()
+	}
+	columns := b.columns()
+	_, width := needsBlocks(d, columns)
+	return summaryBytes(width - slices.Max(columns) + 1)
+}
+
 // denseUntil returns the first of some rows that takes a grouping past manyToStep columns, or their end.
 func (l *summing) denseUntil(p part) int {
 	d, room := p.Design, manyToStep-max(0, l.width-p.Design.Dense)
 	for _, g := range d.Groupings {
 		room -= g.Width * min(p.len(), len(p.rows.Terms[g.Terms[0]].Keys))
 	}
-	if room >= 0 || !p.rows.Use.Learns() {
+	if room >= 0 || p.unknown || !p.rows.Use.Learns() {
 		return p.to
 	}
 	columns, met := l.columns(d), map[encode.Combination]bool{}

@@ -85,7 +85,7 @@ func (m *Model) Apply(observe func(d blr.Dist, y float64), batches ...*encode.Ro
 		m.findGroups(rows)
 		dists := m.spareDists(rows, mostScored)
 		// Only a step can fail now. Its rows are learned, and the next solve names the cause.
-		_ = m.take(s, rows, Observation, dists, true, func(g *group, p part) bool { return int64(p.len())*g.learner.bytes() <= mostScoredWork })
+		_ = m.take(s, rows, Observation, dists, true, func(g *group, p part) bool { return int64(p.len())*rowWork(g.learner, s.Design) <= mostScoredWork })
 		for i := 0; observe != nil && i < len(dists); i++ {
 			observe(dists[i], rows.Y[i])
 		}

@@ -87,7 +87,7 @@ func (f *forecaster) growth(p part, planned *plan) (int64, error) {
 		planned.held = min(before+p.len(), int(horizon))
 		held = heldBytes * int64(planned.held-before)
 	}
-	if len(f.queue.held) > 0 && p.Design.HasCategories && planned.width == 0 {
+	if len(f.queue.held) > 0 && p.Design.HasCategories && planned.columns == nil {
 		// Held rows will need their columns too, and must not find the model full.
 		if planned.combinations == nil {
 			planned.combinations = map[encode.Combination]bool{}

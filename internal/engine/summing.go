@@ -44,9 +44,7 @@ func (l *summing) step(p part, target Target, dst []blr.Dist) error {
 		}
 		p.from = dense
 	}
-	if l.blocks == nil && !p.rows.Use.Learns() { // the caller is only a reader
-		return newBlank(p.Design).stepBlocks(p, target, dst)
-	} else if l.blocks == nil {
+	if l.blocks == nil {
 		l.useBlocks(p.Design)
 	}
 	if p.blocked(l.blocks, true) < 0 {
@@ -55,9 +53,6 @@ func (l *summing) step(p part, target Target, dst []blr.Dist) error {
 	}
 	return cmp.Or(err, l.stepBlocks(p, target, dst))
 }
-
-// newBlank returns a learner whose blocks have had no rows.
-func newBlank(d *encode.Design) *summing { return &summing{blocks: newBlocks(d), now: math.Inf(-1)} }
 
 func (l *summing) stepping() bool { return l.online != nil || l.following != nil }
 func (l *summing) rest()          { l.online, l.following = nil, nil }
@@ -205,7 +200,7 @@ func (l *summing) save(to *groupFile) {
 	if to.Waiting = l.ahead; l.now > math.Inf(-1) {
 		to.Now = &l.now
 	}
-	if l.blocks != nil {
+	if l.blocks != nil && l.blocks.sums.Count() > 0 {
 		to.Spreads = l.blocks.spreadsToSave(to.settings)
 		to.Blocks = l.blocks.sums.Save()
 	} else if l.stats != nil {
@@ -242,7 +237,7 @@ func (l *summing) load(from *groupFile, s *settings) error {
 }
 
 func (l *summing) bytes() int64 {
-	if l.blocks != nil {
+	if l.blocks != nil && l.blocks.sums.Count() > 0 {
 		return l.blocks.sums.Bytes()
 	}
 	return summaryBytes(l.width) + l.names

@@ -17,7 +17,7 @@ func (l *summing) growth(p part, planned *plan) (int64, error) {
 	if planned.columns == nil {
 		planned.columns = l.columns(d)
 	}
-	if l.stats != nil || l.blocks != nil || planned.rows > 0 {
+	if l.bytes() > 0 || planned.rows > 0 {
 		before = l.plannedBytes(d, planned)
 	}
 	defer p.rows.Release(p.rows.Mark())

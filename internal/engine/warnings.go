@@ -61,9 +61,9 @@ func (s *Solution) Warnings() ([]Warning, error) {
 	case len(forgetful) > 0:
 		warnings = append(warnings, forgetful...)
 	case flat && post.DF() <= 0:
-		warnings = append(warnings, warning("too few rows", "there are too few rows to learn the noise, so intervals are unbounded; add rows, or give Options.NoiseSD"))
+		warnings = append(warnings, warning("too few rows", "there are too few rows to learn the noise, so intervals are unbounded; %s", s.settings.remedy("add rows, or give Options.NoiseSD")))
 	case flat && len(s.Names) > 2 && post.DF() < float64(post.Rank()):
-		warnings = append(warnings, warning("few rows", "there are few rows for so many weights, so intervals are wide; Options.Priors auto would narrow them"))
+		warnings = append(warnings, warning("few rows", "there are few rows for so many weights, so intervals are wide; %s", s.settings.remedy("Options.Priors auto would narrow them")))
 	}
 	levels := s.layout.levels
 	for _, variable := range slices.Sorted(maps.Keys(levels)) {
@@ -75,6 +75,23 @@ func (s *Solution) Warnings() ([]Warning, error) {
 	}
 	conflicts, err := s.conflicts()
 	return append(warnings, conflicts...), err
+}
+
+// remedy is the advice for too few rows. For a group it is to pool, since shrinking each
+// towards zero takes it away from the others.
+func (s *settings) remedy(otherwise string) string {
+	if len(s.By) == 0 || len(s.Bars) > 0 {
+		return otherwise
+	}
+	own := []string{"0"}
+	for t, plan := range s.Design.Plans {
+		if len(s.Terms[t]) == 0 {
+			own[0] = "1"
+		} else if len(plan.Factors) == 0 {
+			own = append(own, s.Label(t))
+		}
+	}
+	return fmt.Sprintf("to let the groups share strength, drop Options.By and add (%s | %s) to the formula", strings.Join(own, " + "), strings.Join(s.By, ":"))
 }
 
 // LookAlikes warns if some of a category's levels may be one, typed in several ways.

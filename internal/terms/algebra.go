@@ -136,7 +136,7 @@ func (e *expander) addVariable(set *termSet, n *Expr) error {
 
 func (e *expander) operate(n *Expr) (*termSet, error) {
 	if n.isBar() {
-		return nil, errorAt(n.offset, "a bar stands in brackets and is added to the other terms, as in y ~ x + (1 + x | g)")
+		return nil, misplacedBar(n.offset)
 	}
 	if n.text == "+" || n.text == "-" {
 		return e.addOrRemove(n, func(n *Expr, _ bool) (*termSet, error) { return e.termsOf(n) })

@@ -24,6 +24,10 @@ func (n *Expr) isBar() bool {
 	return n.kind == exprOperator && (n.text == "|" || n.text == "||")
 }
 
+func misplacedBar(offset int) error {
+	return errorAt(offset, "a bar stands in brackets and is added to the other terms, as in y ~ x + (1 + x | g); for fixed effects, write y ~ x + g")
+}
+
 // addBar expands a bar that is added to the formula. As in lme4, a/b stands for b:a and
 // a, and || for a bar of each term by itself.
 func (e *expander) addBar(n *Expr, negated bool) error {

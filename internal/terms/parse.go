@@ -134,6 +134,9 @@ func parse(text string) (response, terms *Expr, err error) {
 	if terms, err = p.expression(0); err != nil {
 		return nil, nil, err
 	}
+	if p.at("|") || p.at("||") {
+		return nil, nil, misplacedBar(p.tokens[0].offset)
+	}
 	if p.tokens[0].kind != tokenEnd {
 		return nil, nil, p.unexpected("+ or the end")
 	}
