@@ -238,7 +238,7 @@ func (l *summing) load(from *groupFile, s *settings) error {
 
 func (l *summing) bytes() int64 {
 	if l.blocks != nil && l.blocks.sums.Count() > 0 {
-		return l.blocks.sums.Bytes()
+		return l.blocks.sums.Bytes() + denseBytes(l.blocks.design, l.blocks.columns())
 	}
 	return summaryBytes(l.width) + l.names
 }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/pool"
@@ -76,12 +78,21 @@ func (l *summing) plannedBytes(d *encode.Design, planned *plan) int64 {
 	if !needs && l.blocks == nil {
 		return summaryBytes(width)
 	}
-	bytes, earlier := summaryBytes(d.Dense), 0
+	bytes, earlier := summaryBytes(d.Dense)+denseBytes(d, planned.columns), 0
 	for i, g := range d.Groupings {
 		bytes += pool.Bytes(d.Dense, g.Width, planned.columns[i]/g.Width, planned.rows*earlier*g.Width)
 		earlier += g.Width
 	}
 	return bytes
+}
+
+// denseBytes is the size of the dense system that solving blocks may leave. It counts among their bytes.
+func denseBytes(d *encode.Design, columns []int) int64 {
+	_, width := needsBlocks(d, columns)
+	if width > MaxWeights || len(d.Bars) > 0 {
+		width -= slices.Max(columns)
+	}
+	return summaryBytes(width)
 }
 
 // useBlocks readies the learner's blocks for a change, and makes them if it has none.
