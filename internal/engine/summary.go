@@ -93,11 +93,11 @@ func (s *summary) addRows(rows *encode.Rows, from, to int, discount []float64) e
 		return nil
 	}
 	defer rows.Release(rows.Mark())
-	return s.addColumns(rows.Columns(from, to, s.place), discount)
+	return s.addColumns(rows, rows.Columns(from, to, s.place), discount)
 }
 
 // addColumns adds rows whose combinations have been placed.
-func (s *summary) addColumns(columns blr.Columns, discount []float64) error {
+func (s *summary) addColumns(rows *encode.Rows, columns blr.Columns, discount []float64) error {
 	columns.Discount = discount
 	if err := s.grow(); err != nil {
 		return err

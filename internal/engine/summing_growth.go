@@ -131,7 +131,7 @@ func (l *summing) addRows(rows *encode.Rows, from, to int, discounts []float64) 
 		columns = rows.Columns(from, to, l.place)
 	}
 	if !l.outgrown() {
-		return l.addColumns(columns, discounts)
+		return l.addColumns(rows, columns, discounts)
 	}
 	l.blocks.addRows(rows, from, to, discounts)
 	return nil

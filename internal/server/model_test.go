@@ -172,7 +172,7 @@ func TestASmallBodyThatUnpacksToManyRows(t *testing.T) {
 }
 
 func TestRowsThatTheModelCannotTakeNeverReachTheLog(t *testing.T) {
-	s := start(t).create(`{"formula": "y ~ factor(x)"}`)
+	s := start(t).create(`{"formula": "y ~ factor(x) + (1 | x)"}`)
 	s.learn(five)
 	body := "x,y\n"
 	for level := range formula.MaxWeights {
