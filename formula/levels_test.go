@@ -196,3 +196,22 @@ func TestDamagedBlocksAreRefused(t *testing.T) {
 		wantError(t, err, "damaged")
 	}
 }
+
+func TestBarsForecast(t *testing.T) {
+	rows := purchases(37, 400, 12, 3)
+	for _, options := range []formula.Options{{Adapt: true}, {Horizon: "5"}} {
+		whole := must(formula.New("y ~ x + (1 | g) + (1 | h)", options))
+		want := must(whole.Step(rows, formula.Observation))[len(rows)-1]
+		m := must(formula.New(whole.Formula(), options))
+		for _, part := range [][]purchase{rows[:2], rows[2:390]} {
+			must(m.Step(part, formula.Observation))
+			m = reloaded(m)
+		}
+		if got := must(m.Step(rows[390:], formula.Observation))[9]; !got.Bounded() || math.Abs(got.Loc-want.Loc) > 0.1*want.Scale {
+			t.Errorf("under %+v a resumed model predicts %+v, want about %+v", options, got, want)
+		}
+		if d := must(m.Predict(rows[0])); !d.Bounded() {
+			t.Errorf("under %+v a row is predicted as %+v", options, d)
+		}
+	}
+}

@@ -136,6 +136,9 @@ func (p *pooling) solve(s *settings) (err error) {
 
 // spreadsToSave returns the spreads, if they take long enough to learn for that to matter.
 func (b *blocks) spreadsToSave(s *settings) *pool.Spreads {
+	if s == nil {
+		return nil
+	}
 	blocked := s.blocked(b, false)
 	if blocked < 0 || b.sums.Categories[blocked].Columns() <= manyToAdd || len(s.Bars) == 0 && s.flat() {
 		return nil

@@ -56,7 +56,7 @@ type groupFile struct {
 	Forecast     *forecastFile     `json:"forecast,omitempty"`
 
 	version1Group
-	settings *settings // under which it is being saved
+	settings *settings // under which it is being saved; nil for a helper
 }
 
 var errRowCount = errors.New("a summary does not fit its count of rows")
