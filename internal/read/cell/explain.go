@@ -80,10 +80,10 @@ func (c *Batch) whyNotTime(field int, value []byte) string {
 		return "is a number in a column of dates; if it counts seconds or milliseconds from 1970, write it as a date such as 2024-01-31T09:30:00Z"
 	case isClock(beforeZone) && isDate(beforeZone):
 		return "names its time zone, and such names differ by country; write the offset, as in +01:00" + c.orFactor(field)
+	case isUnreadDate(value):
+		return "is not a date with a year and an English month, in a spelling that blr reads; write it as 2024-01-31, 2024-01 or 2024Q1" + c.orFactor(field)
 	case isClock(value) && (len(beforeZone) < len("1/2/24") || bytes.Contains(value, []byte(" day"))):
 		return "is a time of day or a duration, not a date; write it as a number in the unit you want" + c.orFactor(field)
-	case monthPattern().Match(value):
-		return "is not a date with a year and an English month; write it as 2024-01-31 or 2024-01" + c.orFactor(field)
 	}
 	return "is not a date such as 2024-01-31 or 2024-01-31T09:30:00+01:00; correct the cell, or mark it as missing with Options.NA" + c.orFactor(field)
 }

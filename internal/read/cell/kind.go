@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/blr-go/blr/internal/columnar"
 )
@@ -17,9 +19,13 @@ func kindOf(value []byte) columnar.Kind {
 	switch {
 	case !slices.ContainsFunc(value, isDigit):
 		return columnar.Text
+	case len(value) == len("01.2024") && value[0] == '0' && isUnreadDate(value):
+		return columnar.Time
 	case IsNumber(value), isAmount(value):
 		return columnar.Number
-	case isDate(value), isClock(value), bytes.ContainsAny(value, "-/ '") && monthPattern().Match(value):
+	case isSeason(value):
+		return columnar.Text
+	case isDate(value), isClock(value), isUnreadDate(value):
 		return columnar.Time
 	}
 	return columnar.Text
@@ -45,10 +51,39 @@ var TruthNames = [2]string{"FALSE", "TRUE"}
 
 // IsSummaryLabel reports whether value may head a row of totals or averages.
 func IsSummaryLabel(value []byte) bool {
-	return len(value) >= len("sum") && len(value) <= len("total général :") && value[0] >= 'A' && summaryPattern().Match(value)
+	const longest = 48
+	value = bytes.Trim(value, " *_:")
+	if len(value) < len("sum") || len(value) > longest || value[0] < 'A' {
+		return false
+	}
+	isGap := func(r rune) bool { return !unicode.IsLetter(r) }
+	words := strings.FieldsFunc(strings.ToLower(string(value)), isGap)
+	if len(words) == 0 {
+		return false
+	}
+	first, last := words[0], words[len(words)-1]
+	return totalWords()[first] || totalWords()[last] || len(words) == 2 && first == "all" ||
+		len(words) == 1 && otherSummaryWords()[first] && !slices.ContainsFunc(value, isDigit)
 }
 
-var summaryPattern = pattern(`(?i)^((grand |sub-?)?total(s|e)?( g[eé]n[eé]ral| geral)?|totaal|sum(me|a)?|somme|all|overall|(ins)?gesamt(ergebnis)?|average|mean|median) ?:?$`)
+var (
+	// totalWords may start or end a longer label, as in Grand total and Total: account.
+	totalWords = wordSet(`total totals totale totali totales totaux totais totalt totaal eindtotaal subtotal subtotals
+		summe zwischensumme gesamtsumme gesamt insgesamt gesamtergebnis razem ogółem celkem spolu összesen yhteensä kokku
+		ukupno toplam jumlah σύνολο итого итог всего всього разом 合计 总计 小计 合計 總計 総計 小計 합계 총계 รวม المجموع الإجمالي`)
+	otherSummaryWords = wordSet(`all overall sum suma soma summa somme ergebnis average avg mean median mittelwert durchschnitt
+		moyenne promedio count std stdev min max minimum maximum`)
+)
+
+func wordSet(words string) func() map[string]bool {
+	return sync.OnceValue(func() map[string]bool {
+		set := map[string]bool{}
+		for _, word := range strings.Fields(words) {
+			set[word] = true
+		}
+		return set
+	})
+}
 
 // pattern puts off compiling, which would slow the start of every command.
 func pattern(expr string) func() *regexp.Regexp {
@@ -59,11 +94,40 @@ func pattern(expr string) func() *regexp.Regexp {
 var (
 	// clockPattern matches 09:31, 1 days 00:00:00 and 2024-01-31 10:00:00 CET.
 	clockPattern = pattern(`^(.*\d[^:]*[ T])?[-+]?\d+:[0-5]\d(:[0-5]\d([.,]\d+)?)?( ?[A-Za-z][\w/]*( \d{4})?|[-+]\d\d)?$`)
-	// monthPattern matches Jan-24, 24-Jan and 1. Okt 2024.
-	monthPattern = pattern(`(?i)^(` + month + `[-/ ']+\d\d?|\d\d?[-/ ]` + month + `|\d\d?\.?[-/ ](de )?\pL{3,}\.?[-/ ](de )?\d{4})$`)
+	datePattern  = pattern(`(?i)^(` + strings.Join([]string{
+		month + `[-/ ']+\d\d?( \d\d:.*)?`,                        // Jan-24, and syslog's Jan 12 09:30:00
+		`\d\d?[-/ ]` + month + `( \d\d:.*)?`,                     // 24-Jan
+		`\d\d?\.?[-/ ](de )?\pL{3,}\.?[-/ ](de )?\d{4}`,          // 1. Okt 2024
+		foreignMonth + `\.?[-/ ](de )?` + year,                   // März 2024
+		year + `[-/.年년] ?[01]?\d([-/.月월] ?[0-3]?\d(\D.*)?|[月월])`, // 2024年1月, 2024-01-01/2024-01-07
+		`0[1-9]\.` + year,                      // 01.2024
+		`[1-4]Q(19|20)?\d\d|Q[1-4][ ']+\d\d`,   // 1Q24, Q1 24
+		`K?W\d\d?[-/ ]` + year,                 // W01 2024
+		year + `(-[TS][1-4]|K[1-4]|-W\d\d-\d)`, // 2024-T1, 2024-W01-1
+	}, "|") + `)$`)
 )
 
-const month = `(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)`
+const (
+	year         = `(19|20)\d\d`
+	month        = `(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)`
+	foreignMonth = `(jan(uari?|v|vier|eiro)|ene(ro)?|gennaio|feb(ruari?|rero|braio)|f[eé]v(r|rier|ereiro)?|mär(z)?|mar(s|zo|ço)|maart|` +
+		`a[vb]r(il)?|aprile|mai|ma(y|i|ggi)o|mei|ju[nl](io?|ho)|juin|juil(let)?|giugno|luglio|août|ago(sto)?|augustus|` +
+		`se[pt]?t(embr[eo]|iembre)|okt(ober)?|o[ctu]t[ou]br[eo]|novi?embr[eo]|dez(ember|embro)?|d[eéi]c(i?embre)?)`
+)
+
+func isUnreadDate(value []byte) bool {
+	return bytes.ContainsAny(value, "-/. 'QK年년") && datePattern().Match(value)
+}
+
+// isSeason reports whether a value such as 2005/06 may be two years as well as a month.
+func isSeason(value []byte) bool {
+	if len(value) != len("2005/06") || value[4] != '/' {
+		return false
+	}
+	first, _ := strconv.Atoi(string(value[:4]))
+	second, _ := strconv.Atoi(string(value[5:]))
+	return (first+1)%100 == second
+}
 
 func isClock(value []byte) bool {
 	return bytes.IndexByte(value, ':') > 0 && clockPattern().Match(value)
@@ -93,7 +157,7 @@ func isAmount(value []byte) bool {
 var amountPattern = pattern(`^(\(#\)|\(?(` + currency + `|%)#[kKMB]?\)?|#([kKM]? ?` + currency + `|[%‰]|°[CF]?|` +
 	`[kmµ]g|[kcmµ]m|m[lLs]|[kMGT]i?B|kWh?|km/h|mph|lbs?|oz|ft|m²|min|sec))$`)
 
-const currency = `([A-Z]{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|Rs\.?)`
+const currency = `([A-Z]{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|UAH|ZAR|MXN|NZD|SGD|HKD|KRW|IDR|AED|NGN|Rp\.?|kr\.?|zł|Kč|Rs\.?)`
 
 // suffixOf returns the word after a number, as in 5 stars, 3G and 2b. Such a
 // value may be an amount or a label. The endings of 1st and 2nd do not count.

@@ -78,7 +78,7 @@ func (c *cursor) date(order Order) (year, month, day int) {
 	if width == 8 && c.next('T') { // 20240131T120000
 		return first / 1e4, first / 100 % 100, first % 100
 	}
-	dotted, dashed := c.next('.'), c.next('-')
+	dotted, dashed := c.next('.'), c.next('-') || c.next('/') && len(c.rest) == len("/01")
 	parted := c.skip("-/. ")
 	month = c.name(months)
 	named := month > 0
@@ -96,7 +96,7 @@ func (c *cursor) date(order Order) (year, month, day int) {
 		}
 		month = c.small(least)
 	}
-	if width == 4 && (dashed || named) && len(c.rest) == 0 { // 2024-01 or 2024 Jan
+	if width == 4 && (dashed || named) && len(c.rest) == 0 { // 2024-01, 2024/01 or 2024 Jan
 		return first, month, 1
 	}
 	c.require(c.skip("-/., ") || named)
@@ -172,6 +172,7 @@ func (c *cursor) year() int {
 	year, width := c.number()
 	c.require(width == 2 || width == 4)
 	if width == 2 {
+		c.require(!c.next(':')) // the hour, in a date with no year
 		return c.fullYear(year)
 	}
 	return year
@@ -237,7 +238,11 @@ func (c *cursor) zone() {
 		minutes = c.small(2)
 	}
 	c.require(width > 0 && hours <= 14 && minutes < 60)
-	if c.skip(" ") { // the offset's name, as Go prints it
+	// The offset's name may follow, as Java, JavaScript or Go prints it.
+	spaced := c.skip(" ")
+	if c.next('[') && bytes.HasSuffix(c.rest, []byte("]")) || c.next('(') && bytes.HasSuffix(c.rest, []byte(")")) {
+		c.rest = nil
+	} else if spaced {
 		c.require(len(c.word()) > 0)
 	}
 	c.seconds -= sign * (3600*hours + 60*minutes)

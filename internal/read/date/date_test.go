@@ -15,7 +15,8 @@ func TestReadsWhatPackageTimeWrites(t *testing.T) {
 		"2006-01-02 15:04-07": Unordered, "2006-01-02 15:04:05 UTC": Unordered, "20060102T150405Z0700": Unordered,
 		"2006/1/2": Unordered, "2006.01.02": Unordered, "2006-01": Unordered, "02.01.2006": DayFirst,
 		time.ANSIC: Unordered, time.RubyDate: Unordered, "Mon Jan _2 15:04:05 UTC 2006": Unordered, "01/2006": Unordered, "1-2006": Unordered,
-		"2006M01": Unordered, "2006 Jan": Unordered,
+		"2006M01": Unordered, "2006/01": Unordered, "2006-01-02T15:04:05-07:00[Europe/Paris]": Unordered,
+		"Mon Jan 02 2006 15:04:05 GMT-0700 (Central European Time)": Unordered, "2006 Jan": Unordered,
 		"2 Jan 2006": Unordered, "02-Jan-06": Unordered, "02Jan2006": Unordered, "02/Jan/2006:15:04:05 -0700": Unordered,
 		"January 2, 2006": Unordered, "Monday, Jan. 2 2006 3:04pm": Unordered, "Jan 2006": Unordered,
 		"02/01/2006": DayFirst, "2-1-06 15:04": DayFirst, "1/2/2006 3:04:05 PM": MonthFirst, "01.02.06": MonthFirst,
@@ -58,7 +59,7 @@ func TestRefusals(t *testing.T) {
 		"", "12", "20240131", "2024.01", "2024-13-01", "2023-02-29", "2024-01-00", "01/02/2024", "1.2.3", "10.1.12.5", "18-24",
 		"May", "Mar 5", "Monday", "2024-01-31x", "2024-01-31 25:00", "2024-01-31 10:61", "2024-01-31 13:00 PM",
 		"2024-01-31 10:00 CST", "2024-01-31T10:00+99", "2024Q5", "2024Q0", "Q5 2024", "2024M13", "2024-W53", "2024X1",
-		"2024Q1x", "13/2024", "1/1000", "01.2024", "31 Jan 40", "31 Jan 68", "Mon Jan 12 09:30:00 CST 2024",
+		"Jan 12 09:30:00", "12 Jan 09:30:00", "2024/1", "2024Q1x", "13/2024", "1/1000", "01.2024", "31 Jan 40", "31 Jan 68", "Mon Jan 12 09:30:00 CST 2024",
 	} {
 		if got, ok := Parse([]byte(text), Unordered, 0); ok {
 			t.Errorf("%q gave %v", text, got)

@@ -292,21 +292,19 @@ func (s *search) layoutOf(header *line) (layout, error) {
 	if header.numbers == 0 {
 		l.line = bytes.Clone(bytes.TrimRight(written, "\r\n"))
 	}
-	var above *line
-	if l.titles > 0 {
-		above = s.split(s.starts[l.titles-1], header.start, l.separator)
-	}
-	mayBeRow := above != nil && above.start+above.size == header.start && above.fits(header.width) && above.numbers > 0 && 2*above.width > header.width
+	above := s.rowsAbove(header, l.titles)
 
 	// The first row is awaited only if it could change the layout.
 	var row *line
-	if mayBeRow || header.width < len(header.cells) || cell.IsQuoted(header.cells[0]) || l.separator == '\t' || l.separator == blanks {
+	if len(above) > 0 || header.width < len(header.cells) || cell.IsQuoted(header.cells[0]) || l.separator == '\t' || l.separator == blanks {
 		if row = s.rowUnder(header, false); row == nil && !s.final {
 			return l, errTooFewLines
 		}
 	}
 	alike := func(a, b []byte) bool { return s.sortOf(a)*s.sortOf(b) >= 0 }
-	if mayBeRow && (row == nil || !row.fits(header.width) || slices.EqualFunc(above.cells[:header.width], row.cells[:header.width], alike)) {
+	if slices.ContainsFunc(above, func(a *line) bool {
+		return row == nil || !row.fits(header.width) || slices.EqualFunc(a.cells[:header.width], row.cells[:header.width], alike)
+	}) {
 		return l, fmt.Errorf("the header is on line %d, and the lines above it are rows, as after sorting; move it to the top, or start each title with #", s.lineOf(header.start))
 	}
 	width := header.width
@@ -318,6 +316,22 @@ func (s *search) layoutOf(header *line) (layout, error) {
 	}
 	l.names, l.header = header.names()[:width], header.appendTo(nil, width, false)
 	return l, nil
+}
+
+// rowsAbove returns those of the titles that may be rows: they have numbers, and
+// they and all between them and the header have its width.
+func (s *search) rowsAbove(header *line, titles int) (rows []*line) {
+	end := header.start
+	for _, start := range slices.Backward(s.starts[:titles]) {
+		l := s.split(start, end, header.separator)
+		if start+l.size != end || !l.fits(header.width) {
+			break
+		}
+		if end = start; l.numbers > 0 && 2*l.width > header.width {
+			rows = append(rows, l)
+		}
+	}
+	return rows
 }
 
 // sortOf is 1 for a cell with a number, an amount or a time, -1 for a word, and 0 if it is missing.

@@ -51,7 +51,7 @@ func (d *delimitedDecoder) checkSeams(c *cell.Batch) {
 		for j := range d.names {
 			summary = summary || cell.IsSummaryLabel(d.grid.Column(j).Value(row))
 		}
-		if s.joined && s.line > 0 && (summary || s.summary) && !d.origin.Options.KeepTotals {
+		if s.joined && s.line > 0 && summary != s.summary && !d.origin.Options.KeepTotals {
 			c.Stop(row, "the header is repeated above this line, beside a row of totals; name the joined files one by one, or say Options.KeepTotals if that row is an observation")
 			return
 		}
@@ -82,10 +82,11 @@ func (d *delimitedDecoder) startsTable(row int) (heading int, second bool) {
 		}
 	}
 	var words, overNumbers []string
+	hasNumber := false
 	for j, raw := range r.cells {
 		switch sort := d.sortOf(raw); {
 		case sort > 0:
-			return 0, len(r.cells) == d.seams.heading
+			hasNumber = true
 		case sort < 0:
 			word := string(bytes.TrimPrefix(cell.ValueOf(raw), []byte(byteOrderMark)))
 			if words = append(words, word); j < len(d.numeric) && d.numeric[j] > 0 {
@@ -94,6 +95,8 @@ func (d *delimitedDecoder) startsTable(row int) (heading int, second bool) {
 		}
 	}
 	switch {
+	case hasNumber: // as a name may be, such as 2024
+		return 0, len(r.cells) == d.seams.heading || source.CountWanted(d.names, words) > 1
 	case r.stray || len(words) < 2 || len(slices.Compact(slices.Sorted(slices.Values(words)))) < len(words):
 		return 0, false
 	case source.CountWanted(d.names, words) > 1:

@@ -41,7 +41,7 @@ type verdict int
 const (
 	observation verdict = iota
 	summary             // of those rows
-	covering            // totals of them and more, it seems
+	covering            // totals, it seems, but not of just those
 )
 
 // How a row is labelled. The number is how many columns must bear the label out.
@@ -59,8 +59,9 @@ func judge(row []float64, sums []sum, label int) verdict {
 	const (
 		arithmetic = 1e-9 // the relative error of adding floats
 		rounding   = 1e-3 // and of a total that was rounded to be shown
+		manyParts  = 10   // the sum of so many like values is not met by chance
 	)
-	var numbers, equal, telling, near, beyond, means int
+	var numbers, equal, telling, near, striking, beyond, means int
 	for j, x := range row {
 		s := sums[j]
 		if math.IsNaN(x) || s.n < 2 || s.n < leastRows && label != byWord {
@@ -68,12 +69,15 @@ func judge(row []float64, sums []sum, label int) verdict {
 		}
 		// Only a sum of like signs is greater than all its parts together, in squares.
 		isLarge := x*x > s.squares && s.total != 0
-		beyond += truth(isLarge && x/s.total >= 1 && s.n > 2)
+		// Totals fall short of the sum where rows overlap, as visitors do.
+		beyond += truth(isLarge && (x/s.total >= 1 || x*x >= manyParts*s.squares) && s.n > 2)
 		if s.partial {
 			continue
 		}
 		numbers++
-		near += truth(isLarge && math.Abs(x/s.total-1) <= rounding)
+		if isLarge && math.Abs(x/s.total-1) <= rounding {
+			near, striking = near+1, striking+truth(x*x >= manyParts*s.squares)
+		}
 		if math.Abs(x-s.total) <= arithmetic*math.Sqrt(s.n*s.squares) {
 			// A series that doubles is its own sum, and stays below three times its squares.
 			equal, telling = equal+1, telling+truth(isLarge && x*x >= 3*s.squares)
@@ -82,7 +86,7 @@ func judge(row []float64, sums []sum, label int) verdict {
 		means += truth(s.n >= leastRows && math.Abs(x-mean) < 0.01*math.Sqrt(s.squares/s.n-mean*mean))
 	}
 	switch {
-	case telling >= 2 && 2*equal >= numbers:
+	case striking > 0, telling >= 2 && 2*equal >= numbers:
 		return summary
 	case label == unlabelled:
 		return observation

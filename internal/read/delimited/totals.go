@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/kernel"
 	"github.com/blr-go/blr/internal/read/cell"
 	"github.com/blr-go/blr/internal/read/number"
 )
@@ -20,23 +21,30 @@ const (
 	sampledCells = 10_000
 )
 
-// totals is what is known of the rows that have been passed on. Totals in the
-// first or the last row would pass for an extreme observation.
+// totals is what is known of the rows that have been passed on. A row of totals
+// would pass for an extreme observation.
 type totals struct {
 	sums   []sum // by column
 	rows   int
 	levels map[string]bool // labels that ordinary rows have, among the sampled cells
 	foot   string          // a note of what was left out there
 
-	first struct {
-		numbers  []float64
-		label    int
-		about    string // for a message
-		setAside bool
-	}
+	first    suspect
+	suspects []suspect // labelled rows below it that outweigh all above them
 }
 
-const coversMore = "looks like totals, but of more rows than are listed; delete the row, or say Options.KeepTotals if it is an observation"
+// A suspect is a row to be set beside the sums of the whole table.
+type suspect struct {
+	numbers  []float64
+	label    int
+	about    string // for a message
+	setAside bool
+}
+
+const (
+	wayOut      = "; delete such rows, or say Options.KeepTotals if they are observations"
+	coversOther = "looks like totals, but not of the rows that are listed" + wayOut
+)
 
 // leaveOutTotals takes totals out of the batch, and the empty rows that
 // spreadsheets leave below a table. A row that would be one of those if the table
@@ -58,7 +66,7 @@ func (d *delimitedDecoder) leaveOutTotals(c *cell.Batch) {
 	found, added := observation, 0
 	for row := d.footStart(c, end); watched && row < end && found == observation; row++ {
 		if hasNumber(c, row) {
-			d.add(t, c, added, row)
+			d.passOn(c, added, row)
 			if added, found = row, judge(d.numbers(c, row), t.sums, d.label(row)); found != observation {
 				end = row
 			}
@@ -71,14 +79,65 @@ func (d *delimitedDecoder) leaveOutTotals(c *cell.Batch) {
 	case !d.isLast(c) && !overdue:
 		d.input.Hold(&d.block, c, end)
 	case found == covering:
-		c.Stop(end, d.quote(end)+" "+coversMore)
+		c.Stop(end, d.quote(end)+" "+coversOther)
 	case found == summary:
 		t.foot = fmt.Sprintf("left out the totals or averages from line %d on: %s", d.block.LineOf(end), d.quote(end))
 		fallthrough
 	default:
 		c.Truncate(end)
 	}
-	d.add(t, c, added, end)
+	if watched {
+		d.passOn(c, added, end)
+	}
+}
+
+// passOn adds up rows that are not at the foot, and stops at a subtotal among
+// them. Where its label is read it is a level, and shows in the model.
+func (d *delimitedDecoder) passOn(c *cell.Batch, from, to int) {
+	t := &d.totals
+	for _, row := range t.heavyRows(c, from, to) {
+		d.add(t, c, from, row)
+		from = row
+		if column := d.labelOf(row); column >= 0 && t.rows > 0 {
+			s := suspect{numbers: d.numbers(c, row), label: byWord, about: d.about(row)}
+			if t.suspects = append(t.suspects, s); !d.isField(column) && judge(s.numbers, t.sums, byWord) == summary {
+				c.Stop(row, d.quote(row)+" holds the totals of the rows above it, and more rows follow"+wayOut)
+			}
+		}
+	}
+	d.add(t, c, from, to)
+}
+
+// heavyRows lists the rows that have a number whose square exceeds all above it
+// together. Each doubles that sum, so there are few.
+func (t *totals) heavyRows(c *cell.Batch, from, to int) (rows []int) {
+	for i, f := range c.Fields {
+		if f.Index < 0 || c.Columns[i].Kind != columnar.Number {
+			continue
+		}
+		values, squares := c.Columns[i].Numbers[from:to], t.sums[f.Index].squares
+		if kernel.Dot(values, values) <= squares {
+			continue
+		}
+		for row, x := range values {
+			if x*x > squares {
+				rows = append(rows, from+row)
+			}
+			if !math.IsNaN(x) {
+				squares += x * x
+			}
+		}
+	}
+	slices.Sort(rows)
+	return slices.Compact(rows)
+}
+
+func (d *delimitedDecoder) about(row int) string {
+	return fmt.Sprintf("line %d, %s,", d.block.LineOf(row), d.quote(row))
+}
+
+func (d *delimited) isField(column int) bool {
+	return slices.ContainsFunc(d.plan.Fields, func(f columnar.Field) bool { return f.Index == column })
 }
 
 // isLast reports whether the batch reaches the end of the table.
@@ -120,31 +179,32 @@ func (d *delimitedDecoder) takeFirstRow(c *cell.Batch) bool {
 			return false
 		}
 	}
-	first.about = fmt.Sprintf("line %d, %s,", d.block.LineOf(0), d.quote(0))
-	if first.setAside {
+	if first.about = d.about(0); first.setAside {
 		d.input.DropFirstRow(&d.block, c, d)
 	}
 	return true
 }
 
-// finishTotals sets the first row beside the sums of the whole table, and says what was left out.
+// finishTotals sets the suspects beside the sums of the whole table, and says what was left out.
 func (d *delimitedDecoder) finishTotals(c *cell.Batch) {
 	if d.totals.foot != "" {
 		d.origin.Note("%s", d.totals.foot)
 	}
-	first, rest := &d.totals.first, slices.Clone(d.totals.sums)
-	for j, x := range first.numbers {
-		if s := &rest[j]; !first.setAside && !math.IsNaN(x) {
-			s.n, s.total, s.squares = s.n-1, s.total-x, s.squares-x*x
+	for i, row := range slices.Insert(d.totals.suspects, 0, d.totals.first) {
+		rest := slices.Clone(d.totals.sums)
+		for j, x := range row.numbers {
+			if s := &rest[j]; !row.setAside && !math.IsNaN(x) {
+				s.n, s.total, s.squares = s.n-1, s.total-x, s.squares-x*x
+			}
 		}
-	}
-	switch found := judge(first.numbers, rest, first.label); {
-	case first.setAside && found == summary:
-		d.origin.Note("left out %s which holds the totals", first.about)
-	case first.setAside:
-		c.Fail(errors.New(d.origin.Name + ": " + first.about + " " + coversMore))
-	case found == summary:
-		c.Fail(fmt.Errorf("%s: %s holds the sums or the means of the other rows; delete it, or say Options.KeepTotals if it is an observation", d.origin.Name, first.about))
+		switch found := judge(row.numbers, rest, row.label); {
+		case row.setAside && found == summary:
+			d.origin.Note("left out %s which holds the totals", row.about)
+		case row.setAside, i > 0 && found == covering:
+			c.Fail(errors.New(d.origin.Name + ": " + row.about + " " + coversOther))
+		case found == summary:
+			c.Fail(errors.New(d.origin.Name + ": " + row.about + " holds the sums or the means of the other rows" + wayOut))
+		}
 	}
 }
 
@@ -186,8 +246,7 @@ func (d *delimitedDecoder) label(row int) int {
 	if d.labelOf(row) >= 0 {
 		return byWord
 	}
-	isField := slices.ContainsFunc(d.plan.Fields, func(f columnar.Field) bool { return f.Index == 0 })
-	return byGap * truth(!isField && len(d.grid.Column(0).Value(row)) == 0)
+	return byGap * truth(!d.isField(0) && len(d.grid.Column(0).Value(row)) == 0)
 }
 
 // numbers returns a row's numbers by column, and NaN for its other cells.

@@ -48,7 +48,7 @@ func TestTotals(t *testing.T) {
 		"below an average":    {five + "Mean,3,4\nSum,15,20\n", 5, true},
 		"All":                 {five + "All,15,20\n", 5, true},
 		"no label":            {five + ",15,20\n", 5, true},
-		"foreign label":       {five + "Итого,15,20\n", 5, true},
+		"any label":           {five + "World,15,20\n", 5, true},
 		"with a ratio":        {five + "Total,15,4.1\n", 5, true},
 		"in a column of days": {"x,y\n2024-01-01,2\n2024-01-02,3\nTotal,5\n", 2, true},
 		"in another column":   {"x,g,y\n2020,a,1\n2020,b,2\n2020,Subtotal,3\n", 2, true},
@@ -69,9 +69,25 @@ func TestTotals(t *testing.T) {
 		"first, over days":       {"x,y\nTotal,5\n2024-01-01,2\n2024-01-02,3\n", 2, true},
 		"first and last":         {header + "Total,15,20\n" + rows + "Total,15,20\n", 5, true},
 		"first, unlisted rows":   {header + "Total,150,200\n" + rows, stops, false},
-		"first, foreign label":   {header + "Итого,15,20\n" + rows, stops, false},
+		"first, any label":       {header + "World,15,20\n" + rows, stops, false},
 		"first, of joined files": {five + "Total,15,20\n" + five + "Total,15,20\n", stops, false},
 
+		"a longer label":      {five + "**Total:** account,15,4.1\n", 5, true},
+		"foreign, and a mean": {five + "合计,15,4.1\n", 5, true},
+		"of many, any label":  {long + "World,20001,2\n", 20_000, true},
+		"first, All pages":    {header + "All pages,15,20\n" + rows, 5, true},
+		"first, foreign":      {header + "Итого,15,20\n" + rows, 5, true},
+		"first, foreign, off": {header + "Razem,150,200\n" + rows, stops, false},
+		"above a count":       {five + "Total,15,20\nCount,5,5\n", 5, true},
+		"above a number":      {long + "Total,20000,40000\nSource: ONS,2024,\n", stops, false},
+		"short of the sums":   {long + "Total,15000,30000\n", stops, false},
+		"second":              {header + "Average,1,2\nTotal,20000,40000\n" + many, stops, false},
+		"sorted in":           {five + "Total,20015,40020\n" + many, stops, false},
+		"subtotals":           {five + "North Total,15,20\n" + rows + "South Total,15,20\n", stops, false},
+		"a late subtotal":     {long + "Subtotal,20000,40000\n" + many + many, stops, false},
+
+		"a large film":        {five + "Total Recall,30,30\n" + many, 20_006, false},
+		"a level, joined":     {header + "All,1,2\n" + header + "All,2,3\n", 2, false},
 		"a word in a title":   {header + "Up,1,2\nJaws,2,7\nMean Girls,3,9\n", 3, false},
 		"a company":           {header + "Shell,1,5\nBP,4,2\nEni,3,3\nTotal,2,4\n", 4, false},
 		"a company first":     {header + "Total,4,5\nShell,1,5\nBP,4,2\nEni,3,3\n", 4, false},
@@ -106,7 +122,7 @@ func TestFirstRowTotalsPastTheLimit(t *testing.T) {
 		t.Errorf("got %d rows, %q, %v", got, notes, err)
 	}
 	_, _, err = readOnly(t, "g,x,y\nTotal,1e6,1e7\n"+rows, read.Options{}, "x", "y")
-	readtest.WantParts(t, fmt.Sprint(err), "line 2", "more rows than are listed")
+	readtest.WantParts(t, fmt.Sprint(err), "line 2", "not of the rows that are listed")
 }
 
 func TestMoreHeaders(t *testing.T) {
@@ -124,6 +140,8 @@ func TestMoreHeaders(t *testing.T) {
 		{"x,y\na,2\nb,oops\nc,4\n", 2, ""},
 		{"x,y\n1,2\nlost the link, trying again, later\n3,4\n", 2, ""},
 		{"a,1\nb,2\nx,y\n", 0, "above it are rows"},
+		{"7,14\n8,\nNA,NA\nx,y\n1,2\n", 0, "above it are rows"},
+		{"x,y,2020\n1,2,3\ny,x,2020\n4,3,1\n", 0, "second table"},
 		{"x,y\n1,2\ny,x\n4,3\n", 0, `in:3: "y,x" belongs to a second table`},
 		{"x,y\n1,2\nu,v\n4,3\n", 0, "second table"},
 		{"x,y\n1,2\nx,y,z\n", 0, "second table"},
