@@ -181,7 +181,7 @@ func TestOverlapsCountOnceOrStop(t *testing.T) {
 		{"the same first rows awaiting labels", []string{logOf(withRow(first, 0, "")), logOf(withRow(all, 0, ""), []string{"0,1,2\n"})}, ""},
 		{"its last ten rows", []string{logOf(all), logOf(all[1090:])}, "holds the end"},
 		{"a rolling export", []string{logOf(first), logOf(all[100:])}, "holds the end"},
-		{"newest first", []string{logOf(backwards(first)), logOf(backwards(all))}, "holds the end"},
+		{"newest first", []string{logOf(backwards(first)), logOf(backwards(all))}, "holds the start"},
 		{"an early label comes late", []string{logOf(withRow(all, 4, "")), logOf(all)}, "never learned"},
 		{"a later label comes late", []string{logOf(withRow(all, 499, "")), logOf(all)}, "differs from it"},
 	} {

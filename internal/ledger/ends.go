@@ -2,10 +2,10 @@ package ledger
 
 import "slices"
 
-// An endFinder looks for the ends of known sources in an input.
+// An endFinder looks for both ends of known sources in an input.
 type endFinder struct {
 	windows []window        // one for each length of end
-	sources map[Hash]int64  // the length of the source with each end
+	sources map[Hash]int64  // the length of the source with each end, and atHead for each head
 	filter  [1 << 10]uint64 // a bit for the top 16 of each end, which spares most rows the map
 	recent  []uint64        // the last rows, after zeros
 	rows    int64
@@ -17,26 +17,34 @@ type window struct {
 	hash, power uint64 // power is base to the rows
 }
 
-// A knownEnd says that a source of some length ends at a row of the input.
+// A knownEnd says that a source of some length ends at a row of the input, or
+// that the head of one does.
 type knownEnd struct{ row, length int64 }
+
+const atHead = -1 // for a length
 
 func newEndFinder(sources []source) *endFinder {
 	f := &endFinder{sources: make(map[Hash]int64), recent: make([]uint64, maxEndRows)}
 	for _, s := range sources {
-		if s.EndRows == 0 {
-			continue
-		}
-		f.sources[s.End] = s.Rows
-		f.filter[s.End>>54] |= 1 << (s.End >> 48 & 63)
-		if !slices.ContainsFunc(f.windows, func(w window) bool { return w.rows == s.EndRows }) {
-			w := window{rows: s.EndRows, power: 1}
-			for range w.rows {
-				w.power *= base
-			}
-			f.windows = append(f.windows, w)
-		}
+		f.add(s.Head, s.HeadRows, atHead)
+		f.add(s.End, s.EndRows, s.Rows)
 	}
 	return f
+}
+
+func (f *endFinder) add(end Hash, rows int, length int64) {
+	if rows == 0 {
+		return
+	}
+	f.sources[end] = length
+	f.filter[end>>54] |= 1 << (end >> 48 & 63)
+	if !slices.ContainsFunc(f.windows, func(w window) bool { return w.rows == rows }) {
+		w := window{rows: rows, power: 1}
+		for range rows {
+			w.power *= base
+		}
+		f.windows = append(f.windows, w)
+	}
 }
 
 // find takes the next rows, and returns the first known end among them, if any.
@@ -52,7 +60,9 @@ func (f *endFinder) find(hashes []uint64) (first knownEnd) {
 			if h = h*base + (row - leaving[k]*w.power); f.filter[h>>54]>>(h>>48&63)&1 == 0 {
 				continue
 			}
-			if length, at := f.sources[Hash(h)], f.rows+int64(k)+1; length > 0 && (first.row == 0 || at < first.row) {
+			// A head at the start of the input is left to the match, which can tell more.
+			length, at := f.sources[Hash(h)], f.rows+int64(k)+1
+			if (length > 0 || length == atHead && at > int64(w.rows)) && (first.row == 0 || at < first.row) {
 				first = knownEnd{at, length}
 			}
 		}

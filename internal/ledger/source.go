@@ -22,6 +22,9 @@ type source struct {
 	// End is the hash of the fewest last rows that are telling, if any are.
 	End     Hash `json:"end,omitempty"`
 	EndRows int  `json:"end_rows,omitempty"`
+	// Head is the same of the first rows.
+	Head     Hash `json:"head,omitempty"`
+	HeadRows int  `json:"head_rows,omitempty"`
 }
 
 const (
@@ -37,7 +40,7 @@ func mark(h Hash) uint16 { return uint16(fold(uint64(h), base)) }
 
 func (s source) damaged() bool {
 	return s.Rows < 1 || len(s.Marks) != bits.Len64(uint64(s.Rows)) || s.Start < 0 || s.Start > s.Rows ||
-		s.EndRows < 0 || int64(s.EndRows) > min(s.Rows, maxEndRows)
+		min(s.EndRows, s.HeadRows) < 0 || int64(max(s.EndRows, s.HeadRows)) > min(s.Rows, maxEndRows)
 }
 
 // A trait is something that two sources share only if they share rows.
@@ -88,10 +91,39 @@ type trail struct {
 	evidence evidence
 	numeric  bool // some number is neither 0 nor 1
 
-	// The last rows, oldest first.
+	first, last edge
+}
+
+// An edge is the rows at one end of an input, in their order.
+type edge struct {
 	hashes    []uint64
 	responses []float64
-	digits    []int
+	digits    []int // of the outermost
+}
+
+// telling returns how many rows are telling, from the first on, or 0 if all are not.
+func (e edge) telling() int {
+	var found evidence
+	for i, hash := range e.hashes {
+		found.add(hash, e.responses[i], func() int {
+			// Digits say nothing if the row repeats, as prices from a list do.
+			if i >= rareRows || slices.Contains(e.hashes[i+1:], hash) {
+				return 0
+			}
+			return e.digits[i]
+		})
+		if found.telling() {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// backwards returns the last n of s, from the last on.
+func backwards[E any](s []E, n int) []E {
+	s = slices.Clone(s[max(0, len(s)-n):])
+	slices.Reverse(s)
+	return s
 }
 
 // add takes the rows that teach, from up to to.
@@ -114,11 +146,18 @@ func (t *trail) add(r *Rows, from, to int) {
 			t.Marks = append(t.Marks, mark(t.Hash))
 		}
 	}
-	t.hashes = slide(t.hashes, maxEndRows, r.hashes[from:to]...)
-	t.responses = slide(t.responses, maxEndRows, r.responses[from:to]...)
+	first, last := &t.first, &t.last
+	for k := from; k < to && len(first.hashes) < maxEndRows; k++ {
+		if first.hashes, first.responses = append(first.hashes, r.hashes[k]), append(first.responses, r.responses[k]); len(first.digits) < rareRows {
+			digits, _ := r.describe(k)
+			first.digits = append(first.digits, digits)
+		}
+	}
+	last.hashes = slide(last.hashes, maxEndRows, r.hashes[from:to]...)
+	last.responses = slide(last.responses, maxEndRows, r.responses[from:to]...)
 	for k := max(from, to-rareRows); k < to; k++ {
 		digits, _ := r.describe(k)
-		t.digits = slide(t.digits, rareRows, digits)
+		last.digits = slide(last.digits, rareRows, digits)
 	}
 }
 
@@ -156,22 +195,10 @@ func (t *trail) finish() source {
 	s := t.source
 	s.Marks, s.Alike = slices.Clip(s.Marks), t.alike()
 
-	n := min(len(t.hashes), maxEndRows)
-	hashes, responses := t.hashes[len(t.hashes)-n:], t.responses[len(t.responses)-n:]
-	var e evidence
-	for back := 1; back <= n && s.EndRows == 0; back++ {
-		i := n - back
-		e.add(hashes[i], responses[i], func() int {
-			// Digits say nothing if the row repeats, as prices from a list do.
-			if back > rareRows || slices.Contains(hashes[:i], hashes[i]) {
-				return 0
-			}
-			return t.digits[len(t.digits)-back]
-		})
-		if e.telling() {
-			s.End, _ = extend(0, 0, hashes[i:])
-			s.EndRows = back
-		}
-	}
+	last := t.last
+	s.HeadRows = t.first.telling()
+	s.EndRows = edge{backwards(last.hashes, maxEndRows), backwards(last.responses, maxEndRows), backwards(last.digits, rareRows)}.telling()
+	s.Head, _ = extend(0, 0, t.first.hashes[:s.HeadRows])
+	s.End, _ = extend(0, 0, last.hashes[len(last.hashes)-s.EndRows:])
 	return s
 }

@@ -257,6 +257,8 @@ func (w *Watch) settle(fate Fate, n int) error {
 		return nil
 	case fate == Skip:
 		w.Skipped += w.held
+	case w.end.length == atHead:
+		return repeatf("the input holds the start of one that was learned before, within its first %d usable rows, so some of its rows would count twice", w.end.row)
 	case w.end.row > w.end.length:
 		return repeatf("the input holds the end of one that was learned before, after %d usable rows where that had %d, so some of them were never learned and the rest would count twice", w.end.row, w.end.length)
 	case w.end.row > 0:

@@ -57,7 +57,7 @@ type Reader struct {
 	reading columnar.Reading
 	told    ways // by this table's columns
 	assumed ways // for its columns
-	digits  []digits
+	digits  []Digits
 }
 
 // NewReader reads fields of a table with the given header. The settings have
@@ -68,7 +68,7 @@ func NewReader(o Settings, header []string, fields []columnar.Field, awaitTurn f
 		fields: fields, missing: o.Missing(), awaitTurn: awaitTurn, reading: o.Stated.Over(o.Remembered),
 		stated:     wayNamed(o.Stated.Decimal) | wayNamed(o.Stated.DateOrder),
 		remembered: wayNamed(o.Remembered.Decimal) | wayNamed(o.Remembered.DateOrder),
-		digits:     make([]digits, len(fields)),
+		digits:     make([]Digits, len(fields)),
 	}
 	r.firstYear = r.reading.FirstYear
 	for _, f := range fields {

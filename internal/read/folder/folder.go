@@ -58,7 +58,12 @@ func Open(o *source.Origin, open Opener) (source.Table, error) {
 		return nil, errors.New("the folder has no file with any content, other than those whose names start with . or _")
 	}
 	t := &table{origin: o, open: open, files: files}
+	stems := map[string]file{}
 	for _, f := range files {
+		if twin, ok := stems[f.stem()]; ok {
+			return nil, fmt.Errorf("%s and %s may hold the same rows, which would count twice; move one out of the folder, or name the files one by one", t.relative(twin), t.relative(f))
+		}
+		stems[f.stem()] = f
 		p, err := t.openPart(f, nil)
 		if err != nil {
 			return nil, err

@@ -113,6 +113,7 @@ func TestStrayFilesStopBeforeAnyRow(t *testing.T) {
 		`b.csv: it has a column "z", which a.csv lacks`:   {"a.csv": good, "b.csv": "x,y,z\n1,2,3\n"},
 		`it is partitioned by ["g"], but a.csv by []`:     {"a.csv": good, "g=1/a.csv": good},
 		"b.parquet: cannot read this Parquet file":        {"a.csv": good, "b.parquet": "PAR1\x15"},
+		"a.csv and a.tsv.gz may hold the same rows":       {"a.csv": good, "a.tsv.gz": good},
 		"_delta_log says which files":                     {"a.csv": good, "_delta_log/0.json": "{}"},
 		"the folder has no file":                          {"_SUCCESS": "", "a.csv": ""},
 	} {

@@ -22,6 +22,18 @@ type file struct {
 	keys, values []string // of the folders named key=value above it; "" is a missing value
 }
 
+// stem returns the path without the endings that say how the rows are stored.
+func (f file) stem() string {
+	for path := f.path; ; {
+		switch ending := filepath.Ext(path); strings.ToLower(ending) {
+		case ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather", ".xlsx", ".gz", ".zst", ".bak":
+			path = strings.TrimSuffix(path, ending)
+		default:
+			return path
+		}
+	}
+}
+
 // list appends the files under the folder that parent describes.
 func list(files []file, parent file, depth int) ([]file, error) {
 	if depth > maxDepth {

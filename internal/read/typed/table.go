@@ -36,9 +36,9 @@ type table struct {
 	types  []Type
 
 	keepRows  bool
-	needed    []int         // columns
-	digits    []*digits     // by column; nil unless it has integers that are read as numbers
-	codes     []atomic.Bool // by column: its strings were settled as categories for being all digits
+	needed    []int          // columns
+	digits    []*cell.Digits // by column; nil unless it has integers that are read as numbers
+	codes     []atomic.Bool  // by column: its strings were settled as categories for being all digits
 	chunkRows int
 	rows      int64 // read so far
 }
@@ -71,14 +71,14 @@ func (t *table) AppendHeader(dst []byte) []byte { return cell.AppendNames(dst, t
 func (t *table) Plan(p source.Plan) (int, error) {
 	t.keepRows = p.KeepRows
 	needed := make([]bool, len(t.types))
-	t.digits, t.codes = make([]*digits, len(t.types)), make([]atomic.Bool, len(t.types))
+	t.digits, t.codes = make([]*cell.Digits, len(t.types)), make([]atomic.Bool, len(t.types))
 	for _, f := range p.Fields {
 		if t.types[f.Index].Storage == Unreadable {
 			return 0, fmt.Errorf("column %q holds nested or binary data, not numbers, text or times; leave it out of the formula", f.Name)
 		}
 		needed[f.Index] = true
 		if column := t.types[f.Index]; (column.Storage == Decimals || column.Storage == Unsigned) && column.Scale == 0 && column.isDirect(f.Kind) && !f.Clock {
-			t.digits[f.Index] = new(digits)
+			t.digits[f.Index] = new(cell.Digits)
 		}
 	}
 	for j, column := range t.types {
@@ -111,7 +111,9 @@ func (d *decoder) Read() error {
 	return source.Guard(d.format, func() (err error) {
 		if d.len, err = d.store.Advance(d.chunkRows); err != nil {
 			for j := 0; j < len(d.digits) && err == io.EOF; j++ { //nolint:errorlint // a wrapped EOF is a file cut short
-				err = cmp.Or(d.digits[j].verdict(d.names[j]), err)
+				if digits := d.digits[j]; digits != nil && digits.Problem() != "" {
+					return source.Refuse("%s, or write it as timestamps or as categories", digits.Problem())
+				}
 			}
 			return err
 		}
@@ -145,8 +147,14 @@ func (d *decoder) load(column int) error {
 	if err := d.store.Load(v, column, d.len); err != nil {
 		return fmt.Errorf("column %q: %w", d.names[column], err)
 	}
-	if watcher := d.digits[column]; watcher != nil {
-		watcher.watch(v)
+	var spelt []byte
+	for row, digits := 0, d.digits[column]; digits != nil && !digits.Harmless() && row < len(v.ints); row++ {
+		if x := float64(v.ints[row]); !v.IsNull(row) {
+			if spelt = v.spell(spelt[:0], row); v.Storage == Unsigned {
+				x = float64(uint64(v.ints[row]))
+			}
+			digits.See(x, spelt, func() string { return fmt.Sprintf("column %q: %s ", d.names[column], spelt) })
+		}
 	}
 	for i := 0; v.Start != nil && i < len(v.ints); i++ {
 		v.ints[i] = v.Start(v.ints[i])
