@@ -48,9 +48,7 @@ func sift(ctx context.Context, m *engine.Model, use encode.Use, o Options, src S
 		}
 		return err
 	}
-	err = feed.Run(ctx, t, m, use,
-		feed.Parallel(func(p *feed.Piece[ledger.Rows]) error { feed.Hash(&p.Own, sieve, p); return nil }),
-		feed.InOrder(func(p *feed.Piece[ledger.Rows]) error { return takeAll(feed.Sift(nil, sieve, p, &p.Own)) }))
+	err = feed.Run(ctx, t, m, use, feed.InOrder(func(p *feed.Piece[struct{}]) error { return takeAll(feed.Sift(nil, sieve, p)) }))
 	if err == nil {
 		err = takeAll(sieve.Close())
 	}

@@ -56,7 +56,6 @@ type stream struct {
 
 // streamed is one piece's scratch.
 type streamed struct {
-	hashed ledger.Rows
 	lots   []feed.Lot
 	dists  [][]blr.Dist // by lot
 	text   []byte
@@ -107,9 +106,8 @@ func (s *stream) run(ctx context.Context, o Options, src Source, g *follow.Gener
 		return known
 	})
 	err = feed.Run(ctx, t, s.model, encode.Streaming,
-		feed.Parallel(func(p *feed.Piece[streamed]) error { feed.Hash(&p.Own.hashed, s.sieve, p); return nil }),
 		feed.InOrder(func(p *feed.Piece[streamed]) error {
-			return s.learn(&p.Own, func() ([]feed.Lot, error) { return feed.Sift(p.Own.lots[:0], s.sieve, p, &p.Own.hashed) })
+			return s.learn(&p.Own, func() ([]feed.Lot, error) { return feed.Sift(p.Own.lots[:0], s.sieve, p) })
 		}),
 		feed.Parallel(func(p *feed.Piece[streamed]) error { s.format(&p.Own); return nil }),
 		feed.InOrder(func(p *feed.Piece[streamed]) error { return s.write(&p.Own) }))

@@ -11,6 +11,7 @@ import (
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/ledger"
 	"github.com/blr-go/blr/internal/read"
 	"github.com/blr-go/blr/internal/terms"
 )
@@ -23,6 +24,8 @@ type Piece[T any] struct {
 	Rows   encode.Rows     // made of them
 	Before int64           // how many of the table's rows came earlier
 	Own    T               // the stages' own scratch
+
+	hashed ledger.Rows
 }
 
 // A Stage is one step of the work on each piece.
@@ -52,7 +55,11 @@ func Run[T any](ctx context.Context, t *Table, m *engine.Model, use encode.Use, 
 			if p.Chunk, p.Cells = c, &c.Batch; t.Lasting {
 				p.Cells, p.Rows = c.Clone(), encode.Rows{}
 			}
-			return t.Blame(m.Encoder().Encode(&p.Rows, p.Cells, use))
+			err := m.Encoder().Encode(&p.Rows, p.Cells, use)
+			if err == nil && t.hashing { // here, while the cells are in this core's cache
+				p.hashed.Set(p.Cells, p.Rows.Taught(), p.Rows.Observed)
+			}
+			return t.Blame(err)
 		}),
 		InOrder(func(p *Piece[T]) error {
 			p.Before, p.Rows.Reading, before = before, p.Reading(), before+int64(p.Len)

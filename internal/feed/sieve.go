@@ -41,26 +41,17 @@ func NewSieve(t *Table, m *engine.Model, use encode.Use) *Sieve {
 		t.KeepRows()
 	}
 	s := &Sieve{Watch: known.Watch(), table: t, model: m, use: use, unnoted: t.options.Unnoted || m.Options().ID != ""}
-	s.AllNew = t.options.AllNew || s.unnoted
+	s.AllNew, t.hashing = t.options.AllNew || s.unnoted, !s.unnoted || t.options.Follow
 	return s
 }
 
-// Hash is the part of the work on a piece that can run on many at once.
-func Hash[T any](dst *ledger.Rows, s *Sieve, p *Piece[T]) {
-	if s.watches() {
-		dst.Set(p.Cells, p.Rows.Taught(), p.Rows.Observed)
-	}
-}
-
-func (s *Sieve) watches() bool { return !s.unnoted || s.table.options.Follow }
-
 // Sift appends the rows that are now known to be new. Call it in the table's order.
-func Sift[T any](dst []Lot, s *Sieve, p *Piece[T], hashed *ledger.Rows) ([]Lot, error) {
-	if !s.watches() {
+func Sift[T any](dst []Lot, s *Sieve, p *Piece[T]) ([]Lot, error) {
+	if !s.table.hashing {
 		return append(dst, Lot{&p.Rows, p.Before, p.AppendRow}), nil
 	}
 	for from := 0; from < p.Len; {
-		to, fate, err := s.Next(hashed, from, p.AppendIdentity)
+		to, fate, err := s.Next(&p.hashed, from, p.AppendIdentity)
 		if err != nil {
 			return nil, s.table.Blame(err)
 		}

@@ -54,6 +54,7 @@ type Table struct {
 	Reported int64
 
 	options Options
+	hashing bool // a Sieve wants each piece hashed
 	live    bool
 	bad     int // rows so far
 }
