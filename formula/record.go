@@ -13,6 +13,9 @@ import (
 // A Record scores predictions against what then happened. Set Level and call Add.
 type Record struct {
 	Level float64 // of the intervals whose coverage is counted
+	// Scale, if not nil, puts the errors and the log scores in the response's own units.
+	// Add still takes both of its arguments on the scale of the left side.
+	Scale *Scale
 
 	Scored    int64
 	Unbounded int64 // predictions that the data did not determine, which are not scored
@@ -29,15 +32,23 @@ func (r *Record) Add(d blr.Dist, observed float64) {
 	case !finite(observed) || math.IsNaN(d.Scale):
 	case !engine.Scorable(d):
 		r.Unbounded++
+	case r.Scale != nil:
+		miss := r.Scale.from(observed) - r.Scale.Median(d)
+		r.squares, r.logScores = r.squares+miss*miss, r.logScores+r.Scale.logScore(d, observed)
+		r.count(d, observed)
 	default:
-		r.Scored++
 		r.squares += (observed - d.Loc) * (observed - d.Loc)
 		t, slope := d.Shape.Shrink((observed - d.Loc) / d.Scale)
 		r.logScores += student.LogDensity(t, d.DF)
 		r.divideBy(d.Scale * slope)
-		if lower, upper := d.Interval(r.Level); lower <= observed && observed <= upper {
-			r.covered++
-		}
+		r.count(d, observed)
+	}
+}
+
+func (r *Record) count(d blr.Dist, observed float64) {
+	r.Scored++
+	if lower, upper := d.Interval(r.Level); lower <= observed && observed <= upper {
+		r.covered++
 	}
 }
 

@@ -2,6 +2,7 @@ package formula_test
 
 import (
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -79,6 +80,7 @@ func TestBadFormulas(t *testing.T) {
 		"~ x":                             "before the ~",
 		"y x":                             "expected ~",
 		"y ~ x | g":                       "a bar stands in brackets",
+		"y ~ x $ g":                       "means nothing",
 		"y ~ 0":                           "no terms",
 		"y ~ 2*x":                         "inside I()",
 		"y ~ x^2":                         "I(x^2)",
@@ -97,7 +99,35 @@ func TestBadFormulas(t *testing.T) {
 		"y ~ gauss(x, knots = c(2, 1))":   "must rise",
 		"y ~ bs(x, knots=2, from=0,to=1)": "between from and to",
 		"y ~ log(factor(g))":              "by itself",
-		"y ~ lg(x)":                       "no function lg()",
+		"y ~ lg(x)":                       "lg() is not supported",
+		"y ~ x > 5":                       "inside I()",
+		"y ~ R&D":                         "backquotes",
+		"y ~ a %in% b":                    "a:b",
+		"y ~ I(1 < x < 2)":                "chained",
+		"y ~ I(x > 1 && z > 1)":           "write &",
+		"y ~ I(x %*% z)":                  "%*% is not supported",
+		`y ~ I(g < "m")`:                  "< of text is not supported",
+		`y ~ I(g == "")`:                  "is.na()",
+		`y ~ I(weekday(t) == "Sat")`:      "is not text",
+		`y ~ I(g %in% c("a", 1))`:         "mixes",
+		"y ~ I(x %in% z)":                 "does not depend on the data",
+		`y ~ log(ifelse(x, "a", "b"))`:    "gives a category",
+		"y ~ ifelse(x > 1, 2)":            "needs no",
+		"y ~ cut(x, 5)":                   "first pass",
+		"y ~ cut(x, c(1, 1, 2))":          "differ",
+		`y ~ cut(x, 1:3, labels = "a")`:   "2 intervals, and 1 labels",
+		"y ~ cut(x, seq(0, 1e9))":         "from 1 to 4000 numbers",
+		"y ~ ns(x, knots = c(1, 2))":      "Boundary.knots",
+		"y ~ relevel(g, 2)":               `ref = "2"`,
+		"y ~ log(x, 1)":                   "no base",
+		"y ~ pmin(x)":                     "two or more",
+		`y ~ hour(t, "Mars/Olympus")`:     "time zone",
+		`y ~ hour(t, "Local")`:            "time zone",
+		"y ~ hour(t + 1)":                 "column of times",
+		"y ~ lag(x, -1)":                  "from 1 to 100000",
+		"y ~ lag(x, 0:1)":                 "from 1 to 100000",
+		"I(y - lag(y)) ~ x":               "offset(lag(y))",
+		"y ~ diff(x)":                     "I(x - lag(x))",
 		"y ~ x:offset(z)":                 "by itself",
 		"y ~ (a+b+c+d+e+f+g+h+i+j+k+l+m+n+o+p)^16": "limit",
 		"y ~ " + strings.Repeat("(", 200):          "nested",
@@ -172,8 +202,13 @@ func TestValues(t *testing.T) {
 	wantNear(t, "a bump on a date", design(t, `gauss(x, knots = "1970-01-11 12:00:00", width = 1)`, noon)[0], 1, 0)
 }
 
+// large matches a number that could make a basis too wide to fit quickly.
+var large = regexp.MustCompile(`\d[eE]|\d{3}|\d *(\^|\*)`)
+
 func FuzzFormula(f *testing.F) {
-	for _, text := range []string{"y ~ .", "log(y) ~ (x + z + a)^2 - x:z", `y ~ C(a, ref = "q")/poly(x, 2) + offset(z)`, "y ~ bs(x, 4, 0, 9) + fourier(z, 2, 2*pi)", "`y` ~ 0 + gauss(x, knots = c(1, 2))"} {
+	for _, text := range []string{"y ~ .", "log(y) ~ (x + z + a)^2 - x:z", `y ~ C(a, ref = "q")/poly(x, 2) + offset(z)`, "y ~ bs(x, 4, 0, 9) + fourier(z, 2, 2*pi)", "`y` ~ 0 + gauss(x, knots = c(1, 2))",
+		`y ~ I(x > 2 & !a %in% c("p", "q") | z %% 2 == 1) * cut(x, c(-Inf, 3, Inf), right = FALSE)`, `log(y, 2) ~ lag(y, 1:2) + lag(a) + hour(x, "UTC")`,
+		`sqrt(y/2 - 1) ~ ifelse(is.na(x), a, "r") + relevel(factor(b), "v") + ns(pmin(x, round(z, 1)), 2, 0, 9)`} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -184,7 +219,8 @@ func FuzzFormula(f *testing.F) {
 			}
 			return
 		}
-		if len(text) < 60 && !strings.ContainsAny(text, "eE") && m.Learn(crossed()) == nil && len(saved(m)) < 1<<16 {
+		_, _ = m.ResponseScale()
+		if len(text) < 120 && !large.MatchString(text) && m.Learn(crossed()) == nil && len(saved(m)) < 1<<16 {
 			wantSameFit(t, reloaded(m), m, 0)
 		}
 	})

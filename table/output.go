@@ -29,9 +29,18 @@ type Output struct {
 	Level     float64  // of the intervals; 0 means 0.95
 	Threshold *float64 // adds p_above, the probability of a value above it
 	Surprise  bool     // in a stream, adds the probability of a response at least so far from the prediction
+
+	// Scale, from [formula.Model.ResponseScale], has the Writer's numbers, the threshold and a
+	// stream's record in the response's own units. The prediction is then a median, and
+	// std_error is empty. Each still gets beliefs about the left side, for the Scale to read.
+	Scale *formula.Scale
 }
 
 func (out Output) level() float64 { return cmp.Or(out.Level, 0.95) }
+
+func (out Output) record() formula.Record {
+	return formula.Record{Level: out.level(), Scale: out.Scale}
+}
 
 func (out Output) check(use encode.Use) error {
 	switch {
@@ -73,7 +82,7 @@ func openPredicting(m *engine.Model, use encode.Use, o Options, src Source, out 
 	}
 	s := &sender{Output: out}
 	if out.Writer != nil {
-		layout := report.Layout{Format: report.CSV, Level: out.level(), Target: out.Target, Surprise: out.Surprise, Threshold: out.Threshold}
+		layout := report.Layout{Format: report.CSV, Level: out.level(), Target: out.Target, Scale: out.Scale, Surprise: out.Surprise, Threshold: out.Threshold}
 		if out.JSON {
 			layout.Format = report.JSON
 		}

@@ -15,6 +15,9 @@ import (
 
 // Scoring says how to score.
 type Scoring struct {
+	// Scale, from [formula.Model.ResponseScale], puts the records in the response's own units.
+	Scale *formula.Scale
+
 	Level float64 // of the intervals whose coverage is counted; 0 means 0.95
 	Learn bool    // learn each row after predicting it, as a stream does
 
@@ -34,7 +37,7 @@ type scored struct {
 // must read the same columns. So that the records compare, a row that one model leaves
 // unbounded is scored for none.
 func Score(ctx context.Context, models []*formula.Model, o Options, src Source, how Scoring) ([]formula.Record, error) {
-	records := slices.Repeat([]formula.Record{{Level: cmp.Or(how.Level, 0.95)}}, len(models))
+	records := slices.Repeat([]formula.Record{{Level: cmp.Or(how.Level, 0.95), Scale: how.Scale}}, len(models))
 	if len(models) == 0 {
 		return nil, errors.New("there is no model to score")
 	} else if err := formula.CheckLevel(records[0].Level); err != nil {
@@ -97,12 +100,23 @@ func forecastStages(t *feed.Table, models []*engine.Model, use encode.Use) ([]fe
 			if i > 0 {
 				err = models[i].Encoder().Encode(rowsOf(p, i), &p.Batch, use)
 			}
-			if err == nil && use == encode.Scoring {
+			if err == nil && use == encode.Scoring && !rowsOf(p, i).Waiting() {
 				p.Own.dists[i], err = models[i].Predict(p.Own.dists[i], rowsOf(p, i), engine.Observation)
 			}
 		}
 		return t.Blame(err)
 	})}
+	for i := 1; use == encode.Scoring && i < len(models); i++ { // the first model's rows come with their lags
+		if sequel := models[i].Sequel(); models[i].Formula().Lagged != nil {
+			stages = append(stages, feed.InOrder(func(p *feed.Piece[scored]) error {
+				rows, err := sequel.Fill(rowsOf(p, i))
+				if err == nil {
+					p.Own.dists[i], err = models[i].Predict(p.Own.dists[i], rows, engine.Observation)
+				}
+				return t.Blame(err)
+			}))
+		}
+	}
 	// A stage for each model lets them work on successive pieces side by side.
 	times := slices.Repeat([]engine.TimeCheck{{Forecasts: true}}, len(models))
 	for i := 0; use == encode.Streaming && i < len(models); i++ {

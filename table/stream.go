@@ -24,7 +24,7 @@ import (
 // error m may be ahead of the predictions, so go on from the saved state.
 func Stream(ctx context.Context, m *formula.Model, o Options, src Source, out Output, state State) (formula.Record, error) {
 	o.SkipBad = true
-	s := &stream{State: state, model: (*engine.Model)(m), options: o, out: out, record: formula.Record{Level: out.level()}, times: engine.TimeCheck{Forecasts: true}}
+	s := &stream{State: state, model: (*engine.Model)(m), options: o, out: out, record: out.record(), times: engine.TimeCheck{Forecasts: true}}
 	var err error
 	if o.Follow {
 		err = s.follow(ctx, src)
@@ -162,7 +162,7 @@ func (p *streamed) each(yield func(lot feed.Lot, from int, dists []blr.Dist)) {
 }
 
 func (s *stream) format(p *streamed) {
-	p.text, p.record = p.text[:0], formula.Record{Level: s.out.level()}
+	p.text, p.record = p.text[:0], s.out.record()
 	p.each(func(lot feed.Lot, from int, dists []blr.Dist) {
 		observed := lot.Rows.Observed[from:]
 		p.text = s.output.appendRows(p.text, lot.AppendRow, from, dists, observed)

@@ -31,18 +31,15 @@ prediction that the data do not determine runs from -Inf to Inf.`,
 		if err != nil {
 			return err
 		}
-		sayScale(cmd, m)
+		if out.Scale, err = output.scale.of(m); err != nil {
+			return err
+		}
+		sayScale(cmd, m, out.Scale, predictionsAreMedians)
 		options, done := input.options(!isTerminal(cmd.OutOrStdout()))
 		defer done()
 		return table.Predict(cmd.Context(), m, options, input.sources(args[1:])[0], out)
 	}
 	return cmd
-}
-
-func sayScale(cmd *cobra.Command, m *formula.Model) {
-	if name, transformed := m.Response(); transformed {
-		say(cmd, "predictions are on the scale of %s", name)
-	}
 }
 
 // predictionFlags say what to write beside each row.
@@ -52,13 +49,14 @@ type predictionFlags struct {
 	format    report.Format
 	interval  string
 	threshold float64
+	scale     *scaleFlag
 }
 
 // intervals are in the order of the values of formula.Target.
 var intervals = []string{"prediction", "mean"}
 
 func addPredictionFlags(cmd *cobra.Command) *predictionFlags {
-	f := &predictionFlags{cmd: cmd}
+	f := &predictionFlags{cmd: cmd, scale: addScaleFlag(cmd)}
 	addLevelFlag(cmd, &f.Level)
 	addFormatFlag(cmd, &f.format, report.CSV)
 	cmd.Flags().StringVar(&f.interval, "interval", intervals[0], "`KIND` of interval: prediction, for a new observation with its noise, or mean")

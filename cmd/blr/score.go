@@ -27,6 +27,7 @@ half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 	}
 	learn := cmd.Flags().Bool("learn", false, "learn each row after predicting it")
 	by := cmd.Flags().String("report-by", "", "break the record down by the values of the column `COL`")
+	units := addScaleFlag(cmd)
 	model, input, output := addModelFlags(cmd), addInputFlags(cmd), addSummaryFlags(cmd)
 	cmd.Flags().Lookup("half-life").Usage = "half-lives `N[,N]` to compare, in rows or, with --time, durations such as 7d"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -38,12 +39,16 @@ half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 		if err != nil {
 			return err
 		}
+		scale, err := units.of(m)
+		if err != nil {
+			return err
+		}
 		models, err := withHalfLives(m, halfLives)
 		if err != nil {
 			return usage(err)
 		}
 		options, done := input.options(true)
-		how := table.Scoring{Level: output.level, Learn: *learn || halfLives != nil || isFormula(args[0])}
+		how := table.Scoring{Scale: scale, Level: output.level, Learn: *learn || halfLives != nil || isFormula(args[0])}
 		sheet := report.NewRecords(cmd.OutOrStdout(), output.format, *by, halfLives)
 		how.By, how.Each = *by, func(level string, records []formula.Record) { sheet.Add(records, level) }
 		records, err := table.Score(cmd.Context(), models, options, input.sources(args[1:])[0], how)
@@ -58,7 +63,7 @@ half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 		if err := sheet.Close(); err != nil {
 			return err
 		}
-		sayScale(cmd, m)
+		sayScale(cmd, m, scale, "the errors are those of the median, and the log scores are of its density")
 		for i, r := range records {
 			if len(records) > 1 {
 				sayCoverage(cmd, r, "with half-life "+halfLives[i]+", ")

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/engine"
@@ -28,6 +30,9 @@ func sparkStep(cmd *cobra.Command, step func(m *formula.Model, o table.Options, 
 		if err != nil {
 			return err
 		}
+		if (*engine.Model)(m).Formula().Lagged != nil {
+			return errors.New("lag() needs rows in order, and a DataFrame's have none; add the lag as a column, with Spark's lag() over a Window")
+		}
 		options, _ := input.options(false)
 		return step(m, options, *name)
 	}
@@ -46,7 +51,7 @@ func sparkColumnsCommand() *cobra.Command {
 		use := formula.Learning
 		if *predicting {
 			use = formula.Predicting
-			sayScale(cmd, m)
+			sayScale(cmd, m, nil, "")
 		}
 		fields, err := m.Fields(t.Names(), use)
 		if err != nil {
@@ -81,7 +86,11 @@ func sparkPredictCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		lines := report.NewPredictions(report.Layout{Level: out.Level, Threshold: out.Threshold}, nil)
+		scale, err := output.scale.of(m)
+		if err != nil {
+			return err
+		}
+		lines := report.NewPredictions(report.Layout{Level: out.Level, Scale: scale, Threshold: out.Threshold}, nil)
 		var text []byte
 		out.Writer, out.Each = nil, func(_ int64, predictions []blr.Dist) error {
 			text = lines.Append(text[:0], func(dst []byte, _ int) []byte { return dst }, 0, predictions, nil)

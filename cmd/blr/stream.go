@@ -64,12 +64,15 @@ stops it, with the state unchanged.`,
 		if err != nil {
 			return err
 		}
+		if out.Scale, err = output.scale.of(m); err != nil {
+			return err
+		}
 		if *state != "" {
 			s.Save = file.save
 			signal.Ignore(syscall.SIGPIPE) // so that it can say where the state stands
 		}
 		input.Unnoted = *state == "" && !input.Follow // no other table will be held against this one
-		sayScale(cmd, m)
+		sayScale(cmd, m, out.Scale, predictionsAreMedians)
 		options, done := input.options(len(args) > 1 && !input.Follow && !isTerminal(cmd.OutOrStdout()))
 		record, err := table.Stream(untilSignal(cmd.Context()), m, options, input.sources(args[1:])[0], out, s)
 		if done(); err != nil {

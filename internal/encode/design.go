@@ -62,7 +62,7 @@ func NewDesign(f *terms.Formula, kinds map[string]columnar.Kind) (*Design, error
 }
 
 func (d *Design) isFactor(place int) bool {
-	return d.Variables[place].Factor || d.Kinds[d.Variables[place].Column()] == columnar.Text
+	return d.Variables[place].IsCategory(func(column string) columnar.Kind { return d.Kinds[column] })
 }
 
 // CheckCentring refuses a poly() whose fitted values would not be R's. R centres
@@ -134,11 +134,12 @@ func (d *Design) CheckKinds(kinds map[string]columnar.Kind) error {
 	return nil
 }
 
+var plural = map[columnar.Kind]string{columnar.Number: "numbers", columnar.Text: "text", columnar.Time: "dates"}
+
 func (d *Design) checkKind(name string, is columnar.Kind) error {
 	was := d.Kinds[name]
 	if is == was || is == columnar.Unknown || was == columnar.Unknown {
 		return nil
 	}
-	plural := map[columnar.Kind]string{columnar.Number: "numbers", columnar.Text: "text", columnar.Time: "dates"}
 	return &terms.ColumnError{Column: name, Err: fmt.Errorf("column %q holds %s here, but the model has learned it as %s", name, plural[is], plural[was])}
 }

@@ -13,6 +13,11 @@ import (
 
 // Encode turns a batch into rows for a use.
 func (e *Encoder) Encode(dst *Rows, b *columnar.Batch, use Use) error {
+	return e.encode(dst, b, use, nil)
+}
+
+// encode leaves out the rows omit, which are then neither usable nor skipped.
+func (e *Encoder) encode(dst *Rows, b *columnar.Batch, use Use, omit []int) error {
 	if e.Open {
 		return errors.New(`"." stands for no columns until the model has learned a row`)
 	}
@@ -22,10 +27,13 @@ func (e *Encoder) Encode(dst *Rows, b *columnar.Batch, use Use) error {
 	*dst = Rows{Len: b.Len, Use: use, Terms: dst.Terms[:0], Parts: dst.Parts[:0], memory: dst.memory, scratch: dst.scratch, pass: dst.pass, ids: dst.ids[:0]}
 	dst.Release(Mark{})
 	p := dst.pass
-	p.rows, p.batch, p.scope.Rows, p.err, p.dropped, p.ownsY = dst, b, b.Len, nil, nil, false
+	p.rows, p.batch, p.scope.Rows, p.scope.Err, p.dropped, p.ownsY = dst, b, b.Len, nil, nil, false
 	clear(p.spellings)
 	if err := p.findColumns(e); err != nil {
 		return err
+	}
+	if p.waits {
+		dst.batch = b
 	}
 	if err := p.findDesign(); err != nil {
 		return err
@@ -33,11 +41,11 @@ func (e *Encoder) Encode(dst *Rows, b *columnar.Batch, use Use) error {
 	if dst.Design != nil {
 		p.encodeTerms()
 	}
-	if p.encodeOutcome(); p.err != nil {
-		return p.err
+	if p.encodeOutcome(); p.scope.Err != nil {
+		return p.scope.Err
 	}
 	p.screen()
-	p.sortByGroup()
+	p.sortByGroup(omit)
 	dst.encoder = e
 	return p.sumUp()
 }
@@ -52,7 +60,6 @@ type pass struct {
 	rows  *Rows
 	batch *columnar.Batch
 	scope terms.Scope
-	err   error
 
 	// Finding the columns takes the square of their number, so it is done again
 	// only for another encoder, use or header.
@@ -60,6 +67,7 @@ type pass struct {
 	header []string
 	fields []columnar.Field
 	places map[string]int // in the batch, by the formula's name
+	waits  bool           // the batch has no columns for the lags, so the variables with lags are left out
 
 	categories []Category       // by variable, once computed
 	series     [][]terms.Series // likewise
@@ -71,7 +79,7 @@ type pass struct {
 
 func newPass() *pass {
 	p := new(pass)
-	p.scope = terms.Scope{Column: p.numbers, Take: func(n int) []float64 { return p.rows.Scratch(n) }}
+	p.scope = terms.Scope{Column: p.input, Take: func(n int) []float64 { return p.rows.Scratch(n) }}
 	return p
 }
 
@@ -85,6 +93,10 @@ func (p *pass) findColumns(e *Encoder) error {
 		fields, err := e.locate(header, p.rows.Use, optional)
 		if err != nil {
 			return err
+		}
+		p.waits = slices.ContainsFunc(e.lags, func(name string) bool { return !slices.Contains(header, name) })
+		for i := 0; i < len(e.lags) && !p.waits; i++ {
+			fields = append(fields, columnar.Field{Name: e.lags[i], Index: slices.Index(header, e.lags[i])})
 		}
 		p.Encoder, p.use, p.header, p.fields, p.places = e, p.rows.Use, header, fields, make(map[string]int, len(fields))
 		for _, field := range fields {
@@ -108,6 +120,17 @@ func (p *pass) column(name string) *columnar.Column {
 	return nil
 }
 
+// input is column for an expression, to which one that the batch lacks is missing in every row.
+func (p *pass) input(name string) *columnar.Column {
+	if c := p.column(name); c != nil {
+		return c
+	}
+	return &columnar.Column{Name: name}
+}
+
+// leavesOut reports whether an expression must wait for its lags.
+func (p *pass) leavesOut(n *terms.Expr) bool { return p.waits && n.HasLag() }
+
 // findDesign takes the encoder's design or, if it has none yet, the batch's.
 func (p *pass) findDesign() (err error) {
 	if c := p.column(p.Time); p.OwnUnits && c != nil && c.Kind == columnar.Time {
@@ -125,50 +148,32 @@ func (p *pass) findDesign() (err error) {
 	for _, name := range p.typed {
 		if c := p.column(name); c != nil && c.Kind != columnar.Unknown {
 			kinds[name] = c.Kind
-		} else if slices.Contains(p.Inputs, name) {
-			return nil
 		}
 	}
-	if p.rows.Design, err = NewDesign(p.Formula, kinds); err != nil {
+	if !p.showsKinds() {
+		return nil
+	}
+	if p.rows.Design, err = NewDesign(p.Formula, kinds); err != nil || p.waits {
 		return err
 	}
 	return p.rows.Design.CheckCentring()
 }
 
-// raw returns a column's numbers, with a time in seconds, and TRUE and FALSE as 1 and 0.
-func (p *pass) raw(name string) []float64 {
-	c := p.column(name)
-	if c.Kind == columnar.Number || c.Kind == columnar.Time {
-		return c.Numbers
-	}
-	out := p.scope.Filled(math.NaN())
-	for i := range out {
-		switch {
-		case c.Missing(i):
-		case c.Levels[c.Codes[i]] == "TRUE":
-			out[i] = 1
-		case c.Levels[c.Codes[i]] == "FALSE":
-			out[i] = 0
-		case p.err == nil:
-			p.err = &terms.ColumnError{Column: name, Err: fmt.Errorf("column %q holds text such as %q, where the model needs numbers", name, c.Levels[c.Codes[i]])}
-		}
-	}
-	return out
+// showsKinds reports whether the batch can settle the design. If not, none of its rows has
+// all that it needs.
+func (p *pass) showsKinds() bool {
+	kindOf := func(name string) columnar.Kind { return p.input(name).Kind }
+	unknown := func(name string) bool { return kindOf(name) == columnar.Unknown && slices.Contains(p.typed, name) }
+	lacks := func(n *terms.Expr) bool { return !p.leavesOut(n) && slices.ContainsFunc(n.Required(nil), unknown) }
+	return !slices.ContainsFunc(p.Offsets, lacks) && !slices.ContainsFunc(slices.Concat(p.Terms...), func(place int) bool {
+		v := p.Variables[place]
+		return lacks(v.Input) || !v.Factor && !p.leavesOut(v.Input) && v.Input.KindIn(kindOf) == columnar.Unknown
+	})
 }
 
-// numbers returns a column as arithmetic sees it, with a time in days.
-func (p *pass) numbers(name string) []float64 {
-	switch c := p.column(name); c.Kind {
-	case columnar.Number:
-		return c.Numbers
-	case columnar.Time:
-		return p.scope.Apply(func(seconds float64) float64 { return seconds / terms.SecondsPerDay }, c.Numbers)
-	}
-	return p.raw(name)
-}
-
-func (p *pass) category(name string) Category {
-	c := categorise(p.column(name), p.rows.Len, &p.rows.memory)
+// category reads a column as one, and notes how its levels are spelt.
+func (p *pass) category(name string, cells *columnar.Column) Category {
+	c := categorise(cells, p.rows.Len, &p.rows.memory)
 	var spellings columnar.Spellings
 	for _, k := range c.Keys {
 		spellings = spellings.With(string(k))
@@ -192,13 +197,18 @@ func (p *pass) encodeTerms() {
 		v, plan := &r.Terms[t], &r.Design.Plans[t]
 		v.Category, v.Columns = Category{}, append(v.Columns[:0], terms.Series{})
 		for _, place := range plan.Factors {
-			if p.categories[place].Codes == nil {
-				p.categories[place] = p.category(r.Design.Variables[place].Column())
+			if variable := r.Design.Variables[place]; p.leavesOut(variable.Input) {
+				continue
+			} else if p.categories[place].Codes == nil {
+				cells := p.scope.Cells(variable.Input)
+				p.categories[place] = p.category(variable.Column(), &cells)
 			}
 			v.Category = v.cross(p.categories[place], &r.memory)
 		}
 		for _, place := range plan.Numbers {
-			if len(p.series[place]) == 0 {
+			if p.leavesOut(r.Design.Variables[place].Input) {
+				continue
+			} else if len(p.series[place]) == 0 {
 				p.series[place] = r.Design.Variables[place].Append(p.series[place], &p.scope)
 			}
 			v.Columns = p.multiply(v.Columns, p.series[place])
@@ -222,8 +232,10 @@ func (p *pass) multiply(as, bs []terms.Series) []terms.Series {
 
 func (p *pass) encodeOutcome() {
 	r := p.rows
-	for i, offset := range p.Offsets {
-		if values := p.scope.Evaluate(offset); i == 0 {
+	for _, offset := range p.Offsets {
+		if p.leavesOut(offset) {
+			continue
+		} else if values := p.scope.Evaluate(offset); r.Offset == nil {
 			r.Offset = values
 		} else {
 			r.Offset = p.scope.Combine("+", r.Offset, values)
@@ -236,37 +248,46 @@ func (p *pass) encodeOutcome() {
 		}
 	}
 	if p.Weights != "" && p.column(p.Weights) != nil {
-		r.Weight = p.raw(p.Weights)
+		r.Weight = p.scope.Raw(p.Weights)
 	} else if p.Weights != "" {
 		r.Weight = p.scope.Filled(math.NaN())
 	}
 	if p.Time != "" && r.Use.Learns() && p.column(p.Time) != nil {
-		if r.Times = p.raw(p.Time); p.Clock {
+		if r.Times = p.scope.Raw(p.Time); p.Clock {
 			r.Time = r.Times
 		}
 	}
 }
 
-// sortByGroup leaves only the usable rows, those of a group together and in their order.
-func (p *pass) sortByGroup() {
+// groups returns each row's group.
+func (p *pass) groups() (groups Category) {
 	r := p.rows
-	if len(p.By) == 0 && p.dropped == nil {
-		r.Parts = append(r.Parts, Part{To: r.Len})
-		return
-	}
-	var groups Category
 	for _, name := range p.By {
-		groups = groups.cross(p.category(name), &r.memory)
+		groups = groups.cross(p.category(name, p.column(name)), &r.memory)
 	}
 	if groups.Codes == nil {
 		groups = Category{r.memory.ints.take(r.Len), []Key{""}}
 		clear(groups.Codes)
 	}
+	return groups
+}
+
+// sortByGroup leaves only the usable rows, those of a group together and in their order.
+func (p *pass) sortByGroup(omit []int) {
+	r := p.rows
+	if len(p.By) == 0 && p.dropped == nil && len(omit) == 0 {
+		r.Parts = append(r.Parts, Part{To: r.Len})
+		return
+	}
+	groups := p.groups()
 
 	// A counting sort: first each group's size, then its start, then its rows.
 	r.Parts = append(r.Parts, make([]Part, len(groups.Keys))...)
 	for i, code := range groups.Codes {
 		switch {
+		case len(omit) > 0 && omit[0] == i:
+			p.drop(i)
+			omit = omit[1:]
 		case code < 0:
 			r.Ungrouped++
 		case p.usable(i):

@@ -1,6 +1,6 @@
 // Package encode turns a batch's columns into the numbers that a formula makes of
-// them, and sets aside the rows that cannot be used. Nothing here depends on
-// earlier batches, so it runs on all cores.
+// them, and sets aside the rows that cannot be used. Only a [History] depends on
+// earlier batches, so all else runs on all cores.
 package encode
 
 import (
@@ -45,6 +45,8 @@ type Roles struct {
 	MaxTime float64
 	// Additive says that the order of rows cannot matter, so they may be summed here.
 	Additive bool
+	// Horizon is how long, by Time, a response stays unknown; or 0.
+	Horizon float64
 }
 
 // An Encoder is all that decides how rows become numbers. It never changes.
@@ -54,27 +56,60 @@ type Encoder struct {
 	Design *Design // nil until rows have shown each column's kind
 
 	responses []string // the columns that the left side reads
+	numbers   []string // those of them that it reads as numbers
 	typed     []string // the columns whose kind the data decide
 	identity  string   // equal in encoders that make the same of any rows
+
+	lags        []string // the names of the lags, which are inputs that no table has
+	earlier     []string // the columns that they read
+	depth       int      // how many rows they reach back
+	responseLag terms.Lag
 }
 
 // New returns an encoder that leaves the kinds of the columns to each batch.
 func New(f *terms.Formula, roles Roles) *Encoder {
 	e := &Encoder{Formula: f, Roles: roles, responses: f.Response.Columns(nil)}
-	for _, t := range f.Terms {
-		for _, place := range t {
-			if v := f.Variables[place]; !v.Factor {
-				e.typed = v.Input.Columns(e.typed)
-			}
+	noteTyped := func(column string, need terms.Need) {
+		if need != terms.AsLevels {
+			e.typed = appendNew(e.typed, column)
+		}
+	}
+	for _, place := range slices.Concat(f.Terms...) {
+		if v := f.Variables[place]; v.Factor {
+			v.Input.Reads(terms.AsLevels, noteTyped)
+		} else {
+			v.Input.Reads(terms.AsFound, noteTyped)
 		}
 	}
 	for _, offset := range f.Offsets {
-		e.typed = offset.Columns(e.typed)
+		offset.Reads(terms.AsNumbers, noteTyped)
 	}
+	f.Response.Reads(terms.AsNumbers, func(column string, need terms.Need) {
+		if need == terms.AsNumbers {
+			e.numbers = appendNew(e.numbers, column)
+		} else {
+			noteTyped(column, need)
+		}
+	})
+	e.findLags()
 	e.typed = appendNew(e.typed, roles.Time)
 	e.identity = fmt.Sprintf("%q %q %q %q %q %q %v %v", roles.ID, f.Outcome(), f.Labels(), roles.Weights, roles.By, roles.Time, roles.Clock, roles.Additive)
 	return e
 }
+
+func (e *Encoder) findLags() {
+	e.responseLag = e.ResponseLag()
+	e.depth = e.responseLag.Rows
+	for _, lagged := range e.Lagged {
+		for _, lag := range lagged.Lags {
+			e.lags, e.depth = append(e.lags, lag.Name), max(e.depth, lag.Rows)
+		}
+		e.earlier = lagged.Value.Columns(e.earlier)
+	}
+	e.earlier = slices.DeleteFunc(e.earlier, e.isLag)
+}
+
+func (e *Encoder) isLag(name string) bool { return slices.Contains(e.lags, name) }
 
 // With returns the encoder for a known design.
 func (e *Encoder) With(d *Design) *Encoder {
@@ -109,7 +144,7 @@ func appendNew(names []string, name string) []string {
 
 // predictors lists the columns without which a row cannot be predicted.
 func (e *Encoder) predictors() []string {
-	names := slices.Clone(e.Inputs)
+	names := slices.DeleteFunc(slices.Clone(e.Inputs), e.isLag)
 	for _, name := range e.By {
 		names = appendNew(names, name)
 	}
@@ -122,10 +157,22 @@ func (e *Encoder) Columns(use Use) []string {
 	if use != Predicting {
 		names = e.Response.Columns(names)
 	}
+	for _, name := range e.earlier {
+		names = appendNew(names, name)
+	}
+	if use.Learns() || e.lags != nil {
+		names = appendNew(names, e.Time)
+	}
 	if use.Learns() {
-		names = appendNew(appendNew(names, e.Time), e.ID)
+		names = appendNew(names, e.ID)
 	}
 	return appendNew(names, e.Weights)
+}
+
+// Optional lists the columns that a table for predicting may lack.
+func (e *Encoder) Optional() []string {
+	needed := e.predictors()
+	return slices.DeleteFunc(slices.Concat(e.responses, e.earlier, []string{e.Time, e.Weights}), func(name string) bool { return slices.Contains(needed, name) })
 }
 
 // Fields finds in a header the columns that a use reads, and says how to read them.
@@ -135,23 +182,24 @@ func (e *Encoder) Fields(header []string, use Use) ([]columnar.Field, error) {
 
 // locate is Fields for a header that may lack the column optional.
 func (e *Encoder) locate(header []string, use Use, optional string) ([]columnar.Field, error) {
-	if use == Predicting {
-		optional = e.Weights
+	if use == Scoring {
+		optional = e.Time
 	}
 	var fields []columnar.Field
 	for _, name := range e.Columns(use) {
 		at, err := terms.FindColumn(name, header)
-		if err != nil && name == optional && !slices.Contains(e.predictors(), name) {
+		if err != nil && (name == optional && !slices.Contains(e.predictors(), name) || use == Predicting && slices.Contains(e.Optional(), name)) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		field := columnar.Field{Name: name, Index: at, Clock: name == e.Time && !slices.Contains(e.Inputs, name)}
+		field := columnar.Field{Name: name, Index: at, Clock: name == e.Time && !slices.Contains(e.Inputs, name) && !slices.Contains(e.earlier, name)}
 		switch {
-		case name == e.Weights || slices.Contains(e.responses, name):
+		case name == e.Weights || slices.Contains(e.numbers, name):
 			field.Kind = columnar.Number
 		case !slices.Contains(e.typed, name):
-			field.Kind, field.IDs = columnar.Text, name == e.ID && !slices.Contains(e.predictors(), name)
+			field.Kind, field.IDs = columnar.Text, name == e.ID && !slices.Contains(e.predictors(), name) && !slices.Contains(e.earlier, name)
+			field.Verbatim = slices.ContainsFunc(e.Mentions(name), func(level string) bool { return columnar.Unpadded(level) != level })
 		case e.Design != nil:
 			field.Kind = e.Design.Kinds[name]
 		}

@@ -34,6 +34,12 @@ type Rows struct {
 	// Repeats lists the rows of the batch that the last model to be given them had learned
 	// before, by their ids.
 	Repeats []int
+	// Lacking counts the usable rows that it then skipped, for lack of a lag.
+	Lacking int
+	// Replay is for the caller to set, on rows that follow a known source.
+	Replay Replay
+	// Extended is the batch with a column for each lag, in rows that a history has filled.
+	Extended *columnar.Batch
 
 	// The rest is of the usable rows alone, those of one group together and in order.
 	Y      []float64 // less the offset; NaN in a row that can only be predicted
@@ -46,8 +52,9 @@ type Rows struct {
 	Ungrouped int        // rows left out for lack of a group
 	Sum       *blr.Stats // of all usable rows, if they were summed here; else nil
 
-	index   []int32     // each usable row's place in the batch; nil if they are all there, in order
-	ids     []ledger.ID // by row of the batch, for those that teach; empty without ids
+	index   []int32         // each usable row's place in the batch; nil if they are all there, in order
+	ids     []ledger.ID     // by row of the batch, for those that teach; empty without ids
+	batch   *columnar.Batch // while the rows wait for their lags
 	encoder *Encoder
 	memory  arena
 	scratch []blr.Column

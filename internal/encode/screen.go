@@ -42,7 +42,7 @@ func (p *pass) screen() {
 		}
 		for _, column := range b.Columns {
 			for i := range p.refused(column.Values, heaviest) {
-				if math.IsNaN(column.Values[i]) && p.anyMissing(p.Inputs, i) {
+				if math.IsNaN(column.Values[i]) && (p.anyMissing(p.Inputs, i) || p.saysNA(t)) {
 					p.drop(i)
 					continue
 				}
@@ -54,7 +54,7 @@ func (p *pass) screen() {
 		p.rejectValue(i, "the offset", r.Offset[i], nil)
 	}
 	for i := range p.refused(r.Y, heaviest) {
-		if p.anyMissing(p.responses, i) {
+		if p.anyMissing(p.responses, i) || math.IsNaN(r.Observed[i]) && p.Response.HasNA() {
 			p.unlearnable(i)
 		} else {
 			p.rejectValue(i, p.Response.Label(), r.Observed[i], p.responses)
@@ -160,7 +160,11 @@ func (p *pass) unlearnable(i int) {
 }
 
 func (p *pass) anyMissing(names []string, i int) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return p.column(name).Missing(i) })
+	return slices.ContainsFunc(names, func(name string) bool { c := p.column(name); return c != nil && c.Missing(i) })
+}
+
+func (p *pass) saysNA(t int) bool {
+	return slices.ContainsFunc(p.Terms[t], func(place int) bool { return p.Variables[place].Input.HasNA() })
 }
 
 func (p *pass) termInputs(t int) []string {
@@ -186,7 +190,7 @@ func (p *pass) reject(i int, err error) {
 func (p *pass) rejectValue(i int, what string, value float64, inputs []string) {
 	text := fmt.Sprintf("%s is %v", what, value)
 	for _, name := range inputs {
-		if c := p.column(name); name != what && c.Kind == columnar.Number {
+		if c := p.input(name); name != what && c.Kind == columnar.Number {
 			text += fmt.Sprintf(", with %s = %v", name, c.Numbers[i])
 		}
 	}

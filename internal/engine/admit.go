@@ -34,6 +34,7 @@ type reservation struct {
 
 	ledger  ledger.Ledger // the model's with their ids, unless that is empty
 	idBytes int64
+	history *encode.History // the model's with their lagged values, if the formula has any
 
 	// With several batches, each is judged beside the plans of those before it.
 	batches []*encode.Rows
@@ -125,7 +126,7 @@ func (m *Model) checkGrowth(s *settings, r *reservation, more int64) error {
 // but spells a date, as 20240131 does. No later row is judged so, since a count of
 // seconds may well pass through such numbers.
 func (m *Model) checkFirstTime(s *settings, rows *encode.Rows) error {
-	if m.state.bytes > 0 || !s.Seconds || len(rows.Time) == 0 || s.Design.Kinds[s.Time] != columnar.Number {
+	if m.state.bytes > m.state.history.Bytes() || !s.Seconds || len(rows.Time) == 0 || s.Design.Kinds[s.Time] != columnar.Number {
 		return nil
 	}
 	first := terms.LevelOfNumber(rows.Times[rows.Place(0)])
@@ -161,6 +162,10 @@ func (m *Model) reserve(s *settings, batches []*encode.Rows) error {
 		r.plans = map[encode.Key]*plan{}
 	}
 	for _, rows := range batches {
+		rows, err := m.withLags(rows, encode.Learning, r, true)
+		if err != nil {
+			return err
+		}
 		if err := s.Accepts(rows, encode.Learning); err != nil {
 			return err
 		}
@@ -206,7 +211,7 @@ func (m *Model) Rest() {
 
 // measure finds afresh what the state knows of all its learners.
 func (s *state) measure() {
-	s.bytes, s.overruled = 0, false
+	s.bytes, s.overruled = s.history.Bytes(), false
 	for k, g := range s.groups {
 		s.overruled = s.overruled || overrules(g.learner)
 		s.bytes += keyBytes(k) + g.learner.bytes()

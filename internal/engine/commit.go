@@ -75,10 +75,16 @@ func (m *Model) Apply(observe func(d blr.Dist, y float64), batches ...*encode.Ro
 	defer m.mu.Unlock()
 	m.reserved = reservation{}
 	for _, rows := range batches {
+		var r reservation
+		rows, err := m.withLags(rows, encode.Learning, &r, false)
+		if err != nil {
+			return err
+		}
 		s, err := m.settingsFor(rows, encode.Learning)
 		if err != nil {
 			return err
 		}
+		m.keepLags(&r)
 		if rows, m.state.ledger, err = rows.Unseen(m.state.ledger); err != nil {
 			return err
 		}
@@ -119,17 +125,21 @@ func (m *Model) settingsFor(rows *encode.Rows, uses ...encode.Use) (*settings, e
 }
 
 func (m *Model) admitAndTake(rows *encode.Rows, use encode.Use, take func(*settings, *encode.Rows) error) error {
+	var r reservation
+	rows, err := m.withLags(rows, use, &r, true)
+	if err != nil {
+		return err
+	}
 	s, err := m.settingsFor(rows, use)
 	if err != nil {
 		return err
 	}
-	var r reservation
 	if rows, err = m.admit(s, rows, &r); err != nil {
 		return err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if s.ID != "" {
+	if m.keepLags(&r); s.ID != "" {
 		m.state.ledger = r.ledger
 	}
 	return take(s, rows)

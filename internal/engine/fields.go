@@ -25,7 +25,7 @@ func (m *Model) Fields(header []string, use encode.Use) ([]columnar.Field, error
 	for i, f := range fields {
 		spelt, wasText := m.state.spellings[f.Name], s.Design != nil && s.Design.Kinds[f.Name] == columnar.Text
 		fields[i].Words = use == encode.Learning && f.Kind == columnar.Text && wasText && spelt&columnar.Numerals == 0
-		fields[i].Verbatim = spelt&columnar.Padded != 0
+		fields[i].Verbatim = f.Verbatim || spelt&columnar.Padded != 0
 	}
 	return fields, err
 }

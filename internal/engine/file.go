@@ -26,18 +26,19 @@ const (
 )
 
 type modelFile struct {
-	Format    string            `json:"format"`
-	Version   int               `json:"version"`
-	Formula   string            `json:"formula"`
-	Dot       []string          `json:"dot"`
-	Options   Options           `json:"options"`
-	Terms     []string          `json:"terms"`
-	Kinds     map[string]string `json:"kinds"`
-	Reading   columnar.Reading  `json:"reading,omitzero"`
-	Ungrouped int64             `json:"ungrouped,omitempty"`
-	Ledger    ledger.Ledger     `json:"ledger,omitzero"`
-	Bookmarks []ledger.Bookmark `json:"bookmarks,omitempty"` // only in version 1
-	Groups    []groupFile       `json:"groups"`
+	Format    string              `json:"format"`
+	Version   int                 `json:"version"`
+	Formula   string              `json:"formula"`
+	Dot       []string            `json:"dot"`
+	Options   Options             `json:"options"`
+	Terms     []string            `json:"terms"`
+	Kinds     map[string]string   `json:"kinds"`
+	Reading   columnar.Reading    `json:"reading,omitzero"`
+	Ungrouped int64               `json:"ungrouped,omitempty"`
+	Ledger    ledger.Ledger       `json:"ledger,omitzero"`
+	Bookmarks []ledger.Bookmark   `json:"bookmarks,omitempty"` // only in version 1
+	Lags      *encode.HistoryFile `json:"lags,omitempty"`
+	Groups    []groupFile         `json:"groups"`
 }
 
 // A groupFile has the members of every kind of learner. Each uses its own.
@@ -68,7 +69,7 @@ func (m *Model) Save(w io.Writer) error {
 	s := m.settings.Load()
 	file := modelFile{
 		Format: fileFormat, Version: fileVersion, Formula: s.Text, Dot: s.Dot, Options: s.options, Terms: s.Labels(),
-		Reading: m.state.reading, Ungrouped: m.state.ungrouped, Ledger: m.state.ledger, Groups: []groupFile{},
+		Reading: m.state.reading, Ungrouped: m.state.ungrouped, Ledger: m.state.ledger, Lags: m.state.history.File(s.Encoder), Groups: []groupFile{},
 	}
 	if s.Design != nil {
 		file.Kinds = map[string]string{}
@@ -152,6 +153,9 @@ func (file *modelFile) model() (*Model, error) {
 	}
 	if len(s.By) == 0 && len(m.state.groups) == 0 {
 		return nil, errors.New("it has no summary")
+	}
+	if m.state.history, err = file.Lags.History(s.Encoder); err != nil {
+		return nil, err
 	}
 	m.state.measure()
 	m.state.findSpellings(s.Encoder)

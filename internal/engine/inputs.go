@@ -31,6 +31,9 @@ func (s *Solution) Inputs() []Input {
 				in.Kind, in.Levels = columnar.Text, append(in.Levels, s.levels(place)...)
 			}
 		}
+		if mentions := d.Mentions(name); mentions != nil && d.Kinds[name] != columnar.Number {
+			in.Kind, in.Levels = columnar.Text, append(in.Levels, mentions...)
+		}
 		slices.SortFunc(in.Levels, terms.CompareLevels)
 		in.Levels = slices.Compact(in.Levels)
 		if j := slices.Index(s.Names, name); j > 0 && d.HasIntercept() {

@@ -87,7 +87,7 @@ func levelsOf(d *encode.Design, keys [][]encode.Key) map[int][]string {
 	}
 	levels := map[int][]string{}
 	for variable, set := range seen {
-		levels[variable] = slices.SortedFunc(maps.Keys(set), terms.CompareLevels)
+		levels[variable] = slices.SortedFunc(maps.Keys(set), d.Variables[variable].CompareLevels)
 	}
 	return levels
 }
@@ -128,7 +128,7 @@ func (l *layout) chooseReferences(s *summary) {
 func (l *layout) displaces(variable int, level string) bool {
 	now, ok := l.reference[variable]
 	chosen := l.design.Variables[variable].Reference
-	return !ok || now != chosen && (level == chosen || terms.CompareLevels(level, now) < 0)
+	return !ok || now != chosen && (level == chosen || l.design.Variables[variable].CompareLevels(level, now) < 0)
 }
 
 // chooseContrasts applies R's rule: a category loses its reference level in a
@@ -186,7 +186,7 @@ func (l *layout) addTerm(s *summary, term int, keys []encode.Key, prior blr.Weig
 	slices.SortFunc(columns, func(a, b column) (order int) {
 		for _, variable := range d.Terms[term] {
 			if i := slices.Index(plan.Factors, variable); i >= 0 {
-				order = cmp.Or(terms.CompareLevels(a.levels[i], b.levels[i]), order)
+				order = cmp.Or(d.Variables[variable].CompareLevels(a.levels[i], b.levels[i]), order)
 			} else {
 				i = slices.Index(plan.Numbers, variable)
 				order = cmp.Or(d.Digit(term, i, a.j)-d.Digit(term, i, b.j), order)

@@ -24,6 +24,9 @@ func (m *Model) merge(other *Model, allNew bool) error {
 	if m == other {
 		return errors.New("merging a model with itself would count its rows twice")
 	}
+	if m.Formula().Lagged != nil {
+		return errMergeLags
+	}
 	other = other.Clone() // merging changes it, and must hold no lock of it meanwhile
 	m.writer.Lock()
 	defer m.writer.Unlock()

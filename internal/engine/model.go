@@ -42,10 +42,11 @@ type state struct {
 	groups    map[encode.Key]*group
 	latest    encode.Key // the group that took rows last
 	ungrouped int64      // rows skipped for lack of a group
-	bytes     int64      // of all learners
+	bytes     int64      // of all learners, and the history
 	overruled bool       // some group's record has overruled its model
 	reading   columnar.Reading
 	ledger    ledger.Ledger
+	history   encode.History                // of a formula with lags
 	spellings map[string]columnar.Spellings // of the levels, by column
 }
 
@@ -182,6 +183,7 @@ func (m *Model) Clone() *Model {
 	defer m.mu.RUnlock()
 	c := &Model{state: m.state}
 	c.settings.Store(m.settings.Load())
+	c.state.history = m.state.history.Clone()
 	c.state.groups = make(map[encode.Key]*group, len(m.state.groups))
 	for k, g := range m.state.groups {
 		c.state.groups[k] = g.recast(nil)

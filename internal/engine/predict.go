@@ -43,6 +43,10 @@ func (m *Model) PredictOnline(dst []blr.Dist, rows *encode.Rows, target Target) 
 }
 
 func (m *Model) predict(dst []blr.Dist, rows *encode.Rows, target Target, byTurns bool) ([]blr.Dist, error) {
+	rows, err := m.Sequel().Fill(rows)
+	if err != nil {
+		return nil, err
+	}
 	dst, usable := room(dst, rows)
 	solvers := make([]func() (*Solution, error), 0, 1)
 	m.mu.RLock()

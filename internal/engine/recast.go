@@ -121,7 +121,7 @@ func (m *Model) Submodel(formula string) (*Model, error) {
 		sub.state.groups[k] = g.recast(r)
 	}
 	sub.state.ungrouped, sub.state.reading, sub.state.ledger = m.state.ungrouped, m.state.reading, m.state.ledger
-	sub.state.spellings = m.state.spellings
+	sub.state.spellings, sub.state.history = m.state.spellings, m.state.history.Recast(full.Formula, s.Formula)
 	sub.state.measure()
 	return sub, nil
 }
@@ -130,7 +130,7 @@ func (m *Model) Submodel(formula string) (*Model, error) {
 func (s *settings) part(formula string) (*settings, error) {
 	dot := []string{}
 	for _, t := range s.Terms {
-		if len(t) == 1 && !s.Variables[t[0]].Factor && s.Variables[t[0]].Column() != "" {
+		if len(t) == 1 && !s.Variables[t[0]].Factor && s.Variables[t[0]].Input.IsColumn() && s.Variables[t[0]].Column() != "" {
 			dot = append(dot, s.Variables[t[0]].Column())
 		}
 	}

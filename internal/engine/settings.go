@@ -46,11 +46,14 @@ func newSettings(f *terms.Formula, options Options, d *encode.Design) (*settings
 	if err != nil {
 		return nil, err
 	}
+	if err := forget.checkLags(f); err != nil {
+		return nil, err
+	}
 	s := &settings{options: options.clone(), forget: forget}
 	s.Encoder = encode.New(f, encode.Roles{
 		Weights: options.Weights, By: s.options.By, Time: options.Time, ID: options.ID,
 		Clock: forget.hasSpan() || forget.horizonByClock || forget.window > 0 && options.Time != "", OwnUnits: forget.hasSpan() && !forget.seconds,
-		Seconds: forget.seconds, MaxTime: maxTime, Additive: forget == forgetting{},
+		Seconds: forget.seconds, MaxTime: maxTime, Additive: forget == forgetting{} && f.Lagged == nil, Horizon: forget.horizonSpan(),
 	})
 	if s.priors, err = termPriors(f, options.Priors); err != nil {
 		return nil, err

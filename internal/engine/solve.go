@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/blr-go/blr"
@@ -182,6 +183,9 @@ func (s *Solution) Design(b *columnar.Batch) (xs [][]float64, offsets []float64,
 	var rows encode.Rows
 	if err := s.settings.Encode(&rows, b, encode.Predicting); err != nil {
 		return nil, nil, err
+	}
+	if rows.Waiting() {
+		return nil, nil, errors.New("the rows have no columns for the formula's lags")
 	}
 	xs, offsets = make([][]float64, b.Len), make([]float64, b.Len)
 	dim := len(s.Names)

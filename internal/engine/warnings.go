@@ -33,7 +33,7 @@ func (s *Solution) Notes() []string {
 		notes = append(notes, fmt.Sprintf("estimates, noise and predictions are on the scale of %s", d.Response.Label()))
 	}
 	for _, name := range d.Inputs {
-		if d.Kinds[name] == columnar.Time {
+		if d.Kinds[name] == columnar.Time && d.Counts(name) {
 			notes = append(notes, fmt.Sprintf("%s counts days since 1970-01-01 UTC", name))
 		}
 	}
@@ -70,6 +70,9 @@ func (s *Solution) Warnings() ([]Warning, error) {
 		v := s.settings.Variables[variable]
 		if v.Reference != "" && v.Reference != s.layout.reference[variable] {
 			warnings = append(warnings, warning("reference of "+v.Label, "no row has the reference level %q of %s", v.Reference, v.Label))
+		}
+		if len(levels[variable]) == 1 && !v.Input.IsColumn() {
+			warnings = append(warnings, warning("one level of "+v.Label, "%s is %s in every row, so it explains nothing", v.Label, levels[variable][0]))
 		}
 		warnings = append(warnings, LookAlikes(v.Label, levels[variable])...)
 	}

@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/scene"
 )
 
@@ -38,6 +40,9 @@ func newSource(ctx context.Context, f *file, text string, how reading) (*source,
 	m, err := formula.New(text, formula.Options{})
 	if err != nil {
 		return nil, err
+	}
+	if (*engine.Model)(m).Formula().Lagged != nil {
+		return nil, errors.New("lag() is not supported on this page, where each point moves by itself; 'blr plot' draws such a model")
 	}
 	t, err := f.open(how, m)
 	if err != nil {

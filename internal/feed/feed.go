@@ -67,6 +67,15 @@ func Run[T any](ctx context.Context, t *Table, m *engine.Model, use encode.Use, 
 			return t.judge(p.Chunk, &p.Rows, p.Before)
 		}),
 	}
+	if sequel := m.Sequel(); m.Formula().Lagged != nil && !use.Learns() { // a model that learns gives rows their lags itself
+		first = append(first, InOrder(func(p *Piece[T]) error {
+			rows, err := sequel.Fill(&p.Rows)
+			if err == nil {
+				p.Rows = *rows
+			}
+			return t.Blame(err)
+		}))
+	}
 	err = read.Scan(ctx, t.Reader, append(fields, t.Extra...), append(first, stages...)...)
 	if t.bad > 0 && err == nil {
 		t.Note("%s: bad rows skipped: %d", t.Name, t.bad)

@@ -1,6 +1,8 @@
 package feed
 
 import (
+	"math"
+
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/engine"
@@ -24,6 +26,11 @@ type Sieve struct {
 	unnoted bool // it only skips to a followed place
 	held    []Lot
 	noticed bool // the skipped rows have been reported
+
+	// For a formula with lags: the rows let through since the last skip, and whether all of
+	// them are the end of a source that others have followed.
+	loose int64
+	stale bool
 }
 
 // A Lot is some consecutive rows that have come through. It lasts as long as the piece
@@ -58,6 +65,9 @@ func Sift[T any](dst []Lot, s *Sieve, p *Piece[T]) ([]Lot, error) {
 		switch {
 		case fate == ledger.Skip:
 			s.held = nil
+			if dst, err = retract(dst, s, p); err != nil {
+				return nil, s.table.Blame(err)
+			}
 		case fate == ledger.New && to-from == p.Len:
 			s.held = append(s.held, Lot{&p.Rows, p.Before, p.AppendRow})
 		default:
@@ -75,6 +85,20 @@ func Sift[T any](dst []Lot, s *Sieve, p *Piece[T]) ([]Lot, error) {
 	return dst, nil
 }
 
+// retract appends a lot without rows that keeps a replay from shifting the model's lags. It
+// takes back the rows before the source's first that taught, which have come through, and
+// those after its last, which are about to. A followed file's place needs none of this.
+func retract[T any](dst []Lot, s *Sieve, p *Piece[T]) ([]Lot, error) {
+	if !p.Rows.Waiting() || s.Resume > 0 {
+		return dst, nil
+	}
+	lot, err := s.copyOut(p.Cells.Slice(0, 0), nil)
+	if lot.Rows.Replay.Retract, s.loose, s.stale = s.loose, 0, !s.Latest; s.Latest {
+		lot.Rows.Replay.Retract = math.MaxInt64
+	}
+	return append(dst, lot), err
+}
+
 // copyOut makes a lot that outlasts its piece.
 func (s *Sieve) copyOut(cells *columnar.Batch, appendRow func([]byte, int) []byte) (Lot, error) {
 	var text []byte
@@ -89,6 +113,12 @@ func (s *Sieve) copyOut(cells *columnar.Batch, appendRow func([]byte, int) []byt
 
 func (s *Sieve) release(dst []Lot) []Lot {
 	s.noteSkipped()
+	for _, lot := range s.held {
+		if s.loose += int64(lot.Rows.Len); s.stale {
+			taught := lot.Rows.Taught()
+			lot.Rows.Replay.Stale, s.stale = true, taught != nil && len(taught) == 0
+		}
+	}
 	dst, s.held = append(dst, s.held...), s.held[:0]
 	return dst
 }

@@ -71,7 +71,7 @@ func Open(src Source, o Options, m *engine.Model) (_ *Table, err error) {
 		e := m.Encoder()
 		options.Wanted, options.Remembered = e.Columns(encode.Learning), m.Reading()
 		if src.Use == encode.Predicting {
-			options.Optional = e.Response.Columns([]string{e.Time, e.Weights})
+			options.Optional = e.Optional()
 		}
 	}
 	if src.Reader == nil {

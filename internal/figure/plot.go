@@ -25,8 +25,9 @@ import (
 // A Plot is a figure in the making.
 type Plot struct {
 	Options
-	kind  Kind
-	model *formula.Model
+	kind   Kind
+	model  *formula.Model
+	sequel *engine.Sequel
 
 	columns    []string // of the batches
 	stops      []int64  // the counts of rows after which the model is kept
@@ -95,6 +96,15 @@ func (p *Plot) use() encode.Use {
 
 // take hands each group that is shown its complete rows.
 func (p *Plot) take(b *formula.Batch, rows *encode.Rows) error {
+	if p.sequel == nil {
+		p.sequel = (*engine.Model)(p.model).Sequel()
+	}
+	rows, err := p.sequel.Fill(rows)
+	if err != nil {
+		return err
+	} else if rows.Extended != nil { // so that a lag is a predictor like any other
+		b = rows.Extended
+	}
 	p.columns = b.Names()
 	for group, places := range rows.Complete() {
 		t, err := p.trackOf(group)

@@ -76,6 +76,11 @@ func (id ID) String() string {
 	return ""
 }
 
+// Digest spells any id, so that no other is spelt alike.
+func (id ID) Digest() string {
+	return strconv.FormatUint(id.space, 16) + "." + strconv.FormatUint(id.value, 16)
+}
+
 // Admit returns the ledger with the ids added, and the places in ids of those
 // that it had already or that come a second time.
 func (l Ledger) Admit(ids []ID) (_ Ledger, repeats []int, _ error) {

@@ -35,6 +35,8 @@ type Watch struct {
 	Skipped int64
 	// Done counts the first rows that are known to be old or new.
 	Done int64
+	// Latest says that the rows skipped so far end as the ledger's latest source does.
+	Latest bool
 
 	first Ledger
 	known Ledger // first, less what this input stands for
@@ -176,6 +178,8 @@ func (w *Watch) compare(r *Rows, from, k int, text func([]byte, int) []byte) (to
 		if fate = Skip; bookmark != nil && w.old == 0 {
 			w.known.bookmarks = without(w.known.bookmarks, func(b Bookmark) bool { return b.hash() == bookmark.hash() })
 		}
+		last := w.first.sources[max(0, len(w.first.sources)-1):]
+		w.Latest = slices.ContainsFunc(last, func(s source) bool { return s.Rows == m.rows && s.Hash == m.hash })
 		w.repeated()
 		w.matchAll()
 	case m.alive() && m.bound:

@@ -18,9 +18,19 @@ type Layout struct {
 	Format Format // Text is written as CSV
 	Level  float64
 	Target formula.Target
+	Scale  *formula.Scale // of the numbers written and of the threshold; nil for the left side's
 
 	Surprise  bool     // the chance of an outcome at least so far from the prediction
 	Threshold *float64 // the chance of an outcome above it
+}
+
+// Centre returns a prediction and its standard error. A median in the response's units has
+// none, since its interval is lopsided.
+func (l *Layout) Centre(d blr.Dist) (prediction, stdError float64) {
+	if l.Scale == nil {
+		return d.Loc, d.Scale
+	}
+	return l.Scale.Median(d), math.NaN()
 }
 
 // Predictions writes rows of a table with their predictions. It is safe to share.
@@ -87,16 +97,17 @@ func (p *Predictions) Append(dst []byte, appendRow func([]byte, int) []byte, fir
 
 // appendValues appends the numbers that are added to row i.
 func (p *Predictions) appendValues(values []float64, d blr.Dist, observed []float64, i int) []float64 {
-	lower, upper := d.Interval(p.Level)
+	lower, upper := p.Scale.Interval(d, p.Level)
 	if math.IsNaN(d.Scale) {
 		lower, upper = d.Scale, d.Scale
 	}
-	values = append(values, d.Loc, d.Scale, lower, upper)
+	prediction, stdError := p.Centre(d)
+	values = append(values, prediction, stdError, lower, upper)
 	if p.Surprise {
 		values = append(values, surprise(d, observed[i]))
 	}
 	if p.Threshold != nil {
-		values = append(values, above(d, *p.Threshold))
+		values = append(values, above(p.Scale, d, *p.Threshold))
 	}
 	return values
 }
@@ -106,15 +117,15 @@ func surprise(d blr.Dist, y float64) float64 {
 	if y == d.Loc && d.Scale == 0 {
 		return 1
 	}
-	return 2 * above(d, d.Loc+math.Abs(y-d.Loc))
+	return 2 * above(nil, d, d.Loc+math.Abs(y-d.Loc))
 }
 
 // above is P(outcome > x), or NaN if either is undetermined.
-func above(d blr.Dist, x float64) float64 {
+func above(scale *formula.Scale, d blr.Dist, x float64) float64 {
 	if !d.Bounded() || math.IsNaN(d.Scale) || math.IsNaN(x) {
 		return math.NaN()
 	}
-	return d.Survival(x)
+	return scale.Above(d, x)
 }
 
 func (p *Predictions) appendJSON(dst, row []byte, values []float64) []byte {

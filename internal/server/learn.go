@@ -41,7 +41,7 @@ type count struct {
 
 // add counts rows that a model has admitted.
 func (c *count) add(rows *encode.Rows) {
-	usable, repeated := int64(rows.Usable()), int64(len(rows.Repeats))
+	usable, repeated := int64(rows.Usable()-rows.Lacking), int64(len(rows.Repeats))
 	c.learned, c.skipped, c.repeated = c.learned+usable-repeated, c.skipped+int64(rows.Len)-usable, c.repeated+repeated
 }
 
@@ -221,7 +221,6 @@ func (l *lesson) parseAndLog(v *version) error {
 func (l *lesson) log(all ...*encoded) error {
 	rows, groups := make([]*encode.Rows, len(all)), 0
 	var times engine.TimeCheck
-	l.count = count{notes: l.count.notes}
 	for i, e := range all {
 		rows[i], groups = &e.rows, groups+len(e.rows.Parts)
 		if err := l.model.current.Load().CheckTimes(&times, &e.rows); err != nil {

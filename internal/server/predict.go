@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
@@ -46,6 +47,12 @@ func (b *body) form() form {
 func (s *server) predict(w http.ResponseWriter, r *http.Request, m *model) error {
 	q := parseQuery(r)
 	layout, options := q.layout(), q.tableOptions()
+	if q.choice("scale", "formula", "response") == 1 {
+		var err error
+		if layout.Scale, err = (*formula.Model)(m.current.Load().Model).ResponseScale(); err != nil {
+			return badField("scale", "%v", err)
+		}
+	}
 	if err := q.check(); err != nil {
 		return err
 	}
@@ -143,12 +150,13 @@ func appendPredictions(dst []byte, dists []blr.Dist, layout report.Layout, end b
 	for _, d := range dists {
 		lower, upper, above := math.NaN(), math.NaN(), math.NaN()
 		if d.Bounded() && !math.IsNaN(d.Scale) {
-			if lower, upper = d.Interval(layout.Level); layout.Threshold != nil {
-				above = d.Survival(*layout.Threshold)
+			if lower, upper = layout.Scale.Interval(d, layout.Level); layout.Threshold != nil {
+				above = layout.Scale.Above(d, *layout.Threshold)
 			}
 		}
-		dst = appendMember(dst, `{"prediction":`, d.Loc)
-		dst = appendMember(dst, `,"std_error":`, d.Scale)
+		prediction, stdError := layout.Centre(d)
+		dst = appendMember(dst, `{"prediction":`, prediction)
+		dst = appendMember(dst, `,"std_error":`, stdError)
 		dst = appendMember(dst, `,"lower":`, lower)
 		dst = appendMember(dst, `,"upper":`, upper)
 		if layout.Threshold != nil {

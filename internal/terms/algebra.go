@@ -23,6 +23,9 @@ func (f *Formula) expand(response, right *Expr) error {
 	if len(response.Columns(nil)) == 0 {
 		return errorAt(response.offset, "the left of the ~ must use a column")
 	}
+	if response.HasLag() {
+		return errorAt(response.offset, "lag() is not supported on the left of the ~; to explain a change, write y ~ offset(lag(y)) + x")
+	}
 	e := &expander{Formula: f, known: map[string]int{}, intercept: true}
 	f.Response = response
 	set, err := e.sum(right, false)
@@ -45,10 +48,12 @@ func (f *Formula) expand(response, right *Expr) error {
 				return errorAt(v.Input.offset, "%s is the response, and cannot also predict itself", v.Label)
 			}
 			e.Inputs = v.Input.Columns(e.Inputs)
+			e.addLags(v.Input)
 		}
 	}
 	for _, offset := range e.Offsets {
 		e.Inputs = offset.Columns(e.Inputs)
+		e.addLags(offset)
 	}
 	return nil
 }
@@ -116,7 +121,11 @@ func (e *expander) termsOf(n *Expr) (*termSet, error) {
 		}
 		return set, nil
 	}
-	return set, e.addVariable(set, n)
+	each, err := eachLag(n)
+	for i := 0; i < len(each) && err == nil; i++ {
+		err = e.addVariable(set, each[i])
+	}
+	return set, err
 }
 
 func (e *expander) addVariable(set *termSet, n *Expr) error {
@@ -140,6 +149,11 @@ func (e *expander) operate(n *Expr) (*termSet, error) {
 	}
 	if n.text == "+" || n.text == "-" {
 		return e.addOrRemove(n, func(n *Expr, _ bool) (*termSet, error) { return e.termsOf(n) })
+	}
+	if n.text == "%in%" {
+		return nil, errorAt(n.offset, "%%in%% is not supported between terms: for a test write I(%s), and for nesting a:b", n)
+	} else if !slices.Contains([]string{"*", "/", ":", "^"}, n.text) {
+		return nil, errorAt(n.offset, "%s does not join terms: put it inside I(), as in I(x > 5), or a column name that has it in `backquotes`", n.text)
 	}
 	left, err := e.termsOf(n.args[0])
 	if err != nil {

@@ -96,16 +96,11 @@ func (a *arguments) whole(name string, least, most int) int {
 
 // rising returns the named list, written c(1, 2, 3) or as one number.
 func (a *arguments) rising(name string) []float64 {
-	list := []*Expr{a.given[name]}
-	if list[0].kind == exprCall && list[0].text == "c" {
-		list = list[0].args
-	}
-	values := make([]float64, len(list))
-	for i, item := range list {
-		value, err := constant(item)
-		a.keep(err)
-		if values[i] = value; i > 0 && value <= values[i-1] {
-			a.fail(item, "%s must rise", name)
+	values, err := numbers(a.given[name])
+	a.keep(err)
+	for i, value := range values {
+		if math.IsInf(value, 0) || i > 0 && value <= values[i-1] {
+			a.fail(a.given[name], "%s must rise, and be finite", name)
 		}
 	}
 	if len(values) == 0 || len(values) > MaxWeights {

@@ -38,6 +38,7 @@ func init() { // not an initialiser, since checking a call's arguments refers to
 	bases = map[string]func(*Expr) (*arguments, basis){
 		"poly":    polynomial,
 		"bs":      spline,
+		"ns":      naturalSpline,
 		"fourier": fourier,
 		"gauss":   bumps(func(z float64) float64 { return math.Exp(-z * z / 2) }),
 		"sigmoid": bumps(func(z float64) float64 { return 1 / (1 + math.Exp(-z)) }),
@@ -171,28 +172,11 @@ func sincosTurns(turns float64) (sin, cos float64) {
 func spline(call *Expr) (*arguments, basis) {
 	a := matchArguments(call, "bs(x, df, from, to) or bs(x, knots = c(…), from = a, to = b)",
 		"x", "df", "from", "to", "degree", "knots", "intercept", "Boundary.knots")
-	if ends := a.given["Boundary.knots"]; ends != nil && ends.kind == exprCall && len(ends.args) == 2 {
-		a.given["from"], a.given["to"] = ends.args[0], ends.args[1]
-	}
-	from, to := a.interval()
-	degree, dropped := 3, 1 // the splines sum to one, so the intercept stands for the first
+	degree, dropped := 3, a.droppedSplines()
 	if a.has("degree") {
 		degree = a.whole("degree", 1, maxSplineDegree)
 	}
-	if a.number("intercept", 0) != 0 {
-		dropped = 0
-	}
-	var inner []float64
-	if a.has("knots") {
-		if inner = a.rising("knots"); inner[0] <= from || inner[len(inner)-1] >= to || a.has("df") {
-			a.fail(a.given["knots"], "knots take the place of df, and must lie between from and to")
-		}
-	} else {
-		least := degree + 1 - dropped
-		even := floats.Span(make([]float64, a.whole("df", least, MaxWeights)-least+2), from, to)
-		inner = even[1 : len(even)-1]
-	}
-	knots := slices.Concat(slices.Repeat([]float64{from}, degree+1), inner, slices.Repeat([]float64{to}, degree+1))
+	knots, inner := a.splineKnots(degree, degree+1-dropped)
 	count := len(inner) + degree + 1
 	return a, basis{Names: numbered(call, count-dropped), expand: func(s *Scope, x []float64) []Series {
 		out := make([]Series, count)
@@ -209,6 +193,28 @@ func spline(call *Expr) (*arguments, basis) {
 		}
 		return out[dropped:]
 	}}
+}
+
+// droppedSplines is 1 unless the call asks for an intercept: the splines sum to one, so the
+// model's own stands for the first.
+func (a *arguments) droppedSplines() int { return int(truth(a.number("intercept", 0) == 0)) }
+
+// splineKnots returns all of a spline's knots, and those between its boundaries. With none
+// between, its df is least.
+func (a *arguments) splineKnots(degree, least int) (knots, inner []float64) {
+	if ends := a.given["Boundary.knots"]; ends != nil && ends.kind == exprCall && len(ends.args) == 2 {
+		a.given["from"], a.given["to"] = ends.args[0], ends.args[1]
+	}
+	from, to := a.interval()
+	if a.has("knots") {
+		if inner = a.rising("knots"); inner[0] <= from || inner[len(inner)-1] >= to || a.has("df") {
+			a.fail(a.given["knots"], "knots take the place of df, and must lie between from and to")
+		}
+	} else {
+		even := floats.Span(make([]float64, a.whole("df", least, MaxWeights)-least+2), from, to)
+		inner = even[1 : len(even)-1]
+	}
+	return slices.Concat(slices.Repeat([]float64{from}, degree+1), inner, slices.Repeat([]float64{to}, degree+1)), inner
 }
 
 // splineHeights computes, by the Cox–de Boor recurrence, the degree+1 splines

@@ -36,7 +36,8 @@ type Formula struct {
 	Terms     []Term      // in R's order: the intercept, then by degree; then those of the bars
 	Fixed     int         // how many of the terms are in no bar
 	Bars      []Bar
-	Inputs    []string // the columns that terms and offsets read
+	Inputs    []string // the columns that terms and offsets read, with each lag as a column
+	Lagged    []Lagged // each after those that it reads
 
 	Dot  []string // the columns that "." stands for
 	Open bool     // "." still waits for a header
@@ -76,7 +77,11 @@ func (f *Formula) DotOver(header, taken []string) ([]string, error) {
 	}
 	var mentioned []string // these keep the formula's spelling
 	for _, v := range f.Variables {
-		mentioned = v.Input.Columns(mentioned)
+		v.Input.Reads(AsFound, func(column string, _ Need) {
+			if !slices.Contains(mentioned, column) && !v.Input.has(func(n *Expr) bool { return n.lag.Name == column }) {
+				mentioned = append(mentioned, column)
+			}
+		})
 	}
 	spelling := append([]string{}, header...)
 	for i, name := range slices.Concat(mentioned, f.Response.Columns(taken)) {
@@ -89,6 +94,26 @@ func (f *Formula) DotOver(header, taken []string) ([]string, error) {
 		}
 	}
 	return slices.DeleteFunc(spelling, unnamed.MatchString), nil
+}
+
+// Counts reports whether the formula takes a column for a number somewhere, and does not
+// only compare it or take its hour.
+func (f *Formula) Counts(column string) (counts bool) {
+	for _, root := range f.roots() {
+		root.Reads(AsNumbers, func(name string, need Need) { counts = counts || name == column && need == AsNumbers })
+	}
+	return counts
+}
+
+// roots lists the expressions that the model computes.
+func (f *Formula) roots() []*Expr {
+	roots, used := append([]*Expr{f.Response}, f.Offsets...), make([]bool, len(f.Variables))
+	for _, place := range slices.Concat(f.Terms...) {
+		if !used[place] {
+			roots, used[place] = append(roots, f.Variables[place].Input), true
+		}
+	}
+	return roots
 }
 
 // Label names term t as R does.

@@ -38,7 +38,7 @@ var (
 		{tokenName, regexp.MustCompile("^`([^`]+)`")},
 		{tokenString, regexp.MustCompile(`^"([^"]*)"`)},
 		{tokenString, regexp.MustCompile(`^'([^']*)'`)},
-		{tokenSymbol, regexp.MustCompile(`^(\*\*|\|\||[-+*/:^~(),=|])`)},
+		{tokenSymbol, regexp.MustCompile(`^(\*\*|\|\||&&|[<>=!]=|%[\pL/*]*%|[-+*/:^~(),=|&!<>])`)},
 	}
 )
 

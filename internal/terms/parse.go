@@ -14,6 +14,7 @@ const (
 	exprName     exprKind = iota // text is a column
 	exprNumber                   // value
 	exprString                   // text
+	exprLiteral                  // TRUE, FALSE or NA, as both text and value
 	exprDot                      // every other column
 	exprBrackets                 // one argument
 	exprOperator                 // text, with one or two arguments
@@ -29,6 +30,16 @@ type Expr struct {
 	args    []*Expr
 	keyword string // of an argument passed as keyword = value
 	offset  int
+
+	// The rest is set when the expression is checked.
+	gives    valueType
+	operands []*Expr  // the arguments that depend on the row
+	needs    Need     // of those
+	passes   bool     // it is its one operand, unchanged
+	lenient  bool     // it may have a value where an operand has none
+	order    []string // of its levels, if the formula states them
+	lag      Lag
+	compute  func(*Scope) []float64
 }
 
 // String spells the expression in one standard way, so that it can name a term.
@@ -41,6 +52,8 @@ func (n *Expr) String() string {
 			return "pi"
 		}
 		return strconv.FormatFloat(n.value, 'g', -1, 64)
+	case exprLiteral:
+		return n.text
 	case exprString:
 		return `"` + n.text + `"`
 	case exprBrackets:
@@ -49,7 +62,7 @@ func (n *Expr) String() string {
 		if len(n.args) == 1 {
 			return n.text + n.args[0].String()
 		}
-		if strings.Contains("+-*", n.text) {
+		if !slices.Contains([]string{"/", "^", ":", "%%", "%/%"}, n.text) {
 			return n.args[0].String() + " " + n.text + " " + n.args[1].String()
 		}
 		return n.args[0].String() + n.text + n.args[1].String()
@@ -73,23 +86,12 @@ func (n *Expr) Label() string {
 	return n.String()
 }
 
-// Columns appends to dst the columns under n that it does not hold yet.
-func (n *Expr) Columns(dst []string) []string {
-	if n.kind == exprName && !slices.Contains(dst, n.text) {
-		dst = append(dst, n.text)
-	}
-	for _, arg := range n.args {
-		dst = arg.Columns(dst)
-	}
-	return dst
-}
-
 // IsColumn reports whether n is a column as it stands, with nothing computed.
 func (n *Expr) IsColumn() bool { return n.kind == exprName }
 
 // hasDot reports whether there is a "." under n.
 func (n *Expr) hasDot() bool {
-	return n.kind == exprDot || slices.ContainsFunc(n.args, (*Expr).hasDot)
+	return n.has(func(x *Expr) bool { return x.kind == exprDot })
 }
 
 // quoteName spells a column's name as a formula must.
@@ -100,16 +102,51 @@ func quoteName(name string) string {
 	return "`" + name + "`"
 }
 
-// precedence is R's. A sign binds tighter than ":" and looser than "^".
-var precedence = map[string]int{"+": 1, "-": 1, "*": 2, "/": 2, ":": 3, "^": 5}
-
-const signPrecedence = 4
+// These are R's. Every operator between percent signs binds as %% does.
+var (
+	precedence = map[string]int{
+		"|": 1, "||": 1, "&": 2, "&&": 2, "<": 4, "<=": 4, "==": 4, "!=": 4, ">=": 4, ">": 4,
+		"+": 5, "-": 5, "*": 6, "/": 6, "%%": 7, ":": 8, "^": 10,
+	}
+	prefixPrecedence = map[string]int{"!": 3, "+": 9, "-": 9}
+)
 
 type parser struct {
 	text   string
 	tokens []token
 	depth  int
-	angle  bool // within sin() or cos(), where pi is the number and not a column
+	within []string // the calls whose arguments are being read
+}
+
+// named returns the constant that a name stands for here. Elsewhere it is a column, so that
+// a table may have one called pi or NA.
+func (p *parser) named(t token) (kind exprKind, value float64, ok bool) {
+	in := func(calls ...string) bool {
+		return slices.ContainsFunc(p.within, func(call string) bool { return slices.Contains(calls, call) })
+	}
+	switch {
+	case t.kind != tokenName || p.text[t.offset] == '`':
+	case t.text == "pi":
+		return exprNumber, math.Pi, in("sin", "cos")
+	case t.text == "TRUE" || t.text == "FALSE":
+		return exprLiteral, truth(t.text == "TRUE"), len(p.within) > 0
+	case t.text == "NA":
+		return exprLiteral, math.NaN(), in("ifelse")
+	}
+	return 0, 0, false
+}
+
+// binding returns the precedence of the next token, which is 0 unless it is an operator.
+// Outside a call, a bar is not one.
+func (p *parser) binding() int {
+	switch t := p.tokens[0]; {
+	case t.kind != tokenSymbol || t.text[0] == '|' && len(p.within) == 0:
+		return 0
+	case t.text[0] == '%':
+		return precedence["%%"]
+	default:
+		return precedence[t.text]
+	}
 }
 
 // parse returns the two sides of "response ~ terms".
@@ -179,9 +216,12 @@ func (p *parser) expression(above int) (*Expr, error) {
 	}
 	defer func() { p.depth-- }()
 	left, err := p.operand()
-	for err == nil && p.tokens[0].kind == tokenSymbol && precedence[p.tokens[0].text] > above {
+	for err == nil && p.binding() > above {
+		bound := p.binding()
 		op := p.next()
-		bound := precedence[op.text]
+		if comparisons[op.text] != nil && left.kind == exprOperator && comparisons[left.text] != nil {
+			return nil, errorAt(op.offset, "comparisons cannot be chained; write a < x & x < b")
+		}
 		if op.text == "^" {
 			bound-- // a^b^c is a^(b^c)
 		}
@@ -195,10 +235,10 @@ func (p *parser) expression(above int) (*Expr, error) {
 func (p *parser) operand() (*Expr, error) {
 	t := p.tokens[0]
 	n := &Expr{text: t.text, offset: t.offset}
-	switch {
-	case t.kind == tokenName && p.angle && t.text == "pi" && p.text[t.offset] != '`':
+	switch kind, value, isNamed := p.named(t); {
+	case isNamed:
 		p.next()
-		n.kind, n.value = exprNumber, math.Pi
+		n.kind, n.value = kind, value
 	case t.kind == tokenName:
 		if p.next(); p.accept("(") {
 			n.kind = exprCall
@@ -215,8 +255,8 @@ func (p *parser) operand() (*Expr, error) {
 		n.kind = exprString
 	case p.accept("."):
 		n.kind = exprDot
-	case p.accept("-"), p.accept("+"):
-		arg, err := p.expression(signPrecedence)
+	case p.accept("-"), p.accept("+"), p.accept("!"):
+		arg, err := p.expression(prefixPrecedence[t.text])
 		n.kind, n.args = exprOperator, []*Expr{arg}
 		return n, err
 	case p.accept("("):
@@ -238,8 +278,8 @@ func (p *parser) operand() (*Expr, error) {
 
 // arguments parses what follows a call's opening bracket.
 func (p *parser) arguments(call *Expr) error {
-	defer func(outer bool) { p.angle = outer }(p.angle)
-	p.angle = p.angle || call.text == "sin" || call.text == "cos"
+	defer func(outer []string) { p.within = outer }(p.within)
+	p.within = append(p.within, call.text)
 	for !p.accept(")") {
 		if len(call.args) > 0 && !p.accept(",") {
 			return p.unexpected("a comma or a closing bracket")

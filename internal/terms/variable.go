@@ -3,9 +3,11 @@ package terms
 import (
 	"math"
 	"slices"
+
+	"github.com/blr-go/blr/internal/columnar"
 )
 
-var factorFunctions = []string{"factor", "C", "as.Factor"}
+var factorFunctions = []string{"factor", "C", "as.factor"}
 
 // A Variable is what terms multiply together: a column, arithmetic on columns,
 // a basis, or a declared category.
@@ -13,7 +15,7 @@ type Variable struct {
 	Label string
 	Input *Expr
 
-	Factor    bool   // declared a category
+	Factor    bool   // a category, whatever its columns hold
 	Group     bool   // stands on the right of a bar
 	Reference string // its chosen reference level, if any
 
@@ -32,40 +34,56 @@ func (v *Variable) Append(dst []Series, s *Scope) []Series {
 	return append(dst, v.expand(s, x)...)
 }
 
-// Column returns the name of the column that the variable is or categorises,
-// and "" if it is computed.
+// Column returns the name of the column that the variable is or categorises, or spells what
+// it computes if that can be a category. Otherwise it returns "".
 func (v *Variable) Column() string {
-	if v.Factor || v.Input.kind == exprName && v.Label == v.Input.text {
-		return v.Input.text
+	if v.Factor || v.expand == nil && v.Input.gives == typeColumn {
+		return v.Input.Label()
 	}
 	return ""
 }
 
-func newVariable(n *Expr) (*Variable, error) {
-	v := &Variable{Label: n.Label(), Input: n}
-	switch {
-	case n.kind == exprCall && slices.Contains(factorFunctions, n.text):
-		return v, v.declareFactor(n)
+// IsCategory reports whether the variable has levels, if its columns have the given kinds.
+func (v *Variable) IsCategory(kindOf func(column string) columnar.Kind) bool {
+	return v.Factor || v.expand == nil && v.Input.KindIn(kindOf) == columnar.Text
+}
+
+// CompareLevels orders two of the variable's levels. Those of a cut() are as its intervals.
+func (v *Variable) CompareLevels(a, b string) int {
+	if order := v.Input.order; order != nil {
+		return slices.Index(order, a) - slices.Index(order, b)
+	}
+	return CompareLevels(a, b)
+}
+
+func newVariable(n *Expr) (v *Variable, err error) {
+	v = &Variable{Label: n.Label(), Input: n}
+	switch x, k := asPower(n); {
+	case n.declaresFactor():
+		err = v.declareFactor(n)
 	case n.kind == exprCall && bases[n.text] != nil:
 		a, b := bases[n.text](n)
 		if a.err != nil {
 			return nil, a.err
 		}
 		v.Input, v.basis, v.Atoms = a.given["x"], b, b.Names
+		err = checkArithmetic(v.Input)
+	case x != nil:
+		v.Input, v.Names, v.Atoms = x, []string{v.Label}, []string{powerName(x, k)}
+		v.expand = func(s *Scope, x []float64) []Series { return powers(s, x, k)[k-1:] }
+		err = checkArithmetic(x)
+	case n.kind == exprString:
+		err = checkArithmetic(n)
 	default:
 		v.Names, v.Atoms = []string{v.Label}, []string{v.Label}
-		if x, k := asPower(n); x != nil {
-			v.Input, v.Atoms = x, []string{powerName(x, k)}
-			v.expand = func(s *Scope, x []float64) []Series { return powers(s, x, k)[k-1:] }
-		}
+		err = check(n)
+		// A straight line through the hours of a day is hardly ever what is meant.
+		v.Factor = err == nil && (n.gives == typeLogical || n.gives == typeText || n.isCalendar())
 	}
-	if len(v.Input.Columns(nil)) == 0 {
-		if err := checkArithmetic(n); err != nil {
-			return nil, err
-		}
-		return nil, errorAt(n.offset, "%s uses no column", n)
+	if err == nil && len(v.Input.Columns(nil)) == 0 {
+		err = errorAt(n.offset, "%s uses no column", n)
 	}
-	return v, checkArithmetic(v.Input)
+	return v, err
 }
 
 // asPower recognises I(x^k) for a small whole k.
@@ -83,23 +101,37 @@ func asPower(n *Expr) (x *Expr, k int) {
 	return nil, 0
 }
 
+func (n *Expr) declaresFactor() bool {
+	return n.isCall("relevel") || n.kind == exprCall && slices.Contains(factorFunctions, n.text)
+}
+
+// declareFactor reads factor() or relevel(), which may stand around one another.
 func (v *Variable) declareFactor(call *Expr) error {
-	a := matchArguments(call, call.text+`(column) or `+call.text+`(column, ref = "level")`, "x", "ref")
+	a := matchArguments(call, call.text+`(x, ref = "level")`, "x", "ref")
+	if call.text == "relevel" {
+		a.require("ref")
+	}
 	if a.err != nil {
 		return a.err
 	}
-	if v.Input = a.given["x"]; v.Input.kind != exprName {
-		return errorAt(v.Input.offset, "%s() takes a column's name", call.text)
+	x, ref := a.given["x"], a.given["ref"]
+	if v.Input = x; x.declaresFactor() {
+		a.keep(v.declareFactor(x))
+	} else if a.keep(check(x)); x.kind == exprString {
+		a.fail(x, "a column's name goes in `backquotes`")
 	}
-	v.Factor, v.Label = true, call.text+"("+v.Input.String()+")"
-	ref := a.given["ref"]
+	if v.Factor, v.Label = true, call.text+"("+x.String()+")"; call.text == "relevel" {
+		v.Label = call.String()
+	}
 	if ref != nil && ref.kind == exprCall && ref.text == "Treatment" && len(ref.args) == 1 {
 		ref = ref.args[0] // as statsmodels spells it
 	}
 	switch {
 	case ref == nil:
-	case ref.kind == exprString || ref.kind == exprName:
+	case ref.kind == exprString || ref.kind == exprName || ref.kind == exprLiteral:
 		v.Reference = LevelOfText(ref.text)
+	case call.text == "relevel":
+		a.fail(ref, `in R a number here is a level's place among all levels, which one pass cannot know; name the level in quotes, as in ref = "%s"`, ref)
 	default:
 		v.Reference = LevelOfNumber(a.number("ref", 0))
 	}
