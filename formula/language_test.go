@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/encode"
@@ -54,5 +55,54 @@ func TestLanguageAgreesWithR(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestPartsOfATimeAreCategoriesByThemselves(t *testing.T) {
+	start := time.Date(2024, 12, 29, 22, 0, 0, 0, time.UTC) // a Sunday
+	b := five(formula.Times("t", start, start.Add(time.Hour), start.Add(12*time.Hour), start.Add(24*time.Hour), start.Add(73*time.Hour)))
+	for text, want := range map[string]string{
+		"hour(t)":                          "hour(t)[10] hour(t)[22] hour(t)[23]",
+		"I(hour(t))":                       "I(hour(t))",
+		"factor(weekday(t))":               "factor(weekday(t))[1] factor(weekday(t))[3] factor(weekday(t))[7]",
+		`month(t, "Asia/Tokyo")`:           `month(t, "Asia/Tokyo")[1] month(t, "Asia/Tokyo")[12]`,
+		"fourier(hour(t), 1, period = 24)": "sin(2π·hour(t)/24) cos(2π·hour(t)/24)",
+		"I(x > 2)":                         "I(x > 2)[FALSE] I(x > 2)[TRUE]",
+		`cut(t, c("2024-12-01", "2024-12-30", "2025-02-01"))`: `cut(t, c("2024-12-01", "2024-12-30", "2025-02-01"))[2024-12-01] cut(t, c("2024-12-01", "2024-12-30", "2025-02-01"))[2024-12-30]`,
+	} {
+		if got := names(learned(t, "y ~ 0 + "+text, formula.Options{}, b)); got != want {
+			t.Errorf("%s\n got %s\nwant %s", text, got, want)
+		}
+	}
+	wantNear(t, "the hour of seconds since 1970", design(t, "I(hour(x))", formula.Numbers("x", -1))[0], 23, 0)
+}
+
+func TestColumnsOfTheWrongKind(t *testing.T) {
+	b := five(formula.Texts("g", "a", "b", "a", "b", "a"), formula.Numbers("ms", 1.7e12, 1, 1, 1, 1), formula.Times("t", slices.Repeat([]time.Time{time.Unix(1e9, 0)}, 5)...))
+	for text, want := range map[string]string{
+		`I(x > "2024-01-01")`:                   "holds numbers",
+		`I(x %in% "2024-01-01")`:                "holds numbers",
+		`cut(x, c("2024-01-01", "2025-01-01"))`: "holds numbers",
+		`I(t == "1 May")`:                       "holds dates",
+		"I(g > 1)":                              "holds text",
+		"hour(g)":                               "holds text",
+		"hour(ms)":                              "too large",
+	} {
+		wantError(t, must(formula.New("y ~ "+text, formula.Options{})).Learn(b), want)
+	}
+}
+
+// A row that an expression can do without a value for counts, even if it comes alone and first.
+func TestMissingValuesDoNotDependOnTheBatch(t *testing.T) {
+	rows := []map[string]any{{"y": 1, "x": nil, "z": 3}, {"y": 2, "x": 1, "z": nil}, {"y": 4, "x": 3, "z": 0}, {"y": 3, "x": nil, "z": 0}, {"y": 7, "x": 0, "z": 0}}
+	for text, want := range map[string]int64{"y ~ I(x > 2 | z > 2)": 3, "y ~ ifelse(is.na(x), 0, x)": 5, "y ~ ifelse(z > 1, z, x)": 3} {
+		whole, single := learned(t, text, formula.Options{}), learned(t, text, formula.Options{})
+		check(t, whole.Learn(rows))
+		for _, row := range rows {
+			check(t, single.Learn(row))
+		}
+		if wantSameFit(t, single, whole, 1e-12); summary(whole).Rows != want {
+			t.Errorf("%s learned %d rows, want %d", text, summary(whole).Rows, want)
+		}
 	}
 }

@@ -217,10 +217,10 @@ func (n *Expr) has(test func(*Expr) bool) bool {
 	return test(n) || slices.ContainsFunc(n.args, func(arg *Expr) bool { return arg.has(test) })
 }
 
-// HasNA reports whether n may be missing because it says NA.
-func (n *Expr) HasNA() bool { return n.has((*Expr).isNA) }
-
-func (n *Expr) isNA() bool { return n.kind == exprLiteral && math.IsNaN(n.value) }
+// HasNA reports whether n may be missing where no column is: it says NA, or has a cut().
+func (n *Expr) HasNA() bool {
+	return n.has(func(x *Expr) bool { return x.kind == exprLiteral && math.IsNaN(x.value) || x.isCall("cut") })
+}
 
 func (n *Expr) isCall(name string) bool { return n.kind == exprCall && n.text == name }
 

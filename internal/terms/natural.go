@@ -37,8 +37,12 @@ func naturalSpline(call *Expr) (*arguments, basis) {
 	reflect(left, right)
 	right = reflector(right[1:])
 
-	return a, basis{Names: numbered(call, count-dropped-2), expand: func(s *Scope, x []float64) []Series {
-		out, heights := make([]Series, count-dropped-2), make([]float64, count)
+	names := numbered(call, count-dropped-2)
+	if len(names) == 1 {
+		names[0] = call.String()
+	}
+	return a, basis{Names: names, expand: func(s *Scope, x []float64) []Series {
+		out, heights := make([]Series, len(names)), make([]float64, count)
 		for j := range out {
 			out[j].Values = s.Take(s.Rows)
 		}
