@@ -35,6 +35,9 @@ const (
 // Loc is NaN if the row lacks an input, or if nothing supports a guess, as in a group
 // never seen under the flat prior. In a weighted model, an Observation without a weight
 // gets a Scale of NaN, since its noise is unknown.
+//
+// For lag(), the rows follow the model's last and then one another, so a response that is
+// not known must be missing, and not zero.
 func (f *Fit) Predict(rows any, target Target) ([]blr.Dist, error) {
 	w, err := encodeValues(f.engine(), rows, encode.Predicting)
 	defer w.release()

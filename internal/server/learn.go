@@ -221,6 +221,7 @@ func (l *lesson) parseAndLog(v *version) error {
 func (l *lesson) log(all ...*encoded) error {
 	rows, groups := make([]*encode.Rows, len(all)), 0
 	var times engine.TimeCheck
+	l.count = count{notes: l.count.notes}
 	for i, e := range all {
 		rows[i], groups = &e.rows, groups+len(e.rows.Parts)
 		if err := l.model.current.Load().CheckTimes(&times, &e.rows); err != nil {
