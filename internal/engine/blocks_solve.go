@@ -106,7 +106,7 @@ func (p *pooling) chooseReferences(l *layout) {
 				break
 			}
 			_, any := l.reference[variable]
-			if rank := terms.RankOf(level); sums.Rows(p.Blocked, int32(at)) > forgotten && (!any || rank.Compare(first) < 0) {
+			if rank := d.Variables[variable].RankOf(level); sums.Rows(p.Blocked, int32(at)) > forgotten && (!any || rank.Compare(first) < 0) {
 				l.reference[variable], first = level, rank
 			}
 		}

@@ -48,13 +48,16 @@ func (v *Variable) IsCategory(kindOf func(column string) columnar.Kind) bool {
 	return v.Factor || v.expand == nil && v.Input.KindIn(kindOf) == columnar.Text
 }
 
-// CompareLevels orders two of the variable's levels. Those of a cut() are as its intervals.
-func (v *Variable) CompareLevels(a, b string) int {
+// RankOf returns the rank of one of the variable's levels. Those of a cut() are as its intervals.
+func (v *Variable) RankOf(level string) Rank {
 	if order := v.Input.order; order != nil {
-		return slices.Index(order, a) - slices.Index(order, b)
+		return Rank{value: float64(slices.Index(order, level))}
 	}
-	return CompareLevels(a, b)
+	return RankOf(level)
 }
+
+// CompareLevels orders two of the variable's levels.
+func (v *Variable) CompareLevels(a, b string) int { return v.RankOf(a).Compare(v.RankOf(b)) }
 
 func newVariable(n *Expr) (v *Variable, err error) {
 	v = &Variable{Label: n.Label(), Input: n}
