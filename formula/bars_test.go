@@ -339,7 +339,7 @@ func TestBadBars(t *testing.T) {
 		"y ~ (1 | g) + (x | g)":   "in two bars",
 		"y ~ x:(1 | g)":           "added to the other terms",
 		"y ~ x - (1 | g)":         "cannot be taken away",
-		"y ~ log((x | g))":        "|",
+		"y ~ log((x | g))":        "holds text",
 		"y ~ (0 | g)":             "no weights",
 		"y ~ (1 | g + h)":         "crossed groups get a bar each",
 		"y ~ (1 | y)":             "is the response",
