@@ -2,6 +2,7 @@ package formula_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
@@ -104,5 +105,52 @@ func TestMissingValuesDoNotDependOnTheBatch(t *testing.T) {
 		if wantSameFit(t, single, whole, 1e-12); summary(whole).Rows != want {
 			t.Errorf("%s learned %d rows, want %d", text, summary(whole).Rows, want)
 		}
+	}
+}
+
+// anyExpression returns one that is well formed, though its types may be wrong.
+func anyExpression(rng *rand.Rand, depth int) string {
+	patterns := []string{"x", "x", "z", "y", "a", "b", "when", "1", "0.5", `"m"`, `"1970-01-03"`, "TRUE"}
+	if depth > 0 && rng.IntN(5) > 0 {
+		patterns = []string{
+			"(@ + @)", "(@ %% @)", "(-@)", "(!@)", "(@ > @)", "(@ == @)", "(@ & @)", "(@ | @)", `(@ %in% c("m", "yes"))`, "(@ %in% 0:1)", `(@ %in% "1970-01-03")`, "I(@)",
+			"ifelse(@, @, @)", "ifelse(@, @, NA)", "is.na(@)", "pmin(@, @, na.rm = TRUE)", "round(@, 1)", "cut(@, c(-1, 0, 1))", "lag(@)", "lag(@, 2)", "hour(@)",
+		}
+	}
+	text := patterns[rng.IntN(len(patterns))]
+	for strings.Contains(text, "@") {
+		text = strings.Replace(text, "@", anyExpression(rng, depth-1), 1)
+	}
+	return text
+}
+
+// Whatever an expression is made of, it is refused or learns the same from any batches.
+func TestAnyExpressionLearnsAlikeInPieces(t *testing.T) {
+	rng, b, accepted := rand.New(rand.NewPCG(5, 6)), mixed(1, 30), 0
+	when := formula.Column{Name: "when", Kind: formula.Time}
+	for i := range b.Len {
+		when.Numbers = append(when.Numbers, 21600*float64(i))
+	}
+	b.Columns = append(b.Columns, when)
+	for range 2000 {
+		text := "y ~ " + strings.Replace([]string{"I(@)", "factor(@)", "offset(@)", "z:lag(@)"}[rng.IntN(4)], "@", anyExpression(rng, 3), 1)
+		whole, err := formula.New(text, formula.Options{})
+		if err != nil {
+			continue
+		}
+		inPieces := whole.Clone()
+		if whole.Learn(b) != nil {
+			continue
+		}
+		for _, piece := range pieces(b, rng, 4) {
+			check(t, inPieces.Learn(piece))
+		}
+		got, want := must(reloaded(inPieces).Fit().Solve()), must(whole.Fit().Solve())
+		if accepted++; !slices.Equal(got.Names, want.Names) || !slices.EqualFunc(got.Stats.Sums().High, want.Stats.Sums().High, func(a, b float64) bool { return near(a, b, 1e-9) }) {
+			t.Fatalf("%s: in pieces it has %v, and whole %v", text, got.Names, want.Names)
+		}
+	}
+	if accepted < 400 {
+		t.Errorf("only %d expressions were accepted", accepted)
 	}
 }

@@ -135,13 +135,25 @@ func (h *History) own(k Key) *trail {
 	}
 	t = &trail{cells: make([][]cell, len(h.kinds))}
 	if old := h.base.trails[k]; old != nil {
-		t.places, h.bytes = slices.Clone(old.places), h.bytes-old.bytes()
+		t.places, h.bytes = roomy(old.places), h.bytes-old.bytes()
 		for j, cells := range old.cells {
-			t.cells[j] = slices.Clone(cells)
+			t.cells[j] = roomy(cells)
 		}
 	}
 	h.trails[k] = t
 	return t
+}
+
+// roomy returns a copy that takes a few more rows in place, which among many groups is all
+// that a batch brings.
+func roomy[T any](s []T) []T { return append(make([]T, 0, len(s)+len(s)/4+2), s...) }
+
+// tail returns s[from:], as a copy if that frees most of its memory.
+func tail[T any](s []T, from int) []T {
+	if 2*(len(s)-from)+4 < cap(s) {
+		return slices.Clone(s[from:])
+	}
+	return s[from:]
 }
 
 // trim keeps of a trail the rows that the next may need, or an open one that can come again.
@@ -153,9 +165,9 @@ func (h *History) trim(t *trail, e *Encoder) {
 		}
 	}
 	from := max(0, first-e.depth)
-	t.places = slices.Clone(t.places[from:]) // which frees the rest of the batch
+	t.places = tail(t.places, from)
 	for j, cells := range t.cells {
-		t.cells[j] = slices.Clone(cells[from:])
+		t.cells[j] = tail(cells, from)
 	}
 	h.bytes += t.bytes()
 }
