@@ -19,6 +19,7 @@ const NoiseHalfLife = 4096.0
 type Blend struct {
 	Memories [Memories]Carry `json:"memories"`
 	Rows     float64         `json:"rows"`
+	OwnMiss  float64         `json:"own_miss"` // as a memory's Miss, of the first model uncorrected
 
 	// Usual is a running mean of the blend's |error| over the first model's scale.
 	Usual float64 `json:"usual"`
@@ -50,25 +51,29 @@ func (b *Blend) Guess(g *Guess, beliefs *[Memories]Belief, weight float64) {
 	if *g = (Guess{}); !own.scorable() {
 		return
 	}
-	least := b.Memories[b.Leader()].Miss
-	var sum, shares float64
+	// Corrections that were fitted to a few errors are mostly luck. So at first the model
+	// as it stands has most of the say, unless it misses by clearly more.
+	const doubtRows = 300 // after so many it counts as one memory does
+	least := min(b.Memories[b.Leader()].Miss, b.OwnMiss)
+	sum, shares := 0.0, share(least, b.OwnMiss)*doubtRows/(b.Rows+1)
 	for k := range b.Memories {
 		c := &b.Memories[k]
 		if g.Plain[k] = own.Loc; k > 0 && beliefs[k].Scale*beliefs[k].Scale*weight <= unsure*unsure {
 			g.Plain[k] = beliefs[k].Loc
 		}
 		g.Traces[k], g.Better[k] = c.Traces, g.Plain[k]+c.foretell()
-		share := 1.0
-		if c.Miss > least {
-			share = sharpen(least / c.Miss)
-		}
-		sum, shares = sum+share*(g.Better[k]-own.Loc), shares+share
+		s := share(least, c.Miss)
+		sum, shares = sum+s*(g.Better[k]-own.Loc), shares+s
 	}
 	g.Loc, g.Scale = own.Loc+sum/shares, own.Scale
 }
 
-// sharpen is x²⁰: a model that misses by 4% more gets half the share.
-func sharpen(x float64) float64 {
+// share is (least/miss)²⁰: a model that misses by 4% more gets half as much.
+func share(least, miss float64) float64 {
+	if miss <= least {
+		return 1
+	}
+	x := least / miss
 	x4 := x * x * x * x
 	return x4 * x4 * x4 * x4 * x4
 }
@@ -90,9 +95,11 @@ func (b *Blend) Observe(g *Guess, y float64) (noisiness float64) {
 		return math.NaN()
 	}
 	b.Rows++
+	judging := max(1/b.Rows, judgingRate)
 	for k := range b.Memories {
-		b.Memories[k].observe(&g.Traces[k], y-g.Plain[k], y-g.Better[k], max(1/b.Rows, judgingRate))
+		b.Memories[k].observe(&g.Traces[k], y-g.Plain[k], y-g.Better[k], judging)
 	}
+	b.OwnMiss += judging * (tamed(math.Abs(y-g.Plain[0]), b.OwnMiss) - b.OwnMiss)
 	if b.Usual == 0 {
 		b.Usual = meanNormalSize
 	}
@@ -113,8 +120,8 @@ func (b *Blend) Widen(own Belief, g *Guess, foretold float64) Belief {
 	}
 	const undamp = 1.5 // the floor in Observe makes noisiness vary by about 2/3 of the log of the noise
 	if own.Loc = g.Loc; b.Noise[1] > 0 {
-		// That regression is trusted as far as it has proved right.
-		own.Scale *= math.Exp(undamp * min(b.Noise[1]/b.Noise[0], 1) * foretold)
+		// That regression is trusted as far as it has proved right, after a doubt of two wrong guesses of size 1.
+		own.Scale *= math.Exp(undamp * min(b.Noise[1]/(b.Noise[0]+2*noiseRate), 1) * foretold)
 	}
 	return own
 }

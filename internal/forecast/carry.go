@@ -46,9 +46,9 @@ func (c *Carry) observe(traces *[lags]float64, err, left, rate float64) {
 		}
 		// A lone spike is not carried forward, and a real jump is within a few rows.
 		most := mostSize * max(c.Miss, math.Abs(c.Traces[0]))
-		miss, carried = min(miss, mostSize*c.Miss), max(-most, min(err, most))
+		carried = max(-most, min(err, most))
 	}
-	c.Miss += rate * (miss - c.Miss)
+	c.Miss += rate * (tamed(miss, c.Miss) - c.Miss)
 	c.Count = carryKeeps*c.Count + w
 	for i, trace := range traces {
 		for j := range i + 1 {
@@ -60,10 +60,18 @@ func (c *Carry) observe(traces *[lags]float64, err, left, rate float64) {
 	c.solve()
 }
 
+// tamed is what a miss counts for in a running mean of misses.
+func tamed(miss, mean float64) float64 {
+	if mean > 0 {
+		return min(miss, mostSize*mean)
+	}
+	return miss
+}
+
 // solve finds the weights by LDLᵀ. The ridge is relative to the errors' size, so units do not matter.
 func (c *Carry) solve() {
 	shrink := ridge*c.Miss*c.Miss*c.Count + ridgeRows*c.Squares[0][0]/c.Count
-	if !(shrink > 0) {
+	if !(shrink > 1e-300) { // errors that have faded to nothing, whose inverse would overflow
 		return
 	}
 	l, w := c.Squares, c.Crosses
@@ -72,9 +80,9 @@ func (c *Carry) solve() {
 		pivot := l[i][i] + shrink
 		for j := range i {
 			for k := range j {
-				l[i][j] -= l[i][k] * l[j][k] * inverse[k]
+				l[i][j] -= l[i][k] * inverse[k] * l[j][k] // in this order, no fourth power can overflow
 			}
-			pivot -= l[i][j] * l[i][j] * inverse[j]
+			pivot -= l[i][j] * inverse[j] * l[i][j]
 			w[i] -= l[i][j] * inverse[j] * w[j]
 		}
 		inverse[i] = 1 / pivot

@@ -9,6 +9,11 @@ type Errors struct {
 	Rows   uint64        `json:"rows"`
 	Spread float64       `json:"spread"` // the size that 68% stay within, as for one sd
 	Shape  Shape         `json:"shape,string"`
+
+	// Bounds are the sizes that the shape puts at the knots. Owed counts, for each, how
+	// many more errors have passed it than should have.
+	Bounds [len(knots)]float64 `json:"bounds"`
+	Owed   [len(knots)]float64 `json:"owed"`
 }
 
 const (
@@ -51,6 +56,9 @@ func newErrors() *Errors {
 
 func (e *Errors) add(size float64) {
 	e.Counts[binOf(size)]++
+	for k, bound := range &e.Bounds {
+		e.Owed[k] += knotLevels[k] - 1 + float64(math.Float64bits(bound-size)>>63) // the sign bit spares a branch
+	}
 	// At first each row moves the shape, and reading it often matters more than its cost.
 	if e.Rows++; e.Rows%rowsPerShape == 0 {
 		for bin := range e.Counts {
@@ -62,6 +70,25 @@ func (e *Errors) add(size float64) {
 	}
 }
 
+// aim returns the level at which to read knot k. A histogram lags behind errors that keep
+// changing, so an interval that has been missed too often is read further out until that is made up.
+func (e *Errors) aim(k int) float64 {
+	const (
+		repayRows = 1000 // as long as the histogram remembers
+		// The odds change at most so many times, so that a run of ties, which no level can
+		// split, leaves no long debt.
+		mostOdds = 4
+	)
+	stated := knotLevels[k]
+	unit := repayRows * stated * (1 - stated)
+	e.Owed[k] = max(-(mostOdds-1)*unit, min(e.Owed[k], (mostOdds-1)*unit))
+	odds := 1 + math.Abs(e.Owed[k])/unit
+	if e.Owed[k] < 0 {
+		odds = 1 / odds
+	}
+	return stated * odds / (stated*odds + 1 - stated)
+}
+
 // read finds the quantiles at the knots, taking each bin as evenly filled.
 func (e *Errors) read() {
 	total := 0.0
@@ -70,7 +97,9 @@ func (e *Errors) read() {
 	}
 	var quantiles [len(knots)]float64
 	bin, below := 0, 0.0
-	for k, level := range knotLevels {
+	level := 0.0
+	for k := range knots {
+		level = max(level, e.aim(k))
 		for ; bin < bins-1 && below+e.Counts[bin] < level*total; bin++ {
 			below += e.Counts[bin]
 		}
@@ -81,4 +110,7 @@ func (e *Errors) read() {
 		quantiles[k] /= e.Spread
 	}
 	e.Shape = shapeThrough(quantiles)
+	for k, knot := range knots {
+		e.Bounds[k] = e.Spread * e.Shape.Stretch(knot)
+	}
 }

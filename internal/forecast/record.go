@@ -7,6 +7,7 @@ package forecast
 
 import (
 	"math"
+	"slices"
 
 	"github.com/blr-go/blr/internal/student"
 )
@@ -50,13 +51,17 @@ const (
 	// One row counts in a running mean as at most this many times that mean, so that a
 	// spike does not widen the next thousand intervals.
 	mostSize = 10
+	// The slow mean stays within this many times the quick one. Otherwise it would take thousands
+	// of rows to follow a collapse, as when a spike has swollen the model's own scale.
+	mostLag = 30
 	// leastSize keeps a running mean of exact predictions from reaching zero for good.
 	leastSize = 1e-12
 )
 
-// follow moves a running mean of sizes towards one more.
+// follow moves a running mean of sizes towards one more. A size that the model expects is
+// never a spike, so the mean recovers quickly from a stretch of exact predictions.
 func follow(mean *float64, size, rate float64) {
-	*mean = max(*mean+rate*(min(size, mostSize**mean)-*mean), leastSize)
+	*mean = max(*mean+rate*(min(size, max(mostSize**mean, meanNormalSize))-*mean), leastSize)
 }
 
 // Overrules reports whether the intervals follow the record, and no longer the model.
@@ -90,10 +95,14 @@ func (r *Record) Observe(b Belief, level, y float64) {
 	}
 	follow(&r.Quick, size, quickRate)
 	follow(&r.Slow, size, slowRate)
-	if r.Errors != nil {
+	r.Slow = min(r.Slow, mostLag*r.Quick)
+	switch {
+	case r.Errors == nil:
+		if r.Bet.place(size, b.DF) {
+			r.Errors = newErrors()
+		}
+	case r.Quick > leastSize: // a long run of exact predictions says nothing of the shape of errors
 		r.Errors.add(size / level)
-	} else if r.Bet.place(size, b.DF) {
-		r.Errors = newErrors()
 	}
 }
 
@@ -102,6 +111,15 @@ func (r *Record) Step(b Belief, y float64) Belief {
 	calibrated := r.Calibrate(b)
 	r.Observe(b, r.Level(), y)
 	return calibrated
+}
+
+// Valid reports whether a record that was read from a file could have been written.
+func (r *Record) Valid() bool {
+	least := min(r.Quick, r.Slow, r.Bet.Rows, r.Bet.Wealth, slices.Min(r.Bet.Counts[:]))
+	if e := r.Errors; e != nil {
+		return least >= 0 && slices.Min(e.Counts[:]) >= 0 && min(r.Quick, r.Slow, e.Spread, slices.Max(e.Counts[:])) > 0
+	}
+	return least >= 0
 }
 
 // Clone returns an independent copy.
