@@ -22,11 +22,21 @@ var workspaces [encode.Streaming + 1]sync.Pool
 
 // encodeValues encodes a caller's rows, and takes a bad one for an error. The caller
 // releases the workspace, even then.
-func encodeValues(m *engine.Model, rows any, use encode.Use) (w *workspace, err error) {
+func encodeValues(m *engine.Model, rows any, use encode.Use) (*workspace, error) {
 	w, ok := workspaces[use].Get().(*workspace)
 	if !ok {
 		w = &workspace{pool: &workspaces[use]}
 	}
+	if m.Formula().Open { // rows that are refused must not decide what "." stands for
+		if err := w.encode(m.Blank(), rows, use); err != nil {
+			return w, err
+		}
+		w.reader = values.Reader{} // or it would not ask m for its fields
+	}
+	return w, w.encode(m, rows, use)
+}
+
+func (w *workspace) encode(m *engine.Model, rows any, use encode.Use) (err error) {
 	b, isBatch := rows.(*Batch)
 	if !isBatch {
 		b, err = w.reader.Read(rows, m.Encoder(), func(header []string) ([]Field, error) { return m.Fields(header, use) })
@@ -34,16 +44,16 @@ func encodeValues(m *engine.Model, rows any, use encode.Use) (w *workspace, err 
 		_, err = m.Fields(b.Names(), use)
 	}
 	if err != nil {
-		return w, err
+		return err
 	}
 	if b == nil { // an empty slice of maps has no columns to find
 		m.Encoder().Empty(&w.rows, use)
-		return w, nil
+		return nil
 	}
 	if err = m.Encoder().Encode(&w.rows, b, use); err == nil && len(w.rows.Bad) > 0 {
 		err = w.rows.Bad[0]
 	}
-	return w, err
+	return err
 }
 
 func (w *workspace) release() {

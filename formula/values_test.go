@@ -212,3 +212,9 @@ func BenchmarkStruct(b *testing.B) {
 		}
 	}
 }
+
+func TestARefusedRowDoesNotDecideTheDot(t *testing.T) {
+	m := learned(t, "log(y) ~ .", formula.Options{})
+	wantError(t, m.Learn(map[string]any{"y": 0, "junk": 1}), "must be finite")
+	check(t, m.Learn(map[string]any{"y": 1, "x": 2}))
+}
