@@ -22,7 +22,7 @@ func TestIntervalsHoldOnRealSeries(t *testing.T) {
 		horizon := strconv.Itoa(s.Horizon)
 		plain, adaptive, ahead := must(s.Run(formula.Options{})), must(s.Run(formula.Options{Adapt: true})), must(s.Run(formula.Options{Adapt: true, Horizon: horizon}))
 		for _, r := range []backtest.Result{plain, adaptive, ahead} {
-			for k, allowed := range [...]float64{0.025, 0.025, 0.015, 0.007} {
+			for k, allowed := range [...]float64{0.025, 0.025, 0.015, 0.006} {
 				if level, got := backtest.Levels[k], r.Coverage[k]; s.Rows > 5000 && math.Abs(got-level) > allowed || level == 0.95 && (got < 0.925 || got > 0.98) {
 					t.Errorf("%s: the intervals of %v covered %v", s.Name, level, got)
 				}
@@ -78,6 +78,7 @@ func restless(seed uint64, n int) *formula.Batch {
 var forecastSettings = []formula.Options{
 	{}, {Window: 90}, {Adapt: true}, {Horizon: "7"}, {Adapt: true, Horizon: "5", Weights: "w", By: []string{"g"}},
 	{Adapt: true, Horizon: "4m", Time: "t", HalfLife: "2h"}, {Adapt: true, Priors: []string{"normal(0,5)"}, NoiseSD: 2},
+	{Window: 40, Horizon: "9"},
 }
 
 func eachForecastSetting(t *testing.T, test func(t *testing.T, fresh func() *formula.Model, b *formula.Batch, rng *rand.Rand)) {
@@ -142,6 +143,13 @@ func TestForecastsAreTheSameInAnyUnits(t *testing.T) {
 			got[i].Loc, got[i].Scale = (got[i].Loc-1e-6)*1e9, got[i].Scale*1e9
 		}
 		wantDists(t, fmt.Sprint(options), got, want, 1e-5)
+		for _, unit := range []float64{1e-100, 1e100} {
+			got := must(learned(t, fmt.Sprintf("I(y*%g) ~ x + a", unit), options).Step(restless(1, 900), formula.Observation))
+			for i := range got {
+				got[i].Loc, got[i].Scale = got[i].Loc/unit, got[i].Scale/unit
+			}
+			wantDists(t, fmt.Sprint(options, unit), got, want, 1e-5)
+		}
 	}
 }
 
@@ -209,6 +217,87 @@ func TestASpikeLeavesForecastsFinite(t *testing.T) {
 		}
 		reloaded(m)
 	})
+}
+
+// simulated is a series of y ~ x, in which each row is in one of some groups g.
+func simulated(n, groups int, y func(i int, x float64, rng *rand.Rand) float64) *backtest.Series {
+	rng := rand.New(rand.NewPCG(7, 7))
+	xs, ys, gs := make([]float64, n), make([]float64, n), make([]string, n)
+	for i := range n {
+		xs[i], gs[i] = rng.NormFloat64(), strconv.Itoa(i%groups)
+		ys[i] = y(i, xs[i], rng)
+	}
+	b := formula.NewBatch(formula.Numbers("y", ys...), formula.Numbers("x", xs...), formula.Texts("g", gs...))
+	return &backtest.Series{Formula: "y ~ x", Batches: []*formula.Batch{b}}
+}
+
+func TestIntervalsHoldWhereErrorsKeepChanging(t *testing.T) {
+	for name, y := range map[string]func(i int, x float64, rng *rand.Rand) float64{
+		"level shifts": func(i int, x float64, rng *rand.Rand) float64 { return float64(i/1500%3*50) + x + rng.NormFloat64() },
+		"growth": func(i int, _ float64, rng *rand.Rand) float64 {
+			return math.Exp(float64(i)/1000) * (10 + rng.NormFloat64())
+		},
+		"dry spells": func(i int, _ float64, rng *rand.Rand) float64 {
+			return float64(i%200/170) * math.Ceil(3*rng.ExpFloat64())
+		},
+		"a spike": func(i int, x float64, rng *rand.Rand) float64 {
+			if i == 500 {
+				return 1e9
+			}
+			return x + rng.NormFloat64()
+		},
+	} {
+		for _, options := range []formula.Options{{}, {Adapt: true}, {Adapt: true, Horizon: "10"}} {
+			r := must(simulated(10000, 1, y).Run(options))
+			for k, allowed := range [...]float64{0.025, 0.025, 0.015, 0.006} {
+				if level, got := backtest.Levels[k], r.Coverage[k]; math.Abs(got-level) > allowed {
+					t.Errorf("%s, %+v: the intervals of %v covered %v", name, options, level, got)
+				}
+			}
+		}
+	}
+}
+
+func TestAdaptingCostsLittleInShortGroups(t *testing.T) {
+	s := simulated(10000, 200, func(_ int, x float64, rng *rand.Rand) float64 { return x + rng.NormFloat64() })
+	for _, horizon := range []string{"", "3"} {
+		plain := must(s.Run(formula.Options{By: []string{"g"}, Horizon: horizon, Textbook: true}))
+		if r := must(s.Run(formula.Options{By: []string{"g"}, Horizon: horizon, Adapt: true})); !(r.Score/plain.Score < 1.03) {
+			t.Errorf("at the horizon %q, adapting scores %v of the textbook", horizon, r.Score/plain.Score)
+		}
+	}
+}
+
+func TestAHorizonByTheClockIsNoClockToForgetBy(t *testing.T) {
+	m := learned(t, "y ~ x", formula.Options{Horizon: "4m", Time: "t"}, restless(1, 50))
+	wantError(t, m.SetHalfLife("2h"), "cannot start or stop forgetting by the clock")
+}
+
+func TestARowThatIsAHorizonLateGetsNoForecast(t *testing.T) {
+	b := restless(1, 100)
+	times := columnOf(b, "t").Numbers
+	times[90], times[91] = times[89]-4*60, times[89]-3*60
+	m := learned(t, "y ~ 1", formula.Options{Horizon: "4m", Time: "t"}, b.Slice(0, 90))
+	if got := must(reloaded(m).Step(b.Slice(90, 92), formula.Observation)); !math.IsNaN(got[0].Loc) || !got[1].Bounded() {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAModelThatAdaptsKeepsItsNoise(t *testing.T) {
+	m := learned(t, "y ~ x", formula.Options{Adapt: true}, restless(1, 50))
+	check(t, m.SetPrior([]string{"auto"}, 0))
+	wantError(t, m.SetPrior(nil, 1), "NoiseSD cannot change")
+}
+
+func TestADamagedRecordIsRefused(t *testing.T) {
+	m := learned(t, "y ~ x", formula.Options{})
+	must(m.Step(restless(1, 900), formula.Observation))
+	var file strings.Builder
+	check(t, m.Save(&file))
+	for _, member := range []string{`"quick":`, `"spread":`} {
+		_, err := formula.Load(strings.NewReader(strings.Replace(file.String(), member, member+"-", 1)))
+		wantError(t, err, "record is out of range")
+	}
 }
 
 func TestAdaptingCostsLittleWhereTheModelIsRight(t *testing.T) {

@@ -38,12 +38,16 @@ func (f *forecaster) load(from *groupFile, s *settings) error {
 		(file.Blend != nil) != s.forget.adapt || s.forget.adapt && len(file.Helpers) != helpers {
 		return errors.New("a group's forecasts do not fit the options")
 	}
-	for _, row := range file.Held {
+	if !file.Record.Valid() {
+		return errors.New("a group's record is out of range")
+	}
+	for i, row := range file.Held {
 		if err := row.Check(s.Design); err != nil {
 			return err
 		}
+		f.queue.hold(row, file.Notes[i])
 	}
-	f.record, f.queue = file.Record, queue{file.Held, file.Notes, file.Seen}
+	f.record, f.queue.seen = file.Record, file.Seen
 	for k := 0; f.adapter != nil && k < helpers; k++ {
 		helper, err := file.Helpers[k].group(s.helpers[k])
 		if err != nil {

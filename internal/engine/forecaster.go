@@ -82,10 +82,14 @@ func (f *forecaster) members() []learner {
 func (f *forecaster) growth(p part, planned *plan) (int64, error) {
 	var held int64
 	if horizon := p.forget.horizon; p.forget.horizonByClock {
-		held = heldBytes * int64(p.len())
+		held = int64(p.len())
 	} else if before := max(len(f.queue.held), planned.held); horizon > 0 {
 		planned.held = min(before+p.len(), int(horizon))
-		held = heldBytes * int64(planned.held-before)
+		held = int64(planned.held - before)
+	}
+	if held > 0 {
+		values, keys, _ := p.rows.KeptSize()
+		held *= heldBytes(values, keys)
 	}
 	if len(f.queue.held) > 0 && p.Design.HasCategories && planned.columns == nil {
 		// Held rows will need their columns too, and must not find the model full.
@@ -107,7 +111,7 @@ func (f *forecaster) bytes() (sum int64) {
 	for _, l := range f.members() {
 		sum += l.bytes()
 	}
-	return sum + heldBytes*int64(len(f.queue.held))
+	return sum + f.queue.bytes()
 }
 
 func (f *forecaster) learn(p part) error {
@@ -154,6 +158,9 @@ func (f *forecaster) forecast(p part, target Target, dst []blr.Dist) error {
 			n.remember(own, f.record.Level())
 			dst[i] = blr.Dist(f.record.Calibrate(own))
 		}, func(n *note) { f.record.Observe(n.belief(), n.Level, n.Y) })
+	}
+	if p.forget.horizonByClock {
+		t.blankLate(dst)
 	}
 	return err
 }

@@ -17,6 +17,8 @@ type queue struct {
 	held  []encode.Kept
 	notes []note
 	seen  float64 // rows so far, with or without a response
+
+	latest float64 // the latest time of a held row, if any is; no row that has left was later
 }
 
 // A note is what is kept of a prediction until its outcome is taken. Its JSON is part of
@@ -44,19 +46,34 @@ func (n *note) remember(b forecast.Belief, level float64) {
 
 func (n *note) belief() forecast.Belief { return forecast.Belief{Loc: n.Loc, Scale: n.Scale, DF: n.DF} }
 
-// heldBytes is about the memory of a held row and its note.
-const heldBytes = 512
+// heldBytes is about the memory of a held row of so many values and keys, and of its note.
+func heldBytes(values, keys int) int64 { return int64(400 + 8*values + 16*keys) }
+
+func (q *queue) bytes() int64 {
+	if len(q.held) == 0 {
+		return 0
+	}
+	return int64(len(q.held)) * heldBytes(len(q.held[0].Values), len(q.held[0].Keys))
+}
 
 // backlog returns the first n held rows as a part.
 func (q *queue) backlog(s *settings, n int) part {
 	if n == 0 {
 		return part{}
 	}
-	return part{settings: s, rows: encode.FromKept(s.Design, q.held[:n]), to: n}
+	rows := encode.FromKept(s.Design, q.held[:n])
+	if !s.Clock {
+		rows.Time = nil // a window would take their zeros for times
+	}
+	return part{settings: s, rows: rows, to: n}
 }
 
 func (q *queue) recast(r *recasting) queue {
-	return queue{r.rows(q.held), slices.Clone(q.notes), q.seen}
+	c := queue{r.rows(q.held), slices.Clone(q.notes), q.seen, q.latest}
+	for i := 0; r != nil && r.partial && i < len(c.notes); i++ { // a sub-model would have predicted otherwise
+		c.notes[i] = note{Due: c.notes[i].Due, Y: c.notes[i].Y}
+	}
+	return c
 }
 
 // A timetable says when each outcome becomes known while a part's rows are predicted. The
@@ -110,10 +127,33 @@ func (q *queue) keep(t *timetable) {
 	taught := max(0, t.known[t.len()]-len(q.held))
 	q.held, q.notes = q.held[t.backlog.to:], q.notes[t.backlog.to:]
 	for _, i := range t.teaching[taught:] {
-		q.held, q.notes = append(q.held, t.rows.Keep(i)), append(q.notes, t.notes[i-t.from])
+		q.hold(t.rows.Keep(i), t.notes[i-t.from])
 	}
 	t.part, t.queue, t.backlog = part{}, nil, part{}
 	timetables.Put(t)
+}
+
+func (q *queue) hold(row encode.Kept, n note) {
+	if len(q.held) == 0 || row.Time > q.latest {
+		q.latest = row.Time
+	}
+	q.held, q.notes = append(q.held, row), append(q.notes, n)
+}
+
+// blankLate takes away the prediction of each row that comes a whole horizon or more after a later
+// one. It was made from outcomes of the row's own time or after, and is no forecast.
+func (t *timetable) blankLate(dst []blr.Dist) {
+	latest := math.Inf(-1)
+	if len(t.queue.held) > 0 {
+		latest = t.queue.latest
+	}
+	for i := t.from; i < t.to; i++ {
+		if now := t.rows.Time[i]; now+t.forget.horizon <= latest {
+			dst[i] = missing
+		} else if t.rows.Teaches(i) {
+			latest = max(latest, now)
+		}
+	}
 }
 
 // note returns that of outcome n.

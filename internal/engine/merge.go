@@ -156,6 +156,8 @@ func (s *settings) sameRows(other *settings) error {
 		return fmt.Errorf("the ids differ: %q, and %q; a model knows its rows by id only if it has from the first", a.ID, b.ID)
 	case !slices.Equal(a.By, b.By):
 		return fmt.Errorf("the groups differ: by %q, and by %q", a.By, b.By)
+	case a.Adapt != b.Adapt:
+		return errors.New("one adapts and the other does not; a model has Options.Adapt from its first row or never")
 	case s.forget.horizon != other.forget.horizon:
 		return fmt.Errorf("the horizons differ: %s, and %s", s.describeHorizon(), other.describeHorizon())
 	case s.forget != other.forget || (s.Clock || other.Clock) && a.Time != b.Time:

@@ -111,6 +111,9 @@ func (m *Model) SetOptions(options Options) error {
 		if err := old.sameRows(s); err != nil {
 			return fmt.Errorf("%w: %w", ErrOtherOptions, err)
 		}
+		if s.forget.adapt && s.options.NoiseSD != old.options.NoiseSD && m.state.bytes > 0 {
+			return fmt.Errorf("%w: a model that adapts has measured its errors against its noise, so Options.NoiseSD cannot change", ErrOtherOptions)
+		}
 		return nil
 	})
 }
@@ -120,7 +123,7 @@ func (m *Model) SetHalfLife(halfLife string) error {
 	options := m.Options()
 	options.HalfLife = halfLife
 	return m.setOptions(options, func(old, s *settings) error {
-		if learned, _ := m.Rows(); learned > 0 && old.Clock != s.Clock {
+		if learned, _ := m.Rows(); learned > 0 && old.forget.hasSpan() != s.forget.hasSpan() {
 			return errors.New("a model that has learned rows cannot start or stop forgetting by the clock")
 		}
 		return nil

@@ -167,6 +167,7 @@ func TestStepPredictsFromTheWindowAsItStands(t *testing.T) {
 		for i := 5; i < len(rows); i += 1 + rng.IntN(40) {
 			rows[i].y = math.NaN()
 		}
+		o.Textbook = true // these rows would soon overrule the model
 		m, target := t.model(o), Target(rng.IntN(2))
 		var got []blr.Dist
 		for _, piece := range inPieces(rng, rows) {
