@@ -22,9 +22,7 @@ func Predict(ctx context.Context, m *formula.Model, o Options, src Source, out O
 	if out.Target == formula.Observation {
 		noteRecord(t, fit)
 	}
-	if options := m.Options(); options.Adapt && options.Horizon == "" {
-		t.Note("each row is predicted as if it came next; a model with Options.Horizon has intervals for rows further ahead")
-	}
+	noteNextRow(t, fit)
 	unweighted := 0
 	err = feed.Run(ctx, t, fit, encode.Predicting,
 		feed.Parallel(func(p *feed.Piece[predicted]) (err error) {

@@ -74,7 +74,9 @@ func Score(ctx context.Context, models []*formula.Model, o Options, src Source, 
 	}
 	said := false
 	for _, m := range copies {
-		noteForgetting(t, m)
+		if noteForgetting(t, m); !how.Learn {
+			noteNextRow(t, m)
+		}
 		said = said || noteRecord(t, m)
 	}
 	if how.Each != nil {
@@ -144,6 +146,13 @@ func addToRecords(records []formula.Record, byModel [][]blr.Dist, row int, y flo
 func noteForgetting(t *feed.Table, m *engine.Model) {
 	for _, warning := range m.ForgettingWarnings() {
 		t.Note("warning: %s", warning.Text)
+	}
+}
+
+// noteNextRow says so if a model that learns no more rows will be too sure of all but the first.
+func noteNextRow(t *feed.Table, m *engine.Model) {
+	if options := m.Options(); options.Adapt && options.Horizon == "" {
+		t.Note("each row is predicted as if it came next; a model with Options.Horizon has intervals for rows further ahead")
 	}
 }
 

@@ -46,7 +46,10 @@ func open(path string) (*formula.Model, error) {
 // routes needs no lock: a model is safe for concurrent use.
 func routes(m *formula.Model) http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /deliveries", withDelivery(func(_ http.ResponseWriter, d Delivery) error { return m.Learn(d) }))
+	mux.HandleFunc("POST /deliveries", withDelivery(func(_ http.ResponseWriter, d Delivery) error {
+		_, err := m.Step(d, formula.Observation) // unlike Learn, it keeps the record that makes quotes hold
+		return err
+	}))
 	mux.HandleFunc("POST /quote", withDelivery(func(w http.ResponseWriter, d Delivery) error {
 		belief, err := m.Predict(d)
 		if err != nil {
