@@ -51,8 +51,9 @@ func (f *Fit) Levels(level float64, group ...string) ([]LevelWeight, error) {
 		return nil, err
 	}
 	var list []LevelWeight
+	interval := intervals{level: level}
 	for w := range solution.Levels() {
-		c := coefficient(w.Term, w.Dist, level)
+		c := interval.coefficient(w.Term, w.Dist)
 		list = append(list, LevelWeight{w.Group, w.Level, w.Term, Float(w.Rows), c.Estimate, c.StdError, c.Lower, c.Upper, c.PPositive})
 	}
 	return list, nil

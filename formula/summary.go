@@ -6,7 +6,9 @@ import (
 	"math"
 
 	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/ldl"
 )
 
 // A Summary describes one group's posterior. What is undetermined is NaN or
@@ -102,9 +104,7 @@ func (f *Fit) Summary(level float64, group ...string) (*Summary, error) {
 		Notes: solution.Notes(), Warnings: []string{}, Coefficients: coefficients(solution, level), Spreads: spreads(solution),
 	}
 	s.Prior, s.Forgetting = solution.Describe()
-	if s.RSquared, err = rSquared(solution, formula.HasIntercept()); err != nil {
-		return nil, err
-	}
+	s.RSquared = rSquared(solution, formula.HasIntercept())
 	warnings, err := solution.Warnings()
 	for _, w := range warnings {
 		s.Warnings, s.WarningKinds = append(s.Warnings, w.Text), append(s.WarningKinds, w.Kind)
@@ -126,8 +126,9 @@ func nameGroup(by, levels []string) map[string]string {
 func coefficients(s *engine.Solution, level float64) []Coefficient {
 	nan, assumes := Float(math.NaN()), s.Assumes()
 	list := make([]Coefficient, len(s.Names))
+	interval := intervals{level: level}
 	for j, name := range s.Names {
-		list[j] = coefficient(name, s.Coef(j), level)
+		list[j] = interval.coefficient(name, s.Coef(j))
 		list[j].Assumes = assumes[j]
 	}
 	for _, alias := range s.Posterior.Aliased() {
@@ -136,8 +137,23 @@ func coefficients(s *engine.Solution, level float64) []Coefficient {
 	return list
 }
 
-func coefficient(term string, d blr.Dist, level float64) Coefficient {
-	lower, upper := d.Interval(level)
+// intervals finds those of a level. It keeps its last quantile, which the next weight is likely to share.
+type intervals struct{ level, df, quantile float64 }
+
+func (in *intervals) of(d blr.Dist) (lower, upper float64) {
+	if !d.Bounded() || d.Scale == 0 || d.Shape != 0 {
+		return d.Interval(in.level)
+	}
+	if d.DF != in.df {
+		in.df = d.DF
+		_, in.quantile = blr.Dist{Scale: 1, DF: d.DF}.Interval(in.level)
+	}
+	half := d.Scale * in.quantile
+	return d.Loc - half, d.Loc + half
+}
+
+func (in *intervals) coefficient(term string, d blr.Dist) Coefficient {
+	lower, upper := in.of(d)
 	c := Coefficient{Term: term, Estimate: Float(d.Loc), StdError: Float(d.Scale), Lower: Float(lower), Upper: Float(upper), PPositive: Float(math.NaN())}
 	if d.Bounded() {
 		c.PPositive = Float(d.Survival(0))
@@ -145,14 +161,19 @@ func coefficient(term string, d blr.Dist, level float64) Coefficient {
 	return c
 }
 
-func rSquared(s *engine.Solution, intercept bool) (Float, error) {
+func rSquared(s *engine.Solution, intercept bool) Float {
 	baseline := []int{-1}
 	if intercept {
 		baseline[0] = 0
 	}
-	null, err := s.Plain.Select(baseline).Posterior(blr.Flat{})
-	if err != nil || !(null.ResidualSS() > 0) || s.Spreads() != nil {
-		return Float(math.NaN()), err
+	sums := s.Plain.Select(baseline).Sums() // of 1·1, 1·y and y·y
+	sum := func(i int) dd.Float { return dd.Float{Hi: sums.High[i], Lo: sums.Low[i]} }
+	null := sum(2)
+	if sums.High[0] > ldl.LeastProduct {
+		null = null.AddProduct(sum(1).Mul(dd.From(1).Div(sum(0)).Neg()), sum(1))
 	}
-	return Float(1 - s.Posterior.ResidualSS()/null.ResidualSS()), nil
+	if !(null.Hi > 0) || s.Spreads() != nil {
+		return Float(math.NaN())
+	}
+	return Float(1 - s.Posterior.ResidualSS()/null.Hi)
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/encode"
@@ -23,9 +24,13 @@ func Learn(ctx context.Context, m *formula.Model, o Options, sources ...Source) 
 	}
 	return (*engine.Model)(m).Update(func(draft *engine.Model) error {
 		for _, src := range sources {
-			known, err := sift(ctx, draft, encode.Learning, o, src, draft.Commit)
+			pile := encode.Pile{Take: draft.Commit}
+			known, err := sift(ctx, draft, encode.Learning, o, src, pile.Add)
 			if err != nil {
 				return err
+			}
+			if err := pile.Flush(); err != nil {
+				return fmt.Errorf("%s: %w", src.from.Name, err)
 			}
 			draft.SetInputs(known)
 		}

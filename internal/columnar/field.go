@@ -38,7 +38,7 @@ const (
 
 // With returns the set with the spelling of one more level.
 func (s Spellings) With(level string) Spellings {
-	if level == "" || !strings.Contains("-+.0123456789", level[:1]) {
+	if level == "" || level[0] > '9' || !strings.Contains("-+.0123456789", level[:1]) {
 		return s
 	}
 	if Unpadded(level) != level {
@@ -55,6 +55,9 @@ func (s Spellings) With(level string) Spellings {
 // Unpadded returns a decimal number without the zeros and the point that end it, and
 // any other text as it is.
 func Unpadded(text string) string {
+	if text == "" || text[len(text)-1] != '0' && text[len(text)-1] != '.' {
+		return text
+	}
 	whole, fraction, ok := strings.Cut(text, ".")
 	if digits := strings.TrimPrefix(whole, "-"); !ok || digits == "" || !allDigits(digits) || !allDigits(fraction) {
 		return text

@@ -31,22 +31,32 @@ func (k Key) Has(n int) bool { return strings.Count(string(k), keySeparator) == 
 
 // SortedKeys orders keys of n levels by their first level, then their second.
 func SortedKeys(keys iter.Seq[Key], n int) []Key {
+	// Most comparisons need only the first level's lead, which lies in the list itself.
 	type ranked struct {
-		key   Key
-		ranks []terms.Rank
+		lead  terms.Lead
+		place int
 	}
-	var list []ranked
-	for k := range keys {
-		r := ranked{key: k}
-		for _, level := range k.Levels(n) {
-			r.ranks = append(r.ranks, terms.RankOf(level))
+	all := slices.Collect(keys)
+	list, ranks := make([]ranked, 0, len(all)), make([]terms.Rank, 0, n*len(all))
+	for i, k := range all {
+		r, rest := ranked{place: i}, string(k)
+		for range n {
+			var level string
+			level, rest, _ = strings.Cut(rest, keySeparator)
+			ranks = append(ranks, terms.RankOf(level))
+			r.lead = ranks[i*n].Lead()
 		}
 		list = append(list, r)
 	}
-	slices.SortFunc(list, func(a, b ranked) int { return slices.CompareFunc(a.ranks, b.ranks, terms.Rank.Compare) })
+	slices.SortFunc(list, func(a, b ranked) int {
+		if a.lead != b.lead {
+			return a.lead.Compare(b.lead)
+		}
+		return slices.CompareFunc(ranks[a.place*n:][:n], ranks[b.place*n:][:n], terms.Rank.Compare)
+	})
 	sorted := make([]Key, len(list))
 	for i, r := range list {
-		sorted[i] = r.key
+		sorted[i] = all[r.place]
 	}
 	return sorted
 }

@@ -152,11 +152,13 @@ func (m *Model) Latest() (levels []string, groups int) {
 
 // group finds a group by its levels. The caller holds a lock.
 func (m *Model) group(levels []string) (encode.Key, *group, error) {
-	k, by := groupKey(levels), m.settings.Load().By
-	if verbatim := encode.KeyOf(levels); m.state.groups[verbatim] != nil {
-		k = verbatim
+	k, by := encode.KeyOf(levels), m.settings.Load().By
+	g := m.state.groups[k]
+	if g == nil {
+		k = groupKey(levels)
+		g = m.state.groups[k]
 	}
-	switch g := m.state.groups[k]; {
+	switch {
 	case len(by) == 0 && len(levels) > 0:
 		return k, nil, errors.New("the model has no groups")
 	case len(levels) != len(by):

@@ -25,6 +25,9 @@ type settings struct {
 	blank       learner                   // never learns: it stands for every group without rows
 	prior       func() (*Solution, error) // the blank learner's
 	denseLayout atomic.Pointer[layout]    // without categories, one serves every group
+
+	// described is what Describe says of every group.
+	described atomic.Pointer[[2]string]
 }
 
 // newSettings checks options against a formula. The design may be nil.

@@ -23,7 +23,12 @@ func warning(kind, format string, args ...any) Warning {
 
 // Describe puts the prior and the forgetting in words.
 func (s *Solution) Describe() (prior, forgetting string) {
-	return s.settings.describePrior(), s.settings.describeForgetting()
+	words := s.settings.described.Load()
+	if words == nil {
+		words = &[2]string{s.settings.describePrior(), s.settings.describeForgetting()}
+		s.settings.described.Store(words)
+	}
+	return words[0], words[1]
 }
 
 // Notes say what scales and baselines the numbers are in.

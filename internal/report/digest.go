@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/intern"
 )
 
 // A trouble is one warning of one group.
@@ -38,8 +39,8 @@ func (d *digest) add(troubles []trouble) {
 	}
 }
 
-// lines returns the warnings, and one more for each of the columns by whose groups look alike.
-func (d *digest) lines(by []string, groups [][]string) (lines []string) {
+// lines returns the warnings.
+func (d *digest) lines() (lines []string) {
 	for _, k := range d.kinds {
 		switch {
 		case k.first.group == "":
@@ -50,14 +51,15 @@ func (d *digest) lines(by []string, groups [][]string) (lines []string) {
 			lines = append(lines, fmt.Sprintf("in %d of the %d groups, such as %s: %s (likewise %s)", k.count, d.groups, k.first.group, k.first.text, strings.Join(k.others, "; ")))
 		}
 	}
+	return lines
+}
+
+// lookAlikes returns a warning for each of the columns by whose groups look alike.
+func lookAlikes(by []string, groups [][]string) (lines []string) {
 	for i, name := range by {
-		seen, levels := map[string]bool{}, []string(nil)
-		for _, group := range groups {
-			if !seen[group[i]] {
-				seen[group[i]], levels = true, append(levels, group[i])
-			}
-		}
-		for _, warning := range engine.LookAlikes(name, levels) {
+		var levels intern.Table
+		intern.Codes(&levels, make([]int32, len(groups)), func(g int) string { return groups[g][i] })
+		for _, warning := range engine.LookAlikes(name, levels.Texts) {
 			lines = append(lines, warning.Text)
 		}
 	}

@@ -3,10 +3,8 @@ package report
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
-	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -35,9 +33,10 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, rema
 	}
 	groups := fit.Groups()
 	type page struct {
-		text     bytes.Buffer
-		troubled []trouble
-		err      error
+		text      bytes.Buffer
+		troubled  []trouble
+		err       error
+		rendering sync.WaitGroup
 	}
 	render := func(p *page, i int) error {
 		s, err := fit.Summary(level, groups[i]...)
@@ -50,7 +49,10 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, rema
 			}
 		}
 		s.Notes = append(s.Notes, remarks.Notes...)
-		name := groupName(options.By, groups[i])
+		var name string
+		if format == Text || len(s.Warnings) > 0 {
+			name = groupName(options.By, groups[i])
+		}
 		for j, warning := range s.Warnings {
 			s.Warnings[j] = remarks.Spell(warning)
 			if format != JSON && slices.Index(s.WarningKinds, s.WarningKinds[j]) == j || len(groups) == 1 {
@@ -72,31 +74,37 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, rema
 		return writeText(&p.text, s, name, options)
 	}
 
-	// Each core renders a page of groups, and the pages are written in order.
+	// Each core renders a page of groups, while the earlier pages are written in order.
 	const pageGroups = 128
-	digest := digest{groups: len(groups)}
-	pages := make([]page, runtime.GOMAXPROCS(0))
-	for first := 0; first < len(groups); first += pageGroups * len(pages) {
-		var cores sync.WaitGroup
-		for n := range pages {
-			cores.Go(func() {
-				p, from := &pages[n], first+n*pageGroups
-				for i := from; i < min(from+pageGroups, len(groups)) && p.err == nil; i++ {
-					p.err = render(p, i)
-				}
-			})
-		}
-		cores.Wait()
-		for n := range pages {
-			p := &pages[n]
-			if _, err := p.text.WriteTo(w); err != nil || p.err != nil {
-				return cmp.Or(p.err, err)
+	digest, count := digest{groups: len(groups)}, (len(groups)+pageGroups-1)/pageGroups
+	pages := make([]page, min(count, 4*runtime.GOMAXPROCS(0)))
+	start := func(n int) {
+		p := &pages[n%len(pages)]
+		p.rendering.Go(func() {
+			for i := n * pageGroups; i < min((n+1)*pageGroups, len(groups)) && p.err == nil; i++ {
+				p.err = render(p, i)
 			}
-			digest.add(p.troubled)
-			p.troubled = nil
+		})
+	}
+	for n := range pages {
+		start(n)
+		defer pages[n].rendering.Wait()
+	}
+	for n := range count {
+		p := &pages[n%len(pages)]
+		p.rendering.Wait()
+		if _, err := p.text.WriteTo(w); err != nil || p.err != nil {
+			return cmp.Or(p.err, err)
+		}
+		digest.add(p.troubled)
+		if p.troubled = nil; n+len(pages) < count {
+			start(n + len(pages))
 		}
 	}
-	warnings := digest.lines(options.By, groups)
+	warnings := digest.lines()
+	if format != JSON { // which has no place for them
+		warnings = append(warnings, lookAlikes(options.By, groups)...)
+	}
 	for i, warning := range warnings {
 		switch {
 		case format == CSV:
@@ -108,53 +116,6 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, rema
 			writeLine(w, "Warning", "%s", warning)
 		}
 	}
-	return nil
-}
-
-// writeJSON writes a summary as encoding/json would, but spells the coefficients,
-// which come last and are most of the work, several times as fast.
-func writeJSON(w *bytes.Buffer, s *formula.Summary) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encode := func(value any, cut string) error {
-		err := encoder.Encode(value)
-		if err == nil {
-			w.Truncate(w.Len() - len(cut))
-		}
-		return err
-	}
-	head := *s
-	head.Coefficients = []formula.Coefficient{}
-	if err := encode(&head, "]}\n"); err != nil {
-		return err
-	}
-	names := [...]string{`,"estimate":`, `,"std_error":`, `,"lower":`, `,"upper":`, `,"p_positive":`}
-	for i := range s.Coefficients {
-		c := &s.Coefficients[i]
-		if i > 0 {
-			w.WriteByte(',')
-		}
-		w.WriteString(`{"term":`)
-		if err := encode(&c.Term, "\n"); err != nil {
-			return err
-		}
-		text := w.AvailableBuffer()
-		for j, x := range [len(names)]formula.Float{c.Estimate, c.StdError, c.Lower, c.Upper, c.PPositive} {
-			if text = append(text, names[j]...); math.Abs(float64(x)) <= math.MaxFloat64 {
-				text = appendNumber(text, float64(x))
-			} else {
-				text = append(text, "null"...)
-			}
-		}
-		if w.Write(text); c.Assumes != nil {
-			w.WriteString(`,"assumes_zero":`)
-			if err := encode(&c.Assumes, "\n"); err != nil {
-				return err
-			}
-		}
-		w.WriteByte('}')
-	}
-	w.WriteString("]}\n")
 	return nil
 }
 

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -129,19 +127,12 @@ func appendCSV(dst []byte, cells []any) []byte {
 
 // appendJSON appends an object with its members in order, and a line end.
 func appendJSON(dst []byte, names []string, cells []any) []byte {
-	out := bytes.NewBuffer(append(dst, '{'))
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	put := func(value any, then byte) {
-		_ = encoder.Encode(value) // no cell can fail to encode
-		out.Bytes()[out.Len()-1] = then
-	}
+	dst = append(dst, '{')
 	for i, cell := range cells {
 		if x, ok := cell.(float64); ok {
 			cell = formula.Float(x)
 		}
-		put(names[i], ':')
-		put(cell, ',')
+		dst = append(appendEncoded(append(appendString(dst, names[i]), ':'), cell), ',')
 	}
-	return append(out.Bytes()[:out.Len()-1], '}', '\n')
+	return append(dst[:len(dst)-1], '}', '\n')
 }

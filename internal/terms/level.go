@@ -2,6 +2,7 @@ package terms
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"strconv"
 	"strings"
@@ -63,6 +64,27 @@ func (r Rank) Compare(other Rank) int {
 		return cmp.Compare(r.value, other.value)
 	}
 	return cmp.Or(strings.Compare(r.folded, other.folded), strings.Compare(other.text, r.text)) // lower case first
+}
+
+// A Lead is the start of a rank. Ranks whose leads differ are in the order of those.
+type Lead struct {
+	value   float64
+	letters uint64
+}
+
+// Lead returns a rank's lead.
+func (r Rank) Lead() Lead {
+	var first [8]byte
+	copy(first[:], r.folded)
+	return Lead{r.value, binary.BigEndian.Uint64(first[:])}
+}
+
+// Compare orders two leads.
+func (l Lead) Compare(other Lead) int {
+	if l.value != other.value {
+		return cmp.Compare(l.value, other.value)
+	}
+	return cmp.Compare(l.letters, other.letters)
 }
 
 // CompareLevels orders two levels by their ranks.

@@ -26,12 +26,10 @@ type Batch struct {
 	// Err ends the scan after the batch's rows, even one that skips bad rows.
 	Err error
 
-	reader       *Reader
-	styles       []style // by field, as far as this batch knows them
-	tasks        []task
-	stop         *RowError    // the first row that ends the scan
-	readings     int32        // of a column of text, which tells the dictionaries one from the next
-	dictionaries []dictionary // by field
+	reader *Reader
+	styles []style // by field, as far as this batch knows them
+	tasks  []task
+	stop   *RowError // the first row that ends the scan
 }
 
 // A RowError describes a malformed row.

@@ -1,72 +1,98 @@
 package cell
 
 import (
-	"encoding/binary"
 	"math"
-	"math/bits"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/intern"
 	"github.com/blr-go/blr/internal/read/number"
 )
 
 // maxRemembered bounds the spellings that a dictionary carries from one chunk to the next.
 const maxRemembered = 1 << 17
 
-// A dictionary remembers what each spelling of a cell means, so that a
+// A dictionary remembers what each spelling of a field's cells means, so that a
 // category costs one look-up a row and no allocation.
 type dictionary struct {
-	spellings map[string]*level
-	levels    map[string]*level
-	short     []shortSpelling // an open hash table in front of the maps
+	field             int
+	logical, declared bool // of the style in which it has read them
+
+	spellings intern.Table
+	meanings  []int32 // by spelling: a code of levels or, complemented, a place in others
+	levels    intern.Table
+	marks     []mark  // by level
+	others    []level // that have no name
+	readings  int32   // of a chunk, so far
 }
 
-// A shortSpelling gives the code, in one chunk, of a cell of up to 15 bytes.
-type shortSpelling struct {
-	head, tail uint64 // the cell, and its length in the last byte
-	seenIn     int32
-	code       int32
-}
-
-const shortBits = 12
-
-// slot returns the place for a short cell, which 16 readable bytes follow, and
-// whether that holds it already.
-func (d *dictionary) slot(cell []byte, seenIn int32) (s *shortSpelling, found bool) {
-	n := uint(len(cell))
-	head := binary.LittleEndian.Uint64(cell[:8]) &^ (math.MaxUint64 << (8 * n))
-	tail := binary.LittleEndian.Uint64(cell[8:16])&^(math.MaxUint64<<(8*(max(n, 8)-8))) | uint64(n)<<56
-	const odd = 0x9e3779b97f4a7c15
-	high, low := bits.Mul64(head^odd, tail^odd>>1)
-	for i := (high ^ low) * odd >> (64 - shortBits); ; i = (i + 1) % (1 << shortBits) {
-		if s = &d.short[i]; s.seenIn != seenIn {
-			s.head, s.tail = head, tail
-			return s, false
-		}
-		if s.head == head && s.tail == tail {
-			return s, true
-		}
-	}
-}
+// A mark gives a level's code in the latest reading that had it.
+type mark struct{ reading, code int32 }
 
 // A level is one value of a column of text. If it has no name it is a missing
 // value, and may have a problem.
 type level struct {
 	name    string
 	problem string
-	stops   bool  // the problem ends the scan
-	seenIn  int32 // the latest chunk that had it
-	code    int32 // in that chunk
+	stops   bool // the problem ends the scan
 }
 
-// trim makes the dictionary ready for a chunk.
-func (d *dictionary) trim() {
-	if d.spellings == nil {
-		d.spellings, d.levels = map[string]*level{}, map[string]*level{}
-	} else if len(d.spellings) > maxRemembered {
-		clear(d.spellings)
-		clear(d.levels)
+// borrow returns a field's dictionary for one chunk. There are as many as are used at
+// once, and not one for each batch in flight, since each must learn every level.
+func (c *Batch) borrow(field int) *dictionary {
+	r, s := c.reader, &c.styles[field]
+	r.lending.Lock()
+	defer r.lending.Unlock()
+	i := slices.IndexFunc(r.dictionaries, func(d *dictionary) bool {
+		return d.field == field && d.logical == s.logical && d.declared == s.declared
+	})
+	if i < 0 {
+		return &dictionary{field: field, logical: s.logical, declared: s.declared}
 	}
+	d := r.dictionaries[i]
+	r.dictionaries = slices.Delete(r.dictionaries, i, i+1)
+	return d
+}
+
+func (r *Reader) giveBack(d *dictionary) {
+	if len(d.meanings) > maxRemembered || d.readings == math.MaxInt32 {
+		d.spellings.Reset()
+		d.levels.Reset()
+		d.meanings, d.marks, d.others, d.readings = d.meanings[:0], d.marks[:0], d.others[:0], 0
+	}
+	r.lending.Lock()
+	defer r.lending.Unlock()
+	r.dictionaries = append(r.dictionaries, d)
+}
+
+// interpret finds the meanings of the new spellings.
+func (c *Batch) interpret(d *dictionary, typed bool) {
+	fresh := d.spellings.Texts[len(d.meanings):]
+	if len(fresh) == 0 {
+		return
+	}
+	var raw []byte
+	names, codes := make([]string, 0, len(fresh)), make([]int32, len(fresh))
+	for _, spelling := range fresh {
+		raw = append(raw[:0], spelling...)
+		value := ValueOf(raw)
+		if len(value) != len(raw) {
+			spelling = string(value)
+		}
+		if l := c.newLevel(d.field, value, spelling, typed && IsQuoted(raw)); l.name == "" {
+			d.meanings, d.others = append(d.meanings, ^int32(len(d.others))), append(d.others, l)
+		} else {
+			d.meanings, names = append(d.meanings, int32(len(names))), append(names, l.name)
+		}
+	}
+	intern.Codes(&d.levels, codes[:len(names)], func(i int) string { return names[i] })
+	for i := len(d.meanings) - len(fresh); i < len(d.meanings); i++ {
+		if d.meanings[i] >= 0 {
+			d.meanings[i] = codes[d.meanings[i]]
+		}
+	}
+	d.marks = append(d.marks, make([]mark, len(d.levels.Texts)-len(d.marks))...)
 }
 
 // convertText reads a field as text.
@@ -75,48 +101,29 @@ func (c *Batch) convertText(field int, column *columnar.Column, cells Cells) {
 		c.convertIDs(field, column, cells)
 		return
 	}
-	d := &c.dictionaries[field]
-	d.trim()
-	c.readings++
-	room := 0 // in the table of short spellings, which stays half empty
-	if len(column.Codes) >= 256 {
-		d.short = resize(d.short, 1<<shortBits)
-		room = len(d.short) / 2
+	d := c.borrow(field)
+	defer c.reader.giveBack(d)
+	intern.Codes(&d.spellings, column.Codes, cells.raw)
+	c.interpret(d, cells.grid.Typed)
+	d.readings++
+	for row, spelling := range column.Codes {
+		column.Codes[row] = d.meanings[spelling]
 	}
-	for row, quick, seenIn := 0, room > 0, c.readings; row < len(column.Codes); row++ {
-		raw := cells.raw(row)
-		var slot *shortSpelling
-		if quick && len(raw) < 16 {
-			var found bool
-			if slot, found = d.slot(raw, seenIn); found {
-				column.Codes[row] = slot.code
-				continue
+	for row, meaning := range column.Codes {
+		if meaning >= 0 {
+			m := &d.marks[meaning]
+			if m.reading != d.readings {
+				*m, column.Levels = mark{d.readings, int32(len(column.Levels))}, append(column.Levels, d.levels.Texts[meaning])
 			}
+			column.Codes[row] = m.code
+			continue
 		}
-		l := d.spellings[string(raw)]
-		if l == nil {
-			l = c.newLevel(field, ValueOf(raw), cells.grid.Typed && IsQuoted(raw))
-			d.spellings[string(raw)] = l
-		}
-		if l.seenIn != seenIn {
-			if l.stops {
-				c.stopAtCell(row, field, ValueOf(raw), l.problem)
-				return
-			}
-			if l.problem != "" {
-				c.rejectCell(row, field, ValueOf(raw), l.problem)
-				continue
-			}
-			l.seenIn, l.code = seenIn, -1
-			if l.name != "" {
-				l.code = int32(len(column.Levels))
-				column.Levels = append(column.Levels, l.name)
-			}
-		}
-		column.Codes[row] = l.code
-		if slot != nil && room > 0 {
-			slot.seenIn, slot.code = seenIn, l.code
-			room--
+		column.Codes[row] = -1
+		if l := &d.others[^meaning]; l.stops {
+			c.stopAtCell(row, field, cells.Value(row), l.problem)
+			return
+		} else if l.problem != "" {
+			c.rejectCell(row, field, cells.Value(row), l.problem)
 		}
 	}
 }
@@ -137,9 +144,9 @@ func (c *Batch) convertIDs(field int, column *columnar.Column, cells Cells) {
 
 const notUTF8 = "is not UTF-8; name the file's encoding with Options.Encoding, such as windows-1252"
 
-// newLevel reads a cell, which isText if its format says that it is no number.
-func (c *Batch) newLevel(field int, value []byte, isText bool) *level {
-	s, name := &c.styles[field], string(value)
+// newLevel reads a cell, whose value name repeats, and which isText if its format says that it is no number.
+func (c *Batch) newLevel(field int, value []byte, name string, isText bool) level {
+	s := &c.styles[field]
 	if !isText && !c.Fields[field].Verbatim {
 		name = columnar.Unpadded(name)
 	}
@@ -150,24 +157,20 @@ func (c *Batch) newLevel(field int, value []byte, isText bool) *level {
 	}
 	switch {
 	case c.reader.missing.inText(value):
-		return &level{}
+		return level{}
 	case isTruth:
 		name = TruthNames[int(truth)]
 	case !utf8.Valid(value):
-		return &level{problem: notUTF8}
+		return level{problem: notUTF8}
 	case s.declared:
 	case c.Fields[field].Words:
 		// The model is sure of its words, and may have older levels that look like amounts or times.
 		if IsNumber(value) && kindOf(value) == columnar.Number {
-			return &level{problem: c.whyNotLevel(field, columnar.Number)}
+			return level{problem: c.whyNotLevel(field, columnar.Number)}
 		}
 	case kindOf(value) != columnar.Text:
 		// The words may be what is out of place.
-		return &level{problem: c.whyNotLevel(field, kindOf(value)), stops: true}
+		return level{problem: c.whyNotLevel(field, kindOf(value)), stops: true}
 	}
-	levels := c.dictionaries[field].levels
-	if levels[name] == nil {
-		levels[name] = &level{name: name}
-	}
-	return levels[name]
+	return level{name: name}
 }

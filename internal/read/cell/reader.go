@@ -58,6 +58,9 @@ type Reader struct {
 	told    ways // by this table's columns
 	assumed ways // for its columns
 	digits  []Digits
+
+	lending      sync.Mutex
+	dictionaries []*dictionary // that no batch is using
 }
 
 // NewReader reads fields of a table with the given header. The settings have
@@ -87,7 +90,7 @@ func (r *Reader) Reading() columnar.Reading { return r.reading }
 
 // NewBatch returns a batch for one worker to use again and again.
 func (r *Reader) NewBatch() *Batch {
-	b := &Batch{reader: r, Fields: r.fields, dictionaries: make([]dictionary, len(r.fields))}
+	b := &Batch{reader: r, Fields: r.fields}
 	b.Columns = make([]columnar.Column, len(r.fields))
 	for i, f := range r.fields {
 		b.Columns[i].Name = f.Name

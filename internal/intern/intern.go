@@ -1,0 +1,123 @@
+// Package intern numbers texts in order of arrival. Among very many a look-up is a wait for
+// memory, of which a map makes three in turn. A [Table] makes one, and for many texts at once.
+package intern
+
+import (
+	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
+)
+
+// A Table gives each distinct text a code. The zero value is empty.
+type Table struct {
+	Texts []string // by code
+
+	slots  []slot // open addressing: a power of two of them, at most half in use
+	warmed int32  // keeps the compiler from dropping the loads that warm the cache
+}
+
+// A key is the whole of a text of up to 15 bytes, or the hash of a longer one.
+type key struct{ head, tail uint64 }
+
+// long is the tail of a hashed key. Any other's last byte is its length.
+const long = 16 << 56
+
+type slot struct {
+	key
+	next int32 // the code plus one; zero in an empty slot
+}
+
+// The seeds are random, so that no input can be made to collide.
+var (
+	seed               = maphash.MakeSeed()
+	headSeed, tailSeed = rand.Uint64(), rand.Uint64()
+)
+
+func keyOf[T string | []byte](s T) key {
+	switch n := len(s); {
+	case n >= 16:
+		if b, ok := any(s).([]byte); ok {
+			return key{maphash.Bytes(seed, b), long}
+		}
+		return key{maphash.String(seed, string(s)), long}
+	case n >= 8:
+		return key{word(s) | word(s[4:])<<32, word(s[n-8:])>>8 | word(s[n-4:])<<24 | uint64(n)<<56}
+	case n >= 4:
+		return key{word(s) | word(s[n-4:])<<32, uint64(n) << 56}
+	case n > 0:
+		return key{uint64(s[0]) | uint64(s[n/2])<<8 | uint64(s[n-1])<<16, uint64(n) << 56}
+	}
+	return key{}
+}
+
+// word returns the first four bytes.
+func word[T string | []byte](s T) uint64 {
+	return uint64(uint32(s[3])<<24 | uint32(s[2])<<16 | uint32(s[1])<<8 | uint32(s[0]))
+}
+
+func (k key) hash() uint64 {
+	high, low := bits.Mul64(k.head^headSeed, k.tail^tailSeed)
+	return (high ^ low) * 0x9e3779b97f4a7c15 >> 32
+}
+
+// Codes sets each codes[i] to that of text(i), and adds the texts that are new.
+func Codes[T string | []byte](t *Table, codes []int32, text func(i int) T) {
+	const (
+		together = 32      // about as many loads as a core keeps under way
+		cached   = 1 << 13 // slots that stay in the second-level cache
+	)
+	var keys [together]key
+	for from := 0; from < len(codes); from += together {
+		some := keys[:min(together, len(codes)-from)]
+		if need := 2 * (len(t.Texts) + len(some)); need > len(t.slots) {
+			t.grow(need)
+		}
+		for i := range some {
+			some[i] = keyOf(text(from + i))
+		}
+		slots, mask := t.slots, uint64(len(t.slots)-1)
+		if len(slots) > cached {
+			var sum int32
+			for _, k := range some {
+				sum += slots[k.hash()&mask].next
+			}
+			t.warmed = sum
+		}
+		for i, k := range some {
+			for at := k.hash(); ; at++ {
+				s := &slots[at&mask]
+				if s.next == 0 {
+					t.Texts = append(t.Texts, string(text(from+i)))
+					*s = slot{k, int32(len(t.Texts))}
+				} else if s.key != k || k.tail == long && t.Texts[s.next-1] != string(text(from+i)) {
+					continue
+				}
+				codes[from+i] = s.next - 1
+				break
+			}
+		}
+	}
+}
+
+func (t *Table) grow(need int) {
+	old := t.slots
+	t.slots = make([]slot, 1<<bits.Len(uint(need-1)))
+	mask := uint64(len(t.slots) - 1)
+	for _, s := range old {
+		if s.next == 0 {
+			continue
+		}
+		at := s.hash()
+		for t.slots[at&mask].next != 0 {
+			at++
+		}
+		t.slots[at&mask] = s
+	}
+}
+
+// Reset empties the table, and keeps its memory.
+func (t *Table) Reset() {
+	clear(t.slots)
+	clear(t.Texts)
+	t.Texts = t.Texts[:0]
+}
