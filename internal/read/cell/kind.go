@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/blr-go/blr/internal/columnar"
 )
@@ -48,42 +47,6 @@ func truthValue(value []byte) (float64, bool) {
 
 // TruthNames are the levels of false and true.
 var TruthNames = [2]string{"FALSE", "TRUE"}
-
-// IsSummaryLabel reports whether value may head a row of totals or averages.
-func IsSummaryLabel(value []byte) bool {
-	const longest = 48
-	value = bytes.Trim(value, " *_:")
-	if len(value) < len("sum") || len(value) > longest || value[0] < 'A' {
-		return false
-	}
-	isGap := func(r rune) bool { return !unicode.IsLetter(r) }
-	words := strings.FieldsFunc(strings.ToLower(string(value)), isGap)
-	if len(words) == 0 {
-		return false
-	}
-	first, last := words[0], words[len(words)-1]
-	return totalWords()[first] || totalWords()[last] || len(words) == 2 && first == "all" ||
-		len(words) == 1 && otherSummaryWords()[first] && !slices.ContainsFunc(value, isDigit)
-}
-
-var (
-	// totalWords may start or end a longer label, as in Grand total and Total: account.
-	totalWords = wordSet(`total totals totale totali totales totaux totais totalt totaal eindtotaal subtotal subtotals
-		summe zwischensumme gesamtsumme gesamt insgesamt gesamtergebnis razem ogółem celkem spolu összesen yhteensä kokku
-		ukupno toplam jumlah σύνολο итого итог всего всього разом 合计 总计 小计 合計 總計 総計 小計 합계 총계 รวม المجموع الإجمالي`)
-	otherSummaryWords = wordSet(`all overall sum suma soma summa somme ergebnis average avg mean median mittelwert durchschnitt
-		moyenne promedio count std stdev min max minimum maximum`)
-)
-
-func wordSet(words string) func() map[string]bool {
-	return sync.OnceValue(func() map[string]bool {
-		set := map[string]bool{}
-		for _, word := range strings.Fields(words) {
-			set[word] = true
-		}
-		return set
-	})
-}
 
 // pattern puts off compiling, which would slow the start of every command.
 func pattern(expr string) func() *regexp.Regexp {
@@ -147,7 +110,7 @@ func around(value []byte) (before, after string, ok bool) {
 // a common unit, or in an accountant's brackets.
 func isAmount(value []byte) bool {
 	before, after, ok := around(value)
-	if !ok || after == "" && len(before) != 3 && !strings.ContainsFunc(before, func(r rune) bool { return r > 'z' || r == '$' || r == '%' }) {
+	if !ok || after == "" && (len(before) < 2 || len(before) > 3) && !strings.ContainsFunc(before, func(r rune) bool { return r > 'z' || r == '$' || r == '%' }) {
 		return false // as codes such as g17 are, at little cost
 	}
 	return amountPattern().MatchString(before + "#" + after)

@@ -177,6 +177,7 @@ func TestMessagesNameTheCause(t *testing.T) {
 		{text: "t,y\n2024-01-01/2024-01-07,2\n", want: []string{"in:2:", "2024-01-31"}},
 		{text: "t,y\n01.2024,2\n", want: []string{"in:2:", "2024-01"}},
 		{text: "t,y\n1Q24,2\n", want: []string{"in:2:", "2024Q1"}},
+		{text: "t,y\nkr 5,2\n", want: []string{"in:2:", "not a plain number"}},
 		{text: "t,y\nJan-24,2\n", want: []string{"in:2:", "a year and an English month"}},
 		{text: "t,y\n1. Okt 2024,2\n", options: read.Options{Live: true}, want: []string{"in:2:", "English month"}},
 		{text: "g,y\ncaf\xe9,2\n", want: []string{"in:2:", "UTF-8"}},

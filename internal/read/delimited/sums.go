@@ -46,9 +46,10 @@ const (
 
 // How a row is labelled. The number is how many columns must bear the label out.
 const (
-	unlabelled = iota
-	byWord     // such as Total
-	byGap      // its first cell is empty
+	unlabelled  = iota
+	byWord      // such as Total
+	byGap       // its first cell is empty
+	byStatistic // such as Average or Max, which are ordinary levels as well
 )
 
 // leastRows is the fewest that prove a total with no word for a label. In fewer, sums match by chance.
@@ -90,7 +91,7 @@ func judge(row []float64, sums []sum, label int) verdict {
 		return summary
 	case label == unlabelled:
 		return observation
-	case near >= label, label == byWord && numbers > 0 && max(equal, means) == numbers:
+	case near >= label, label != byGap && numbers > 0 && max(equal, means) == numbers:
 		return summary
 	case beyond >= label:
 		return covering

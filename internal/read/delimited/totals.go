@@ -98,9 +98,9 @@ func (d *delimitedDecoder) passOn(c *cell.Batch, from, to int) {
 	for _, row := range t.heavyRows(c, from, to) {
 		d.add(t, c, from, row)
 		from = row
-		if column := d.labelOf(row); column >= 0 && t.rows > 0 {
+		if d.label(row) == byWord && t.rows > 0 {
 			s := suspect{numbers: d.numbers(c, row), label: byWord, about: d.about(row)}
-			if t.suspects = append(t.suspects, s); !d.isField(column) && judge(s.numbers, t.sums, byWord) == summary {
+			if t.suspects = append(t.suspects, s); t.rows > 2 && !d.isField(d.labelOf(row)) && judge(s.numbers, t.sums, byWord) == summary {
 				c.Stop(row, d.quote(row)+" holds the totals of the rows above it, and more rows follow"+wayOut)
 			}
 		}
@@ -243,8 +243,10 @@ func (d *delimitedDecoder) labelOf(row int) int {
 
 // label says how a row is labelled. An empty cell in a column that is read keeps the row out anyway.
 func (d *delimitedDecoder) label(row int) int {
-	if d.labelOf(row) >= 0 {
+	if j := d.labelOf(row); j >= 0 && cell.IsSumLabel(d.grid.Column(j).Value(row)) {
 		return byWord
+	} else if j >= 0 {
+		return byStatistic
 	}
 	return byGap * truth(!d.isField(0) && len(d.grid.Column(0).Value(row)) == 0)
 }

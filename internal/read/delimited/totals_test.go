@@ -86,6 +86,8 @@ func TestTotals(t *testing.T) {
 		"subtotals":           {five + "North Total,15,20\n" + rows + "South Total,15,20\n", stops, false},
 		"a late subtotal":     {long + "Subtotal,20000,40000\n" + many + many, stops, false},
 
+		"a large Max":         {five + "Max,100,100\n", 6, false},
+		"a large Average":     {header + "Average,100,100\n" + rows, 6, false},
 		"a large film":        {five + "Total Recall,30,30\n" + many, 20_006, false},
 		"a level, joined":     {header + "All,1,2\n" + header + "All,2,3\n", 2, false},
 		"a word in a title":   {header + "Up,1,2\nJaws,2,7\nMean Girls,3,9\n", 3, false},
