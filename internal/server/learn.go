@@ -263,7 +263,7 @@ func (l *lesson) log(all ...*encoded) error {
 			if err != nil {
 				return refuse(http.StatusInternalServerError, "the rows are stored, but the model failed on them: %w", err)
 			}
-			m.progress.note(v, l.count.learned, record)
+			m.progress.note(v, l.count, record)
 			return nil
 		},
 	})
@@ -291,7 +291,7 @@ func (m *model) rewrite(receipt *journal.Receipt, c *count, memory *account, cha
 		receipt.Reply = c.reply()
 		return &journal.Draft{Save: draft.Save, Install: func() {
 			m.install(draft)
-			m.progress.note(m.current.Load(), c.learned, formula.Record{})
+			m.progress.note(m.current.Load(), *c, formula.Record{})
 		}}, nil
 	})
 }

@@ -34,7 +34,7 @@ type progress struct {
 	mu        sync.Mutex
 	id        string         // tells this history from that of another start, or of a model of the same name
 	record    formula.Record // of the predictions made just before rows were learned
-	fruitless int            // requests since the last that taught a row
+	fruitless int            // the latest requests in which every row was skipped
 	now       coverageCount
 	scoring   []coverageCount
 	history   []moment
@@ -58,20 +58,24 @@ type moment struct {
 }
 
 // note follows each change to the model, before the next.
-func (p *progress) note(v *version, learned int64, record formula.Record) {
+func (p *progress) note(v *version, c count, record formula.Record) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if learned == 0 {
+	if c.learned+c.repeated > 0 {
+		p.fruitless = 0
+	} else if c.skipped > 0 {
 		p.fruitless++
+	}
+	if c.learned == 0 {
 		return
 	}
-	if p.fruitless = 0; p.scoring == nil {
+	if p.scoring == nil {
 		rows, _ := v.Rows()
-		p.now.Rows = rows - learned
+		p.now.Rows = rows - c.learned
 		p.scoring = []coverageCount{p.now}
 	}
-	p.count(learned, record)
-	if p.due -= learned; p.due > 0 || len(v.Encoder().By) > 0 {
+	p.count(c.learned, record)
+	if p.due -= c.learned; p.due > 0 || len(v.Encoder().By) > 0 {
 		return
 	}
 	window := v.Options().Window

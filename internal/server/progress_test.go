@@ -196,3 +196,16 @@ func TestBeliefsAreThoseThatChoose(t *testing.T) {
 		s.want(400, "GET /v1/bandits/b/progress?"+query, "").has(`"field":"at"`)
 	}
 }
+
+func TestRepeatedRowsAreNotCalledSkipped(t *testing.T) {
+	s := start(t).create(`{"formula": "y ~ x", "id": "k"}`)
+	for i, c := range []struct {
+		rows      string
+		fruitless int
+	}{{"a,1,2\nb,2,3\n", 0}, {"a,1,2\n", 0}, {"c,3,\n", 1}, {"d,,4\n", 2}, {"b,2,3\nd,,4\n", 0}} {
+		s.learn("k,x,y\n" + c.rows)
+		if got := decode[progressReply](s.want(200, "GET /v1/models/m/progress", "")).Fruitless; got != c.fruitless {
+			t.Errorf("after request %d: %d are fruitless, want %d", i+1, got, c.fruitless)
+		}
+	}
+}
