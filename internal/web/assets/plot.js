@@ -289,12 +289,14 @@ function ticks(axis, most) {
 }
 
 /**
+ * Leaves out the middle, since it is by their ends that the weights of one term differ.
  * @param {string} text
  * @param {number} pixels
  */
 function shorten(text, pixels) {
   const [letters, most] = [[...text], Math.max(2, Math.floor(pixels / LETTER))];
-  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
+  const start = Math.floor((most - 1) / 2);
+  return letters.length > most ? letters.toSpliced(start, letters.length - most + 1, "…").join("") : text;
 }
 
 /**
