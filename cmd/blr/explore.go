@@ -65,6 +65,9 @@ func offer(cmd *cobra.Command, server *explore.Server, model *modelFlags, input 
 	if path == "-" {
 		return server.Offer(cmd.Context(), m, "standard input", cmd.InOrStdin(), feed.Options(options))
 	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return server.Offer(cmd.Context(), m, path, nil, feed.Options(options))
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err

@@ -24,6 +24,7 @@ import (
 type file struct {
 	fileInfo
 	content []byte
+	folder  bool // it has no content, and is read at the path in its Name each time
 	input   feed.Options
 	options formula.Options // the prior and the noise that it opens with
 	lesson  *lesson         // nil but for the built-in examples
@@ -90,7 +91,11 @@ func (f *file) open(how reading, m *formula.Model) (*feed.Table, error) {
 			c.set(&input, text)
 		}
 	}
-	return feed.Open(feed.Source{Name: f.Name, Reader: bytes.NewReader(f.content)}, input, (*engine.Model)(m))
+	src := feed.Source{Name: f.Name}
+	if !f.folder {
+		src.Reader = bytes.NewReader(f.content)
+	}
+	return feed.Open(src, input, (*engine.Model)(m))
 }
 
 // guessFormula proposes a start: the last column of numbers against the first

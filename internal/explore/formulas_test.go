@@ -33,7 +33,8 @@ func oneOf[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(
 
 func (f realFile) randomFormula(rng *rand.Rand) string {
 	number := func() string {
-		wrap := oneOf(rng, "%s", "%s", "%s", "log(%s)", "poly(%s, 2)", "I(%s^2)", "bs(%s, 4, 0, 300)", "fourier(%s, 1, 12)")
+		wrap := oneOf(rng, "%s", "%s", "%s", "log(%s)", "poly(%s, 2)", "I(%s^2)", "bs(%s, 4, 0, 300)", "fourier(%s, 1, 12)",
+			"I(%s > 20)", "cut(%s, c(0, 4, 20, 200, Inf))", "pmin(%s, 20)", "ifelse(is.na(%s), 0, %[1]s)")
 		return fmt.Sprintf(wrap, oneOf(rng, f.numbers[1:]...))
 	}
 	right := oneOf(rng, "", "", "", "0 + ") + number()
@@ -100,6 +101,29 @@ func visitStates(t *testing.T, s *Server, o opening, rng *rand.Rand) {
 			if w := post(t, s, "api/"+path, st); w.Code != http.StatusOK {
 				t.Fatalf("%s of %s: status %d: %.300s\n%+v", path, o.Formula, w.Code, w.Body, st)
 			}
+		}
+	}
+}
+
+func TestFormulasThatCannotBeDrawnAreRefusedByName(t *testing.T) {
+	s := serverOf(t, "y ~ x", "x,g,y\n1,a,2\n2,b,4\n3,a,5\n4,b,4\n,a,5\n", formula.Options{})
+	for text, want := range map[string]string{
+		"y ~ lag(x)": "lag() is not supported", "y ~ x + (1 | g)": "a bar such as", "log(y) ~ (x || g)": "a bar such as", "y ~ is.na(x)": "with missing values",
+	} {
+		if w := post(t, s, "api/open", map[string]string{"file": s.files[0].ID, "formula": text}); !strings.Contains(w.Body.String(), want) {
+			t.Errorf("%s: status %d: %.300s", text, w.Code, w.Body)
+		}
+	}
+}
+
+func TestAColumnThatIsOnlyTestedIsHeldLikeAnyOther(t *testing.T) {
+	const table = "x,z,g,y\n1,2,a,2\n2,,b,4\n3,7,b,5\n4,3,,4\n5,,b,5\n6,4,c,9\n"
+	for text, want := range map[string]string{
+		`y ~ x + I(g == "a")`: "g = b", "y ~ x + is.na(g)": "g = b", "y ~ x + is.na(z)": "z = 4.00", "y ~ ifelse(is.na(z), 0, z) + x": "z = 4.00",
+	} {
+		s := serverOf(t, text, table, formula.Options{})
+		if got := sceneOf(t, s, firstState(t, s)).Held; got != want {
+			t.Errorf("%s is held at %q, want %q", text, got, want)
 		}
 	}
 }

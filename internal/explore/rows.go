@@ -11,6 +11,7 @@ import (
 	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/scene"
 	"github.com/blr-go/blr/internal/terms"
+	"gonum.org/v1/gonum/floats"
 )
 
 // read keeps the rows that m can learn.
@@ -60,7 +61,8 @@ func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) erro
 	}
 	for _, field := range predicting {
 		c := s.column(field.Name)
-		if c <= 0 || s.rows.Columns[c].Kind == formula.Text {
+		// Under is.na() a row may lack a number, and would have no place along it.
+		if c <= 0 || s.rows.Columns[c].Kind == formula.Text || floats.HasNaN(s.rows.Columns[c].Numbers) {
 			continue
 		}
 		// A number that is a category too has a line only at its own values, so it is held at their median.
@@ -72,7 +74,7 @@ func (s *source) read(ctx context.Context, t *feed.Table, m *formula.Model) erro
 		}
 	}
 	if len(s.Predictors) == 0 {
-		return fmt.Errorf("%q has no column of numbers or dates on its right, so there is no line to draw", m.Formula())
+		return fmt.Errorf("%q has no column of numbers or dates on its right, so there is no line to draw; one in factor(), or with missing values, does not count", m.Formula())
 	}
 	return nil
 }

@@ -116,11 +116,14 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // Offer reads a table for the page to open with, under the formula and the
-// prior of m. It returns the error that the page would show.
-func (s *Server) Offer(ctx context.Context, m *formula.Model, name string, src io.Reader, input feed.Options) error {
-	f, err := readFile(name, src)
-	if err != nil {
-		return err
+// prior of m. If src is nil, name is the path of a folder. It returns the error
+// that the page would show.
+func (s *Server) Offer(ctx context.Context, m *formula.Model, name string, src io.Reader, input feed.Options) (err error) {
+	f := &file{fileInfo: fileInfo{Name: name}, folder: true}
+	if src != nil {
+		if f, err = readFile(name, src); err != nil {
+			return err
+		}
 	}
 	f.ID, f.Formula, f.options = rand.Text(), m.Formula(), m.Options()
 	f.input, f.input.Note = input, nil

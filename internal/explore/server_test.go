@@ -2,13 +2,18 @@ package explore
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/feed"
 )
 
 func TestEveryRouteRefusesOtherSites(t *testing.T) {
@@ -153,5 +158,23 @@ func TestRealFilesOpenAsTheyCome(t *testing.T) {
 		if f := sceneOf(t, s, o.State); f.Count != rows || len(f.Draws) != draws {
 			t.Errorf("%s, as %s: %d rows and %d draws", name, o.Formula, f.Count, len(f.Draws))
 		}
+	}
+}
+
+func TestAFolderIsATableOnlyFromTheCommandLine(t *testing.T) {
+	s, dir := New(), t.TempDir()
+	m, err := formula.New("y ~ x", formula.Options{})
+	for name, rows := range map[string]string{"a.csv": fivePoints, "b.csv": "x,y\n6,7\n7,7\n"} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(rows), 0o600))
+	}
+	if err := errors.Join(err, s.Offer(t.Context(), m, dir, nil, feed.Options{})); err != nil {
+		t.Fatal(err)
+	}
+	if n := firstState(t, s).N; n != 7 {
+		t.Errorf("the folder has %d rows", n)
+	}
+	id := ask[fileInfo](t, s, "api/files?name="+url.QueryEscape(dir), "").ID
+	if w := post(t, s, "api/open", map[string]string{"file": id, "formula": "y ~ x"}); w.Code != http.StatusBadRequest {
+		t.Errorf("an empty upload with the folder's name: status %d", w.Code)
 	}
 }

@@ -41,8 +41,11 @@ func newSource(ctx context.Context, f *file, text string, how reading) (*source,
 	if err != nil {
 		return nil, err
 	}
-	if (*engine.Model)(m).Formula().Lagged != nil {
+	switch parsed := (*engine.Model)(m).Formula(); {
+	case parsed.Lagged != nil:
 		return nil, errors.New("lag() is not supported on this page, where each point moves by itself; 'blr plot' draws such a model")
+	case parsed.Bars != nil:
+		return nil, errors.New("a bar such as (1 | g) is not supported on this page, where the weights must make up the whole line; write + factor(g), whose levels the prior auto draws together, or use 'blr plot'")
 	}
 	t, err := f.open(how, m)
 	if err != nil {

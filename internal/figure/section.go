@@ -126,6 +126,8 @@ func (s *section) panel(moments []*moment, i int, bands bool, strokeOf func(draw
 		s.drawTruth(a)
 		if !slices.ContainsFunc(sc.Mean, blr.Dist.Bounded) {
 			a.Say(undetermined)
+		} else if !bands && !m.HasEveryWeight() {
+			a.Say("no lines: each level has its own")
 		}
 	}}, sc, cmp.Or(pointsErr, err)
 }

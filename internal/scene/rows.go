@@ -64,10 +64,11 @@ type Extent struct {
 	Name string
 	Kind formula.Kind
 	chart.Range
-	sum float64
+	sum, count float64 // of its values that are not missing
 }
 
-// Add takes complete rows. All batches must have the same columns.
+// Add takes rows that the formula can use, which under is.na() may lack a value.
+// All batches must have the same columns.
 func (e *Extents) Add(b *formula.Batch) {
 	e.Rows += int64(b.Len)
 	for j, c := range b.Columns {
@@ -79,7 +80,10 @@ func (e *Extents) Add(b *formula.Batch) {
 			continue
 		}
 		for _, x := range c.Numbers {
-			if extent.sum += x; x < extent.Min || x > extent.Max {
+			if math.IsNaN(x) {
+				continue
+			}
+			if extent.sum, extent.count = extent.sum+x, extent.count+1; x < extent.Min || x > extent.Max {
 				extent.Range = extent.With(x)
 			}
 		}
@@ -96,7 +100,8 @@ func (e *Extents) meanOr(name string, fallback float64) float64 {
 	if e.Rows == 0 {
 		return fallback
 	}
-	return e.Of(name).sum / float64(e.Rows)
+	extent := e.Of(name)
+	return extent.sum / extent.count
 }
 
 // column returns a column that the batch has.

@@ -10,6 +10,7 @@ import (
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/chart"
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/terms"
 )
 
 // A Section cuts through the space of the predictors: one runs along the
@@ -62,6 +63,9 @@ func NewSection(final *Moment, all *Extents, sample *formula.Batch, c Choices) (
 			s.fixed[j].Kind = in.Kind
 			continue
 		}
+		if in.Kind == formula.Text && !slices.ContainsFunc(final.model.Formula().Variables, func(v *terms.Variable) bool { return v.Column() == in.Name }) {
+			in.Levels = withSampled(in, sample)
+		}
 		held := Cell{all.meanOr(in.Name, in.Mean), commonest(in, sample)}
 		s.others = append(s.others, &Predictor{Input: in, Held: held, origin: c.Origins[in.Name]})
 	}
@@ -69,6 +73,19 @@ func NewSection(final *Moment, all *Extents, sample *formula.Batch, c Choices) (
 		s.fixed = append(s.fixed, &Predictor{Input: engine.Input{Name: name, Kind: formula.Number}, Held: Cell{Number: all.meanOr(name, 1)}})
 	}
 	return s, cmp.Or(s.hold(c.Hold), s.chooseX(c.X), s.layOutX(all))
+}
+
+// withSampled adds the sample's levels to those of an input. Of text that the
+// formula only tests, as in I(g == "a"), a model knows only the levels that are named.
+func withSampled(in engine.Input, sample *formula.Batch) []string {
+	levels := slices.Clone(in.Levels)
+	for i := range sample.Len {
+		if level := CellAt(column(sample, in.Name), i).Level; level != "" {
+			levels = append(levels, level)
+		}
+	}
+	slices.SortFunc(levels, terms.CompareLevels)
+	return slices.Compact(levels)
 }
 
 // commonest returns the first of a category's commonest levels.
