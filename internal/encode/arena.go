@@ -49,6 +49,9 @@ func (r *Rows) Release(m Mark) { r.memory.floats.used, r.memory.ints.used = m.fl
 // Scratch returns room for n numbers.
 func (r *Rows) Scratch(n int) []float64 { return r.memory.floats.take(n) }
 
+// Places returns room for n places.
+func (r *Rows) Places(n int) []int32 { return r.memory.ints.take(n) }
+
 // span returns column[from:to]. A nil column stays nil.
 func span[T any](column []T, from, to int) []T {
 	if column == nil {

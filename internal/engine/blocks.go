@@ -89,7 +89,7 @@ func (b *blocks) places(dim, blocked int, bars bool, place encode.Placer) pool.P
 		if i == blocked || g.Bars && !bars {
 			continue
 		}
-		for _, name := range b.sums.Categories[i].Names {
+		for _, name := range b.sums.Categories[i].Texts {
 			for _, t := range g.Terms {
 				for j := range d.Plans[t].Width {
 					p.Own[i] = append(p.Own[i], place(encode.Combination{Term: t, Key: encode.Key(name)}, j))
@@ -117,7 +117,7 @@ func (b *blocks) dense(blocked int) (_ *summary, err error) {
 // combinations yields every level of every term.
 func (b *blocks) combinations(yield func(encode.Combination) bool) {
 	for i, g := range b.design.Groupings {
-		for _, name := range b.sums.Categories[i].Names {
+		for _, name := range b.sums.Categories[i].Texts {
 			if !yield(encode.Combination{Term: g.Terms[0], Key: encode.Key(name)}) {
 				return
 			}
@@ -168,16 +168,31 @@ func (l *loader) load(i int) {
 	}
 }
 
+// ahead is how many rows' levels are on their way from memory while one is worked on.
+const ahead = 8
+
 // crosses is scratch space for adding batches.
 var crosses = sync.Pool{New: func() any { return new(kernel.Cross) }}
 
+// find returns the level of each of some rows in a grouping, or -1, in scratch memory.
+func (b *blocks) find(grouping int, rows *encode.Rows, from, to int) []int32 {
+	levels, values := rows.Places(to-from), &rows.Terms[b.design.Groupings[grouping].Terms[0]]
+	b.sums.Categories[grouping].FindAll(levels, func(i int) string { return string(values.Keys[values.Codes[from+i]]) })
+	return levels
+}
+
 // addRows is that of [summary].
 func (b *blocks) addRows(rows *encode.Rows, from, to int, discounts []float64) {
-	const ahead = 8 // rows: their levels come from memory while the present one is added
 	defer rows.Release(rows.Mark())
 	d, levels := b.design, make([][]int32, len(b.design.Groupings))
-	for i, g := range d.Groupings {
-		levels[i] = rows.LookUp(g.Terms[0], from, to, func(k encode.Key) int32 { return b.sums.Categories[i].Place(string(k)) })
+	for g := range levels {
+		levels[g] = b.find(g, rows, from, to)
+		values := &rows.Terms[d.Groupings[g].Terms[0]]
+		for i, level := range levels[g] {
+			if level < 0 {
+				levels[g][i] = b.sums.Categories[g].Place(string(values.Keys[values.Codes[from+i]]))
+			}
+		}
 	}
 	l := loader{Row: b.sums.NewRow(0)}
 	l.read(d, rows)
@@ -190,11 +205,16 @@ func (b *blocks) addRows(rows *encode.Rows, from, to int, discounts []float64) {
 		l.load(from + i)
 		b.sums.AddToLevels(l.Row, encode.At(discounts, i, 1))
 	}
-	common := kernel.Rows{Dim: d.Dense, Columns: []kernel.Vector{}, Y: rows.Y[from:to]}
+	b.addCommon(rows, from, to, discounts)
+}
+
+// addCommon adds the columns without categories, of rows that have been added to their levels.
+func (b *blocks) addCommon(rows *encode.Rows, from, to int, discounts []float64) {
+	common := kernel.Rows{Dim: b.design.Dense, Columns: make([]kernel.Vector, 0, b.design.Dense), Y: rows.Y[from:to]}
 	if rows.Weight != nil {
 		common.Weights = rows.Weight[from:to]
 	}
-	for t, plan := range d.Plans {
+	for t, plan := range b.design.Plans {
 		for j := 0; plan.Grouping < 0 && j < plan.Width; j++ {
 			column := kernel.Vector{Hi: rows.Terms[t].Columns[j].Values, Lo: rows.Terms[t].Columns[j].Low}
 			if column.Hi != nil {
@@ -263,7 +283,7 @@ func loadBlocks(from *groupFile, s *settings) (*blocks, error) {
 		return nil, err
 	}
 	for i, g := range s.Design.Groupings {
-		for _, name := range b.sums.Categories[i].Names {
+		for _, name := range b.sums.Categories[i].Texts {
 			if !encode.Key(name).Has(len(s.Design.Plans[g.Terms[0]].Factors)) {
 				return nil, fmt.Errorf("%q is no level of %s", name, g.Label)
 			}

@@ -97,7 +97,7 @@ func (p *pooling) chooseReferences(l *layout) {
 		if _, chosen := l.reference[variable]; chosen {
 			continue
 		}
-		for at, level := range sums.Categories[p.Blocked].Names {
+		for at, level := range sums.Categories[p.Blocked].Texts {
 			if len(factors) > 1 {
 				level = encode.Key(level).Levels(len(factors))[i]
 			}
@@ -160,10 +160,20 @@ type fullLoader struct {
 	layout *layout
 	plan   *pool.Plan
 	filled []int32 // the fixed columns that belong to categories
+
+	// found has the blocked level of each row from first on, as it was before any of them.
+	found []int32
+	first int
 }
 
 func (s *Solution) newLoader() fullLoader {
 	return fullLoader{loader: loader{Row: s.pooling.blocks.sums.NewRow(len(s.Names))}, layout: s.layout, plan: &s.pooling.Plan}
+}
+
+// read names the rows from which to load, in order. It takes scratch memory of theirs.
+func (l *fullLoader) read(b *blocks, rows *encode.Rows, from, to int) {
+	l.loader.read(b.design, rows)
+	l.found, l.first = b.find(l.plan.Blocked, rows, from, to), from
 }
 
 // load takes row i. If it is to be learned, its levels are added to the sums, and load reports
@@ -182,7 +192,16 @@ func (l *fullLoader) load(sums *pool.Summary, i int, learns bool) (planned bool)
 		grouping, c := &d.Groupings[g], &sums.Categories[g]
 		values := &l.rows.Terms[grouping.Terms[0]]
 		key := values.Keys[values.Codes[i]]
-		if l.Names[g], l.Levels[g] = string(key), c.Find(string(key)); l.Levels[g] < 0 && learns {
+		if l.Names[g], l.Levels[g] = string(key), -1; g == l.plan.Blocked {
+			found := l.found[i-l.first:]
+			if l.Levels[g] = found[0]; len(found) > ahead && found[ahead] >= 0 {
+				c.Prefetch(found[ahead])
+			}
+		}
+		if l.Levels[g] < 0 {
+			l.Levels[g] = c.Find(string(key))
+		}
+		if l.Levels[g] < 0 && learns {
 			l.Levels[g] = c.Place(string(key))
 			planned = planned && (g == l.plan.Blocked || grouping.Bars)
 		}
@@ -201,7 +220,8 @@ func (l *fullLoader) load(sums *pool.Summary, i int, learns bool) (planned bool)
 func (s *Solution) predictPooled(usable []blr.Dist, rows *encode.Rows, p encode.Part, target Target) {
 	var scratch pool.Scratch
 	l := s.newLoader()
-	l.read(s.layout.design, rows)
+	defer rows.Release(rows.Mark())
+	l.read(s.pooling.blocks, rows, p.From, p.To)
 	for i := p.From; i < p.To; i++ {
 		l.load(s.pooling.blocks.sums, i, false)
 		usable[i] = s.pooling.posterior.Predict(&scratch, l.Row, predictionWeight(rows, i, target))

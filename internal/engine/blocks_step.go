@@ -18,31 +18,26 @@ type following struct {
 	stale    bool // it must be made anew before the next row, from its spreads
 }
 
-// follow makes the online model anew, unless it is up to date.
-func (l *summing) follow(p part) error {
-	old := l.following
-	if old != nil && old.settings == p.settings && !old.stale && !old.Due() {
-		return nil
-	}
-	blocked := p.blocked(l.blocks, true)
+// follow makes the online model anew.
+func (l *summing) follow(s *settings) error {
+	old, blocked := l.following, s.blocked(l.blocks, true)
 	if blocked < 0 { // a category with another prior has just become the largest
 		blocked = old.plan.Blocked
 	}
-	solution, err := p.layOutBlocks(l.blocks, blocked, oneSpare)
+	solution, err := s.layOutBlocks(l.blocks, blocked, oneSpare)
 	if l.following = nil; err != nil {
 		return err
 	}
 	var earlier *pool.Spreads
-	if l.blocks.mu.Lock(); old != nil && old.settings == p.settings && old.plan.Blocked == blocked {
+	if l.blocks.mu.Lock(); old != nil && old.settings == s && old.plan.Blocked == blocked {
 		earlier = old.Spreads
-	} else if blocked == p.blocked(l.blocks, false) {
-		earlier = l.blocks.known(p.settings)
+	} else if blocked == s.blocked(l.blocks, false) {
+		earlier = l.blocks.known(s)
 	}
 	l.blocks.mu.Unlock()
-	f := &following{fullLoader: solution.newLoader(), settings: p.settings}
+	f := &following{fullLoader: solution.newLoader(), settings: s}
 	solution.pooling.blocks = nil // or the plan would keep them in memory past their next copy
 	if f.Online, err = pool.Follow(l.blocks.sums, *f.plan, earlier); err == nil {
-		f.read(p.Design, p.rows)
 		l.following = f
 	}
 	return err
@@ -50,65 +45,89 @@ func (l *summing) follow(p part) error {
 
 // stepBlocks is step for a learner that has blocks.
 func (l *summing) stepBlocks(p part, target Target, dst []blr.Dist) (failed error) {
-	if l.online = nil; l.following != nil {
-		l.following.read(p.Design, p.rows)
+	l.online = nil
+	for p.len() > 0 && failed == nil {
+		if f := l.following; f == nil || f.settings != p.settings || f.stale || f.Due() {
+			failed = l.follow(p.settings)
+		}
+		if failed == nil {
+			p.from, failed = l.stepWhileFresh(p.slice(p.from, min(p.to, p.from+mostAtOnce)), target, dst)
+		}
+	}
+	if l.aged = false; failed != nil {
+		l.rest()
 	}
 	for i := p.from; i < p.to; i++ {
-		learns := !p.unknown && !math.IsNaN(encode.At(p.rows.Y, i, math.NaN()))
-		if failed == nil {
-			failed = l.follow(p)
-		}
-		switch dst[i] = missing; {
-		case failed != nil && learns:
+		if dst[i] = missing; p.teaches(i) {
 			failed = cmp.Or(failed, l.add(p.slice(i, i+1)))
-		case learns:
-			dst[i], failed = l.stepRow(p, i, target)
-		case failed == nil:
-			l.following.load(l.blocks.sums, i, false)
-			dst[i] = l.following.Predict(l.blocks.sums, l.following.Row, predictionWeight(p.rows, i, target))
 		}
-	}
-	if failed != nil {
-		l.rest()
-	} else if l.following != nil {
-		l.following.rows = nil
-		clear(l.following.copies)
 	}
 	return failed
 }
 
-// stepRow predicts row i and learns it, even after an error.
-func (l *summing) stepRow(p part, i int, target Target) (d blr.Dist, err error) {
-	l.blocks = l.blocks.own()
-	sums, older, own := l.blocks.sums, 1.0, 1.0 // the discounts of the earlier rows, and of this one
-	if p.forget.rows > 0 {
-		older = discount(1, p.forget.rows)
-	} else if t := encode.At(p.rows.Time, i, 0); p.forget.span > 0 {
-		older, own, l.now = discount(max(0, t-l.now), p.forget.span), discount(max(0, l.now-t), p.forget.span), max(l.now, t)
-	}
-	if older < 1 {
-		l.following.stale = !l.following.Discount(sums, older)
-		sums.Discount(older)
-	}
-	f := l.following
-	if !f.load(sums, i, true) || f.stale {
-		f.stale = true
-		if err = l.follow(p); err == nil {
-			f = l.following
-			f.load(sums, i, true)
+// mostAtOnce bounds the rows whose levels are looked up in vain when an online model goes stale.
+const mostAtOnce = 256
+
+func (p part) teaches(i int) bool {
+	return !p.unknown && !math.IsNaN(encode.At(p.rows.Y, i, math.NaN()))
+}
+
+// stepWhileFresh takes rows until the online model must be made anew, and returns the first that it has not taken.
+func (l *summing) stepWhileFresh(p part, target Target, dst []blr.Dist) (i int, err error) {
+	defer p.rows.Release(p.rows.Mark())
+	f, forgets, next := l.following, p.forget.rows > 0 || p.forget.span > 0, p.from
+	catchUp := func(to int) { // the common columns are quicker to add many rows at a time
+		if !forgets && next < to {
+			l.blocks.addCommon(p.rows, next, to, nil)
 		}
 	}
-	if err == nil {
+	f.read(l.blocks, p.rows, p.from, p.to)
+	defer func() {
+		f.rows, f.found = nil, nil // so as not to hold the batch in memory
+		clear(f.copies)
+	}()
+	for i = p.from; i < p.to && err == nil && !f.Due(); i++ {
+		if !p.teaches(i) {
+			catchUp(i)
+			f.load(l.blocks.sums, i, false)
+			dst[i], next = f.Predict(l.blocks.sums, f.Row, predictionWeight(p.rows, i, target)), i+1
+			continue
+		}
+		l.blocks = l.blocks.own()
+		sums, own := l.blocks.sums, l.age(p, i)
+		if f.stale = f.stale || !f.load(sums, i, true); f.stale {
+			break
+		}
 		var mean blr.Dist
 		if target == Mean {
 			mean = f.Predict(sums, f.Row, math.Inf(1))
 		}
-		if d, err = f.Learn(sums, f.Row, own); target == Mean {
-			d = mean
+		if dst[i], err = f.Learn(sums, f.Row, own); target == Mean {
+			dst[i] = mean
+		}
+		if l.aged = false; forgets {
+			sums.Add(f.Row, own)
+		} else {
+			sums.AddToLevels(f.Row, 1)
 		}
 	}
-	sums.Add(f.Row, own)
-	return d, err
+	catchUp(i)
+	return i, err
+}
+
+// age lets the time before row i pass, once however often it is called, and returns the row's own discount.
+func (l *summing) age(p part, i int) float64 {
+	older, own := 1.0, 1.0
+	if t := encode.At(p.rows.Time, i, 0); p.forget.span > 0 {
+		older, own, l.now = discount(max(0, t-l.now), p.forget.span), discount(max(0, l.now-t), p.forget.span), max(l.now, t)
+	} else if p.forget.rows > 0 && !l.aged {
+		older, l.aged = discount(1, p.forget.rows), true
+	}
+	if older < 1 {
+		l.following.stale = !l.following.Discount(l.blocks.sums, older)
+		l.blocks.sums.Discount(older)
+	}
+	return own
 }
 
 // rowWork is how many bytes of a learner one step goes through.

@@ -46,7 +46,7 @@ func (s *Solution) Spreads() (spreads []Spread) {
 		return nil
 	}
 	for i, bar := range p.Bars {
-		names, levels := ownNames(s.layout.design, bar.Category), len(p.blocks.sums.Categories[bar.Category].Names)
+		names, levels := ownNames(s.layout.design, bar.Category), len(p.blocks.sums.Categories[bar.Category].Texts)
 		for k, column := range bar.Columns {
 			spreads = append(spreads, Spread{s.groupName(i), names[column], "", p.posterior.Spread(i, k, k), levels})
 		}
@@ -91,7 +91,7 @@ func (s *Solution) eachLevel(visit func(LevelWeight, *pool.Row) bool) {
 			row.Levels[c] = -1
 		}
 		keys := func(yield func(encode.Key) bool) {
-			_ = slices.ContainsFunc(sums.Categories[i].Names, func(name string) bool { return !yield(encode.Key(name)) })
+			_ = slices.ContainsFunc(sums.Categories[i].Texts, func(name string) bool { return !yield(encode.Key(name)) })
 		}
 		for _, key := range encode.SortedKeys(keys, len(factors)) {
 			row.Names[i], row.Levels[i] = string(key), sums.Categories[i].Find(string(key))
@@ -131,7 +131,7 @@ func (s *Solution) levelNotes() []string {
 	if p == nil || groupings[p.Blocked].Bars {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s has %d levels, whose own weights are listed only on request", groupings[p.Blocked].Label, len(p.blocks.sums.Categories[p.Blocked].Names))}
+	return []string{fmt.Sprintf("%s has %d levels, whose own weights are listed only on request", groupings[p.Blocked].Label, len(p.blocks.sums.Categories[p.Blocked].Texts))}
 }
 
 var flaws = map[pool.Flaw]string{
@@ -158,7 +158,7 @@ func (s *Solution) barWarnings() (warnings []Warning) {
 	}
 	for i, g := range s.layout.design.Groupings {
 		if g.Bars || i == p.Blocked {
-			warnings = append(warnings, LookAlikes(g.Label, p.blocks.sums.Categories[i].Names)...)
+			warnings = append(warnings, LookAlikes(g.Label, p.blocks.sums.Categories[i].Texts)...)
 		}
 	}
 	return warnings
@@ -169,7 +169,7 @@ func (s *Solution) levels(variable int) []string {
 	d, levels := s.layout.design, slices.Clip(s.layout.levels[variable])
 	for i := 0; s.pooling != nil && i < len(d.Groupings); i++ {
 		factors := d.Plans[d.Groupings[i].Terms[0]].Factors
-		for _, name := range s.pooling.blocks.sums.Categories[i].Names {
+		for _, name := range s.pooling.blocks.sums.Categories[i].Texts {
 			if at := slices.Index(factors, variable); at >= 0 {
 				levels = append(levels, encode.Key(name).Levels(len(factors))[at])
 			}

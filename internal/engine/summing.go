@@ -20,6 +20,7 @@ type summing struct {
 	// Bars, or a category of many levels, need these in place of the summary and the stepper.
 	blocks    *blocks
 	following *following
+	aged      bool // the row that is being stepped has discounted the earlier ones
 
 	now float64 // the clock; -Inf if there is none
 

@@ -6,14 +6,14 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 )
 
 // A Table gives each distinct text a code. The zero value is empty.
 type Table struct {
 	Texts []string // by code
 
-	slots  []slot // open addressing: a power of two of them, at most half in use
-	warmed int32  // keeps the compiler from dropping the loads that warm the cache
+	slots []slot // open addressing: a power of two of them, at most half in use
 }
 
 // A key is the whole of a text of up to 15 bytes, or the hash of a longer one.
@@ -60,12 +60,53 @@ func (k key) hash() uint64 {
 	return (high ^ low) * 0x9e3779b97f4a7c15 >> 32
 }
 
+const together = 32 // about as many loads as a core keeps under way
+
+// warm brings the slots of some keys into the cache. Its result means nothing.
+//
+//go:noinline
+func (t *Table) warm(keys []key) (sum int32) {
+	const cached = 1 << 13 // slots that stay in the second-level cache
+	for i := 0; i < len(keys) && len(t.slots) > cached; i++ {
+		sum += t.slots[keys[i].hash()&uint64(len(t.slots)-1)].next
+	}
+	return sum
+}
+
+// Find returns the code of a text, or -1. It changes nothing.
+func (t *Table) Find(text string) int32 { return t.find(keyOf(text), text) }
+
+func (t *Table) find(k key, text string) int32 {
+	for at := k.hash(); len(t.slots) > 0; at++ {
+		if s := &t.slots[at&uint64(len(t.slots)-1)]; s.next == 0 || s.key == k && (k.tail != long || t.Texts[s.next-1] == text) {
+			return s.next - 1
+		}
+	}
+	return -1
+}
+
+// FindAll sets each codes[i] to Find(text(i)).
+func (t *Table) FindAll(codes []int32, text func(i int) string) {
+	var keys [together]key
+	for from := 0; from < len(codes); from += together {
+		some := keys[:min(together, len(codes)-from)]
+		for i := range some {
+			some[i] = keyOf(text(from + i))
+		}
+		t.warm(some)
+		for i, k := range some {
+			codes[from+i] = t.find(k, text(from+i))
+		}
+	}
+}
+
+// Clone returns an independent copy.
+func (t *Table) Clone() Table {
+	return Table{Texts: slices.Clone(t.Texts), slots: slices.Clone(t.slots)}
+}
+
 // Codes sets each codes[i] to that of text(i), and adds the texts that are new.
 func Codes[T string | []byte](t *Table, codes []int32, text func(i int) T) {
-	const (
-		together = 32      // about as many loads as a core keeps under way
-		cached   = 1 << 13 // slots that stay in the second-level cache
-	)
 	var keys [together]key
 	for from := 0; from < len(codes); from += together {
 		some := keys[:min(together, len(codes)-from)]
@@ -76,13 +117,7 @@ func Codes[T string | []byte](t *Table, codes []int32, text func(i int) T) {
 			some[i] = keyOf(text(from + i))
 		}
 		slots, mask := t.slots, uint64(len(t.slots)-1)
-		if len(slots) > cached {
-			var sum int32
-			for _, k := range some {
-				sum += slots[k.hash()&mask].next
-			}
-			t.warmed = sum
-		}
+		t.warm(some)
 		for i, k := range some {
 			for at := k.hash(); ; at++ {
 				s := &slots[at&mask]

@@ -45,3 +45,18 @@ func TestCodesAreThoseOfAMap(t *testing.T) {
 		table.Reset()
 	}
 }
+
+func TestFindingChangesNothing(t *testing.T) {
+	var table Table
+	texts, codes := []string{"a", "a text of over fifteen bytes", "", "a text of over fifteen bytez"}, make([]int32, 4)
+	if table.Find("a") != -1 {
+		t.Error("an empty table has a text")
+	}
+	Codes(&table, codes[:2], func(i int) string { return texts[i] })
+	clone := table.Clone()
+	Codes(&clone, codes, func(i int) string { return texts[i] })
+	table.FindAll(codes, func(i int) string { return texts[i] })
+	if [4]int32(codes) != [4]int32{0, 1, -1, -1} || clone.Find(texts[3]) != 3 {
+		t.Errorf("found %v, and %d in the clone", codes, clone.Find(texts[3]))
+	}
+}

@@ -65,6 +65,17 @@ func dot(a, x []float64) float64 {
 	return dotAVX2(data(a), data(x), len(x))
 }
 
+func dots(sums *[Tile * Tile]float64, a, x []float64, aStride, xStride, n int) {
+	switch {
+	case active == Portable:
+		dotsGo(sums, a, x, aStride, xStride, n)
+	case active == AVX512:
+		dotsAVX512(&sums[0], data(a), data(x), aStride, xStride, n)
+	default:
+		dotsAVX2(&sums[0], data(a), data(x), aStride, xStride, n)
+	}
+}
+
 func prefetch(x []float64) { prefetchSSE(data(x), len(x)) }
 
 // vectorsFrom returns the start of the vector that holds column j of b, and the vectors from there on.

@@ -8,6 +8,10 @@ func setRows(b *block, xs, ys []float64) { setRowsGo(b, xs, ys) }
 func measure(b *block)                   { measureGo(b) }
 func weigh(b *block, weights []float64)  { weighGo(b, weights) }
 
+func dots(sums *[Tile * Tile]float64, a, x []float64, aStride, xStride, n int) {
+	dotsGo(sums, a, x, aStride, xStride, n)
+}
+
 func prefetch([]float64) {}
 
 // narrowBlock pays only where a block would leave many lanes idle.

@@ -17,6 +17,9 @@ func mulAddAVX2(dst *float64, a *float64, x *float64, n int)
 func dotAVX2(a *float64, x *float64, n int) (sum float64)
 
 //go:noescape
+func dotsAVX2(sums *float64, a *float64, x *float64, aStride int, xStride int, n int)
+
+//go:noescape
 func setRowsAVX2(dst *float64, xs *float64, ys *float64, rows int, dim int, skip int, stride int)
 
 //go:noescape
@@ -63,6 +66,9 @@ func mulAddAVX512(dst *float64, a *float64, x *float64, n int)
 
 //go:noescape
 func dotAVX512(a *float64, x *float64, n int) (sum float64)
+
+//go:noescape
+func dotsAVX512(sums *float64, a *float64, x *float64, aStride int, xStride int, n int)
 
 //go:noescape
 func setRowsAVX512(dst *float64, xs *float64, ys *float64, rows int, dim int, skip int, stride int)

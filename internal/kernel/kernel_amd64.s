@@ -343,6 +343,134 @@ skip18:
 	VZEROUPPER
 	RET
 
+// func dotsAVX2(sums *float64, a *float64, x *float64, aStride int, xStride int, n int)
+// Requires: AVX, FMA3
+TEXT ·dotsAVX2(SB), $0-48
+	XORQ   AX, AX
+	MOVQ   a+8(FP), CX
+	MOVQ   aStride+24(FP), DX
+	MOVQ   CX, BX
+	LEAQ   (CX)(DX*8), CX
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*8), CX
+	MOVQ   CX, DI
+	LEAQ   (CX)(DX*8), CX
+	MOVQ   x+16(FP), CX
+	MOVQ   xStride+32(FP), DX
+	MOVQ   CX, R8
+	LEAQ   (CX)(DX*8), CX
+	MOVQ   CX, R9
+	LEAQ   (CX)(DX*8), CX
+	MOVQ   CX, R10
+	LEAQ   (CX)(DX*8), CX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   n+40(FP), CX
+	MOVQ   CX, DX
+	ANDQ   $-4, DX
+	CMPQ   AX, DX
+	JGE    end20
+
+while19:
+	VMOVUPD     (BX)(AX*8), Y9
+	VMOVUPD     (SI)(AX*8), Y10
+	VMOVUPD     (DI)(AX*8), Y11
+	VMOVUPD     (R8)(AX*8), Y12
+	VFMADD231PD Y9, Y12, Y0
+	VFMADD231PD Y10, Y12, Y3
+	VFMADD231PD Y11, Y12, Y6
+	VMOVUPD     (R9)(AX*8), Y12
+	VFMADD231PD Y9, Y12, Y1
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y7
+	VMOVUPD     (R10)(AX*8), Y12
+	VFMADD231PD Y9, Y12, Y2
+	VFMADD231PD Y10, Y12, Y5
+	VFMADD231PD Y11, Y12, Y8
+	ADDQ        $0x00000004, AX
+	CMPQ        AX, DX
+	JLT         while19
+
+end20:
+	SUBQ        DX, CX
+	JZ          skip21
+	MOVQ        CX, DX
+	LEAQ        ramp<>+128(SB), CX
+	NEGQ        DX
+	VMOVUPD     (CX)(DX*8), Y13
+	VMASKMOVPD  (BX)(AX*8), Y13, Y9
+	VMASKMOVPD  (SI)(AX*8), Y13, Y10
+	VMASKMOVPD  (DI)(AX*8), Y13, Y11
+	VMASKMOVPD  (R8)(AX*8), Y13, Y12
+	VFMADD231PD Y9, Y12, Y0
+	VFMADD231PD Y10, Y12, Y3
+	VFMADD231PD Y11, Y12, Y6
+	VMASKMOVPD  (R9)(AX*8), Y13, Y12
+	VFMADD231PD Y9, Y12, Y1
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y7
+	VMASKMOVPD  (R10)(AX*8), Y13, Y12
+	VFMADD231PD Y9, Y12, Y2
+	VFMADD231PD Y10, Y12, Y5
+	VFMADD231PD Y11, Y12, Y8
+
+skip21:
+	MOVQ         sums+0(FP), AX
+	VEXTRACTF128 $0x01, Y0, X12
+	VADDPD       X12, X0, X0
+	VUNPCKHPD    X0, X0, X12
+	VADDSD       X12, X0, X0
+	VMOVSD       X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X12
+	VADDPD       X12, X1, X1
+	VUNPCKHPD    X1, X1, X12
+	VADDSD       X12, X1, X1
+	VMOVSD       X1, 8(AX)
+	VEXTRACTF128 $0x01, Y2, X12
+	VADDPD       X12, X2, X2
+	VUNPCKHPD    X2, X2, X12
+	VADDSD       X12, X2, X2
+	VMOVSD       X2, 16(AX)
+	VEXTRACTF128 $0x01, Y3, X12
+	VADDPD       X12, X3, X3
+	VUNPCKHPD    X3, X3, X12
+	VADDSD       X12, X3, X3
+	VMOVSD       X3, 24(AX)
+	VEXTRACTF128 $0x01, Y4, X12
+	VADDPD       X12, X4, X4
+	VUNPCKHPD    X4, X4, X12
+	VADDSD       X12, X4, X4
+	VMOVSD       X4, 32(AX)
+	VEXTRACTF128 $0x01, Y5, X12
+	VADDPD       X12, X5, X5
+	VUNPCKHPD    X5, X5, X12
+	VADDSD       X12, X5, X5
+	VMOVSD       X5, 40(AX)
+	VEXTRACTF128 $0x01, Y6, X12
+	VADDPD       X12, X6, X6
+	VUNPCKHPD    X6, X6, X12
+	VADDSD       X12, X6, X6
+	VMOVSD       X6, 48(AX)
+	VEXTRACTF128 $0x01, Y7, X12
+	VADDPD       X12, X7, X7
+	VUNPCKHPD    X7, X7, X12
+	VADDSD       X12, X7, X7
+	VMOVSD       X7, 56(AX)
+	VEXTRACTF128 $0x01, Y8, X12
+	VADDPD       X12, X8, X8
+	VUNPCKHPD    X8, X8, X12
+	VADDSD       X12, X8, X8
+	VMOVSD       X8, 64(AX)
+	VZEROUPPER
+	RET
+
 // func setRowsAVX2(dst *float64, xs *float64, ys *float64, rows int, dim int, skip int, stride int)
 // Requires: AVX
 TEXT ·setRowsAVX2(SB), $0-56
@@ -371,39 +499,23 @@ TEXT ·setRowsAVX2(SB), $0-56
 	SHLQ    $0x03, DI
 	SUBQ    DI, CX
 	TESTQ   R9, R9
-	JZ      skip19
+	JZ      skip22
 
-repeat20:
+repeat23:
 	VMASKMOVPD (CX), Y2, Y0
 	VMOVUPD    Y0, (AX)
 	MOVQ       $0x00000004, DI
 	CMPQ       DI, R9
-	JGE        end22
+	JGE        end25
 
-while21:
+while24:
 	VMOVUPD (CX)(DI*8), Y0
 	VMOVUPD Y0, (AX)(DI*8)
 	ADDQ    $0x00000004, DI
 	CMPQ    DI, R9
-	JLT     while21
+	JLT     while24
 
-end22:
-	VMASKMOVPD   (CX)(R9*8), Y3, Y0
-	VBROADCASTSD (DX), Y1
-	VBLENDVPD    Y4, Y1, Y0, Y0
-	VMOVUPD      Y0, (AX)(R9*8)
-	ADDQ         SI, CX
-	ADDQ         $0x08, DX
-	ADDQ         R8, AX
-	DECQ         BX
-	JNZ          repeat20
-	VZEROUPPER
-	RET
-
-skip19:
-	VANDPD Y2, Y3, Y3
-
-repeat23:
+end25:
 	VMASKMOVPD   (CX)(R9*8), Y3, Y0
 	VBROADCASTSD (DX), Y1
 	VBLENDVPD    Y4, Y1, Y0, Y0
@@ -416,6 +528,22 @@ repeat23:
 	VZEROUPPER
 	RET
 
+skip22:
+	VANDPD Y2, Y3, Y3
+
+repeat26:
+	VMASKMOVPD   (CX)(R9*8), Y3, Y0
+	VBROADCASTSD (DX), Y1
+	VBLENDVPD    Y4, Y1, Y0, Y0
+	VMOVUPD      Y0, (AX)(R9*8)
+	ADDQ         SI, CX
+	ADDQ         $0x08, DX
+	ADDQ         R8, AX
+	DECQ         BX
+	JNZ          repeat26
+	VZEROUPPER
+	RET
+
 // func measureAVX2(norms *float64, x *float64, rows int, stride int, vectors int)
 // Requires: AVX
 TEXT ·measureAVX2(SB), $0-40
@@ -423,26 +551,26 @@ TEXT ·measureAVX2(SB), $0-40
 	MOVQ norms+0(FP), CX
 	MOVQ vectors+32(FP), DX
 
-repeat24:
+repeat27:
 	VXORPD Y1, Y1, Y1
 	XORQ   BX, BX
 	MOVQ   stride+24(FP), SI
 	MOVQ   rows+16(FP), DI
 
-repeat25:
+repeat28:
 	VMOVUPD (AX)(BX*1), Y0
 	VMULPD  Y0, Y0, Y0
 	VADDPD  Y0, Y1, Y1
 	ADDQ    SI, BX
 	DECQ    DI
-	JNZ     repeat25
+	JNZ     repeat28
 	VSQRTPD Y1, Y1
 	VADDPD  Y1, Y1, Y1
 	VMOVUPD Y1, (CX)
 	ADDQ    $0x20, AX
 	ADDQ    $0x20, CX
 	DECQ    DX
-	JNZ     repeat24
+	JNZ     repeat27
 	VZEROUPPER
 	RET
 
@@ -455,14 +583,14 @@ TEXT ·weighAVX2(SB), $0-64
 	MOVQ norms+0(FP), BX
 	MOVQ vectors+56(FP), SI
 
-repeat26:
+repeat29:
 	VXORPD Y3, Y3, Y3
 	MOVQ   weights+32(FP), DI
 	XORQ   R8, R8
 	MOVQ   stride+48(FP), R9
 	MOVQ   rows+40(FP), R10
 
-repeat27:
+repeat30:
 	VMOVUPD      (AX)(R8*1), Y0
 	VBROADCASTSD (DI), Y1
 	VMULPD       Y0, Y1, Y2
@@ -474,7 +602,7 @@ repeat27:
 	ADDQ         $0x08, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNZ          repeat27
+	JNZ          repeat30
 	VSQRTPD      Y3, Y3
 	VADDPD       Y3, Y3, Y3
 	VMOVUPD      Y3, (BX)
@@ -483,7 +611,7 @@ repeat27:
 	ADDQ         $0x20, DX
 	ADDQ         $0x20, BX
 	DECQ         SI
-	JNZ          repeat26
+	JNZ          repeat29
 	VZEROUPPER
 	RET
 
@@ -499,7 +627,7 @@ TEXT ·cross4x1AVX2(SB), $0-80
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat28:
+repeat31:
 	VBROADCASTSD (DI), Y0
 	VMULPD       (BX), Y0, Y0
 	VXORPD       Y4, Y4, Y4
@@ -516,7 +644,7 @@ repeat28:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat29:
+repeat32:
 	VMOVUPD      (DX)(R9*1), Y10
 	VBROADCASTSD (SI)(R9*1), Y8
 	VMOVAPD      Y0, Y11
@@ -544,7 +672,7 @@ repeat29:
 	VADDPD       Y11, Y7, Y7
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat29
+	JNZ          repeat32
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Y11
 	VMULPD       (BX), Y11, Y11
@@ -574,7 +702,7 @@ repeat29:
 	ADDQ         $0x00000020, DX
 	ADDQ         $0x00000020, BX
 	DECQ         R8
-	JNZ          repeat28
+	JNZ          repeat31
 	VZEROUPPER
 	RET
 
@@ -590,7 +718,7 @@ TEXT ·crossLow4x1AVX2(SB), $0-80
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat30:
+repeat33:
 	VBROADCASTSD (R8), Y0
 	VMULPD       (BX), Y0, Y0
 	VXORPD       Y4, Y4, Y4
@@ -607,7 +735,7 @@ repeat30:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat31:
+repeat34:
 	VMOVUPD      (DX)(R10*1), Y10
 	VBROADCASTSD (SI)(R10*1), Y8
 	VBROADCASTSD (DI)(R10*1), Y9
@@ -643,7 +771,7 @@ repeat31:
 	VADDPD       Y11, Y7, Y7
 	ADDQ         R11, R10
 	DECQ         R12
-	JNZ          repeat31
+	JNZ          repeat34
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Y11
 	VMULPD       (BX), Y11, Y11
@@ -673,7 +801,7 @@ repeat31:
 	ADDQ         $0x00000020, DX
 	ADDQ         $0x00000020, BX
 	DECQ         R9
-	JNZ          repeat30
+	JNZ          repeat33
 	VZEROUPPER
 	RET
 
@@ -689,7 +817,7 @@ TEXT ·cross2x3AVX2(SB), $0-80
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat32:
+repeat35:
 	VBROADCASTSD (DI), Y0
 	VMULPD       (BX), Y0, Y0
 	VXORPD       Y6, Y6, Y6
@@ -712,7 +840,7 @@ repeat32:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat33:
+repeat36:
 	VMOVUPD      (DX)(R9*1), Y14
 	VBROADCASTSD (SI)(R9*1), Y12
 	VMOVAPD      Y0, Y15
@@ -753,7 +881,7 @@ repeat33:
 	VADDPD       Y15, Y11, Y11
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat33
+	JNZ          repeat36
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Y15
 	VMULPD       (BX), Y15, Y15
@@ -791,7 +919,7 @@ repeat33:
 	ADDQ         $0x00000060, DX
 	ADDQ         $0x00000060, BX
 	DECQ         R8
-	JNZ          repeat32
+	JNZ          repeat35
 	VZEROUPPER
 	RET
 
@@ -807,7 +935,7 @@ TEXT ·crossLow2x3AVX2(SB), $0-80
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat34:
+repeat37:
 	VBROADCASTSD (R8), Y0
 	VMULPD       (BX), Y0, Y0
 	VXORPD       Y6, Y6, Y6
@@ -830,7 +958,7 @@ repeat34:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat35:
+repeat38:
 	VMOVUPD      (DX)(R10*1), Y14
 	VBROADCASTSD (SI)(R10*1), Y12
 	VBROADCASTSD (DI)(R10*1), Y13
@@ -879,7 +1007,7 @@ repeat35:
 	VADDPD       Y15, Y11, Y11
 	ADDQ         R11, R10
 	DECQ         R12
-	JNZ          repeat35
+	JNZ          repeat38
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Y15
 	VMULPD       (BX), Y15, Y15
@@ -917,7 +1045,7 @@ repeat35:
 	ADDQ         $0x00000060, DX
 	ADDQ         $0x00000060, BX
 	DECQ         R9
-	JNZ          repeat34
+	JNZ          repeat37
 	VZEROUPPER
 	RET
 
@@ -936,9 +1064,9 @@ TEXT ·gatherAVX2(SB), $0-40
 	MOVQ   SI, DI
 	ANDQ   $-16, DI
 	CMPQ   AX, DI
-	JGE    end37
+	JGE    end40
 
-while36:
+while39:
 	VMOVUPD     (DX)(AX*8), Y0
 	VMOVUPD     (BX)(AX*8), Y1
 	VMOVUPD     Y0, (CX)(AX*8)
@@ -961,18 +1089,18 @@ while36:
 	VFMADD231PD Y0, Y1, Y5
 	ADDQ        $0x00000010, AX
 	CMPQ        AX, DI
-	JLT         while36
+	JLT         while39
 
-end37:
+end40:
 	VADDPD Y3, Y2, Y2
 	VADDPD Y5, Y4, Y4
 	VADDPD Y4, Y2, Y2
 	MOVQ   SI, DI
 	ANDQ   $-4, DI
 	CMPQ   AX, DI
-	JGE    end39
+	JGE    end42
 
-while38:
+while41:
 	VMOVUPD     (DX)(AX*8), Y0
 	VMOVUPD     (BX)(AX*8), Y1
 	VMOVUPD     Y0, (CX)(AX*8)
@@ -980,11 +1108,11 @@ while38:
 	VFMADD231PD Y0, Y1, Y2
 	ADDQ        $0x00000004, AX
 	CMPQ        AX, DI
-	JLT         while38
+	JLT         while41
 
-end39:
+end42:
 	SUBQ        DI, SI
-	JZ          skip40
+	JZ          skip43
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -995,7 +1123,7 @@ end39:
 	VMULPD      Y0, Y1, Y1
 	VFMADD231PD Y0, Y1, Y2
 
-skip40:
+skip43:
 	VEXTRACTF128 $0x01, Y2, X3
 	VADDPD       X3, X2, X2
 	VUNPCKHPD    X2, X2, X3
@@ -1016,13 +1144,13 @@ TEXT ·triangleAVX2(SB), $0-80
 	LEAQ (DI)(DI*2), R8
 	MOVQ next+40(FP), R9
 
-repeat41:
+repeat44:
 	XORQ R10, R10
 	MOVQ DX, R11
 	CMPQ R10, SI
-	JGE  end43
+	JGE  end46
 
-while42:
+while45:
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -1045,7 +1173,7 @@ while42:
 	MOVQ         weights+24(FP), R14
 	MOVQ         steps+56(FP), R15
 
-repeat44:
+repeat47:
 	VMOVUPD      (R12), Y0
 	VMOVUPD      (R13), Y2
 	VMOVAPD      Y4, Y3
@@ -1077,7 +1205,7 @@ repeat44:
 	PREFETCHT1   (R9)
 	ADDQ         pace+72(FP), R9
 	DECQ         R15
-	JNZ          repeat44
+	JNZ          repeat47
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -1114,15 +1242,15 @@ repeat44:
 	LEAQ         (R11)(DI*4), R11
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, SI
-	JLT          while42
+	JLT          while45
 
-end43:
+end46:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat41
+	JNZ  repeat44
 	VZEROUPPER
 	RET
 
@@ -1138,13 +1266,13 @@ TEXT ·triangleWeightedAVX2(SB), $0-80
 	LEAQ (DI)(DI*2), R8
 	MOVQ next+40(FP), R9
 
-repeat45:
+repeat48:
 	XORQ R10, R10
 	MOVQ DX, R11
 	CMPQ R10, SI
-	JGE  end47
+	JGE  end50
 
-while46:
+while49:
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -1167,7 +1295,7 @@ while46:
 	MOVQ         weights+24(FP), R14
 	MOVQ         steps+56(FP), R15
 
-repeat48:
+repeat51:
 	VMOVUPD      (R12), Y1
 	VMOVUPD      (R14), Y2
 	VMULPD       Y2, Y1, Y0
@@ -1206,7 +1334,7 @@ repeat48:
 	PREFETCHT1   (R9)
 	ADDQ         pace+72(FP), R9
 	DECQ         R15
-	JNZ          repeat48
+	JNZ          repeat51
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -1243,15 +1371,15 @@ repeat48:
 	LEAQ         (R11)(DI*4), R11
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, SI
-	JLT          while46
+	JLT          while49
 
-end47:
+end50:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat45
+	JNZ  repeat48
 	VZEROUPPER
 	RET
 
@@ -1273,19 +1401,19 @@ TEXT ·solveAVX2(SB), $0-40
 	MOVQ         CX, R11
 	ANDQ         $-4, R11
 	CMPQ         R10, R11
-	JGE          end50
+	JGE          end53
 
-while49:
+while52:
 	VMOVUPD      (BX)(R10*8), Y0
 	VFNMADD231PD (DX)(R10*8), Y1, Y0
 	VMOVUPD      Y0, (R8)(R10*8)
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, R11
-	JLT          while49
+	JLT          while52
 
-end50:
+end53:
 	SUBQ         R11, CX
-	JZ           skip51
+	JZ           skip54
 	MOVQ         CX, R11
 	LEAQ         ramp<>+128(SB), CX
 	NEGQ         R11
@@ -1294,7 +1422,7 @@ end50:
 	VFNMADD231PD (DX)(R10*8), Y1, Y0
 	VMOVUPD      Y0, (R8)(R10*8)
 
-skip51:
+skip54:
 	XORQ         CX, CX
 	VMOVUPD      (R8), Y0
 	VBROADCASTSD (R8), Y3
@@ -1304,9 +1432,9 @@ skip51:
 	VXORPD       Y8, Y8, Y8
 	VXORPD       Y9, Y9, Y9
 	CMPQ         CX, AX
-	JGE          end53
+	JGE          end56
 
-while52:
+while55:
 	VBROADCASTSD 8(R9), Y1
 	VFNMADD231PD Y1, Y3, Y4
 	VBROADCASTSD 16(R9), Y1
@@ -1329,7 +1457,7 @@ while52:
 	ADDQ         $0x00000080, R9
 	LEAQ         4(CX), DX
 	CMPQ         DX, AX
-	JGE          skip54
+	JGE          skip57
 	VMOVUPD      (R8)(DX*8), Y0
 	VFNMADD231PD (R9), Y3, Y0
 	VFNMADD231PD 32(R9), Y4, Y0
@@ -1339,9 +1467,9 @@ while52:
 	VMOVAPD      Y0, Y7
 	ADDQ         $0x04, DX
 	CMPQ         DX, AX
-	JGE          end56
+	JGE          end59
 
-while55:
+while58:
 	VMOVUPD      (R8)(DX*8), Y0
 	VFNMADD231PD (R9), Y3, Y0
 	VFNMADD231PD 32(R9), Y4, Y0
@@ -1351,23 +1479,23 @@ while55:
 	VMOVUPD      Y0, (R8)(DX*8)
 	ADDQ         $0x00000004, DX
 	CMPQ         DX, AX
-	JLT          while55
+	JLT          while58
 
-end56:
+end59:
 	VMOVAPD Y7, Y0
 	VPERMPD $0x00, Y0, Y3
 	VPERMPD $0x55, Y0, Y4
 	VPERMPD $0xaa, Y0, Y5
 	VPERMPD $0xff, Y0, Y6
 
-skip54:
+skip57:
 	ADDQ $0x20, SI
 	ADDQ $0x20, DI
 	ADDQ $0x00000004, CX
 	CMPQ CX, AX
-	JLT  while52
+	JLT  while55
 
-end53:
+end56:
 	VEXTRACTF128 $0x01, Y8, X1
 	VADDPD       X1, X8, X8
 	VUNPCKHPD    X8, X8, X1
@@ -1400,9 +1528,9 @@ TEXT ·rotateAVX2(SB), $64-72
 	MOVQ         DX, R12
 	ANDQ         $-4, R12
 	CMPQ         R11, R12
-	JGE          end58
+	JGE          end61
 
-while57:
+while60:
 	VMOVUPD      (SI)(R11*8), Y0
 	VMOVUPD      Y0, (AX)(R11*8)
 	VFMADD231PD  Y0, Y0, Y2
@@ -1410,11 +1538,11 @@ while57:
 	VMOVUPD      Y0, (R9)(R11*8)
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, R12
-	JLT          while57
+	JLT          while60
 
-end58:
+end61:
 	SUBQ         R12, DX
-	JZ           skip59
+	JZ           skip62
 	MOVQ         DX, R12
 	LEAQ         ramp<>+128(SB), DX
 	NEGQ         R12
@@ -1425,7 +1553,7 @@ end58:
 	VFNMADD231PD (BX)(R11*8), Y1, Y0
 	VMOVUPD      Y0, (R9)(R11*8)
 
-skip59:
+skip62:
 	XORQ         AX, AX
 	VMOVUPD      (R9), Y0
 	VBROADCASTSD (R9), Y3
@@ -1435,23 +1563,23 @@ skip59:
 	VBROADCASTSD limit+48(FP), Y1
 	VCMPPD       $0x16, Y1, Y2, Y1
 	VTESTPD      Y1, Y1
-	JZ           skip60
+	JZ           skip63
 	VMOVSD       minusOne<>+0(SB), X1
 	VMOVSD       X1, mean+56(FP)
 	VMOVSD       X1, leverage+64(FP)
 	VZEROUPPER
 	RET
 
-skip60:
+skip63:
 	LEAQ   24(SP), DX
 	ANDQ   $-32, DX
 	VXORPD Y2, Y2, Y2
 	VMOVSD X2, mean+56(FP)
 	VMOVSD X2, leverage+64(FP)
 	CMPQ   AX, CX
-	JGE    end62
+	JGE    end65
 
-while61:
+while64:
 	VBROADCASTSD leverage+64(FP), Y9
 	VMOVAPD      Y9, Y8
 	VBROADCASTSD 8(R10), Y1
@@ -1513,7 +1641,7 @@ while61:
 	VADDPD       Y9, Y9, Y1
 	VCMPPD       $0x16, Y1, Y8, Y1
 	VTESTPD      Y1, Y1
-	JNZ          skip64
+	JNZ          skip67
 	VFNMADD213PD (DI), Y7, Y10
 	VMOVUPD      Y10, (DI)
 	VSUBPD       Y11, Y2, Y2
@@ -1537,7 +1665,7 @@ while61:
 	ADDQ         $0x00000080, R10
 	LEAQ         4(AX), BX
 	CMPQ         BX, CX
-	JGE          skip65
+	JGE          skip68
 	VPERMPD      $0xff, Y7, Y11
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
@@ -1560,9 +1688,9 @@ while61:
 	VMOVAPD      Y0, Y7
 	ADDQ         $0x04, BX
 	CMPQ         BX, CX
-	JGE          end67
+	JGE          end70
 
-while66:
+while69:
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VFNMADD231PD Y1, Y3, Y0
@@ -1584,19 +1712,19 @@ while66:
 	VMOVUPD      Y0, (R9)(BX*8)
 	ADDQ         $0x00000004, BX
 	CMPQ         BX, CX
-	JLT          while66
+	JLT          while69
 
-end67:
+end70:
 	VMOVAPD Y7, Y0
 	VPERMPD $0x00, Y0, Y3
 	VPERMPD $0x55, Y0, Y4
 	VPERMPD $0xaa, Y0, Y5
 	VPERMPD $0xff, Y0, Y6
 
-skip65:
-	JMP end63
+skip68:
+	JMP end66
 
-skip64:
+skip67:
 	VPERMPD      $0x90, Y8, Y10
 	VBLENDPD     $0x01, Y9, Y10, Y10
 	VDIVPD       Y8, Y10, Y10
@@ -1636,7 +1764,7 @@ skip64:
 	ADDQ         $0x00000080, R10
 	LEAQ         4(AX), BX
 	CMPQ         BX, CX
-	JGE          skip68
+	JGE          skip71
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VMULPD       Y1, Y12, Y2
@@ -1662,9 +1790,9 @@ skip64:
 	VMOVAPD      Y0, Y7
 	ADDQ         $0x04, BX
 	CMPQ         BX, CX
-	JGE          end70
+	JGE          end73
 
-while69:
+while72:
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VMULPD       Y1, Y12, Y2
@@ -1690,24 +1818,24 @@ while69:
 	VMOVUPD      Y0, (R9)(BX*8)
 	ADDQ         $0x00000004, BX
 	CMPQ         BX, CX
-	JLT          while69
+	JLT          while72
 
-end70:
+end73:
 	VMOVAPD Y7, Y0
 	VPERMPD $0x00, Y0, Y3
 	VPERMPD $0x55, Y0, Y4
 	VPERMPD $0xaa, Y0, Y5
 	VPERMPD $0xff, Y0, Y6
 
-skip68:
-end63:
+skip71:
+end66:
 	ADDQ $0x20, DI
 	ADDQ $0x20, R8
 	ADDQ $0x00000004, AX
 	CMPQ AX, CX
-	JLT  while61
+	JLT  while64
 
-end62:
+end65:
 	VZEROUPPER
 	RET
 
@@ -1723,13 +1851,13 @@ TEXT ·addScaledAVX512(SB), $0-56
 	VBROADCASTSD aHi+40(FP), Z0
 	VBROADCASTSD aLo+48(FP), Z1
 	TESTQ        DI, DI
-	JZ           skip71
+	JZ           skip74
 	MOVQ         CX, R8
 	ANDQ         $-8, R8
 	CMPQ         AX, R8
-	JGE          end73
+	JGE          end76
 
-while72:
+while75:
 	VMOVUPD     (SI)(AX*8), Z2
 	VMULPD      Z2, Z0, Z3
 	VMOVAPD     Z3, Z4
@@ -1754,11 +1882,11 @@ while72:
 	VMOVUPD     Z4, (BX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, R8
-	JLT         while72
+	JLT         while75
 
-end73:
+end76:
 	SUBQ        R8, CX
-	JZ          skip74
+	JZ          skip77
 	MOVQ        CX, R8
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        R8
@@ -1787,17 +1915,17 @@ end73:
 	VMOVUPD     Z5, K1, (DX)(AX*8)
 	VMOVUPD     Z4, K1, (BX)(AX*8)
 
-skip74:
+skip77:
 	VZEROUPPER
 	RET
 
-skip71:
+skip74:
 	MOVQ CX, DI
 	ANDQ $-8, DI
 	CMPQ AX, DI
-	JGE  end76
+	JGE  end79
 
-while75:
+while78:
 	VMOVUPD     (SI)(AX*8), Z2
 	VMULPD      Z2, Z0, Z3
 	VMOVAPD     Z3, Z4
@@ -1820,11 +1948,11 @@ while75:
 	VMOVUPD     Z4, (BX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, DI
-	JLT         while75
+	JLT         while78
 
-end76:
+end79:
 	SUBQ        DI, CX
-	JZ          skip77
+	JZ          skip80
 	MOVQ        CX, DI
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        DI
@@ -1851,7 +1979,7 @@ end76:
 	VMOVUPD     Z5, K1, (DX)(AX*8)
 	VMOVUPD     Z4, K1, (BX)(AX*8)
 
-skip77:
+skip80:
 	VZEROUPPER
 	RET
 
@@ -1866,20 +1994,20 @@ TEXT ·axpyAVX512(SB), $0-32
 	MOVQ         BX, SI
 	ANDQ         $-8, SI
 	CMPQ         AX, SI
-	JGE          end79
+	JGE          end82
 
-while78:
+while81:
 	VMOVUPD     (CX)(AX*8), Z1
 	VMOVUPD     (DX)(AX*8), Z2
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, (CX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, SI
-	JLT         while78
+	JLT         while81
 
-end79:
+end82:
 	SUBQ        SI, BX
-	JZ          skip80
+	JZ          skip83
 	MOVQ        BX, SI
 	LEAQ        ramp<>+128(SB), BX
 	NEGQ        SI
@@ -1890,7 +2018,7 @@ end79:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (CX)(AX*8)
 
-skip80:
+skip83:
 	VZEROUPPER
 	RET
 
@@ -1905,9 +2033,9 @@ TEXT ·mulAddAVX512(SB), $0-32
 	MOVQ SI, DI
 	ANDQ $-8, DI
 	CMPQ CX, DI
-	JGE  end82
+	JGE  end85
 
-while81:
+while84:
 	VMOVUPD     (DX)(CX*8), Z1
 	VMOVUPD     (BX)(CX*8), Z2
 	VMOVUPD     (AX)(CX*8), Z0
@@ -1915,11 +2043,11 @@ while81:
 	VMOVUPD     Z1, (DX)(CX*8)
 	ADDQ        $0x00000008, CX
 	CMPQ        CX, DI
-	JLT         while81
+	JLT         while84
 
-end82:
+end85:
 	SUBQ        DI, SI
-	JZ          skip83
+	JZ          skip86
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -1931,7 +2059,7 @@ end82:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)(CX*8)
 
-skip83:
+skip86:
 	VZEROUPPER
 	RET
 
@@ -1949,9 +2077,9 @@ TEXT ·dotAVX512(SB), $0-32
 	MOVQ   BX, SI
 	ANDQ   $-32, SI
 	CMPQ   AX, SI
-	JGE    end85
+	JGE    end88
 
-while84:
+while87:
 	VMOVUPD     (CX)(AX*8), Z0
 	VMOVUPD     (DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z2
@@ -1966,28 +2094,28 @@ while84:
 	VFMADD231PD Z0, Z1, Z5
 	ADDQ        $0x00000020, AX
 	CMPQ        AX, SI
-	JLT         while84
+	JLT         while87
 
-end85:
+end88:
 	VADDPD Z3, Z2, Z2
 	VADDPD Z5, Z4, Z4
 	VADDPD Z4, Z2, Z2
 	MOVQ   BX, SI
 	ANDQ   $-8, SI
 	CMPQ   AX, SI
-	JGE    end87
+	JGE    end90
 
-while86:
+while89:
 	VMOVUPD     (CX)(AX*8), Z0
 	VMOVUPD     (DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z2
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, SI
-	JLT         while86
+	JLT         while89
 
-end87:
+end90:
 	SUBQ        SI, BX
-	JZ          skip88
+	JZ          skip91
 	MOVQ        BX, SI
 	LEAQ        ramp<>+128(SB), BX
 	NEGQ        SI
@@ -1997,7 +2125,7 @@ end87:
 	VMOVUPD.Z   (DX)(AX*8), K1, Z1
 	VFMADD231PD Z0, Z1, Z2
 
-skip88:
+skip91:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X3
@@ -2005,6 +2133,153 @@ skip88:
 	VUNPCKHPD     X2, X2, X3
 	VADDSD        X3, X2, X2
 	VMOVSD        X2, sum+24(FP)
+	VZEROUPPER
+	RET
+
+// func dotsAVX512(sums *float64, a *float64, x *float64, aStride int, xStride int, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·dotsAVX512(SB), $0-48
+	XORQ   AX, AX
+	MOVQ   a+8(FP), CX
+	MOVQ   aStride+24(FP), DX
+	MOVQ   CX, BX
+	LEAQ   (CX)(DX*8), CX
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*8), CX
+	MOVQ   CX, DI
+	LEAQ   (CX)(DX*8), CX
+	MOVQ   x+16(FP), CX
+	MOVQ   xStride+32(FP), DX
+	MOVQ   CX, R8
+	LEAQ   (CX)(DX*8), CX
+	MOVQ   CX, R9
+	LEAQ   (CX)(DX*8), CX
+	MOVQ   CX, R10
+	LEAQ   (CX)(DX*8), CX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	MOVQ   n+40(FP), CX
+	MOVQ   CX, DX
+	ANDQ   $-8, DX
+	CMPQ   AX, DX
+	JGE    end93
+
+while92:
+	VMOVUPD     (BX)(AX*8), Z9
+	VMOVUPD     (SI)(AX*8), Z10
+	VMOVUPD     (DI)(AX*8), Z11
+	VMOVUPD     (R8)(AX*8), Z12
+	VFMADD231PD Z9, Z12, Z0
+	VFMADD231PD Z10, Z12, Z3
+	VFMADD231PD Z11, Z12, Z6
+	VMOVUPD     (R9)(AX*8), Z12
+	VFMADD231PD Z9, Z12, Z1
+	VFMADD231PD Z10, Z12, Z4
+	VFMADD231PD Z11, Z12, Z7
+	VMOVUPD     (R10)(AX*8), Z12
+	VFMADD231PD Z9, Z12, Z2
+	VFMADD231PD Z10, Z12, Z5
+	VFMADD231PD Z11, Z12, Z8
+	ADDQ        $0x00000008, AX
+	CMPQ        AX, DX
+	JLT         while92
+
+end93:
+	SUBQ        DX, CX
+	JZ          skip94
+	MOVQ        CX, DX
+	LEAQ        ramp<>+128(SB), CX
+	NEGQ        DX
+	VMOVUPD     (CX)(DX*8), Z13
+	VPMOVQ2M    Z13, K1
+	VMOVUPD.Z   (BX)(AX*8), K1, Z9
+	VMOVUPD.Z   (SI)(AX*8), K1, Z10
+	VMOVUPD.Z   (DI)(AX*8), K1, Z11
+	VMOVUPD.Z   (R8)(AX*8), K1, Z12
+	VFMADD231PD Z9, Z12, Z0
+	VFMADD231PD Z10, Z12, Z3
+	VFMADD231PD Z11, Z12, Z6
+	VMOVUPD.Z   (R9)(AX*8), K1, Z12
+	VFMADD231PD Z9, Z12, Z1
+	VFMADD231PD Z10, Z12, Z4
+	VFMADD231PD Z11, Z12, Z7
+	VMOVUPD.Z   (R10)(AX*8), K1, Z12
+	VFMADD231PD Z9, Z12, Z2
+	VFMADD231PD Z10, Z12, Z5
+	VFMADD231PD Z11, Z12, Z8
+
+skip94:
+	MOVQ          sums+0(FP), AX
+	VEXTRACTF64X4 $0x01, Z0, Y12
+	VADDPD        Y12, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X12
+	VADDPD        X12, X0, X0
+	VUNPCKHPD     X0, X0, X12
+	VADDSD        X12, X0, X0
+	VMOVSD        X0, (AX)
+	VEXTRACTF64X4 $0x01, Z1, Y12
+	VADDPD        Y12, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X12
+	VADDPD        X12, X1, X1
+	VUNPCKHPD     X1, X1, X12
+	VADDSD        X12, X1, X1
+	VMOVSD        X1, 8(AX)
+	VEXTRACTF64X4 $0x01, Z2, Y12
+	VADDPD        Y12, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X12
+	VADDPD        X12, X2, X2
+	VUNPCKHPD     X2, X2, X12
+	VADDSD        X12, X2, X2
+	VMOVSD        X2, 16(AX)
+	VEXTRACTF64X4 $0x01, Z3, Y12
+	VADDPD        Y12, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X12
+	VADDPD        X12, X3, X3
+	VUNPCKHPD     X3, X3, X12
+	VADDSD        X12, X3, X3
+	VMOVSD        X3, 24(AX)
+	VEXTRACTF64X4 $0x01, Z4, Y12
+	VADDPD        Y12, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X12
+	VADDPD        X12, X4, X4
+	VUNPCKHPD     X4, X4, X12
+	VADDSD        X12, X4, X4
+	VMOVSD        X4, 32(AX)
+	VEXTRACTF64X4 $0x01, Z5, Y12
+	VADDPD        Y12, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X12
+	VADDPD        X12, X5, X5
+	VUNPCKHPD     X5, X5, X12
+	VADDSD        X12, X5, X5
+	VMOVSD        X5, 40(AX)
+	VEXTRACTF64X4 $0x01, Z6, Y12
+	VADDPD        Y12, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X12
+	VADDPD        X12, X6, X6
+	VUNPCKHPD     X6, X6, X12
+	VADDSD        X12, X6, X6
+	VMOVSD        X6, 48(AX)
+	VEXTRACTF64X4 $0x01, Z7, Y12
+	VADDPD        Y12, Y7, Y7
+	VEXTRACTF128  $0x01, Y7, X12
+	VADDPD        X12, X7, X7
+	VUNPCKHPD     X7, X7, X12
+	VADDSD        X12, X7, X7
+	VMOVSD        X7, 56(AX)
+	VEXTRACTF64X4 $0x01, Z8, Y12
+	VADDPD        Y12, Y8, Y8
+	VEXTRACTF128  $0x01, Y8, X12
+	VADDPD        X12, X8, X8
+	VUNPCKHPD     X8, X8, X12
+	VADDSD        X12, X8, X8
+	VMOVSD        X8, 64(AX)
 	VZEROUPPER
 	RET
 
@@ -2039,23 +2314,23 @@ TEXT ·setRowsAVX512(SB), $0-56
 	SHLQ     $0x03, DI
 	SUBQ     DI, CX
 	TESTQ    R9, R9
-	JZ       skip89
+	JZ       skip95
 
-repeat90:
+repeat96:
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD   Z0, (AX)
 	MOVQ      $0x00000008, DI
 	CMPQ      DI, R9
-	JGE       end92
+	JGE       end98
 
-while91:
+while97:
 	VMOVUPD (CX)(DI*8), Z0
 	VMOVUPD Z0, (AX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, R9
-	JLT     while91
+	JLT     while97
 
-end92:
+end98:
 	VMOVUPD.Z    (CX)(R9*8), K2, Z0
 	VBROADCASTSD (DX), K3, Z0
 	VMOVUPD      Z0, (AX)(R9*8)
@@ -2063,14 +2338,14 @@ end92:
 	ADDQ         $0x08, DX
 	ADDQ         R8, AX
 	DECQ         BX
-	JNZ          repeat90
+	JNZ          repeat96
 	VZEROUPPER
 	RET
 
-skip89:
+skip95:
 	KANDB K1, K2, K2
 
-repeat93:
+repeat99:
 	VMOVUPD.Z    (CX)(R9*8), K2, Z0
 	VBROADCASTSD (DX), K3, Z0
 	VMOVUPD      Z0, (AX)(R9*8)
@@ -2078,7 +2353,7 @@ repeat93:
 	ADDQ         $0x08, DX
 	ADDQ         R8, AX
 	DECQ         BX
-	JNZ          repeat93
+	JNZ          repeat99
 	VZEROUPPER
 	RET
 
@@ -2089,26 +2364,26 @@ TEXT ·measureAVX512(SB), $0-40
 	MOVQ norms+0(FP), CX
 	MOVQ vectors+32(FP), DX
 
-repeat94:
+repeat100:
 	VXORPD Z1, Z1, Z1
 	XORQ   BX, BX
 	MOVQ   stride+24(FP), SI
 	MOVQ   rows+16(FP), DI
 
-repeat95:
+repeat101:
 	VMOVUPD (AX)(BX*1), Z0
 	VMULPD  Z0, Z0, Z0
 	VADDPD  Z0, Z1, Z1
 	ADDQ    SI, BX
 	DECQ    DI
-	JNZ     repeat95
+	JNZ     repeat101
 	VSQRTPD Z1, Z1
 	VADDPD  Z1, Z1, Z1
 	VMOVUPD Z1, (CX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, CX
 	DECQ    DX
-	JNZ     repeat94
+	JNZ     repeat100
 	VZEROUPPER
 	RET
 
@@ -2121,14 +2396,14 @@ TEXT ·weighAVX512(SB), $0-64
 	MOVQ norms+0(FP), BX
 	MOVQ vectors+56(FP), SI
 
-repeat96:
+repeat102:
 	VXORPD Z3, Z3, Z3
 	MOVQ   weights+32(FP), DI
 	XORQ   R8, R8
 	MOVQ   stride+48(FP), R9
 	MOVQ   rows+40(FP), R10
 
-repeat97:
+repeat103:
 	VMOVUPD      (AX)(R8*1), Z0
 	VBROADCASTSD (DI), Z1
 	VMULPD       Z0, Z1, Z2
@@ -2140,7 +2415,7 @@ repeat97:
 	ADDQ         $0x08, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNZ          repeat97
+	JNZ          repeat103
 	VSQRTPD      Z3, Z3
 	VADDPD       Z3, Z3, Z3
 	VMOVUPD      Z3, (BX)
@@ -2149,7 +2424,7 @@ repeat97:
 	ADDQ         $0x40, DX
 	ADDQ         $0x40, BX
 	DECQ         SI
-	JNZ          repeat96
+	JNZ          repeat102
 	VZEROUPPER
 	RET
 
@@ -2165,7 +2440,7 @@ TEXT ·cross8x1AVX512(SB), $0-80
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat98:
+repeat104:
 	VBROADCASTSD (DI), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z8, Z8, Z8
@@ -2194,7 +2469,7 @@ repeat98:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat99:
+repeat105:
 	VMOVUPD      (DX)(R9*1), Z18
 	VBROADCASTSD (SI)(R9*1), Z16
 	VMOVAPD      Z0, Z19
@@ -2246,7 +2521,7 @@ repeat99:
 	VADDPD       Z19, Z15, Z15
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat99
+	JNZ          repeat105
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Z19
 	VMULPD       (BX), Z19, Z19
@@ -2300,7 +2575,7 @@ repeat99:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R8
-	JNZ          repeat98
+	JNZ          repeat104
 	VZEROUPPER
 	RET
 
@@ -2316,7 +2591,7 @@ TEXT ·crossLow8x1AVX512(SB), $0-80
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat100:
+repeat106:
 	VBROADCASTSD (R8), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z8, Z8, Z8
@@ -2345,7 +2620,7 @@ repeat100:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat101:
+repeat107:
 	VMOVUPD      (DX)(R10*1), Z18
 	VBROADCASTSD (SI)(R10*1), Z16
 	VBROADCASTSD (DI)(R10*1), Z17
@@ -2413,7 +2688,7 @@ repeat101:
 	VADDPD       Z19, Z15, Z15
 	ADDQ         R11, R10
 	DECQ         R12
-	JNZ          repeat101
+	JNZ          repeat107
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Z19
 	VMULPD       (BX), Z19, Z19
@@ -2467,7 +2742,7 @@ repeat101:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R9
-	JNZ          repeat100
+	JNZ          repeat106
 	VZEROUPPER
 	RET
 
@@ -2483,7 +2758,7 @@ TEXT ·cross4x1AVX512(SB), $0-80
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat102:
+repeat108:
 	VBROADCASTSD (DI), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -2500,7 +2775,7 @@ repeat102:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat103:
+repeat109:
 	VMOVUPD      (DX)(R9*1), Z10
 	VBROADCASTSD (SI)(R9*1), Z8
 	VMOVAPD      Z0, Z11
@@ -2528,7 +2803,7 @@ repeat103:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat103
+	JNZ          repeat109
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Z11
 	VMULPD       (BX), Z11, Z11
@@ -2558,7 +2833,7 @@ repeat103:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R8
-	JNZ          repeat102
+	JNZ          repeat108
 	VZEROUPPER
 	RET
 
@@ -2574,7 +2849,7 @@ TEXT ·crossLow4x1AVX512(SB), $0-80
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat104:
+repeat110:
 	VBROADCASTSD (R8), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -2591,7 +2866,7 @@ repeat104:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat105:
+repeat111:
 	VMOVUPD      (DX)(R10*1), Z10
 	VBROADCASTSD (SI)(R10*1), Z8
 	VBROADCASTSD (DI)(R10*1), Z9
@@ -2627,7 +2902,7 @@ repeat105:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R11, R10
 	DECQ         R12
-	JNZ          repeat105
+	JNZ          repeat111
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Z11
 	VMULPD       (BX), Z11, Z11
@@ -2657,7 +2932,7 @@ repeat105:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R9
-	JNZ          repeat104
+	JNZ          repeat110
 	VZEROUPPER
 	RET
 
@@ -2673,7 +2948,7 @@ TEXT ·cross1x4AVX512(SB), $0-80
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat106:
+repeat112:
 	VBROADCASTSD (DI), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -2690,7 +2965,7 @@ repeat106:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat107:
+repeat113:
 	VMOVUPD      (DX)(R9*1), Z10
 	VBROADCASTSD (SI)(R9*1), Z8
 	VMOVAPD      Z0, Z11
@@ -2718,7 +2993,7 @@ repeat107:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat107
+	JNZ          repeat113
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Z11
 	VMULPD       (BX), Z11, Z11
@@ -2745,7 +3020,7 @@ repeat107:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000100, BX
 	DECQ         R8
-	JNZ          repeat106
+	JNZ          repeat112
 	VZEROUPPER
 	RET
 
@@ -2761,7 +3036,7 @@ TEXT ·crossLow1x4AVX512(SB), $0-80
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat108:
+repeat114:
 	VBROADCASTSD (R8), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -2778,7 +3053,7 @@ repeat108:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat109:
+repeat115:
 	VMOVUPD      (DX)(R10*1), Z10
 	VBROADCASTSD (SI)(R10*1), Z8
 	VBROADCASTSD (DI)(R10*1), Z9
@@ -2811,7 +3086,7 @@ repeat109:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R11, R10
 	DECQ         R12
-	JNZ          repeat109
+	JNZ          repeat115
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Z11
 	VMULPD       (BX), Z11, Z11
@@ -2838,7 +3113,7 @@ repeat109:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000100, BX
 	DECQ         R9
-	JNZ          repeat108
+	JNZ          repeat114
 	VZEROUPPER
 	RET
 
@@ -2857,9 +3132,9 @@ TEXT ·gatherAVX512(SB), $0-40
 	MOVQ   SI, DI
 	ANDQ   $-32, DI
 	CMPQ   AX, DI
-	JGE    end111
+	JGE    end117
 
-while110:
+while116:
 	VMOVUPD     (DX)(AX*8), Z0
 	VMOVUPD     (BX)(AX*8), Z1
 	VMOVUPD     Z0, (CX)(AX*8)
@@ -2882,18 +3157,18 @@ while110:
 	VFMADD231PD Z0, Z1, Z5
 	ADDQ        $0x00000020, AX
 	CMPQ        AX, DI
-	JLT         while110
+	JLT         while116
 
-end111:
+end117:
 	VADDPD Z3, Z2, Z2
 	VADDPD Z5, Z4, Z4
 	VADDPD Z4, Z2, Z2
 	MOVQ   SI, DI
 	ANDQ   $-8, DI
 	CMPQ   AX, DI
-	JGE    end113
+	JGE    end119
 
-while112:
+while118:
 	VMOVUPD     (DX)(AX*8), Z0
 	VMOVUPD     (BX)(AX*8), Z1
 	VMOVUPD     Z0, (CX)(AX*8)
@@ -2901,11 +3176,11 @@ while112:
 	VFMADD231PD Z0, Z1, Z2
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, DI
-	JLT         while112
+	JLT         while118
 
-end113:
+end119:
 	SUBQ        DI, SI
-	JZ          skip114
+	JZ          skip120
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -2917,7 +3192,7 @@ end113:
 	VMULPD      Z0, Z1, Z1
 	VFMADD231PD Z0, Z1, Z2
 
-skip114:
+skip120:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X3
@@ -2940,13 +3215,13 @@ TEXT ·triangleAVX512(SB), $0-80
 	LEAQ (DI)(DI*2), R8
 	MOVQ next+40(FP), R9
 
-repeat115:
+repeat121:
 	XORQ R10, R10
 	MOVQ DX, R11
 	CMPQ R10, SI
-	JGE  end117
+	JGE  end123
 
-while116:
+while122:
 	VBROADCASTSD (BX), Z0
 	VMULPD.BCST  (BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z4
@@ -2973,7 +3248,7 @@ while116:
 	MOVQ         weights+24(FP), R14
 	MOVQ         steps+56(FP), R15
 
-repeat118:
+repeat124:
 	VMOVUPD       (R12), Z0
 	VMOVUPD       (R13), Z2
 	VMOVAPD       Z4, Z3
@@ -3030,7 +3305,7 @@ repeat118:
 	PREFETCHT1    (R9)
 	ADDQ          pace+72(FP), R9
 	DECQ          R15
-	JNZ           repeat118
+	JNZ           repeat124
 	VBROADCASTSD  (BX), Z0
 	VMULPD.BCST   (BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z4, Z4
@@ -3083,15 +3358,15 @@ repeat118:
 	LEAQ          (R11)(DI*4), R11
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, SI
-	JLT           while116
+	JLT           while122
 
-end117:
+end123:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat115
+	JNZ  repeat121
 	VZEROUPPER
 	RET
 
@@ -3107,13 +3382,13 @@ TEXT ·triangleWeightedAVX512(SB), $0-80
 	LEAQ (DI)(DI*2), R8
 	MOVQ next+40(FP), R9
 
-repeat119:
+repeat125:
 	XORQ R10, R10
 	MOVQ DX, R11
 	CMPQ R10, SI
-	JGE  end121
+	JGE  end127
 
-while120:
+while126:
 	VBROADCASTSD (BX), Z0
 	VMULPD.BCST  (BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z4
@@ -3140,7 +3415,7 @@ while120:
 	MOVQ         weights+24(FP), R14
 	MOVQ         steps+56(FP), R15
 
-repeat122:
+repeat128:
 	VMOVUPD       (R12), Z1
 	VMOVUPD       (R14), Z2
 	VMULPD        Z2, Z1, Z0
@@ -3211,7 +3486,7 @@ repeat122:
 	PREFETCHT1    (R9)
 	ADDQ          pace+72(FP), R9
 	DECQ          R15
-	JNZ           repeat122
+	JNZ           repeat128
 	VBROADCASTSD  (BX), Z0
 	VMULPD.BCST   (BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z4, Z4
@@ -3264,15 +3539,15 @@ repeat122:
 	LEAQ          (R11)(DI*4), R11
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, SI
-	JLT           while120
+	JLT           while126
 
-end121:
+end127:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat119
+	JNZ  repeat125
 	VZEROUPPER
 	RET
 
@@ -3294,19 +3569,19 @@ TEXT ·solveAVX512(SB), $0-40
 	MOVQ         CX, R11
 	ANDQ         $-8, R11
 	CMPQ         R10, R11
-	JGE          end124
+	JGE          end130
 
-while123:
+while129:
 	VMOVUPD      (BX)(R10*8), Z0
 	VFNMADD231PD (DX)(R10*8), Z1, Z0
 	VMOVUPD      Z0, (R8)(R10*8)
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          while123
+	JLT          while129
 
-end124:
+end130:
 	SUBQ         R11, CX
-	JZ           skip125
+	JZ           skip131
 	MOVQ         CX, R11
 	LEAQ         ramp<>+128(SB), CX
 	NEGQ         R11
@@ -3316,7 +3591,7 @@ end124:
 	VFNMADD231PD (DX)(R10*8), Z1, Z0
 	VMOVUPD      Z0, (R8)(R10*8)
 
-skip125:
+skip131:
 	XORQ         CX, CX
 	VMOVUPD      (R8), Z0
 	VBROADCASTSD (R8), Z3
@@ -3326,9 +3601,9 @@ skip125:
 	VXORPD       Z12, Z12, Z12
 	VXORPD       Z13, Z13, Z13
 	CMPQ         CX, AX
-	JGE          end127
+	JGE          end133
 
-while126:
+while132:
 	VFNMADD231PD.BCST 8(R9), Z3, Z4
 	VFNMADD231PD.BCST 16(R9), Z3, Z5
 	VFNMADD231PD.BCST 24(R9), Z3, Z6
@@ -3363,7 +3638,7 @@ while126:
 	ADDQ              $0x00000200, R9
 	LEAQ              8(CX), DX
 	CMPQ              DX, AX
-	JGE               skip128
+	JGE               skip134
 	VMOVUPD           (R8)(DX*8), Z0
 	VFNMADD231PD      (R9), Z3, Z0
 	VFNMADD231PD      64(R9), Z4, Z0
@@ -3377,9 +3652,9 @@ while126:
 	VMOVAPD           Z0, Z11
 	ADDQ              $0x08, DX
 	CMPQ              DX, AX
-	JGE               end130
+	JGE               end136
 
-while129:
+while135:
 	VMOVUPD      (R8)(DX*8), Z0
 	VFNMADD231PD (R9), Z3, Z0
 	VFNMADD231PD 64(R9), Z4, Z0
@@ -3393,9 +3668,9 @@ while129:
 	VMOVUPD      Z0, (R8)(DX*8)
 	ADDQ         $0x00000008, DX
 	CMPQ         DX, AX
-	JLT          while129
+	JLT          while135
 
-end130:
+end136:
 	VMOVAPD      Z11, Z0
 	VPBROADCASTQ indices<>+0(SB), Z3
 	VPERMPD      Z0, Z3, Z3
@@ -3406,14 +3681,14 @@ end130:
 	VPBROADCASTQ indices<>+24(SB), Z6
 	VPERMPD      Z0, Z6, Z6
 
-skip128:
+skip134:
 	ADDQ $0x40, SI
 	ADDQ $0x40, DI
 	ADDQ $0x00000008, CX
 	CMPQ CX, AX
-	JLT  while126
+	JLT  while132
 
-end127:
+end133:
 	VEXTRACTF64X4 $0x01, Z12, Y1
 	VADDPD        Y1, Y12, Y12
 	VEXTRACTF128  $0x01, Y12, X1
@@ -3450,9 +3725,9 @@ TEXT ·rotateAVX512(SB), $128-72
 	MOVQ         DX, R12
 	ANDQ         $-8, R12
 	CMPQ         R11, R12
-	JGE          end132
+	JGE          end138
 
-while131:
+while137:
 	VMOVUPD      (SI)(R11*8), Z0
 	VMOVUPD      Z0, (AX)(R11*8)
 	VFMADD231PD  Z0, Z0, Z2
@@ -3460,11 +3735,11 @@ while131:
 	VMOVUPD      Z0, (R9)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R12
-	JLT          while131
+	JLT          while137
 
-end132:
+end138:
 	SUBQ         R12, DX
-	JZ           skip133
+	JZ           skip139
 	MOVQ         DX, R12
 	LEAQ         ramp<>+128(SB), DX
 	NEGQ         R12
@@ -3476,7 +3751,7 @@ end132:
 	VFNMADD231PD (BX)(R11*8), Z1, Z0
 	VMOVUPD      Z0, (R9)(R11*8)
 
-skip133:
+skip139:
 	XORQ         AX, AX
 	VMOVUPD      (R9), Z0
 	VBROADCASTSD (R9), Z3
@@ -3486,14 +3761,14 @@ skip133:
 	VBROADCASTSD limit+48(FP), Z1
 	VCMPPD       $0x16, Z1, Z2, K0
 	KORTESTB     K0, K0
-	JZ           skip134
+	JZ           skip140
 	VMOVSD       minusOne<>+0(SB), X1
 	VMOVSD       X1, mean+56(FP)
 	VMOVSD       X1, leverage+64(FP)
 	VZEROUPPER
 	RET
 
-skip134:
+skip140:
 	LEAQ   56(SP), DX
 	ANDQ   $-64, DX
 	VXORPD Z2, Z2, Z2
@@ -3507,9 +3782,9 @@ skip134:
 	KMOVB  laneMasks<>+6(SB), K6
 	KMOVB  laneMasks<>+7(SB), K7
 	CMPQ   AX, CX
-	JGE    end136
+	JGE    end142
 
-while135:
+while141:
 	VBROADCASTSD      leverage+64(FP), Z13
 	VMOVAPD           Z13, Z12
 	VFNMADD231PD.BCST 8(R10), Z3, Z4
@@ -3589,7 +3864,7 @@ while135:
 	VADDPD            Z13, Z13, Z1
 	VCMPPD            $0x16, Z1, Z12, K0
 	KORTESTB          K0, K0
-	JNZ               skip138
+	JNZ               skip144
 	VFNMADD213PD      (DI), Z11, Z14
 	VMOVUPD           Z14, (DI)
 	VSUBPD            Z15, Z2, Z2
@@ -3633,7 +3908,7 @@ while135:
 	ADDQ              $0x00000200, R10
 	LEAQ              8(AX), BX
 	CMPQ              BX, CX
-	JGE               skip139
+	JGE               skip145
 	VPBROADCASTQ      indices<>+56(SB), Z19
 	VPERMPD           Z11, Z19, Z19
 	VMOVUPD           (R9)(BX*8), Z0
@@ -3673,9 +3948,9 @@ while135:
 	VMOVAPD           Z0, Z11
 	ADDQ              $0x08, BX
 	CMPQ              BX, CX
-	JGE               end141
+	JGE               end147
 
-while140:
+while146:
 	VMOVUPD      (R9)(BX*8), Z0
 	VMOVUPD      (R10), Z1
 	VFNMADD231PD Z1, Z3, Z0
@@ -3713,9 +3988,9 @@ while140:
 	VMOVUPD      Z0, (R9)(BX*8)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, CX
-	JLT          while140
+	JLT          while146
 
-end141:
+end147:
 	VMOVAPD      Z11, Z0
 	VPBROADCASTQ indices<>+0(SB), Z3
 	VPERMPD      Z0, Z3, Z3
@@ -3726,10 +4001,10 @@ end141:
 	VPBROADCASTQ indices<>+24(SB), Z6
 	VPERMPD      Z0, Z6, Z6
 
-skip139:
-	JMP end137
+skip145:
+	JMP end143
 
-skip138:
+skip144:
 	VALIGNQ      $0x07, Z13, Z12, Z14
 	VDIVPD       Z12, Z14, Z14
 	VMOVUPD      Z14, (DX)
@@ -3796,7 +4071,7 @@ skip138:
 	ADDQ         $0x00000200, R10
 	LEAQ         8(AX), BX
 	CMPQ         BX, CX
-	JGE          skip142
+	JGE          skip148
 	VMOVUPD      (R9)(BX*8), Z0
 	VMOVUPD      (R10), Z1
 	VMULPD       Z1, Z20, Z2
@@ -3842,9 +4117,9 @@ skip138:
 	VMOVAPD      Z0, Z11
 	ADDQ         $0x08, BX
 	CMPQ         BX, CX
-	JGE          end144
+	JGE          end150
 
-while143:
+while149:
 	VMOVUPD      (R9)(BX*8), Z0
 	VMOVUPD      (R10), Z1
 	VMULPD       Z1, Z20, Z2
@@ -3890,9 +4165,9 @@ while143:
 	VMOVUPD      Z0, (R9)(BX*8)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, CX
-	JLT          while143
+	JLT          while149
 
-end144:
+end150:
 	VMOVAPD      Z11, Z0
 	VPBROADCASTQ indices<>+0(SB), Z3
 	VPERMPD      Z0, Z3, Z3
@@ -3903,15 +4178,15 @@ end144:
 	VPBROADCASTQ indices<>+24(SB), Z6
 	VPERMPD      Z0, Z6, Z6
 
-skip142:
-end137:
+skip148:
+end143:
 	ADDQ $0x40, DI
 	ADDQ $0x40, R8
 	ADDQ $0x00000008, AX
 	CMPQ AX, CX
-	JLT  while135
+	JLT  while141
 
-end136:
+end142:
 	VZEROUPPER
 	RET
 
@@ -3931,14 +4206,14 @@ TEXT ·transposeAVX2(SB), $0-40
 	IMULQ BX, R8
 	MOVQ  groups+16(FP), R9
 
-repeat145:
+repeat151:
 	MOVQ CX, R10
 	MOVQ AX, R11
 	LEAQ (CX)(DI*8), R12
 	CMPQ R10, R12
-	JGE  end147
+	JGE  end153
 
-while146:
+while152:
 	VMOVUPD     (R10), X0
 	VINSERTF128 $0x01, (R10)(SI*2), Y0, Y0
 	VMOVUPD     (R10)(SI*1), X1
@@ -3950,9 +4225,9 @@ while146:
 	LEAQ        (R11)(BX*2), R11
 	ADDQ        $0x00000010, R10
 	CMPQ        R10, R12
-	JLT         while146
+	JLT         while152
 
-end147:
+end153:
 	LEAQ        (AX)(R8*1), R11
 	VMOVUPD     (R12), X0
 	VINSERTF128 $0x01, (R12)(SI*2), Y0, Y0
@@ -3965,7 +4240,7 @@ end147:
 	LEAQ        (CX)(SI*4), CX
 	ADDQ        $0x20, AX
 	DECQ        R9
-	JNZ         repeat145
+	JNZ         repeat151
 	VZEROUPPER
 	RET
 
@@ -3977,13 +4252,13 @@ TEXT ·prefetchSSE(SB), $0-16
 	MOVQ n+8(FP), DX
 	ADDQ $0x07, DX
 	CMPQ AX, DX
-	JGE  end149
+	JGE  end155
 
-while148:
+while154:
 	PREFETCHT0 (CX)(AX*8)
 	ADDQ       $0x00000008, AX
 	CMPQ       AX, DX
-	JLT        while148
+	JLT        while154
 
-end149:
+end155:
 	RET

@@ -117,3 +117,18 @@ func TestFloat64Vectors(t *testing.T) {
 		}
 	})
 }
+
+func TestDots(t *testing.T) {
+	onEveryPath(t, func(b bench) {
+		for n := 1; n < 40; n++ {
+			var sums [Tile * Tile]float64
+			left, right := b.normals((Tile-1)*(n+3)+n), b.normals(Tile*n)
+			Dots(&sums, left, right, n+3, n, n)
+			for i, sum := range sums {
+				if want := dotGo(left[i/Tile*(n+3):], right[i%Tile*n:][:n]); !(math.Abs(sum-want) < 1e-13) {
+					b.Fatalf("over %d columns, sum %d is %v, want %v", n, i, sum, want)
+				}
+			}
+		}
+	})
+}

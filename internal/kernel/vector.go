@@ -111,3 +111,18 @@ func dotGo(a, x []float64) (sum float64) {
 	}
 	return sum
 }
+
+// Tile is how many rows Dots takes from each matrix.
+const Tile = 3
+
+// Dots sets sums[k·Tile + l] to the Dot of the first n elements of row k of a and row l of x,
+// whose rows lie a stride apart. It loads a third of what so many calls of Dot would.
+func Dots(sums *[Tile * Tile]float64, a, x []float64, aStride, xStride, n int) {
+	dots(sums, a[:(Tile-1)*aStride+n], x[:(Tile-1)*xStride+n], aStride, xStride, n)
+}
+
+func dotsGo(sums *[Tile * Tile]float64, a, x []float64, aStride, xStride, n int) {
+	for i := range sums {
+		sums[i] = Dot(a[i/Tile*aStride:], x[i%Tile*xStride:][:n])
+	}
+}

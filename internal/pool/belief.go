@@ -11,9 +11,11 @@ import (
 // answer differs among those says how much it owes to the spreads, and so how far to trust it.
 type belief struct {
 	arrangement
-	links    [][]product
-	variants []variant // first the answer; from base on, all with flat fixed weights, and each after base a step away
-	base     int
+	links [][]product
+
+	// The first variant is the answer. Any others have flat fixed weights and a noise of 1: the
+	// base, which shares the answer's tiers, and then one for each step.
+	variants []variant
 
 	// doubt is half the covariance of the steps and, if it is learned, of log σ².
 	doubt   square
@@ -33,12 +35,13 @@ const (
 	// A spread that is learned from more levels than this is as good as known.
 	fewLevels = 1000
 	step      = 1e-4
+	base      = 1 // its place among the variants
 )
 
 // newBelief returns the belief of the best trial, which is nil without bars. The variants lack their fixed.
 func (p *problem) newBelief(best *trial) (*belief, error) {
 	b := &belief{arrangement: p.arrangement, links: p.links, leastDF: math.Inf(1)}
-	flat, squares := blr.Flat{NoiseSD: p.Prior.NoiseSD}, 0.0
+	flat, squares := blr.Flat{NoiseSD: 1}, 0.0
 	if best != nil && !p.basis.Aliased(p.all.Dim) {
 		squares = best.squares
 	}
@@ -51,11 +54,8 @@ func (p *problem) newBelief(best *trial) (*belief, error) {
 	if err := add(best, p.Prior); err != nil || len(directions) == 0 || !(squares > 0 && p.freedom() > 1e-6) {
 		return b, err
 	}
-	if slices.ContainsFunc(p.Prior.Weights, func(w blr.WeightPrior) bool { return w.Kind != blr.FlatWeight }) {
-		if b.base = 1; add(best, flat) != nil {
-			return nil, errUnstable
-		}
-	}
+	b.variants = append(b.variants, b.variants[0])
+	b.variants[base].prior = flat
 
 	// The deviance's expected Hessian is minus the change in ΣH; log σ² brings ΣH itself, and ν.
 	n, here := len(directions), p.slopes(best)
@@ -75,11 +75,11 @@ func (p *problem) newBelief(best *trial) (*belief, error) {
 			hessian.row(k)[n] = dot(here[d.bar].expected.a, d.a)
 			hessian.row(n)[k] = hessian.row(k)[n]
 		}
-		if b.leastDF = min(b.leastDF, float64(len(p.summary.Categories[p.Bars[d.bar].Category].Names)-1)); p.flaws[d.bar] != Sound {
+		if b.leastDF = min(b.leastDF, float64(len(p.summary.Categories[p.Bars[d.bar].Category].Texts)-1)); p.flaws[d.bar] != Sound {
 			b.leastDF = 0
 		}
-		if add(t, flat) != nil {
-			return nil, errUnstable
+		if err := add(t, flat); err != nil {
+			return nil, err
 		}
 	}
 	b.doubt = hessian.inverseRoot(1e-5).outer() // one level brings about 1, so the floor is no knowledge at all
@@ -97,7 +97,7 @@ func (p *problem) directions(best *trial) (directions []direction) {
 	for i, bar := range p.Bars {
 		q := len(bar.Columns)
 		root := best.spreads[i].plus(1, identity(q)).root(0)
-		for k := 0; k < q && len(p.summary.Categories[bar.Category].Names) <= fewLevels; k++ {
+		for k := 0; k < q && len(p.summary.Categories[bar.Category].Texts) <= fewLevels; k++ {
 			for l := range k + 1 {
 				axis := newSquare(q)
 				axis.row(k)[0], axis.row(l)[0] = 1, 1
@@ -112,13 +112,13 @@ func (p *problem) directions(best *trial) (directions []direction) {
 // of a level's own weights, it also gets Prasad and Rao's allowance for the way its mean moves
 // with the spreads, which keeps a spread of zero from passing for certainty.
 func (b *belief) combine(answers []blr.Dist, ofLevels bool) blr.Dist {
-	d, base := answers[0], answers[b.base]
-	if len(answers) == 1 || !d.Bounded() || !base.Bounded() || base.Scale == 0 {
+	d := answers[0]
+	if len(answers) == 1 || !d.Bounded() || !answers[base].Bounded() || answers[base].Scale == 0 {
 		return d
 	}
 	widening, shift := make([]float64, 0, 8), make([]float64, 0, 8)
-	for _, a := range answers[b.base+1:] {
-		widening, shift = append(widening, 2*(a.Scale/base.Scale-1)/step), append(shift, (a.Loc-base.Loc)/step)
+	for _, a := range answers[base+1:] {
+		widening, shift = append(widening, 2*(a.Scale/answers[base].Scale-1)/step), append(shift, (a.Loc-answers[base].Loc)/step)
 	}
 	if b.Prior.NoiseSD == 0 {
 		widening = append(widening, 1)
@@ -147,7 +147,9 @@ type Scratch struct {
 func (b *belief) predict(w *Scratch, s *Summary, r *Row, weight float64) blr.Dist {
 	w.answers = w.answers[:0]
 	for i := range b.variants {
-		b.pass(&w.passage, s, b.variants[i].tiers, r)
+		if i != base {
+			b.pass(&w.passage, s, b.variants[i].tiers, r)
+		}
 		w.answers = append(w.answers, b.variants[i].predict(&w.passage, b.all.Dim, weight))
 	}
 	return b.combine(w.answers, true)

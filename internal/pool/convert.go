@@ -60,7 +60,7 @@ func (s *Summary) matrix(p Places, n int) (m ldl.Matrix) {
 	}
 	for i := range s.Categories {
 		c := &s.Categories[i]
-		for level := int32(0); p.Own[i] != nil && int(level) < len(c.Names); level++ {
+		for level := int32(0); p.Own[i] != nil && int(level) < len(c.Texts); level++ {
 			at = p.ofLevel(at[:0], i, c.Width, level)
 			for k := range c.Width {
 				for j := k; j < c.span; j++ {
@@ -97,7 +97,7 @@ func (s *Summary) SetStats(stats *blr.Stats, p Places) {
 	}
 	for i := range s.Categories {
 		c, total := &s.Categories[i], 0.0
-		for level := range int32(len(c.Names)) {
+		for level := range int32(len(c.Texts)) {
 			at = p.ofLevel(at[:0], i, c.Width, level)
 			for k := range c.Width {
 				for j := range c.span {
@@ -106,7 +106,7 @@ func (s *Summary) SetStats(stats *blr.Stats, p Places) {
 			}
 			c.record(level)[0], total = c.sums(level).Hi[0], total+c.sums(level).Hi[0]
 		}
-		for level := range int32(len(c.Names)) {
+		for level := range int32(len(c.Texts)) {
 			record := c.record(level)
 			if record[0] *= s.count / max(total, ldl.LeastProduct); s.squares == s.count {
 				record[0] = max(record[0], 1)
@@ -146,7 +146,7 @@ func (s *Summary) Select(common []int, choices []Choice) *Summary {
 		for _, j := range common {
 			columns = append(columns, from.Width+j)
 		}
-		for _, name := range from.Names {
+		for _, name := range from.Texts {
 			level := to.Place(name)
 			copy(to.record(level)[:2], from.record(level))
 			for k, row := range choice.Columns {

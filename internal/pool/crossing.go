@@ -12,7 +12,7 @@ import (
 type crossing struct {
 	a, b     int // the categories
 	products []product
-	compact  int // how many products there were when each pair was last summed
+	due      int // how many there may be before each pair is summed again
 }
 
 // A product is a term of the sum for two columns. Column k of a level is level·width + k.
@@ -24,6 +24,9 @@ type product struct {
 const productBytes = 16
 
 func (x *crossing) add(a, b int32, v dd.Float) {
+	if len(x.products) == cap(x.products) { // append would copy a long list five times over
+		x.products = slices.Grow(x.products, len(x.products)+2)
+	}
 	if v.Hi != 0 {
 		x.products = append(x.products, product{a, b, v.Hi})
 	}
@@ -32,10 +35,10 @@ func (x *crossing) add(a, b int32, v dd.Float) {
 	}
 }
 
-// compactIfDue sums each pair's terms once the list has doubled.
+// compactIfDue sums each pair's terms once the list has doubled, or grown fourfold if that last saved little.
 func (x *crossing) compactIfDue(s *Summary) {
 	as, bs := s.Categories[x.a].Columns(), s.Categories[x.b].Columns()
-	if len(x.products) < 2*x.compact+as+bs+64 {
+	if len(x.products) < x.due+as+bs+64 {
 		return
 	}
 	sorted, starts := sortBy(slices.Values(x.products), as, func(p product) int32 { return p.a })
@@ -54,7 +57,9 @@ func (x *crossing) compactIfDue(s *Summary) {
 			sums[b] = dd.Float{}
 		}
 	}
-	x.compact = len(x.products)
+	if x.due = 2 * len(x.products); x.due > len(sorted) {
+		x.due *= 2
+	}
 }
 
 // sortBy is a counting sort on keys below n. Those with key k are sorted[starts[k]:starts[k+1]].

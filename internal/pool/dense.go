@@ -121,42 +121,72 @@ func axpy(dst []float64, c float64, x []float64) {
 	}
 }
 
-// panel is how many rows are worked on together, in the cache, while the others stream past.
-const panel = 4
+// The work of n³ is done on tiles of the kernel's size, and on a panel of rows that stays in
+// the cache while the others stream past.
+const (
+	tile  = kernel.Tile
+	panel = 8 * tile
+)
+
+// dots returns the products of a tile of rows of s, from row i, with one of t, from row j, over the
+// columns from up to to. Rows past the end give zeros.
+func (s square) dots(i int, t square, j, from, to int) (sums [tile * tile]float64) {
+	if i+tile <= s.n && j+tile <= t.n && from < to {
+		kernel.Dots(&sums, s.a[i*s.n+from:], t.a[j*t.n+from:], s.n, t.n, to-from)
+		return sums
+	}
+	for k := range min(tile, s.n-i) {
+		for l := range min(tile, t.n-j) {
+			sums[k*tile+l] = dot(s.row(i + k)[from:], t.row(j + l)[from:to])
+		}
+	}
+	return sums
+}
+
+// eachTile calls visit with the corner of every tile on or below the diagonal of a matrix of
+// side n, after those to its left and those above it.
+func eachTile(n int, visit func(i, j int)) {
+	for start := 0; start < n; start += panel {
+		for j := 0; j < min(start+panel, n); j += tile {
+			for i := max(start, j); i < min(start+panel, n); i += tile {
+				visit(i, j)
+			}
+		}
+	}
+}
 
 // cholesky replaces the lower triangle by L, where LLᵀ = s. A pivot that rounding has
 // taken below the last digit of its diagonal is held there.
 func (s square) cholesky() {
-	for start := 0; start < s.n; start += panel {
-		end := min(start+panel, s.n)
-		for j := range end {
-			pivot := s.row(j)
-			if j >= start {
-				pivot[j] = math.Sqrt(max(pivot[j]-dot(pivot, pivot[:j]), 0x1p-53*pivot[j], 1e-300))
-			}
-			for i := max(start, j+1); i < end; i++ {
-				row := s.row(i)
-				row[j] = (row[j] - dot(row, pivot[:j])) / pivot[j]
+	eachTile(s.n, func(i, j int) {
+		sums := s.dots(i, s, j, 0, j)
+		for k := i; k < min(i+tile, s.n); k++ {
+			row := s.row(k)
+			for l := j; l < min(j+tile, k+1); l++ {
+				if left := row[l] - sums[(k-i)*tile+l-j] - dot(row[j:], s.row(l)[j:l]); l < k {
+					row[l] = left / s.row(l)[l]
+				} else {
+					row[l] = math.Sqrt(max(left, 0x1p-53*row[l], 1e-300))
+				}
 			}
 		}
-	}
+	})
 }
 
 // inverse returns (LLᵀ)⁻¹ for the first n rows of the factor L, and the solution x of Lᵀx = b
 // for each later row b of L. That is the row's regression on the first n columns.
 func (s square) inverse(n int) (inverse square, regressions [][]float64) {
 	u := newSquare(n) // L⁻ᵀ
-	for start := 0; start < n; start += panel {
-		for i := start; i < n; i++ {
-			l := s.row(i)
-			for c := start; c < min(start+panel, i); c++ {
-				u.row(c)[i] = -dot(l[c:], u.row(c)[c:i]) / l[i]
+	eachTile(n, func(i, j int) {
+		sums := s.dots(i, u, j, j, i)
+		for k := i; k < min(i+tile, n); k++ {
+			row := s.row(k)
+			for l := j; l < min(j+tile, k); l++ {
+				u.row(l)[k] = -(sums[(k-i)*tile+l-j] + dot(row[i:], u.row(l)[i:k])) / row[k]
 			}
-			if i < start+panel {
-				u.row(i)[i] = 1 / l[i]
-			}
+			u.row(k)[k] = 1 / row[k]
 		}
-	}
+	})
 	for b := n; b < s.n; b++ {
 		x := make([]float64, n)
 		for i := range x {
@@ -164,58 +194,64 @@ func (s square) inverse(n int) (inverse square, regressions [][]float64) {
 		}
 		regressions = append(regressions, x)
 	}
-	// UUᵀ takes U's place: entry (i, j) needs rows i and j from column j on, and goes below the diagonal.
-	diagonal := make([]float64, n)
-	for start := 0; start < n; start += panel {
-		for j := start; j < n; j++ {
-			for i := start; i < min(start+panel, j+1); i++ {
-				if v := dot(u.row(i)[j:], u.row(j)[j:]); i < j {
-					u.row(j)[i] = v
-				} else {
-					diagonal[i] = v
-				}
-			}
+	// UUᵀ takes U's place. A tile reads no column before its own rows', so it may go below the
+	// diagonal at once, and onto it after the last tile of its rows.
+	eachTile(n, func(i, j int) {
+		sums := u.dots(i, u, j, i, n)
+		for k := i; k < min(i+tile, n); k++ {
+			copy(u.row(k)[j:min(j+tile, k+1)], sums[(k-i)*tile:])
 		}
-	}
-	for i := range n {
-		u.row(i)[i] = diagonal[i]
-		for j := range i {
-			u.row(j)[i] = u.row(i)[j]
-		}
-	}
+	})
+	u.mirror(0)
 	return u, regressions
 }
 
-// mix replaces the symmetric s by PᵀsP, where P is the identity but for p in the given rows and columns.
-func (s square) mix(at []int32, p square) {
-	old := make([]float64, len(at)*s.n)
-	for k, i := range at {
-		copy(old[k*s.n:], s.row(int(i)))
-		clear(s.row(int(i)))
-	}
-	for k, i := range at {
-		row := s.row(int(i))
-		for l := range at {
-			axpy(row, p.row(l)[k], old[l*s.n:][:s.n])
+// mirror makes s symmetric: each entry becomes that below the diagonal, plus share times that above.
+func (s square) mirror(share float64) {
+	eachTile(s.n, func(i, j int) {
+		for k := i; k < min(i+tile, s.n); k++ {
+			for l := j; l < min(j+tile, k); l++ {
+				s.a[k*s.n+l] += share * s.a[l*s.n+k]
+				s.a[l*s.n+k] = s.a[k*s.n+l]
+			}
 		}
-		mixVector(row, at, p)
-	}
-	for _, i := range at {
-		for j, v := range s.row(int(i)) {
-			s.a[j*s.n+int(i)] = v
+	})
+}
+
+// mix replaces the symmetric s by PᵀsP, where P is the identity but for p in each of some sets of rows and columns.
+func (s square) mix(sets [][]int32, p square) {
+	old := make([]float64, p.n*s.n)
+	for _, at := range sets {
+		for k, i := range at {
+			copy(old[k*s.n:], s.row(int(i)))
+			clear(s.row(int(i)))
 		}
+		for k, i := range at {
+			for l := range at {
+				axpy(s.row(int(i)), p.row(l)[k], old[l*s.n:][:s.n])
+			}
+		}
+	}
+	for i := 0; i < s.n && len(sets) > 0; i++ {
+		mixVector(s.row(i), sets, p)
 	}
 }
 
 // mixVector replaces x by Pᵀx, with P as in mix.
-func mixVector(x []float64, at []int32, p square) {
-	old := make([]float64, 0, 8)
-	for _, i := range at {
-		old, x[i] = append(old, x[i]), 0
-	}
-	for l, v := range old {
-		for k, i := range at {
-			x[i] += p.row(l)[k] * v
+func mixVector(x []float64, sets [][]int32, p square) {
+	old := make([]float64, p.n)
+	for _, at := range sets {
+		if len(at) == 1 {
+			x[at[0]] *= p.a[0]
+			continue
+		}
+		for l, i := range at {
+			old[l], x[i] = x[i], 0
+		}
+		for l, v := range old {
+			for k, i := range at {
+				x[i] += p.row(l)[k] * v
+			}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/blr-go/blr/internal/intern"
 	"github.com/blr-go/blr/internal/ldl"
 	"github.com/cespare/xxhash/v2"
 )
@@ -43,10 +44,10 @@ func (s *Summary) Save() *File {
 	f.Common = appendFloats(appendFloats(nil, s.common.Packed.Hi...), s.common.Packed.Lo...)
 	for i := range s.Categories {
 		c, seen := &s.Categories[i], map[uint64]int{}
-		saved, column := CategoryFile{Levels: c.Names}, make([]byte, 0, 8*len(c.Names))
+		saved, column := CategoryFile{Levels: c.Texts}, make([]byte, 0, 8*len(c.Texts))
 		for k := range c.stride() {
 			column = column[:0]
-			for level := range int32(len(c.Names)) {
+			for level := range int32(len(c.Texts)) {
 				column = appendFloats(column, c.record(level)[k])
 			}
 			hash := xxhash.Sum64(column)
@@ -107,7 +108,7 @@ func (s *Summary) Load(f *File) error {
 			}
 			x.products = append(x.products, product{int32(a), int32(b), value})
 		}
-		x.compact = len(x.products)
+		x.due = 2 * len(x.products)
 	}
 	return nil
 }
@@ -116,11 +117,12 @@ func (c *Category) load(f CategoryFile) error {
 	if len(f.Record) != c.stride() || slices.ContainsFunc(f.Record, func(at int) bool { return at >= len(f.Columns) || at >= 0 && len(f.Columns[at]) != 8*len(f.Levels) }) {
 		return errUnfit
 	}
-	c.places, c.Names = make(map[string]int32, len(f.Levels)), make([]string, 0, len(f.Levels))
+	codes := make([]int32, len(f.Levels))
+	if intern.Codes(&c.Table, codes, func(i int) string { return f.Levels[i] }); len(c.Texts) != len(f.Levels) {
+		return errUnfit
+	}
 	for level, name := range f.Levels {
-		if c.Place(name) != int32(level) {
-			return errUnfit
-		}
+		c.addRecord(int32(level), name)
 		record := c.record(int32(level))
 		for k, at := range f.Record {
 			if at >= 0 {

@@ -21,7 +21,7 @@ type Spreads struct {
 // How near the least deviance a search must come. A spread is then within the root of this
 // many standard errors.
 const (
-	exactly = 1e-10
+	exactly = 1e-9
 	roughly = 1e-2
 )
 
@@ -42,7 +42,7 @@ func (p *problem) learn(earlier *Spreads, tolerance float64) (*Spreads, *trial) 
 	exact := p.basis.Aliased(p.all.Dim) && p.Prior.NoiseSD == 0 || !(p.freedom() > 1e-6)
 	var start []square
 	for i, bar := range p.Bars {
-		spread, depth := identity(len(bar.Columns)), p.summary.Count()/float64(max(1, len(p.summary.Categories[bar.Category].Names)))
+		spread, depth := identity(len(bar.Columns)), p.summary.Count()/float64(max(1, len(p.summary.Categories[bar.Category].Texts)))
 		if exact {
 			clear(spread.a)
 		} else if earlier.fits(p.Bars) && earlier.Flaws[i] == Sound && p.flaws[i] == Sound {
@@ -119,15 +119,13 @@ func (p *problem) eliminate(t *trial, squares float64) (*tiers, *blr.Stats, erro
 				out.priors[bar.Category].row(row)[column] = spread.row(k)[l]
 			}
 		}
-		unscale := p.whiten[i].times(t.spreads[i].root(leastSpread)).transposed()
-		p.eachOfRest(bar, func(at []int32) {
-			cov.mix(at, unscale)
-			for _, regression := range regressions {
-				mixVector(regression, at, unscale)
-			}
-		})
+		levels, unscale := p.levelsOf(bar), p.scale(i, t.spreads[i]).transposed()
+		cov.mix(levels, unscale)
+		for _, regression := range regressions {
+			mixVector(regression, levels, unscale)
+		}
 		// Schwarz's charge for each learned number stands in for integrating over it.
-		logWeights -= float64(ldl.PackedSize(spread.n)) * math.Log(float64(max(1, len(c.Names))))
+		logWeights -= float64(ldl.PackedSize(spread.n)) * math.Log(float64(max(1, len(c.Texts))))
 	}
 	for i := range second {
 		regression := make([]float64, y+1)

@@ -21,6 +21,7 @@ type trial struct {
 	logDetV float64
 
 	squares, deviance float64
+	slopes            []slope // once they have been asked for
 }
 
 // second is the number of columns in the second tier.
@@ -87,15 +88,9 @@ func (p *problem) try(spreads []square) *trial {
 			}
 		}
 	})
-	for i := range a.n { // each product has gone to just one side of the diagonal
-		for j := range i {
-			a.row(i)[j] += a.row(j)[i]
-			a.row(j)[i] = a.row(i)[j]
-		}
-	}
+	a.mirror(1) // each product has gone to just one side of the diagonal
 	for i, bar := range p.Bars {
-		root := p.whiten[i].times(spreads[i].root(leastSpread))
-		p.eachOfRest(bar, func(at []int32) { a.mix(at, root) })
+		a.mix(p.levelsOf(bar), p.scale(i, spreads[i]))
 	}
 	for i := range p.second() {
 		a.row(i)[i]++
@@ -139,6 +134,9 @@ func (s *slope) add(h square, a []float64, at int) {
 
 // slopes returns the gradient of a trial, by bar.
 func (p *problem) slopes(t *trial) []slope {
+	if t.slopes != nil {
+		return t.slopes
+	}
 	cov, regressions := t.factor.inverse(t.factor.n - 1)
 	mean, slopes, sigma := regressions[0], make([]slope, len(p.Bars)), math.Sqrt(p.variance(t))
 	var blocked []*slope
@@ -148,8 +146,8 @@ func (p *problem) slopes(t *trial) []slope {
 			blocked = append(blocked, &slopes[i])
 		}
 		// In the second tier, with ΛΛᵀ = Σ, ΛᵀHΛ is what the rows take from the prior's I, and Λᵀa is the mean.
-		unscale, unroot := p.whiten[i].times(t.spreads[i].root(leastSpread)).transposed(), t.spreads[i].inverseRoot(leastSpread)
-		p.eachOfRest(bar, func(at []int32) {
+		levels, unscale, unroot := p.levelsOf(bar), p.scale(i, t.spreads[i]).transposed(), t.spreads[i].inverseRoot(leastSpread)
+		for _, at := range levels {
 			h, a := identity(q), make([]float64, q)
 			for k, row := range at {
 				for l, column := range at {
@@ -158,9 +156,9 @@ func (p *problem) slopes(t *trial) []slope {
 				}
 			}
 			slopes[i].add(h.between(unroot), a, 0)
-			cov.mix(at, unscale)
-			mixVector(mean, at, unscale)
-		})
+		}
+		cov.mix(levels, unscale)
+		mixVector(mean, levels, unscale)
 	}
 
 	// In a block whose rows are [E y F], H = Eᵀ(I − F·cov·Fᵀ)E and a = Eᵀ(y − F·mean)/σ.
@@ -195,5 +193,6 @@ func (p *problem) slopes(t *trial) []slope {
 			at += s.expected.n
 		}
 	})
+	t.slopes = slopes
 	return slopes
 }

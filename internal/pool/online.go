@@ -38,7 +38,7 @@ func Follow(s *Summary, plan Plan, earlier *Spreads) (*Online, error) {
 	// After n rows the spreads are good to about 1/√n, so ever more rows may pass without them
 	// mattering. A wide second tier also waits until the rows have cost as much as a search.
 	if n := s.Count(); len(plan.Bars) > 0 {
-		o.left = max(n*min(1, math.Sqrt(n)/256), min(n/2, 8*float64(p.second())))
+		o.left = max(n*min(3, math.Sqrt(n)/96), min(n/2, 8*float64(p.second())))
 	}
 	return o, nil
 }
@@ -67,8 +67,10 @@ func (o *Online) Learn(s *Summary, r *Row, λ float64) (blr.Dist, error) {
 	w, y, response := &o.scratch, o.all.Dim, r.Common.Hi[len(r.Common.Hi)-1]
 	for _, c := range o.rest {
 		for n := len(o.all.Own[c]); n < s.Categories[c].Columns(); n += s.Categories[c].Width {
-			for _, v := range o.variants {
-				v.widen(v.priors[c], y)
+			for i, v := range o.variants {
+				if i != base {
+					v.widen(v.priors[c], y)
+				}
 			}
 		}
 	}
@@ -76,7 +78,9 @@ func (o *Online) Learn(s *Summary, r *Row, λ float64) (blr.Dist, error) {
 	w.answers = w.answers[:0]
 	for i := range o.variants {
 		v := &o.variants[i]
-		o.pass(&w.passage, s, v.tiers, r)
+		if i != base {
+			o.pass(&w.passage, s, v.tiers, r)
+		}
 		// A row that the blocks do not determine is used up by its own level.
 		var d blr.Dist
 		teaches := λ > 0 && !math.IsInf(w.variance, 1)
@@ -84,9 +88,10 @@ func (o *Online) Learn(s *Summary, r *Row, λ float64) (blr.Dist, error) {
 			d = v.predict(&w.passage, y, r.Weight)
 		}
 		if mean := -w.x[y]; teaches {
-			w.x[y] += response
-			v.learn(&w.passage, y, 1/(λ*r.Weight))
-			before, err := o.models[i].LearnRow(blr.Row{X: w.x[:y], Y: w.x[y], Weight: 1 / (1/r.Weight + λ*w.variance), Age: age(λ)})
+			if i != base {
+				v.learn(&w.passage, y, response, 1/(λ*r.Weight))
+			}
+			before, err := o.models[i].LearnRow(blr.Row{X: w.x[:y], Y: response - mean, Weight: 1 / (1/r.Weight + λ*w.variance), Age: age(λ)})
 			if err != nil {
 				return blr.Dist{}, err
 			} else if λ == 1 {
@@ -114,7 +119,7 @@ func (o *Online) addLinks(s *Summary, r *Row, λ float64) {
 		return
 	}
 	level := r.Levels[o.Blocked]
-	o.links = append(o.links, make([][]product, len(s.Categories[o.Blocked].Names)-len(o.links))...)
+	o.links = append(o.links, make([][]product, len(s.Categories[o.Blocked].Texts)-len(o.links))...)
 	for c, own := range r.Own {
 		for l, v := range own.Hi {
 			column := o.all.of(c, r.Levels[c]*int32(len(own.Hi))+int32(l))

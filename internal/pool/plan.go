@@ -104,11 +104,11 @@ func (a *arrangement) link(s *Summary) [][]product {
 				}
 			}
 		}
-	}, len(blocked.Names), func(p product) int32 { return p.a / width })
+	}, len(blocked.Texts), func(p product) int32 { return p.a / width })
 	for i := range sorted {
 		sorted[i].a %= width
 	}
-	links := make([][]product, len(blocked.Names))
+	links := make([][]product, len(blocked.Texts))
 	for level := range links {
 		links[level] = slices.Clip(sorted[starts[level]:starts[level+1]])
 	}
@@ -122,7 +122,7 @@ func whiten(s *Summary, bar Bar) (w square, flaw Flaw) {
 	var f ldl.Factor
 	f.Upper.Reset(q)
 	flaw = Saturated
-	for level := range int32(len(c.Names)) {
+	for level := range int32(len(c.Texts)) {
 		sums, record := c.sums(level), c.record(level)
 		for k, row := range bar.Columns {
 			for l, column := range bar.Columns[:k+1] {
@@ -134,13 +134,13 @@ func whiten(s *Summary, bar Bar) (w square, flaw Flaw) {
 		}
 	}
 	f.Eliminate()
-	if w = newSquare(q); len(c.Names) < 2 {
+	if w = newSquare(q); len(c.Texts) < 2 {
 		flaw = OneLevel
 	} else if f.Rank(q) < q && flaw == Sound {
 		flaw = Collinear
 	}
 	for k := range q {
-		scale := math.Sqrt(f.Inverse.At(k).Mul(dd.From(float64(len(c.Names)) / s.unit)).Hi)
+		scale := math.Sqrt(f.Inverse.At(k).Mul(dd.From(float64(len(c.Texts)) / s.unit)).Hi)
 		for l, t := range f.Regression(k).Hi {
 			w.row(l)[k] = t * scale
 		}
@@ -152,10 +152,10 @@ func whiten(s *Summary, bar Bar) (w square, flaw Flaw) {
 // names, and a column in common.
 func twins(s *Summary, a, b Bar) bool {
 	ca, cb := &s.Categories[a.Category], &s.Categories[b.Category]
-	if a.Category == b.Category || len(ca.Names) != len(cb.Names) || len(ca.Names) == 0 {
+	if a.Category == b.Category || len(ca.Texts) != len(cb.Texts) || len(ca.Texts) == 0 {
 		return false
 	}
-	partner := slices.Repeat([]int32{-1}, len(ca.Names))
+	partner := slices.Repeat([]int32{-1}, len(ca.Texts))
 	for p := range s.between(a.Category, b.Category) {
 		la, lb := p.a/int32(ca.Width), p.b/int32(cb.Width)
 		if partner[la] >= 0 && partner[la] != lb {

@@ -1,13 +1,10 @@
 package pool
 
 import (
-	"errors"
 	"math"
 
 	"github.com/blr-go/blr"
 )
-
-var errUnstable = errors.New("the levels differ by so much more than the noise that their spread cannot be computed")
 
 // A Posterior is the belief about all weights. It is safe to share, as long as its summary
 // does not change.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr/internal/dd"
-	"github.com/blr-go/blr/internal/kernel"
 	"github.com/blr-go/blr/internal/ldl"
 )
 
@@ -58,13 +57,13 @@ func newProblem(s *Summary, plan Plan) *problem {
 
 // A block is one level, with the columns of Z made orthogonal in their order.
 type block struct {
-	ldl.Factor               // of ZᵀZ
-	columns    []int32       // y, X, and those of other categories that the level has met
-	rows       kernel.Vector // U⁻ᵀZᵀ times those columns, row by row
-	place      []int32       // in columns, plus one, by the numbers of all
+	small              // of ZᵀZ
+	columns []int32    // y, X, and those of other categories that the level has met
+	rows    []dd.Float // U⁻ᵀZᵀ times those columns, row by row
+	place   []int32    // in columns, plus one, by the numbers of all
 }
 
-func (b *block) row(k int) kernel.Vector { return b.rows.Slice(k*len(b.columns), (k+1)*len(b.columns)) }
+func (b *block) row(k int) []dd.Float { return b.rows[k*len(b.columns):][:len(b.columns)] }
 
 // load makes b the block of a level.
 func (p *problem) load(b *block, level int32) {
@@ -79,49 +78,39 @@ func (p *problem) load(b *block, level int32) {
 			b.place[link.b] = int32(len(b.columns))
 		}
 	}
-	b.Upper.Reset(q)
-	b.rows = b.rows.Zeros(q * len(b.columns))
+	b.reset(q)
+	b.rows = zeros(b.rows, q*len(b.columns))
+	record := c.record(level)
 	for k, column := range p.order {
-		if p.lacks(c.Names[level], k) {
+		if p.lacks(c.Texts[level], k) {
 			continue
 		}
-		sums, row := c.sums(level).Slice(column*c.span, (column+1)*c.span), b.row(k)
+		at, row := column*c.span, b.row(k)
 		for l := k; l < q; l++ {
-			if !p.lacks(c.Names[level], l) {
-				b.Upper.Set(k, l, sums.At(p.order[l]))
+			if !p.lacks(c.Texts[level], l) {
+				b.upper[k*q+l] = c.sum(record, at+p.order[l])
 			}
 		}
-		row.Set(0, sums.At(c.span-1))
-		row.Slice(1, 1+common).Copy(sums.Slice(c.Width, c.span-1))
+		row[0] = c.sum(record, at+c.span-1)
+		for j := range common {
+			row[1+j] = c.sum(record, at+q+j)
+		}
 		for _, link := range links {
-			if at := int(b.place[link.b]) - 1; int(link.a) == column {
-				row.Set(at, row.At(at).Add(dd.From(link.value)))
+			if sum := &row[b.place[link.b]-1]; int(link.a) == column {
+				*sum = sum.Add(dd.From(link.value))
 			}
 		}
 	}
 	for _, column := range b.columns[1+common:] {
 		b.place[column] = 0
 	}
-	b.Eliminate()
-	for k := q - 1; k > 0; k-- {
-		for l := range k {
-			b.row(k).AddScaled(b.Regression(k).At(l), b.row(l))
-		}
-	}
+	b.eliminate()
+	b.orthogonalise(b.rows, len(b.columns))
 }
 
 // takeOut subtracts from within what column k of a block explains.
 func (p *problem) takeOut(b *block, k int) {
-	row, factor := b.row(k), b.Inverse.At(k).Scale(-p.summary.unit)
-	for i, column := range b.columns {
-		if row.Hi[i] == 0 {
-			continue
-		}
-		scaled := row.At(i).Mul(factor)
-		for j, other := range b.columns[:i+1] {
-			p.within.AddProduct(int(column), int(other), scaled, dd.Float{Hi: row.Hi[j], Lo: row.Lo[j]})
-		}
-	}
+	p.within.AddSparseOuter(b.inverse[k].Scale(-p.summary.unit), b.columns, b.row(k))
 }
 
 // absorbFlat takes the flat columns of every block out of within.
@@ -130,12 +119,12 @@ func (p *problem) absorbFlat() {
 	for j := range before {
 		before[j] = p.within.At(j, j).Hi
 	}
-	for level := range int32(len(c.Names)) {
+	for level := range int32(len(c.Texts)) {
 		p.load(b, level)
 		for k := range p.flat {
-			if record := c.record(level); !b.Aliased(k) {
+			if record := c.record(level); !b.aliased(k) {
 				p.takeOut(b, k)
-				p.spent, p.logDet = p.spent+record[1]/record[0]*p.summary.unit, p.logDet+math.Log(b.Pivot(k)*p.summary.unit)
+				p.spent, p.logDet = p.spent+record[1]/record[0]*p.summary.unit, p.logDet+math.Log(b.upper[k*b.q+k].Hi*p.summary.unit)
 			}
 		}
 	}
@@ -193,15 +182,15 @@ func (p *problem) shear(m *ldl.Matrix, j int, sign float64) {
 func (p *problem) splitPooled() {
 	c, b, q := &p.summary.Categories[p.Blocked], &block{place: make([]int32, p.n)}, len(p.order)-p.flat
 	whiten, dense := p.inBlock(func(bar int) square { return p.whiten[bar] }), 1+len(p.all.Common)
-	columns := dense * len(c.Names)
+	columns := dense * len(c.Texts)
 	for _, links := range p.links {
 		columns += len(links)
 	}
 	if q > 0 {
-		p.between, p.columns = make([]float64, 0, q*(q*len(c.Names)+columns)), make([]int32, 0, columns)
+		p.between, p.columns = make([]float64, 0, q*(q*len(c.Texts)+columns)), make([]int32, 0, columns)
 	}
 	p.starts = []int32{0}
-	for level := int32(0); q > 0 && int(level) < len(c.Names); level++ {
+	for level := int32(0); q > 0 && int(level) < len(c.Texts); level++ {
 		p.load(b, level)
 		for _, column := range b.columns {
 			if p.slot[column] >= 0 {
@@ -210,23 +199,23 @@ func (p *problem) splitPooled() {
 		}
 		p.starts = append(p.starts, int32(len(p.columns)))
 		for k := p.flat; k < len(p.order); k++ {
-			row, scale := b.row(k), math.Sqrt(b.Inverse.Hi[k]*p.summary.unit)
-			if p.between = append(p.between, make([]float64, q)...); !b.Aliased(k) {
+			row, scale := b.row(k), math.Sqrt(b.inverse[k].Hi*p.summary.unit)
+			if p.between = append(p.between, make([]float64, q)...); !b.aliased(k) {
 				p.takeOut(b, k)
 			}
 			for l := k; l < len(p.order); l++ {
-				axpy(p.between[len(p.between)-q:], b.Upper.At(k, l).Hi*scale, whiten.row(l-p.flat))
+				axpy(p.between[len(p.between)-q:], b.upper[k*b.q+l].Hi*scale, whiten.row(l-p.flat))
 			}
 			for i, column := range b.columns {
 				if p.slot[column] < 0 {
 					continue
 				}
-				v := row.At(i)
+				v := row[i]
 				if i < dense {
 					regression := p.basis.Regression(int(column))
 					for j, earlier := range b.columns {
 						if earlier < column {
-							v = v.AddProduct(dd.Float{Hi: regression.Hi[earlier], Lo: regression.Lo[earlier]}, dd.Float{Hi: row.Hi[j], Lo: row.Lo[j]})
+							v = v.AddProduct(dd.Float{Hi: regression.Hi[earlier], Lo: regression.Lo[earlier]}, row[j])
 						}
 					}
 				}
@@ -263,13 +252,20 @@ func (p *problem) inBlock(of func(bar int) square) square {
 	return all
 }
 
-// eachOfRest calls visit with the system's columns for each level of a bar of the second tier.
-func (p *problem) eachOfRest(bar Bar, visit func(at []int32)) {
-	c, at := &p.summary.Categories[bar.Category], make([]int32, len(bar.Columns))
-	for level := 0; bar.Category != p.Blocked && level < len(c.Names); level++ {
+// levelsOf returns the system's columns for each level of a bar, unless that is in the blocks.
+func (p *problem) levelsOf(bar Bar) (levels [][]int32) {
+	c := &p.summary.Categories[bar.Category]
+	for level := 0; bar.Category != p.Blocked && level < len(c.Texts); level++ {
+		at := make([]int32, len(bar.Columns))
 		for k, column := range bar.Columns {
 			at[k] = p.slot[p.all.Own[bar.Category][level*c.Width+column]]
 		}
-		visit(at)
+		levels = append(levels, at)
 	}
+	return levels
+}
+
+// scale returns the Λ that gives the levels of bar i of the second tier the prior I.
+func (p *problem) scale(i int, spread square) square {
+	return p.whiten[i].times(spread.root(leastSpread))
 }

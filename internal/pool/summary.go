@@ -1,11 +1,11 @@
 package pool
 
 import (
-	"maps"
 	"math"
 	"slices"
 
 	"github.com/blr-go/blr/internal/dd"
+	"github.com/blr-go/blr/internal/intern"
 	"github.com/blr-go/blr/internal/kernel"
 	"github.com/blr-go/blr/internal/ldl"
 )
@@ -25,10 +25,9 @@ type Summary struct {
 
 // A Category holds Zᵀ[Z X y] for each of its levels.
 type Category struct {
-	Width  int      // columns of Z
-	Names  []string // of the levels, in order of arrival
-	places map[string]int32
-	text   int64 // bytes of the names
+	Width        int   // columns of Z
+	intern.Table       // of the levels, in order of arrival
+	text         int64 // bytes of their names
 
 	// A level's record is Σλ, Σλ², the sums' high halves row by row, and their low halves.
 	// Records lie in pages, so that growing copies nothing.
@@ -48,8 +47,6 @@ type Row struct {
 	// Only beliefs read these.
 	Names []string  // by category, of the level
 	Fixed []float64 // the row in the plan's fixed columns
-
-	joined kernel.Vector // scratch
 }
 
 // NewSummary returns the summary of no rows, with so many columns of X and of each Z.
@@ -57,7 +54,7 @@ func NewSummary(common int, widths []int) *Summary {
 	s := &Summary{unit: 1}
 	s.common.Reset(common + 1)
 	for b, width := range widths {
-		s.Categories = append(s.Categories, Category{Width: width, span: width + common + 1, places: map[string]int32{}})
+		s.Categories = append(s.Categories, Category{Width: width, span: width + common + 1})
 		for a := range b {
 			s.crossings = append(s.crossings, crossing{a: a, b: b})
 		}
@@ -83,7 +80,7 @@ func (s *Summary) Clone() *Summary {
 	c.Categories, c.crossings = slices.Clone(s.Categories), slices.Clone(s.crossings)
 	for i := range c.Categories {
 		to := &c.Categories[i]
-		to.Names, to.places, to.pages = slices.Clip(to.Names), maps.Clone(to.places), slices.Clone(to.pages)
+		to.Table, to.pages = to.Clone(), slices.Clone(to.pages)
 		for p, page := range to.pages {
 			to.pages[p] = slices.Clone(page)
 		}
@@ -110,7 +107,7 @@ func (s *Summary) typicalDiscount() float64 {
 
 // Bytes is about the memory that the levels of a category take, and some products of a crossing.
 func Bytes(common, width, levels, products int) int64 {
-	const name = 80 // with its entry in the map
+	const name = 100 // with its slots in the table
 	c := Category{Width: width, span: width + common + 1}
 	return int64(levels)*int64(8*c.stride()+name) + productBytes*int64(products)
 }
@@ -119,7 +116,7 @@ func Bytes(common, width, levels, products int) int64 {
 func (s *Summary) Bytes() int64 {
 	bytes := 16 * int64(len(s.common.Packed.Hi))
 	for i := range s.Categories {
-		bytes += Bytes(s.common.N-1, s.Categories[i].Width, len(s.Categories[i].Names), 0) + s.Categories[i].text
+		bytes += Bytes(s.common.N-1, s.Categories[i].Width, len(s.Categories[i].Texts), 0) + s.Categories[i].text
 	}
 	for _, x := range s.crossings {
 		bytes += productBytes * int64(len(x.products))
@@ -127,31 +124,29 @@ func (s *Summary) Bytes() int64 {
 	return bytes
 }
 
-// Find returns the place of a level, or -1.
-func (c *Category) Find(name string) int32 {
-	if level, ok := c.places[name]; ok {
-		return level
-	}
-	return -1
-}
-
 // Place returns the place of a level, which it adds if need be.
 func (c *Category) Place(name string) int32 {
 	level := c.Find(name)
 	if level < 0 {
-		level = int32(len(c.Names))
-		if level%pageLevels == 0 { // the first page grows by itself, for the sake of small summaries
-			c.pages = append(c.pages, make([]float64, 0, min(int(level), pageLevels)*c.stride()))
-		}
-		c.text += int64(len(name))
-		page := &c.pages[level/pageLevels]
-		c.places[name], c.Names, *page = level, append(c.Names, name), append(*page, make([]float64, c.stride())...)
+		var code [1]int32
+		intern.Codes(&c.Table, code[:], func(int) string { return name })
+		level = code[0]
+		c.addRecord(level, name)
 	}
 	return level
 }
 
+// addRecord gives the next level a record of zeros.
+func (c *Category) addRecord(level int32, name string) {
+	if level%pageLevels == 0 { // the first page grows by itself, for the sake of small summaries
+		c.pages = append(c.pages, make([]float64, 0, min(int(level), pageLevels)*c.stride()))
+	}
+	page := &c.pages[level/pageLevels]
+	*page, c.text = append(*page, make([]float64, c.stride())...), c.text+int64(len(name))
+}
+
 // Columns returns how many columns all levels have together.
-func (c *Category) Columns() int { return c.Width * len(c.Names) }
+func (c *Category) Columns() int { return c.Width * len(c.Texts) }
 
 func (c *Category) stride() int { return 2 + 2*c.Width*c.span }
 
@@ -166,14 +161,26 @@ func (c *Category) sums(level int32) kernel.Vector {
 	return kernel.Vector{Hi: record[2:][:n], Lo: record[2+n:]}
 }
 
+// sum returns entry i of a record's sums.
+func (c *Category) sum(record []float64, i int) dd.Float {
+	return dd.Float{Hi: record[2+i], Lo: record[2+c.Width*c.span+i]}
+}
+
 // Prefetch starts to bring a level into the cache.
-func (c *Category) Prefetch(level int32) { c.sums(level).Prefetch() }
+func (c *Category) Prefetch(level int32) {
+	record := c.record(level)
+	kernel.Vector{Hi: record[:len(record)/2], Lo: record[len(record)/2:]}.Prefetch()
+}
 
 // Add adds a row with the discount λ. Its levels must have been placed.
 func (s *Summary) Add(r *Row, λ float64) {
 	w := r.Weight * (λ / s.unit)
-	for i := range s.common.N {
-		s.common.Row(i).AddScaled(r.Common.At(i).Scale(w), r.Common.Slice(i, s.common.N))
+	if y := s.common.N - 1; !slices.ContainsFunc(r.Common.Lo, func(low float64) bool { return low != 0 }) {
+		s.common.AddOuter(r.Common.Hi[:y], r.Common.At(y), w)
+	} else {
+		for i := range s.common.N {
+			s.common.Row(i).AddScaled(r.Common.At(i).Scale(w), r.Common.Slice(i, y+1))
+		}
 	}
 	s.AddToLevels(r, λ)
 }
@@ -203,24 +210,25 @@ func (s *Summary) AddToLevels(r *Row, λ float64) {
 	}
 	w := r.Weight * λ
 	for i := range s.Categories {
-		c, z := &s.Categories[i], r.Own[i]
-		if len(r.joined.Hi) < c.span {
-			r.joined = kernel.NewVector(c.span)
-		}
-		joined, record, sums := r.joined.Slice(0, c.span), c.record(r.Levels[i]), c.sums(r.Levels[i])
-		joined.Copy(z)
-		joined.Slice(c.Width, c.span).Copy(r.Common)
+		c, z := &s.Categories[i], &r.Own[i]
+		record, q := c.record(r.Levels[i]), c.Width
 		record[0], record[1] = record[0]+λ, record[1]+λ*λ
-		for k := range c.Width {
-			sums.Slice(k*c.span, (k+1)*c.span).AddScaled(z.At(k).Scale(w), joined)
+		for k := range q {
+			hi, lo, wz := record[2+k*c.span:][:c.span], record[2+(q+k)*c.span:][:c.span], dd.Float{Hi: z.Hi[k], Lo: z.Lo[k]}.Scale(w)
+			for l := range q {
+				sum := dd.Float{Hi: hi[l], Lo: lo[l]}.AddProduct(wz, dd.Float{Hi: z.Hi[l], Lo: z.Lo[l]})
+				hi[l], lo[l] = sum.Hi, sum.Lo
+			}
+			kernel.Vector{Hi: hi[q:], Lo: lo[q:]}.AddScaled(wz, r.Common)
 		}
 	}
 	for i := range s.crossings {
 		x := &s.crossings[i]
-		za, zb := r.Own[x.a], r.Own[x.b]
+		za, zb := &r.Own[x.a], &r.Own[x.b]
 		for k := range za.Hi {
+			wz := dd.Float{Hi: za.Hi[k], Lo: za.Lo[k]}.Scale(w)
 			for l := range zb.Hi {
-				x.add(r.Levels[x.a]*int32(len(za.Hi))+int32(k), r.Levels[x.b]*int32(len(zb.Hi))+int32(l), za.At(k).Scale(w).Mul(zb.At(l)))
+				x.add(r.Levels[x.a]*int32(len(za.Hi))+int32(k), r.Levels[x.b]*int32(len(zb.Hi))+int32(l), wz.Mul(dd.Float{Hi: zb.Hi[l], Lo: zb.Lo[l]}))
 			}
 		}
 		x.compactIfDue(s)
@@ -262,7 +270,7 @@ func (s *Summary) Merge(o *Summary) {
 	for i := range s.Categories {
 		to, from := &s.Categories[i], &o.Categories[i]
 		moved[i] = slices.Repeat([]int32{-1}, from.Columns())
-		for j, name := range from.Names {
+		for j, name := range from.Texts {
 			theirs := from.record(int32(j))
 			if theirs[0]*o.unit < erased {
 				continue

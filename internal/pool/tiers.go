@@ -27,8 +27,10 @@ type passage struct {
 	variance float64   // what the tiers add, in units of σ²; +Inf if they do not determine the row
 	second   []int     // where the row is not zero in the second tier
 
-	block         ldl.Factor
-	z, gain, sums kernel.Vector
+	block         small
+	half, z, gain []dd.Float // ZᵀZΛ as it is stored, Λᵀz, and the gain for the stored sums
+	floats        []float64
+	sums          kernel.Vector
 }
 
 // pass takes a row through the tiers.
@@ -61,72 +63,45 @@ func (b *belief) pass(w *passage, s *Summary, t *tiers, r *Row) {
 	w.variance = max(w.variance, 0)
 }
 
-// factorBlock factors ΛᵀZᵀZΛ + I for a level, without the I in the flat columns.
-func (b *belief) factorBlock(w *passage, s *Summary, root square, level int32, name string) square {
-	c, q := &s.Categories[b.Blocked], root.n
+// passBlock takes out gain·Zᵀ[X y], where gain = (ZᵀZ + Σ⁻¹)⁻¹z = Λ(ΛᵀZᵀZΛ + I)⁻¹Λᵀz.
+func (b *belief) passBlock(w *passage, s *Summary, t *tiers, r *Row) {
+	c, q, level, root := &s.Categories[b.Blocked], t.root.n, r.Levels[b.Blocked], t.root
 	for k := range b.flat {
-		if b.lacks(name, k) {
+		if b.lacks(r.Names[b.Blocked], k) {
 			root = root.clone()
 			root.row(b.order[k])[k] = 0
 		}
 	}
-	w.block.Upper.Reset(q)
-	for k := range q {
-		if k >= b.flat {
-			w.block.Upper.Set(k, k, dd.From(1))
-		}
-		for i := 0; level >= 0 && i < q; i++ {
-			var sum dd.Float // of ZᵀZΛ
-			for j, sums := 0, c.sums(level); j < q; j++ {
-				sum = sum.AddProduct(sums.At(i*c.span+j), dd.From(root.a[j*q+k]))
-			}
-			for l := k; l < q; l++ {
-				w.block.Upper.AddProduct(k, l, sum, dd.Product(root.a[i*q+l], s.unit))
+	var record []float64
+	if w.half = zeros(w.half, q*q); level >= 0 {
+		record = c.record(level)
+	}
+	for i := 0; level >= 0 && i < q; i++ {
+		for j := range q {
+			sum := c.sum(record, i*c.span+j)
+			for k, v := range root.row(j) {
+				w.half[i*q+k] = w.half[i*q+k].AddProduct(sum, dd.From(v))
 			}
 		}
 	}
-	w.block.Eliminate()
-	return root
-}
-
-// passBlock takes out gain·Zᵀ[X y], where gain = (ZᵀZ + Σ⁻¹)⁻¹z.
-func (b *belief) passBlock(w *passage, s *Summary, t *tiers, r *Row) {
-	c, q, level := &s.Categories[b.Blocked], t.root.n, r.Levels[b.Blocked]
-	root := b.factorBlock(w, s, t.root, level, r.Names[b.Blocked])
-	w.z, w.gain = w.z.Zeros(q), w.gain.Zeros(q)
-	for i := range q {
-		for k, v := range root.row(i) {
-			w.z.Set(k, w.z.At(k).AddProduct(r.Own[b.Blocked].At(i), dd.From(v)))
-		}
+	if w.gain = zeros(w.gain, q); b.flat == 0 {
+		w.gainOfPooled(root, &r.Own[b.Blocked], s.unit)
+	} else {
+		w.gainOfFlat(root, &r.Own[b.Blocked], s.unit, b.flat)
 	}
-	leverage := 0.0
-	for k := range q {
-		regression := w.block.Regression(k)
-		residual := w.z.Dot(regression)
-		if w.block.Aliased(k) && ldl.Undetermined(residual.Hi, w.block.Reach[k], leverage) {
-			w.variance = math.Inf(1)
-		}
-		share := residual.Mul(w.block.Inverse.At(k))
-		leverage += share.Hi * residual.Hi
-		for l := range k + 1 {
-			w.gain.Set(l, w.gain.At(l).AddProduct(share, regression.At(l)))
-		}
-	}
-	if w.variance += leverage; level < 0 {
+	if level < 0 {
 		return
 	}
 	w.sums = w.sums.Zeros(c.span - q)
-	for i := range q {
-		gain := w.gain.Dot(kernel.Vector{Hi: root.row(i)}).Scale(s.unit)
-		w.sums.AddScaled(gain, c.sums(level).Slice(i*c.span+q, (i+1)*c.span))
-		w.z.Hi[i] = gain.Hi
+	for i, gain := range w.gain {
+		w.sums.AddScaled(gain, kernel.Vector{Hi: record[2+i*c.span:][q:c.span], Lo: record[2+(q+i)*c.span:][q:c.span]})
 	}
 	for i, j := range b.all.Common {
 		w.x[j] -= w.sums.Hi[i]
 	}
 	if w.x[b.all.Dim] -= w.sums.Hi[len(b.all.Common)]; int(level) < len(b.links) {
 		for _, link := range b.links[level] {
-			w.x[link.b] -= w.z.Hi[link.a] * link.value
+			w.x[link.b] -= w.gain[link.a].Hi * link.value
 		}
 	}
 	for j := 0; b.flat > 0 && j < len(r.Fixed); j++ { // a column that the blocks explain must be left exactly zero
@@ -136,9 +111,75 @@ func (b *belief) passBlock(w *passage, s *Summary, t *tiers, r *Row) {
 	}
 }
 
-// learn is Kalman's update of the second tier by a row that has passed, whose y has been
-// added, and whose own noise has the given variance.
-func (t *tiers) learn(w *passage, y int, variance float64) {
+// gainOfPooled sets the gain of a block without flat columns, and adds to the variance. The
+// prior keeps such a block far from singular, so float64 will do.
+func (w *passage) gainOfPooled(root square, z *kernel.Vector, unit float64) {
+	q := root.n
+	w.floats = append(w.floats[:0], make([]float64, q*q+q)...)
+	a, x := w.floats[:q*q], w.floats[q*q:] // ΛᵀZᵀZΛ and Λᵀz
+	for i := range q {
+		for k, v := range root.row(i) {
+			x[k] += v * z.Hi[i]
+			for l := k; l < q; l++ {
+				a[k*q+l] += v * unit * w.half[i*q+l].Hi
+			}
+		}
+	}
+	for k := range q { // Gauss's elimination, which leaves U above the diagonal
+		inverse := 1 / max(1, 1+a[k*q+k])
+		for j := k + 1; j < q; j++ {
+			u := a[k*q+j] * inverse
+			axpy(a[j*q+j:], -u, a[k*q+j:(k+1)*q])
+			a[k*q+j], x[j] = u, x[j]-u*x[k]
+		}
+		w.variance, x[k] = w.variance+x[k]*x[k]*inverse, x[k]*inverse
+	}
+	for k := q - 1; k >= 0; k-- {
+		x[k] -= dot(a[k*q+k+1:], x[k+1:])
+	}
+	for i := range w.gain {
+		w.gain[i].Hi = dot(root.row(i), x) * unit
+	}
+}
+
+// gainOfFlat is gainOfPooled for a block whose first columns are flat. They get no I, and may be aliased.
+func (w *passage) gainOfFlat(root square, z *kernel.Vector, unit float64, flat int) {
+	q, f := root.n, &w.block
+	f.reset(q)
+	w.z = zeros(w.z, q)
+	for i := range q {
+		for k, v := range root.row(i) {
+			if v != 0 {
+				w.z[k] = w.z[k].AddProduct(z.At(i), dd.From(v))
+				addScaled(f.upper[k*q+k:], dd.Product(v, unit), w.half[i*q+k:(i+1)*q])
+			}
+		}
+	}
+	for k := flat; k < q; k++ {
+		f.upper[k*q+k] = f.upper[k*q+k].Add(dd.From(1))
+	}
+	f.eliminate()
+	f.orthogonalise(w.z, 1)
+	leverage := 0.0
+	for k, residual := range w.z {
+		if f.aliased(k) && ldl.Undetermined(residual.Hi, f.reach(k), leverage) {
+			w.variance = math.Inf(1)
+		}
+		w.z[k] = residual.Mul(f.inverse[k])
+		addScaled(w.z, w.z[k], f.lower[k*q:][:k])
+		leverage += w.z[k].Hi * residual.Hi
+	}
+	w.variance += leverage
+	for i := range q {
+		for k, v := range root.row(i) {
+			w.gain[i] = w.gain[i].AddProduct(w.z[k], dd.Product(v, unit))
+		}
+	}
+}
+
+// learn is Kalman's update of the second tier by a row that has passed, given its response and
+// the variance of its own noise.
+func (t *tiers) learn(w *passage, y int, response, variance float64) {
 	if len(w.second) == 0 {
 		return
 	}
@@ -150,6 +191,7 @@ func (t *tiers) learn(w *passage, y int, variance float64) {
 		if g != 0 {
 			axpy(t.cov[i], -g/total, gain)
 			axpy(t.regressions[i], g/total, w.x[:y+1])
+			t.regressions[i][y] += g / total * response
 		}
 	}
 }

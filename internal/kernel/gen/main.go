@@ -18,6 +18,7 @@ func main() {
 		a.axpy()
 		a.mulAdd()
 		a.dot()
+		a.dots()
 		a.setRows()
 		a.measure()
 		a.weigh()

@@ -127,3 +127,37 @@ func advance(bytes Op, addresses ...Mem) {
 		ADDQ(bytes, m.Base)
 	}
 }
+
+func (a isa) dots() {
+	a.function("dots", "func(sums, a, x *float64, aStride, xStride, n int)")
+	r, i := a.registers(), zeroed()
+	rows := func(param string, count int) (list []Mem) {
+		start, stride := integer(param), integer(param+"Stride")
+		for range count {
+			list = append(list, Mem{Base: copyOf(start)}.Idx(i, 8))
+			LEAQ(Mem{Base: start}.Idx(stride, 8), start)
+		}
+		return list
+	}
+	left, right := rows("a", 3), rows("x", 3)
+	sums, us, v := r.several(9), r.several(3), r.next()
+	for _, sum := range sums {
+		VXORPD(sum, sum, sum)
+	}
+	r.each(i, integer("n"), func(mask reg.Register) {
+		for k, u := range us {
+			a.load(left[k], mask, u)
+		}
+		for l := range right {
+			a.load(right[l], mask, v)
+			for k, u := range us {
+				VFMADD231PD(u, v, sums[3*k+l])
+			}
+		}
+	})
+	out := pointer("sums")
+	for k, sum := range sums {
+		VMOVSD(a.total(sum, v), out.Offset(8*k))
+	}
+	finish()
+}

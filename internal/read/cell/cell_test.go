@@ -57,6 +57,8 @@ func TestColumns(t *testing.T) {
 		{values: "free|$5", want: "stop: in:3|factor(x)"},
 		{values: "unknown|12 kg", want: "stop: in:3|factor(x)"},
 		{values: "never|2024-01-31", want: "stop: in:3|a time"},
+		{values: "g1|g2|USD3", want: "stop: in:4|factor(x)"},
+		{values: "never|Jan-12", want: "stop: in:3|a time"},
 		{values: "never|09:30", want: "stop: in:3|a time"},
 		{values: "$5|5%", kind: columnar.Text, want: `"$5" "5%"`},
 		{values: "1 day|2 days", want: "bad: |not a plain number"},

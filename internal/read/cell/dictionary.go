@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -25,6 +26,7 @@ type dictionary struct {
 	marks     []mark  // by level
 	others    []level // that have no name
 	readings  int32   // of a chunk, so far
+	stem      []byte  // is text whatever digits follow it, as "user-" is; nil until one has been tried
 }
 
 // A mark gives a level's code in the latest reading that had it.
@@ -66,6 +68,23 @@ func (r *Reader) giveBack(d *dictionary) {
 	r.dictionaries = append(r.dictionaries, d)
 }
 
+// isCode reports whether a cell is the column's stem and then digits. It spares kindOf, which is slow.
+func (d *dictionary) isCode(value []byte) bool {
+	stem := value
+	for len(stem) > 0 && isDigit(stem[len(stem)-1]) {
+		stem = stem[:len(stem)-1]
+	}
+	if d.stem == nil && len(stem) > 0 && len(stem) < len(value) && !slices.ContainsFunc(stem, isDigit) {
+		d.stem = slices.Clone(stem)
+		for _, digits := range []string{"1", "12", "2024"} {
+			if kindOf(slices.Concat(stem, []byte(digits))) != columnar.Text {
+				d.stem = []byte{}
+			}
+		}
+	}
+	return len(stem) > 0 && bytes.Equal(stem, d.stem)
+}
+
 // interpret finds the meanings of the new spellings.
 func (c *Batch) interpret(d *dictionary, typed bool) {
 	fresh := d.spellings.Texts[len(d.meanings):]
@@ -80,7 +99,7 @@ func (c *Batch) interpret(d *dictionary, typed bool) {
 		if len(value) != len(raw) {
 			spelling = string(value)
 		}
-		if l := c.newLevel(d.field, value, spelling, typed && IsQuoted(raw)); l.name == "" {
+		if l := c.newLevel(d, value, spelling, typed && IsQuoted(raw)); l.name == "" {
 			d.meanings, d.others = append(d.meanings, ^int32(len(d.others))), append(d.others, l)
 		} else {
 			d.meanings, names = append(d.meanings, int32(len(names))), append(names, l.name)
@@ -145,7 +164,8 @@ func (c *Batch) convertIDs(field int, column *columnar.Column, cells Cells) {
 const notUTF8 = "is not UTF-8; name the file's encoding with Options.Encoding, such as windows-1252"
 
 // newLevel reads a cell, whose value name repeats, and which isText if its format says that it is no number.
-func (c *Batch) newLevel(field int, value []byte, name string, isText bool) level {
+func (c *Batch) newLevel(d *dictionary, value []byte, name string, isText bool) level {
+	field := d.field
 	s := &c.styles[field]
 	if !isText && !c.Fields[field].Verbatim {
 		name = columnar.Unpadded(name)
@@ -168,7 +188,7 @@ func (c *Batch) newLevel(field int, value []byte, name string, isText bool) leve
 		if IsNumber(value) && kindOf(value) == columnar.Number {
 			return level{problem: c.whyNotLevel(field, columnar.Number)}
 		}
-	case kindOf(value) != columnar.Text:
+	case !d.isCode(value) && kindOf(value) != columnar.Text:
 		// The words may be what is out of place.
 		return level{problem: c.whyNotLevel(field, kindOf(value)), stops: true}
 	}

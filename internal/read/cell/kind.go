@@ -39,6 +39,9 @@ func isDate(value []byte) bool { return ordersOf(value) != 0 }
 
 // truthValue reads true and false, in any case, as 1 and 0.
 func truthValue(value []byte) (float64, bool) {
+	if len(value) < len("true") || value[0]|0x20 != 't' && value[0]|0x20 != 'f' {
+		return 0, false
+	}
 	if bytes.EqualFold(value, []byte("true")) {
 		return 1, true
 	}

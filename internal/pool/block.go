@@ -1,0 +1,75 @@
+package pool
+
+import (
+	"math"
+
+	"github.com/blr-go/blr/internal/dd"
+	"github.com/blr-go/blr/internal/ldl"
+)
+
+// A small is what [ldl.Factor] is, for the few columns of one level, where that type's
+// vector calls would cost several times the arithmetic.
+type small struct {
+	q       int
+	upper   []dd.Float // a symmetric matrix's upper triangle, and after eliminate DU; row by row in a square
+	lower   []dd.Float // U⁻ᵀ, likewise, without its diagonal of ones
+	inverse []dd.Float // 1/D, and zero for an aliased column
+	norms   []float64
+}
+
+// zeros returns n zeros, in the memory of old if they fit.
+func zeros(old []dd.Float, n int) []dd.Float { return append(old[:0], make([]dd.Float, n)...) }
+
+func (f *small) reset(q int) {
+	if f.q != q {
+		*f = small{q, make([]dd.Float, q*q), make([]dd.Float, q*q), make([]dd.Float, q), make([]float64, q)}
+	}
+	clear(f.upper)
+}
+
+func (f *small) aliased(k int) bool { return f.inverse[k].Hi == 0 }
+
+// reach is the size of what cancels to leave column k's residual.
+func (f *small) reach(k int) float64 {
+	reach := f.norms[k]
+	for l, t := range f.lower[k*f.q:][:k] {
+		reach += math.Abs(t.Hi) * f.norms[l]
+	}
+	return reach
+}
+
+func (f *small) eliminate() {
+	q := f.q
+	clear(f.lower)
+	for k := range q {
+		f.norms[k] = math.Sqrt(f.upper[k*q+k].Hi)
+	}
+	for k := range q {
+		pivot, floor := f.upper[k*q+k], ldl.AliasTolerance*f.reach(k)
+		if f.inverse[k] = (dd.Float{}); !(pivot.Hi > max(ldl.LeastProduct, floor*floor)) {
+			continue
+		}
+		f.inverse[k] = dd.From(1).Div(pivot)
+		for j := k + 1; j < q; j++ {
+			u := f.upper[k*q+j].Mul(f.inverse[k]).Neg()
+			addScaled(f.upper[j*q+j:], u, f.upper[k*q+j:(k+1)*q])
+			addScaled(f.lower[j*q:], u, f.lower[k*q:][:k])
+			f.lower[j*q+k] = u
+		}
+	}
+}
+
+// orthogonalise multiplies q rows of a width by U⁻ᵀ.
+func (f *small) orthogonalise(rows []dd.Float, width int) {
+	for k := f.q - 1; k > 0; k-- {
+		for l, t := range f.lower[k*f.q:][:k] {
+			addScaled(rows[k*width:], t, rows[l*width:][:width])
+		}
+	}
+}
+
+func addScaled(dst []dd.Float, c dd.Float, x []dd.Float) {
+	for i, v := range x {
+		dst[i] = dst[i].AddProduct(c, v)
+	}
+}
