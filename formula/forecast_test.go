@@ -289,6 +289,39 @@ func TestAModelThatAdaptsKeepsItsNoise(t *testing.T) {
 	wantError(t, m.SetPrior(nil, 1), "NoiseSD cannot change")
 }
 
+func TestALateLabelIsJudgedByItsFirstForecast(t *testing.T) {
+	type row struct{ ID, X, Y float64 }
+	const n, delay = 5000, 10
+	rng, drift := rand.New(rand.NewPCG(1, 1)), 0.0
+	var truth, rows []row
+	var asked []int // each id's place without its label
+	for i := range n {
+		x := rng.NormFloat64()
+		drift = 0.95*drift + rng.NormFloat64()
+		truth, asked = append(truth, row{float64(i), x, x + drift}), append(asked, len(rows))
+		if rows = append(rows, row{float64(i), x, math.NaN()}); i >= delay {
+			rows = append(rows, truth[i-delay])
+		}
+	}
+	for _, options := range []formula.Options{{ID: "id", Adapt: true}, {ID: "id", Horizon: "4"}} {
+		whole, record := must(learned(t, "y ~ x", options).Step(rows, formula.Observation)), formula.Record{Level: 0.95}
+		for i := n / 10; i < n-delay; i++ {
+			if record.Add(whole[asked[i]], truth[i].Y); whole[asked[i+delay]+1] != whole[asked[i]] {
+				t.Fatalf("id %d was forecast as %+v, and then as %+v", i, whole[asked[i]], whole[asked[i+delay]+1])
+			}
+		}
+		if math.Abs(record.Coverage()-0.95) > 0.015 {
+			t.Errorf("%+v: the forecasts covered %v", options, record.Coverage())
+		}
+		m, resumed := learned(t, "y ~ x", options), []blr.Dist{}
+		for _, piece := range [][]row{rows[:3], rows[3:40], rows[40:41], rows[41:700], rows[700:900]} {
+			m = reloaded(m).Clone()
+			resumed = append(resumed, must(m.Step(piece, formula.Observation))...)
+		}
+		wantDists(t, "resumed", resumed, whole[:900], 1e-6)
+	}
+}
+
 func TestADamagedRecordIsRefused(t *testing.T) {
 	m := learned(t, "y ~ x", formula.Options{})
 	must(m.Step(restless(1, 900), formula.Observation))

@@ -8,18 +8,30 @@ import (
 	"github.com/blr-go/blr/internal/terms"
 )
 
-// screenIDs reads the id of each row that would teach, and refuses one that has none.
+// screenIDs reads the id of each row that would teach, and refuses one that has none. A row that
+// is only predicted may have an id or not.
 func (p *pass) screenIDs() {
 	r, column := p.rows, p.column(p.ID)
 	r.ids = slices.Grow(r.ids, r.Len)[:r.Len]
 	for i, y := range r.Y {
-		if p.usable(i) && !math.IsNaN(y) {
-			var err error
-			if r.ids[i], err = ledger.IDOf(column, i); err != nil {
-				p.reject(i, &terms.ColumnError{Column: p.ID, Err: err})
-			}
+		if !p.usable(i) {
+			continue
+		}
+		var err error
+		if r.ids[i], err = ledger.IDOf(column, i); err != nil && math.IsNaN(y) {
+			r.nameless = append(r.nameless, i)
+		} else if err != nil {
+			p.reject(i, &terms.ColumnError{Column: p.ID, Err: err})
 		}
 	}
+}
+
+// ID returns a key for the id of usable row i, or "" if it has none. Like the ledger, it gives no text away.
+func (r *Rows) ID(i int) string {
+	if _, lacks := slices.BinarySearch(r.nameless, r.Place(i)); lacks || len(r.ids) == 0 {
+		return ""
+	}
+	return r.ids[r.Place(i)].Digest()
 }
 
 // Taught lists the rows of the batch that teach, in order. It is nil if they all do.
@@ -46,7 +58,7 @@ func (r *Rows) Taught() []int32 {
 // Unseen returns the rows less those whose ids a ledger has, and the ledger with the
 // rest. Those left out are neither usable nor skipped, and it lists them in r.Repeats.
 func (r *Rows) Unseen(l ledger.Ledger) (_ *Rows, _ ledger.Ledger, err error) {
-	if r.Repeats = nil; len(r.ids) == 0 {
+	if r.Repeats = nil; len(r.ids) == 0 || r.sifted {
 		return r, l, nil
 	}
 	defer r.Release(r.Mark())

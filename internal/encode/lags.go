@@ -29,7 +29,7 @@ func (h *History) Fill(e *Encoder, r *Rows) (*Rows, error) {
 		return nil, err
 	}
 	// A row is not to blame for an earlier one's value, so one that fails only now is merely skipped.
-	filled.Bad, filled.Reading, filled.Extended, filled.ids = r.Bad, r.Reading, b, nil
+	filled.Bad, filled.Reading, filled.Extended, filled.sifted = r.Bad, r.Reading, b, true
 	r.Lacking = r.Usable() - len(r.Repeats) - filled.Usable()
 	return filled, nil
 }

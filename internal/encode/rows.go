@@ -52,13 +52,15 @@ type Rows struct {
 	Ungrouped int        // rows left out for lack of a group
 	Sum       *blr.Stats // of all usable rows, if they were summed here; else nil
 
-	index   []int32         // each usable row's place in the batch; nil if they are all there, in order
-	ids     []ledger.ID     // by row of the batch, for those that teach; empty without ids
-	batch   *columnar.Batch // while the rows wait for their lags
-	encoder *Encoder
-	memory  arena
-	scratch []blr.Column
-	pass    *pass
+	index    []int32         // each usable row's place in the batch; nil if they are all there, in order
+	ids      []ledger.ID     // by row of the batch, for those that are usable; empty without ids
+	nameless []int           // the rows without a response or an id, in order
+	sifted   bool            // the rows whose ids were known have been left out already
+	batch    *columnar.Batch // while the rows wait for their lags
+	encoder  *Encoder
+	memory   arena
+	scratch  []blr.Column
+	pass     *pass
 }
 
 // Values are one term's share of the rows.

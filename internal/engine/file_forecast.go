@@ -15,11 +15,12 @@ type forecastFile struct {
 	Seen    float64         `json:"seen,omitempty"`
 	Held    []encode.Kept   `json:"held,omitempty"`
 	Notes   []note          `json:"notes,omitempty"`
+	Awaited awaited         `json:"awaited,omitzero"`
 }
 
 func (f *forecaster) save(to *groupFile) {
 	f.learner.save(to)
-	to.Forecast = &forecastFile{Record: f.record, Seen: f.queue.seen, Held: f.queue.held, Notes: f.queue.notes}
+	to.Forecast = &forecastFile{Record: f.record, Seen: f.queue.seen, Held: f.queue.held, Notes: f.queue.notes, Awaited: f.queue.awaited}
 	if f.adapter == nil {
 		return
 	}
@@ -47,7 +48,7 @@ func (f *forecaster) load(from *groupFile, s *settings) error {
 		}
 		f.queue.hold(row, file.Notes[i])
 	}
-	f.record, f.queue.seen = file.Record, file.Seen
+	f.record, f.queue.seen, f.queue.awaited = file.Record, file.Seen, file.Awaited.clone() // which drops nulls
 	for k := 0; f.adapter != nil && k < helpers; k++ {
 		helper, err := file.Helpers[k].group(s.helpers[k])
 		if err != nil {

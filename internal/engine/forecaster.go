@@ -91,6 +91,9 @@ func (f *forecaster) growth(p part, planned *plan) (int64, error) {
 		values, keys, _ := p.rows.KeptSize()
 		held *= heldBytes(values, keys)
 	}
+	if p.forget.forecasts() && p.awaits() {
+		held += awaitedBytes * int64(p.len()-countTaught(p.rows, &encode.Part{From: p.from, To: p.to}))
+	}
 	if len(f.queue.held) > 0 && p.Design.HasCategories && planned.columns == nil {
 		// Held rows will need their columns too, and must not find the model full.
 		if planned.combinations == nil {
@@ -105,8 +108,8 @@ func (f *forecaster) growth(p part, planned *plan) (int64, error) {
 }
 
 func (f *forecaster) bytes() (sum int64) {
-	if f.adapter == nil && len(f.queue.held) == 0 {
-		return f.learner.bytes()
+	if f.adapter == nil {
+		return f.learner.bytes() + f.queue.bytes()
 	}
 	for _, l := range f.members() {
 		sum += l.bytes()
@@ -143,7 +146,7 @@ func (f *forecaster) step(p part, target Target, dst []blr.Dist) error {
 // forecast is step for a model that adapts or has a horizon. It goes over the rows once for
 // each stage, since no stage depends on a later one. dst may be nil.
 func (f *forecaster) forecast(p part, target Target, dst []blr.Dist) error {
-	t := f.queue.plan(p)
+	t := f.queue.plan(p, target)
 	defer f.queue.keep(t)
 	if dst == nil {
 		dst = t.unwanted
@@ -162,6 +165,7 @@ func (f *forecaster) forecast(p part, target Target, dst []blr.Dist) error {
 	if p.forget.horizonByClock {
 		t.blankLate(dst)
 	}
+	t.repeatForecasts(dst)
 	return err
 }
 

@@ -19,6 +19,8 @@ type queue struct {
 	seen  float64 // rows so far, with or without a response
 
 	latest float64 // the latest time of a held row, if any is; no row that has left was later
+
+	awaited awaited
 }
 
 // A note is what is kept of a prediction until its outcome is taken. Its JSON is part of
@@ -35,6 +37,7 @@ type note struct {
 
 	Guess     forecast.Guess `json:"guess,omitzero"`
 	Foretold  float64        `json:"foretold,omitempty"`
+	Given     given          `json:"given,omitzero"` // only of a row that is awaited
 	noisiness float64
 }
 
@@ -50,10 +53,11 @@ func (n *note) belief() forecast.Belief { return forecast.Belief{Loc: n.Loc, Sca
 func heldBytes(values, keys int) int64 { return int64(400 + 8*values + 16*keys) }
 
 func (q *queue) bytes() int64 {
-	if len(q.held) == 0 {
-		return 0
+	sum := awaitedBytes * int64(q.awaited.len())
+	if len(q.held) > 0 {
+		sum += int64(len(q.held)) * heldBytes(len(q.held[0].Values), len(q.held[0].Keys))
 	}
-	return int64(len(q.held)) * heldBytes(len(q.held[0].Values), len(q.held[0].Keys))
+	return sum
 }
 
 // backlog returns the first n held rows as a part.
@@ -69,9 +73,12 @@ func (q *queue) backlog(s *settings, n int) part {
 }
 
 func (q *queue) recast(r *recasting) queue {
-	c := queue{r.rows(q.held), slices.Clone(q.notes), q.seen, q.latest}
-	for i := 0; r != nil && r.partial && i < len(c.notes); i++ { // a sub-model would have predicted otherwise
-		c.notes[i] = note{Due: c.notes[i].Due, Y: c.notes[i].Y}
+	c := queue{r.rows(q.held), slices.Clone(q.notes), q.seen, q.latest, q.awaited.clone()}
+	if r != nil && r.partial { // a sub-model would have predicted otherwise
+		for i, n := range c.notes {
+			c.notes[i] = note{Due: n.Due, Y: n.Y}
+		}
+		c.awaited = awaited{}
 	}
 	return c
 }
@@ -81,10 +88,11 @@ func (q *queue) recast(r *recasting) queue {
 type timetable struct {
 	part
 	queue    *queue
-	backlog  part   // the held rows that become known
-	notes    []note // by row of the part
-	teaching []int  // the rows of the part that have an outcome
-	known    []int  // how many outcomes are known at each row of the part, and after the last
+	backlog  part    // the held rows that become known
+	notes    []note  // by row of the part
+	paired   []*note // by row, the awaited note that it starts or ends, or nil; empty if none can be
+	teaching []int   // the rows of the part that have an outcome
+	known    []int   // how many outcomes are known at each row of the part, and after the last
 
 	dists [helpers][]blr.Dist // scratch for an adapter
 	// Room for predictions that nobody wants: of rows that become known, and of the part.
@@ -94,11 +102,11 @@ type timetable struct {
 var timetables = sync.Pool{New: func() any { return new(timetable) }}
 
 // plan makes a part's timetable. With no rows, every held outcome becomes known.
-func (q *queue) plan(p part) *timetable {
+func (q *queue) plan(p part, target Target) *timetable {
 	t := timetables.Get().(*timetable)
 	t.part, t.queue, t.teaching, t.known = p, q, t.teaching[:0], t.known[:0]
 	t.notes = slices.Grow(t.notes[:0], p.len())[:p.len()]
-	known := 0
+	known, awaits := 0, p.awaits() && target == Observation
 	for i := p.from; i < p.to; i++ {
 		now := q.seen
 		if q.seen++; p.forget.horizonByClock {
@@ -110,6 +118,12 @@ func (q *queue) plan(p part) *timetable {
 		t.known, t.notes[i-p.from] = append(t.known, known), note{Due: now + p.forget.horizon, Y: p.rows.Y[i]}
 		if p.rows.Teaches(i) {
 			t.teaching = append(t.teaching, i)
+		}
+		if awaits {
+			n := q.awaited.pair(p.rows, i)
+			if t.paired = append(t.paired, n); n != nil && p.rows.Teaches(i) {
+				n.Due, n.Y = now+p.forget.horizon, p.rows.Y[i]
+			}
 		}
 	}
 	if p.len() == 0 || p.forget.horizon == 0 {
@@ -127,9 +141,10 @@ func (q *queue) keep(t *timetable) {
 	taught := max(0, t.known[t.len()]-len(q.held))
 	q.held, q.notes = q.held[t.backlog.to:], q.notes[t.backlog.to:]
 	for _, i := range t.teaching[taught:] {
-		q.hold(t.rows.Keep(i), t.notes[i-t.from])
+		q.hold(t.rows.Keep(i), *t.noteOf(i - t.from))
 	}
-	t.part, t.queue, t.backlog = part{}, nil, part{}
+	clear(t.paired)
+	t.part, t.queue, t.backlog, t.paired = part{}, nil, part{}, t.paired[:0]
 	timetables.Put(t)
 }
 
@@ -159,9 +174,17 @@ func (t *timetable) blankLate(dst []blr.Dist) {
 // note returns that of outcome n.
 func (t *timetable) note(n int) *note {
 	if held := t.queue.notes; n >= len(held) {
-		return &t.notes[t.teaching[n-len(held)]-t.from]
+		return t.noteOf(t.teaching[n-len(held)] - t.from)
 	}
 	return &t.queue.notes[n]
+}
+
+// noteOf returns the note by which the outcome of a row of the part is judged.
+func (t *timetable) noteOf(row int) *note {
+	if len(t.paired) > 0 && t.paired[row] != nil {
+		return t.paired[row]
+	}
+	return &t.notes[row]
 }
 
 // inTurn calls predict for each row, and before that observe for each outcome that it may know.
@@ -171,8 +194,12 @@ func (t *timetable) inTurn(predict func(i int, n *note), observe func(n *note)) 
 		for ; taken < known; taken++ {
 			observe(t.note(taken))
 		}
-		if row < len(t.notes) {
-			predict(t.from+row, &t.notes[row])
+		switch i := t.from + row; {
+		case i == t.to:
+		case len(t.paired) == 0 || t.rows.Teaches(i): // it leaves an awaited note as it was
+			predict(i, &t.notes[row])
+		default:
+			predict(i, t.noteOf(row))
 		}
 	}
 }
