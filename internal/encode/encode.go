@@ -66,7 +66,8 @@ type pass struct {
 	use    Use
 	header []string
 	fields []columnar.Field
-	places map[string]int // in the batch, by the formula's name
+	places map[string]int // among the fields, by the formula's name
+	asked  int            // the field that was last asked for
 	waits  bool           // the batch has no columns for the lags, so the variables with lags are left out
 
 	categories []Category       // by variable, once computed
@@ -99,8 +100,8 @@ func (p *pass) findColumns(e *Encoder) error {
 			fields = append(fields, columnar.Field{Name: e.lags[i], Index: slices.Index(header, e.lags[i])})
 		}
 		p.Encoder, p.use, p.header, p.fields, p.places = e, p.rows.Use, header, fields, make(map[string]int, len(fields))
-		for _, field := range fields {
-			p.places[field.Name] = field.Index
+		for i, field := range fields {
+			p.places[field.Name] = i
 		}
 		p.categories, p.series = make([]Category, len(e.Variables)), make([][]terms.Series, len(e.Variables))
 	}
@@ -114,10 +115,19 @@ func (p *pass) findColumns(e *Encoder) error {
 
 // column returns one of the batch's columns, or nil if this use does not read it.
 func (p *pass) column(name string) *columnar.Column {
-	if at, ok := p.places[name]; ok {
-		return &p.batch.Columns[at]
+	// Terms mostly ask in the order of the fields, and in a batch of one row a look-up costs as much as the arithmetic.
+	for _, at := range [2]int{p.asked, p.asked + 1} {
+		if at < len(p.fields) && p.fields[at].Name == name {
+			p.asked = at
+			return &p.batch.Columns[p.fields[at].Index]
+		}
 	}
-	return nil
+	at, ok := p.places[name]
+	if !ok {
+		return nil
+	}
+	p.asked = at
+	return &p.batch.Columns[p.fields[at].Index]
 }
 
 // input is column for an expression, to which one that the batch lacks is missing in every row.
@@ -133,7 +143,7 @@ func (p *pass) leavesOut(n *terms.Expr) bool { return p.waits && n.HasLag() }
 
 // findDesign takes the encoder's design or, if it has none yet, the batch's.
 func (p *pass) findDesign() (err error) {
-	if c := p.column(p.Time); p.OwnUnits && c != nil && c.Kind == columnar.Time {
+	if p.OwnUnits && p.input(p.Time).Kind == columnar.Time {
 		return fmt.Errorf("column %q holds dates, so a length of time needs a unit, as 7d has", p.Time)
 	}
 	if p.rows.Design = p.Design; p.Design != nil {
