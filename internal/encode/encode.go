@@ -28,6 +28,7 @@ func (e *Encoder) encode(dst *Rows, b *columnar.Batch, use Use, omit []int) erro
 	dst.Release(Mark{})
 	p := dst.pass
 	p.rows, p.batch, p.scope.Rows, p.scope.Err, p.dropped, p.ownsY = dst, b, b.Len, nil, nil, false
+	p.asked = 0
 	clear(p.spellings)
 	if err := p.findColumns(e); err != nil {
 		return err
@@ -66,7 +67,7 @@ type pass struct {
 	use    Use
 	header []string
 	fields []columnar.Field
-	places map[string]int // among the fields, by the formula's name
+	places map[string]int // in the batch, by the formula's name
 	asked  int            // the field that was last asked for
 	waits  bool           // the batch has no columns for the lags, so the variables with lags are left out
 
@@ -100,8 +101,8 @@ func (p *pass) findColumns(e *Encoder) error {
 			fields = append(fields, columnar.Field{Name: e.lags[i], Index: slices.Index(header, e.lags[i])})
 		}
 		p.Encoder, p.use, p.header, p.fields, p.places = e, p.rows.Use, header, fields, make(map[string]int, len(fields))
-		for i, field := range fields {
-			p.places[field.Name] = i
+		for _, field := range fields {
+			p.places[field.Name] = field.Index
 		}
 		p.categories, p.series = make([]Category, len(e.Variables)), make([][]terms.Series, len(e.Variables))
 	}
@@ -122,12 +123,10 @@ func (p *pass) column(name string) *columnar.Column {
 			return &p.batch.Columns[p.fields[at].Index]
 		}
 	}
-	at, ok := p.places[name]
-	if !ok {
-		return nil
+	if at, ok := p.places[name]; ok {
+		return &p.batch.Columns[at]
 	}
-	p.asked = at
-	return &p.batch.Columns[p.fields[at].Index]
+	return nil
 }
 
 // input is column for an expression, to which one that the batch lacks is missing in every row.
