@@ -31,20 +31,21 @@ func (r Reading) Equal(s Reading) bool {
 		r.Encoding == s.Encoding && slices.Equal(r.NA, s.NA) && slices.Equal(r.Logical, s.Logical)
 }
 
-// Over returns r, with what it leaves open taken from older.
+// Over returns r, with what it leaves open taken from older. Its lists add to those of older.
 func (r Reading) Over(older Reading) Reading {
-	if r.NA == nil {
-		r.NA = older.NA
-	}
+	r.NA, r.Logical = union(older.NA, r.NA), union(older.Logical, r.Logical)
 	r.KeepNA = r.KeepNA || older.KeepNA
 	r.Decimal, r.DateOrder = cmp.Or(r.Decimal, older.Decimal), cmp.Or(r.DateOrder, older.DateOrder)
 	r.FirstYear, r.Encoding = cmp.Or(r.FirstYear, older.FirstYear), cmp.Or(r.Encoding, older.Encoding)
-	logical := older.Logical
-	for _, name := range r.Logical {
-		if !slices.Contains(logical, name) {
-			logical = append(slices.Clip(logical), name)
+	return r
+}
+
+// union returns list followed by what more adds to it. It changes neither.
+func union(list, more []string) []string {
+	for _, name := range more {
+		if !slices.Contains(list, name) {
+			list = append(slices.Clip(list), name)
 		}
 	}
-	r.Logical = logical
-	return r
+	return list
 }

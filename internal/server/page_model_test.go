@@ -170,7 +170,7 @@ func TestAModelsPage(t *testing.T) {
 	})
 
 	t.Run("late drift has room", func(t *testing.T) {
-		s := start(t).create(`{"formula": "y ~ x", "half_life": 500}`)
+		s := start(t).create(`{"formula": "y ~ x", "half_life": 500, "textbook": true}`)
 		s.learn(line(100, 2))
 		s.learn(line(89_900, 2))
 		for i := range 26 {

@@ -46,7 +46,7 @@ func TestColumns(t *testing.T) {
 		{values: "EU|NA|", options: read.Options{KeepNA: true}, want: `"EU" "NA" _`},
 		{values: "NA|1", options: remembering(columnar.Reading{KeepNA: true}), want: "_ 1"},
 		{values: "-999|1", options: remembering(columnar.Reading{NA: []string{"-999"}}), want: "_ 1"},
-		{values: "-999|1", options: read.Options{NA: []string{"1"}, Remembered: columnar.Reading{NA: []string{"-999"}}}, want: "-999 _"},
+		{values: "-999|1", options: read.Options{NA: []string{"1"}, Remembered: columnar.Reading{NA: []string{"-999"}}}, want: "_ _"},
 
 		{values: "R$ 9,90", want: "bad: |not a plain number"},
 		{values: "+1.2%|-3%", want: "bad: |not a plain number"},
