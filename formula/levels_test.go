@@ -190,7 +190,7 @@ func TestDamagedBlocksAreRefused(t *testing.T) {
 	check(t, taught(t, "y ~ x + (1 | g:k) + (1 | h)", formula.Options{}, purchases(35, 40, 3, 2)).Save(&file))
 	for old, damaged := range map[string]string{
 		`"unit":1`: `"unit":0`, `"counts":[40`: `"counts":[-1`, `"h1"`: `"h0"`, `g1\u0000k1`: `g1`, `"record":[0`: `"record":[99`,
-		`"crossings":["AAAA`: `"crossings":["////`, `"common":"`: `"common":"AAAA`, `"levels":["h`: `"levels":["more","h`,
+		`"crossings":[{"packed":"AAAA`: `"crossings":[{"packed":"////`, `"common":{"packed":"`: `"common":{"packed":"AAAA`, `"levels":["h`: `"levels":["more","h`,
 	} {
 		_, err := formula.Load(strings.NewReader(strings.Replace(file.String(), old, damaged, 1)))
 		wantError(t, err, "damaged")

@@ -18,6 +18,7 @@ left empty, and the others are drawn as if its column were not in the model.`,
 	}
 	var format report.Format
 	n := cmd.Flags().IntP("draws", "n", 1, "number `N` of draws for each group")
+	eachLevel := cmd.Flags().Bool("each-level", false, "also draw the own weights of every level of a bar or a large category")
 	seed := addSeedFlag(cmd)
 	model := addPriorFlags(cmd)
 	addFormatFlag(cmd, &format, report.CSV)
@@ -29,7 +30,7 @@ left empty, and the others are drawn as if its column were not in the model.`,
 		if err != nil {
 			return err
 		}
-		return report.Draws(cmd.OutOrStdout(), m, format, *n, rand.New(rand.NewPCG(seed(), 0)), func(warning string) { say(cmd, "warning: %s", warning) })
+		return report.Draws(cmd.OutOrStdout(), m, format, *n, *eachLevel, rand.New(rand.NewPCG(seed(), 0)), func(warning string) { say(cmd, "warning: %s", warning) })
 	}
 	return cmd
 }

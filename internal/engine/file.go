@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"slices"
 	"strings"
 
@@ -57,7 +58,8 @@ type groupFile struct {
 	Forecast     *forecastFile     `json:"forecast,omitempty"`
 
 	version1Group
-	settings *settings // under which it is being saved; nil for a helper
+	unpacked []iter.Seq[uint64] // what each packedMark of its own stands for
+	settings *settings          // under which it is being saved; nil for a helper
 }
 
 var errRowCount = errors.New("a summary does not fit its count of rows")

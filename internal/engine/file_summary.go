@@ -8,11 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/pool"
 )
 
 type combinationFile struct {
@@ -28,8 +30,6 @@ type sumsFile struct {
 	Count        [2]float64 `json:"count"`
 	CountSquares [2]float64 `json:"count_squares"`
 	LogWeights   [2]float64 `json:"log_weights"`
-
-	unpacked [][]float64 // what Packed stands for, while it is packedMark
 }
 
 // mostSpelt is the width up to which sums are written as decimals, for people to read.
@@ -46,7 +46,7 @@ func (s *summary) save(to *groupFile) {
 		to.Sums.High, to.Sums.Low = v.High, v.Low
 		return
 	}
-	to.Sums.Packed, to.Sums.unpacked = []byte{0}, [][]float64{v.High, v.Low}
+	to.Sums.Packed, to.unpacked = []byte{0}, []iter.Seq[uint64]{pool.Words(v.High, v.Low)}
 }
 
 // packedMark is the JSON of a Packed whose sums are still to be written.
@@ -62,7 +62,7 @@ func (file *groupFile) write(out *bufio.Writer) error {
 	for _, sums := range file.packed() {
 		before, after, _ := bytes.Cut(text, packedMark)
 		fmt.Fprintf(out, `%s"packed":"`, before)
-		sums.pack(out)
+		pack(out, sums)
 		out.WriteByte('"')
 		text = after
 	}
@@ -71,29 +71,27 @@ func (file *groupFile) write(out *bufio.Writer) error {
 }
 
 // packed lists the sums that are still to be written, in the order of their marks.
-func (file *groupFile) packed() (list []*sumsFile) {
-	if file.Sums != nil && file.Sums.unpacked != nil {
-		list = append(list, file.Sums)
-	}
+func (file *groupFile) packed() []iter.Seq[uint64] {
+	list := slices.Clip(file.unpacked)
 	for i := 0; file.Forecast != nil && i < len(file.Forecast.Helpers); i++ {
 		list = append(list, file.Forecast.Helpers[i].packed()...)
 	}
 	return list
 }
 
-func (file *sumsFile) pack(out *bufio.Writer) {
-	packed := base64.NewEncoder(base64.StdEncoding, out)
-	defer packed.Close()
-	var words []byte
-	for _, half := range file.unpacked {
-		for piece := range slices.Chunk(half, 3<<10) {
-			words = words[:0]
-			for _, x := range piece {
-				words = binary.LittleEndian.AppendUint64(words, math.Float64bits(x))
-			}
-			_, _ = packed.Write(words) // an error stays with out
+func pack(out *bufio.Writer, words iter.Seq[uint64]) {
+	const pieceBytes = 24 << 10 // a multiple of three, so that base64 pads only the last
+	var piece []byte
+	flush := func() {
+		out.Write(base64.StdEncoding.AppendEncode(out.AvailableBuffer(), piece)) // an error stays with out
+		piece = piece[:0]
+	}
+	for word := range words {
+		if piece = binary.LittleEndian.AppendUint64(piece, word); len(piece) == pieceBytes {
+			flush()
 		}
 	}
+	flush()
 }
 
 func (s *summary) load(from *groupFile, d *encode.Design) (err error) {

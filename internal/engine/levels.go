@@ -71,15 +71,15 @@ type LevelWeight struct {
 func (s *Solution) Levels() iter.Seq[LevelWeight] {
 	return func(yield func(LevelWeight) bool) {
 		var scratch pool.Scratch
-		s.eachLevel(func(w LevelWeight, row *pool.Row) bool {
+		s.eachLevel(func(w LevelWeight, row *pool.Row, _ int) bool {
 			w.Dist = s.pooling.posterior.Predict(&scratch, row, math.Inf(1))
 			return yield(w)
 		})
 	}
 }
 
-// eachLevel calls visit with each of Levels, without its Dist, and the row whose mean it is.
-func (s *Solution) eachLevel(visit func(LevelWeight, *pool.Row) bool) {
+// eachLevel calls visit with each of Levels, without its Dist, the row whose mean it is, and its grouping.
+func (s *Solution) eachLevel(visit func(LevelWeight, *pool.Row, int) bool) {
 	p, d := s.pooling, s.layout.design
 	for i, g := range d.Groupings {
 		if p == nil || !g.Bars && i != p.Blocked {
@@ -102,7 +102,7 @@ func (s *Solution) eachLevel(visit func(LevelWeight, *pool.Row) bool) {
 					row.Fixed[j] = 1
 				}
 				row.Own[i].Hi[k] = 1
-				if !visit(LevelWeight{Group: g.Label, Level: g.Spell(key), Term: name, Rows: sums.Rows(i, row.Levels[i])}, row) {
+				if !visit(LevelWeight{Group: g.Label, Level: g.Spell(key), Term: name, Rows: sums.Rows(i, row.Levels[i])}, row, i) {
 					return
 				}
 			}
@@ -124,6 +124,32 @@ func (s *Solution) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
 	}
 	return dst, err
 }
+
+// LevelSampler returns the names of the Levels, and what draws them given a Sample of the weights.
+func (s *Solution) LevelSampler() (names []string, draw func(weights []float64, rng *rand.Rand) []float64) {
+	type source struct{ common, grouping, column int }
+	var sources []source
+	s.eachLevel(func(w LevelWeight, row *pool.Row, g int) bool {
+		own := row.Own[g].Hi
+		names, sources = append(names, LevelName(w.Term, w.Group, w.Level)), append(sources, source{slices.Index(row.Fixed, 1), g, int(row.Levels[g])*len(own) + slices.Index(own, 1)})
+		return true
+	})
+	return names, func(weights []float64, rng *rand.Rand) (own []float64) {
+		if s.pooling == nil {
+			return nil
+		}
+		drawn := s.pooling.posterior.DrawLevels(weights, rng)
+		for i, from := range sources {
+			if own = append(own, drawn[from.grouping][from.column]); from.common >= 0 {
+				own[i] += weights[from.common]
+			}
+		}
+		return own
+	}
+}
+
+// LevelName names a level's own weight where there is room for only one name.
+func LevelName(term, group, level string) string { return term + " | " + group + "[" + level + "]" }
 
 // levelNotes say which weights a summary leaves out.
 func (s *Solution) levelNotes() []string {

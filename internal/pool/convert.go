@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/blr-go/blr"
@@ -70,8 +71,11 @@ func (s *Summary) matrix(p Places, n int) (m ldl.Matrix) {
 		}
 	}
 	for _, x := range s.crossings {
-		for i := 0; p.Own[x.a] != nil && p.Own[x.b] != nil && i < len(x.products); i++ {
-			add(p.Own[x.a][x.products[i].a], p.Own[x.b][x.products[i].b], dd.From(x.products[i].value))
+		if p.Own[x.a] == nil || p.Own[x.b] == nil {
+			continue
+		}
+		for term := range x.all {
+			add(p.Own[x.a][term.a], p.Own[x.b][term.b], dd.From(term.value))
 		}
 	}
 	return m
@@ -159,21 +163,18 @@ func (s *Summary) Select(common []int, choices []Choice) *Summary {
 	for i := range out.crossings {
 		x := &out.crossings[i]
 		a, b := choices[x.a], choices[x.b]
-		add := func(p product) {
-			wa, wb := int32(s.Categories[a.Category].Width), int32(s.Categories[b.Category].Width)
+		wa, wb := int32(s.Categories[a.Category].Width), int32(s.Categories[b.Category].Width)
+		for p := range s.between(a.Category, b.Category) {
 			if k, l := slices.Index(a.Columns, int(p.a%wa)), slices.Index(b.Columns, int(p.b%wb)); k >= 0 && l >= 0 {
 				x.add(p.a/wa*int32(len(a.Columns))+int32(k), p.b/wb*int32(len(b.Columns))+int32(l), dd.From(p.value))
 			}
-		}
-		for p := range s.between(a.Category, b.Category) {
-			add(p)
 		}
 	}
 	return out
 }
 
 // between yields the products of the columns of category a with those of b, which may be a itself.
-func (s *Summary) between(a, b int) func(yield func(product) bool) {
+func (s *Summary) between(a, b int) iter.Seq[product] {
 	return func(yield func(product) bool) {
 		c := &s.Categories[a]
 		for column := int32(0); a == b && int(column) < c.Columns(); column++ {
@@ -186,8 +187,10 @@ func (s *Summary) between(a, b int) func(yield func(product) bool) {
 			}
 		}
 		for _, x := range s.crossings {
-			for i := 0; x.a == min(a, b) && x.b == max(a, b) && i < len(x.products); i++ {
-				p := x.products[i]
+			if x.a != min(a, b) || x.b != max(a, b) {
+				continue
+			}
+			for p := range x.all {
 				if a > b {
 					p.a, p.b = p.b, p.a
 				}

@@ -10,9 +10,10 @@ import (
 // A crossing holds the products of the columns of two categories, where they are not zero.
 // It is a list of terms to be added: a row only appends, and a double-double is two terms.
 type crossing struct {
-	a, b     int // the categories
-	products []product
-	due      int // how many there may be before each pair is summed again
+	a, b  int         // the categories
+	pages [][]product // all but the last are full, and so never change and may be shared
+	len   int
+	due   int // the length past which each pair is summed again
 }
 
 // A product is a term of the sum for two columns. Column k of a level is level·width + k.
@@ -23,26 +24,46 @@ type product struct {
 
 const productBytes = 16
 
+const pageProducts = 1 << 12
+
 func (x *crossing) add(a, b int32, v dd.Float) {
-	if len(x.products) == cap(x.products) { // append would copy a long list five times over
-		x.products = slices.Grow(x.products, len(x.products)+2)
+	for _, part := range [...]float64{v.Hi, v.Lo} {
+		if part == 0 {
+			continue
+		}
+		if x.len%pageProducts == 0 { // the first page grows by itself, for the sake of small summaries
+			x.pages = append(x.pages, make([]product, 0, min(x.len, pageProducts)))
+		}
+		page := &x.pages[len(x.pages)-1]
+		*page, x.len = append(*page, product{a, b, part}), x.len+1
 	}
-	if v.Hi != 0 {
-		x.products = append(x.products, product{a, b, v.Hi})
+}
+
+func (x *crossing) all(yield func(product) bool) {
+	for _, page := range x.pages {
+		for _, p := range page {
+			if !yield(p) {
+				return
+			}
+		}
 	}
-	if v.Lo != 0 {
-		x.products = append(x.products, product{a, b, v.Lo})
+}
+
+func (x crossing) clone() crossing {
+	if x.pages = slices.Clone(x.pages); x.len > 0 {
+		x.pages[len(x.pages)-1] = slices.Clone(x.pages[len(x.pages)-1])
 	}
+	return x
 }
 
 // compactIfDue sums each pair's terms once the list has doubled, or grown fourfold if that last saved little.
 func (x *crossing) compactIfDue(s *Summary) {
 	as, bs := s.Categories[x.a].Columns(), s.Categories[x.b].Columns()
-	if len(x.products) < x.due+as+bs+64 {
+	if x.len < x.due+as+bs+64 {
 		return
 	}
-	sorted, starts := sortBy(slices.Values(x.products), as, func(p product) int32 { return p.a })
-	x.products = x.products[:0]
+	sorted, starts := sortBy(x.all, as, func(p product) int32 { return p.a })
+	x.pages, x.len = nil, 0
 	sums, met := make([]dd.Float, bs), []int32(nil)
 	for a := range as {
 		met = met[:0]
@@ -57,7 +78,7 @@ func (x *crossing) compactIfDue(s *Summary) {
 			sums[b] = dd.Float{}
 		}
 	}
-	if x.due = 2 * len(x.products); x.due > len(sorted) {
+	if x.due = 2 * x.len; x.due > len(sorted) {
 		x.due *= 2
 	}
 }

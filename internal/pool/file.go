@@ -3,73 +3,105 @@ package pool
 import (
 	"encoding/binary"
 	"errors"
+	"iter"
 	"math"
 	"slices"
 
+	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/intern"
 	"github.com/blr-go/blr/internal/ldl"
-	"github.com/cespare/xxhash/v2"
 )
 
-// A File is a summary as the model file has it. Numbers are packed little-endian.
+// A File is a summary as the model file has it.
 type File struct {
 	Unit       float64        `json:"unit"`
 	Counts     [3]float64     `json:"counts"`
-	Common     []byte         `json:"common"` // the triangle's high halves, and then its low ones
+	Common     Packed         `json:"common"` // the triangle's high halves, and then its low ones
 	Categories []CategoryFile `json:"categories"`
-	Crossings  [][]byte       `json:"crossings"` // two int32 and a float64 for each product
+	Crossings  []Packed       `json:"crossings"` // two int32 and a float64 for each product
 }
 
 // A CategoryFile has the levels' records by column. Many columns are equal, as Z's are also in X.
 type CategoryFile struct {
 	Levels  []string `json:"levels"`
-	Columns [][]byte `json:"columns"` // the distinct ones
+	Columns []Packed `json:"columns"` // the distinct ones
 	Record  []int    `json:"record"`  // which of them each number of a record is in; -1 for zeros
 }
 
-func appendFloats(dst []byte, xs ...float64) []byte {
-	for _, x := range xs {
-		dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(x))
-	}
-	return dst
+// Packed is little-endian words.
+type Packed struct {
+	Bytes []byte `json:"packed"`
 }
 
 func floatAt(packed []byte, i int) float64 {
 	return math.Float64frombits(binary.LittleEndian.Uint64(packed[8*i:]))
 }
 
-// Save returns the summary's file, exact to the bit.
-func (s *Summary) Save() *File {
-	f := &File{Unit: s.unit, Counts: [3]float64{s.count, s.squares, s.logWeights}, Crossings: [][]byte{}}
-	f.Common = appendFloats(appendFloats(nil, s.common.Packed.Hi...), s.common.Packed.Lo...)
+// Save returns the summary's file, exact to the bit. So that the sums need not be held twice, each
+// Packed is left with one zero byte, and its words are returned in the order of the file's JSON.
+func (s *Summary) Save() (f *File, words []iter.Seq[uint64]) {
+	later := func(content iter.Seq[uint64]) Packed {
+		words = append(words, content)
+		return Packed{[]byte{0}}
+	}
+	f = &File{Unit: s.unit, Counts: [3]float64{s.count, s.squares, s.logWeights}, Crossings: []Packed{}}
+	f.Common = later(Words(s.common.Packed.Hi, s.common.Packed.Lo))
 	for i := range s.Categories {
-		c, seen := &s.Categories[i], map[uint64]int{}
-		saved, column := CategoryFile{Levels: c.Texts}, make([]byte, 0, 8*len(c.Texts))
-		for k := range c.stride() {
-			column = column[:0]
-			for level := range int32(len(c.Texts)) {
-				column = appendFloats(column, c.record(level)[k])
+		c := &s.Categories[i]
+		saved, originals := CategoryFile{Levels: c.Texts, Record: make([]int, c.stride())}, c.originals()
+		for k, original := range originals {
+			switch original {
+			case -1:
+				saved.Record[k] = -1
+			case k:
+				saved.Record[k], saved.Columns = len(saved.Columns), append(saved.Columns, later(func(yield func(uint64) bool) {
+					for level := int32(0); int(level) < len(c.Texts) && yield(math.Float64bits(c.record(level)[k])); level++ {
+					}
+				}))
+			default:
+				saved.Record[k] = saved.Record[original]
 			}
-			hash := xxhash.Sum64(column)
-			at, ok := seen[hash]
-			if !slices.ContainsFunc(column, func(b byte) bool { return b != 0 }) {
-				at = -1
-			} else if !ok || !slices.Equal(saved.Columns[at], column) {
-				at, saved.Columns = len(saved.Columns), append(saved.Columns, slices.Clone(column))
-				seen[hash] = at
-			}
-			saved.Record = append(saved.Record, at)
 		}
 		f.Categories = append(f.Categories, saved)
 	}
 	for _, x := range s.crossings {
-		packed := make([]byte, 0, productBytes*len(x.products))
-		for _, p := range x.products {
-			packed = appendFloats(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(packed, uint32(p.a)), uint32(p.b)), p.value)
-		}
-		f.Crossings = append(f.Crossings, packed)
+		f.Crossings = append(f.Crossings, later(func(yield func(uint64) bool) {
+			x.all(func(p product) bool { return yield(uint64(p.a)|uint64(p.b)<<32) && yield(math.Float64bits(p.value)) })
+		}))
 	}
-	return f
+	return f, words
+}
+
+// Words yields the bits of some lists of numbers.
+func Words(lists ...[]float64) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for _, list := range lists {
+			for _, x := range list {
+				if !yield(math.Float64bits(x)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// originals returns, for each number of a record, the first that equals it in every level, or -1 if it is always zero.
+func (c *Category) originals() []int {
+	originals := slices.Repeat([]int{-1}, c.stride())
+	for level := range int32(len(c.Texts)) {
+		record := c.record(level)
+		for k, original := range originals {
+			if original < 0 && record[k] == 0 || original >= 0 && record[k] == record[original] {
+				continue
+			}
+			for j := k; j < len(record); j++ { // it parts from its original, with those that still equal it
+				if originals[j] == original && record[j] == record[k] {
+					originals[j] = k
+				}
+			}
+		}
+	}
+	return originals
 }
 
 var (
@@ -80,12 +112,12 @@ var (
 // Load fills a summary of no rows from a file.
 func (s *Summary) Load(f *File) error {
 	n := ldl.PackedSize(s.common.N)
-	if len(f.Common) != 16*n || len(f.Categories) != len(s.Categories) || len(f.Crossings) != len(s.crossings) {
+	if len(f.Common.Bytes) != 16*n || len(f.Categories) != len(s.Categories) || len(f.Crossings) != len(s.crossings) {
 		return errUnfit
 	}
 	s.unit, s.count, s.squares, s.logWeights = f.Unit, f.Counts[0], f.Counts[1], f.Counts[2]
 	for i := range n {
-		s.common.Packed.Hi[i], s.common.Packed.Lo[i] = floatAt(f.Common, i), floatAt(f.Common, n+i)
+		s.common.Packed.Hi[i], s.common.Packed.Lo[i] = floatAt(f.Common.Bytes, i), floatAt(f.Common.Bytes, n+i)
 	}
 	if _, err := newStats(&s.common, s.Count(), s.typicalDiscount(), s.logWeights); err != nil || !(leastUnit <= s.unit && s.unit <= 1) {
 		return errImpossible
@@ -97,8 +129,7 @@ func (s *Summary) Load(f *File) error {
 	}
 	for i, packed := range f.Crossings {
 		x := &s.crossings[i]
-		x.products = make([]product, 0, len(packed)/productBytes)
-		for word := range slices.Chunk(packed, productBytes) {
+		for word := range slices.Chunk(packed.Bytes, productBytes) {
 			if len(word) < productBytes {
 				return errUnfit
 			}
@@ -106,15 +137,17 @@ func (s *Summary) Load(f *File) error {
 			if int64(a) >= int64(s.Categories[x.a].Columns()) || int64(b) >= int64(s.Categories[x.b].Columns()) || value-value != 0 {
 				return errImpossible
 			}
-			x.products = append(x.products, product{int32(a), int32(b), value})
+			x.add(int32(a), int32(b), dd.From(value))
 		}
-		x.due = 2 * len(x.products)
+		x.due = 2 * x.len
 	}
 	return nil
 }
 
 func (c *Category) load(f CategoryFile) error {
-	if len(f.Record) != c.stride() || slices.ContainsFunc(f.Record, func(at int) bool { return at >= len(f.Columns) || at >= 0 && len(f.Columns[at]) != 8*len(f.Levels) }) {
+	if len(f.Record) != c.stride() || slices.ContainsFunc(f.Record, func(at int) bool {
+		return at >= len(f.Columns) || at >= 0 && len(f.Columns[at].Bytes) != 8*len(f.Levels)
+	}) {
 		return errUnfit
 	}
 	codes := make([]int32, len(f.Levels))
@@ -126,7 +159,7 @@ func (c *Category) load(f CategoryFile) error {
 		record := c.record(int32(level))
 		for k, at := range f.Record {
 			if at >= 0 {
-				record[k] = floatAt(f.Columns[at], level)
+				record[k] = floatAt(f.Columns[at].Bytes, level)
 			}
 			if x := record[k]; x-x != 0 || x < 0 && k < 3 {
 				return errImpossible

@@ -36,6 +36,7 @@ func TestNoAnswerDependsOnWhichCategoryIsBlocked(t *testing.T) {
 				t.Fatal(err)
 			}
 			slope, d := post.Coef(1), post.Predict(new(Scratch), row, 1)
+			wantDraws(t, post, row)
 			answers[blocked] = []float64{slope.Loc, slope.Scale, slope.DF, d.Loc, d.Scale, d.DF, post.Spread(0, 0, 1), post.Spread(2, 0, 0), post.Fixed.NoiseSD()}
 		}
 		for i, a := range answers[0] {
@@ -43,5 +44,23 @@ func TestNoAnswerDependsOnWhichCategoryIsBlocked(t *testing.T) {
 				t.Errorf("fading by %v, answer %d is %v or %v", fade, i, a, b)
 			}
 		}
+	}
+}
+
+// wantDraws checks that a row's mean has, among joint draws, the centre and about the spread that Predict gives it.
+func wantDraws(t *testing.T, post *Posterior, row *Row) {
+	const draws = 4000
+	rng, want := rand.New(rand.NewPCG(3, 4)), post.Predict(new(Scratch), row, math.Inf(1))
+	var mean, squares float64
+	for range draws {
+		fixed, _ := post.Fixed.Sample(nil, rng)
+		z := dot(fixed, row.Fixed) - want.Loc
+		for c, weights := range post.DrawLevels(fixed, rng) {
+			z += dot(weights[2*row.Levels[c]:], row.Own[c].Hi)
+		}
+		mean, squares = mean+z/want.Scale/draws, squares+z*z/want.Scale/want.Scale/draws
+	}
+	if math.Abs(mean) > 0.06 || squares < 0.85 || squares > 1.08 {
+		t.Errorf("in standard errors, the draws have the mean %v and the variance %v", mean, squares)
 	}
 }

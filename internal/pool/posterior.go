@@ -2,6 +2,7 @@ package pool
 
 import (
 	"math"
+	"sync"
 
 	"github.com/blr-go/blr"
 )
@@ -16,6 +17,9 @@ type Posterior struct {
 	// Stats summarises the fixed columns with the levels integrated out, and Fixed is its posterior.
 	Stats *blr.Stats
 	Fixed *blr.Posterior
+
+	factored sync.Once
+	root     square // of the second tier's covariance, for drawing
 }
 
 // Solve returns the posterior. Unless spreads is nil, it is what Learn gives for the same summary and plan.
@@ -34,7 +38,7 @@ func Solve(s *Summary, plan Plan, spreads *Spreads) (_ *Posterior, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Posterior{b, s, spreads, b.variants[0].stats, b.variants[0].fixed.(*blr.Posterior)}, nil
+	return &Posterior{belief: b, Summary: s, Spreads: spreads, Stats: b.variants[0].stats, Fixed: b.variants[0].fixed.(*blr.Posterior)}, nil
 }
 
 // Coef is Fixed.Coef, with degrees of freedom that allow for the spreads having been learned.

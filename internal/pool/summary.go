@@ -86,7 +86,7 @@ func (s *Summary) Clone() *Summary {
 		}
 	}
 	for i := range c.crossings {
-		c.crossings[i].products = slices.Clone(c.crossings[i].products)
+		c.crossings[i] = c.crossings[i].clone()
 	}
 	return &c
 }
@@ -119,7 +119,7 @@ func (s *Summary) Bytes() int64 {
 		bytes += Bytes(s.common.N-1, s.Categories[i].Width, len(s.Categories[i].Texts), 0) + s.Categories[i].text
 	}
 	for _, x := range s.crossings {
-		bytes += productBytes * int64(len(x.products))
+		bytes += productBytes * int64(x.len)
 	}
 	return bytes
 }
@@ -286,7 +286,7 @@ func (s *Summary) Merge(o *Summary) {
 	}
 	for i := range s.crossings {
 		x := &s.crossings[i]
-		for _, p := range o.crossings[i].products {
+		for p := range o.crossings[i].all {
 			if a, b := moved[x.a][p.a], moved[x.b][p.b]; a >= 0 && b >= 0 {
 				x.add(a, b, dd.Product(ratio, p.value))
 			}

@@ -63,16 +63,15 @@ func (b *belief) pass(w *passage, s *Summary, t *tiers, r *Row) {
 	w.variance = max(w.variance, 0)
 }
 
-// passBlock takes out gain·Zᵀ[X y], where gain = (ZᵀZ + Σ⁻¹)⁻¹z = Λ(ΛᵀZᵀZΛ + I)⁻¹Λᵀz.
-func (b *belief) passBlock(w *passage, s *Summary, t *tiers, r *Row) {
-	c, q, level, root := &s.Categories[b.Blocked], t.root.n, r.Levels[b.Blocked], t.root
+// loadBlock sets half for a level, which may be -1. It returns the level's Λ and its record.
+func (b *belief) loadBlock(w *passage, s *Summary, t *tiers, level int32, name string) (root square, record []float64) {
+	c, q, root := &s.Categories[b.Blocked], t.root.n, t.root
 	for k := range b.flat {
-		if b.lacks(r.Names[b.Blocked], k) {
+		if b.lacks(name, k) {
 			root = root.clone()
 			root.row(b.order[k])[k] = 0
 		}
 	}
-	var record []float64
 	if w.half = zeros(w.half, q*q); level >= 0 {
 		record = c.record(level)
 	}
@@ -84,6 +83,13 @@ func (b *belief) passBlock(w *passage, s *Summary, t *tiers, r *Row) {
 			}
 		}
 	}
+	return root, record
+}
+
+// passBlock takes out gain·Zᵀ[X y], where gain = (ZᵀZ + Σ⁻¹)⁻¹z = Λ(ΛᵀZᵀZΛ + I)⁻¹Λᵀz.
+func (b *belief) passBlock(w *passage, s *Summary, t *tiers, r *Row) {
+	c, q, level := &s.Categories[b.Blocked], t.root.n, r.Levels[b.Blocked]
+	root, record := b.loadBlock(w, s, t, level, r.Names[b.Blocked])
 	if w.gain = zeros(w.gain, q); b.flat == 0 {
 		w.gainOfPooled(root, &r.Own[b.Blocked], s.unit)
 	} else {
@@ -142,23 +148,31 @@ func (w *passage) gainOfPooled(root square, z *kernel.Vector, unit float64) {
 	}
 }
 
-// gainOfFlat is gainOfPooled for a block whose first columns are flat. They get no I, and may be aliased.
-func (w *passage) gainOfFlat(root square, z *kernel.Vector, unit float64, flat int) {
+// factorBlock factors ΛᵀZᵀZΛ + I for the block that is loaded. Its first columns are flat: they get no I, and may be aliased.
+func (w *passage) factorBlock(root square, unit float64, flat int) {
 	q, f := root.n, &w.block
 	f.reset(q)
+	for k := flat; k < q; k++ {
+		f.upper[k*q+k].Hi = 1
+	}
+	for i := range q {
+		for k, v := range root.row(i) {
+			addScaled(f.upper[k*q+k:], dd.Product(v, unit), w.half[i*q+k:(i+1)*q])
+		}
+	}
+	f.eliminate()
+}
+
+// gainOfFlat is gainOfPooled for a block with flat columns.
+func (w *passage) gainOfFlat(root square, z *kernel.Vector, unit float64, flat int) {
+	q, f := root.n, &w.block
+	w.factorBlock(root, unit, flat)
 	w.z = zeros(w.z, q)
 	for i := range q {
 		for k, v := range root.row(i) {
-			if v != 0 {
-				w.z[k] = w.z[k].AddProduct(z.At(i), dd.From(v))
-				addScaled(f.upper[k*q+k:], dd.Product(v, unit), w.half[i*q+k:(i+1)*q])
-			}
+			w.z[k] = w.z[k].AddProduct(z.At(i), dd.From(v))
 		}
 	}
-	for k := flat; k < q; k++ {
-		f.upper[k*q+k] = f.upper[k*q+k].Add(dd.From(1))
-	}
-	f.eliminate()
 	f.orthogonalise(w.z, 1)
 	leverage := 0.0
 	for k, residual := range w.z {

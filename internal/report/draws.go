@@ -14,17 +14,21 @@ import (
 // Draws writes n joint draws of the weights of each of a model's groups. A
 // weight that is aliased, or that a group lacks, is left empty. A whole
 // group that cannot be drawn from is left out with a warning; without groups
-// that is an error.
-func Draws(w io.Writer, m *formula.Model, format Format, n int, rng *rand.Rand, warn func(string)) error {
+// that is an error. With eachLevel, the own weights of every level follow.
+func Draws(w io.Writer, m *formula.Model, format Format, n int, eachLevel bool, rng *rand.Rand, warn func(string)) error {
 	fit, by := m.Fit(), m.Options().By
 	groups := fit.Groups()
 	solutions, names, place := make([]*engine.Solution, len(groups)), slices.Clone(by), map[string]int{}
+	own, drawLevels := make([][]string, len(groups)), make([]func([]float64, *rand.Rand) []float64, len(groups))
 	for i, group := range groups {
 		var err error
 		if solutions[i], err = (*engine.Model)(fit).Solve(group...); err != nil {
 			return err
 		}
-		for _, name := range solutions[i].Names {
+		if eachLevel {
+			own[i], drawLevels[i] = solutions[i].LevelSampler()
+		}
+		for _, name := range slices.Concat(solutions[i].Names, own[i]) {
 			if _, ok := place[name]; !ok {
 				place[name], names = len(names), append(names, name)
 			}
@@ -40,6 +44,11 @@ func Draws(w io.Writer, m *formula.Model, format Format, n int, rng *rand.Rand, 
 			} else if err != nil {
 				warn(fmt.Sprintf("%s: %v", groupName(by, groups[i]), err))
 				break
+			}
+			if eachLevel {
+				for j, weight := range drawLevels[i](draw, rng) {
+					cells[place[own[i][j]]] = weight
+				}
 			}
 			for _, alias := range aliased {
 				draw[alias.Column] = math.NaN()

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 )
 
 // asCoefficients returns a summary's spreads and levels as further rows of its one table.
@@ -16,7 +17,7 @@ func asCoefficients(s *formula.Summary) (rows []formula.Coefficient) {
 		rows = append(rows, formula.Coefficient{Term: fmt.Sprintf("%s | %s", name, spread.Group), Estimate: value, StdError: nan, Lower: nan, Upper: nan, PPositive: nan})
 	}
 	for _, w := range s.Levels {
-		rows = append(rows, formula.Coefficient{Term: fmt.Sprintf("%s | %s[%s]", w.Term, w.Group, w.Level), Estimate: w.Estimate, StdError: w.StdError, Lower: w.Lower, Upper: w.Upper, PPositive: w.PPositive})
+		rows = append(rows, formula.Coefficient{Term: engine.LevelName(w.Term, w.Group, w.Level), Estimate: w.Estimate, StdError: w.StdError, Lower: w.Lower, Upper: w.Upper, PPositive: w.PPositive})
 	}
 	return rows
 }

@@ -250,7 +250,7 @@ func sample(w http.ResponseWriter, r *http.Request, m *model) error {
 	}
 	// As JSON Lines have no room for a warning, a group that cannot be drawn from is only left out.
 	return stream(w, mediaType, func(w io.Writer) error {
-		return report.Draws(w, (*formula.Model)(part), format, int(n), rand.New(rand.NewPCG(uint64(seed), 0)), func(string) {})
+		return report.Draws(w, (*formula.Model)(part), format, int(n), false, rand.New(rand.NewPCG(uint64(seed), 0)), func(string) {})
 	})
 }
 
