@@ -30,6 +30,8 @@ func main() {
 	t.Add("stream-short", "`stream`, CSV to CSV, 4 decimals", stream(shortCSV))
 	t.Add("stream-full", "`stream`, CSV to CSV, 17 digits", stream(fullCSV))
 	t.Add("stream-null", "`stream`, CSV to the null device, 4 decimals", streamToNull)
+	t.Add("record", "`stream`, keeping a record", record)
+	t.Add("adapt", "`stream --adapt`", adapt)
 	t.Add("category", "`fit` with a category of 1,000 levels, 2 million rows", category)
 	t.Add("by", "`fit --by` with 1,000 groups, 2 million rows", groups)
 	t.Main()
@@ -68,6 +70,20 @@ func streamToNull(b *race.Bench) race.Result {
 	r := b.Race(job.Discarding(), race.Fit("y ~ .", file).Named("`fit`"))
 	race.Agree(b.Ask("last_prediction", b.Run(job)), b.Ask("foresee_last", file))
 	return r
+}
+
+func record(b *race.Bench) race.Result {
+	file := b.File(shortCSV)
+	return b.Race(race.Blr("stream", "y ~ .", file).Discarding(), textbook(file))
+}
+
+func adapt(b *race.Bench) race.Result {
+	file := b.File(shortCSV)
+	return b.Race(race.Blr("stream", "y ~ .", file, "--adapt").Discarding(), textbook(file))
+}
+
+func textbook(file string) race.Job {
+	return race.Blr("stream", "y ~ .", file, "--textbook").Discarding().Named("`--textbook`")
 }
 
 func category(b *race.Bench) race.Result {
