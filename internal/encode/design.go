@@ -77,7 +77,7 @@ func (d *Design) CheckCentring() error {
 				return !slices.ContainsFunc(term, lacks) && !slices.ContainsFunc(other, adds)
 			}
 			if v := d.Variables[place]; v.Centred && !slices.ContainsFunc(d.Terms, holdsRest) {
-				return fmt.Errorf("R would centre the powers in %s, which here changes the model, and blr reads each row once; write %s, raw = TRUE) for plain powers, or add what the powers multiply (the intercept, if nothing) as a term", d.Label(t), strings.TrimSuffix(v.Label, ")"))
+				return fmt.Errorf("R would centre the powers in %s, which here changes the model, and blr reads each row once; write %s, raw = TRUE) for plain powers, or add what the powers multiply (the intercept, if nothing) as a term", d.Label(t), strings.TrimSuffix(v.Label, ")")) //nolint:staticcheck // it starts with a name
 			}
 		}
 	}

@@ -105,8 +105,8 @@ func (p *pooling) chooseReferences(l *layout) {
 				l.reference[variable] = level
 				break
 			}
-			_, any := l.reference[variable]
-			if rank := d.Variables[variable].RankOf(level); sums.Rows(p.Blocked, int32(at)) > forgotten && (!any || rank.Compare(first) < 0) {
+			_, found := l.reference[variable]
+			if rank := d.Variables[variable].RankOf(level); sums.Rows(p.Blocked, int32(at)) > forgotten && (!found || rank.Compare(first) < 0) {
 				l.reference[variable], first = level, rank
 			}
 		}

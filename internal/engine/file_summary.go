@@ -63,11 +63,11 @@ func (file *groupFile) write(out *bufio.Writer) error {
 		before, after, _ := bytes.Cut(text, packedMark)
 		fmt.Fprintf(out, `%s"packed":"`, before)
 		pack(out, sums)
-		out.WriteByte('"')
+		fmt.Fprint(out, `"`)
 		text = after
 	}
-	out.Write(text)
-	return out.WriteByte('\n') // out keeps its first error
+	_, err = out.Write(append(text, '\n')) // out keeps its first error
+	return err
 }
 
 // packed lists the sums that are still to be written, in the order of their marks.

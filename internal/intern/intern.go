@@ -65,7 +65,7 @@ const together = 32 // about as many loads as a core keeps under way
 // warm brings the slots of some keys into the cache. Its result means nothing.
 //
 //go:noinline
-func (t *Table) warm(keys []key) (sum int32) {
+func (t *Table) warm(keys []key) (sum int32) { //nolint:unparam // the result keeps the loads from being optimized away
 	const cached = 1 << 13 // slots that stay in the second-level cache
 	for i := 0; i < len(keys) && len(t.slots) > cached; i++ {
 		sum += t.slots[keys[i].hash()&uint64(len(t.slots)-1)].next

@@ -66,10 +66,10 @@ func dot(a, x []float64) float64 {
 }
 
 func dots(sums *[Tile * Tile]float64, a, x []float64, aStride, xStride, n int) {
-	switch {
-	case active == Portable:
+	switch active {
+	case Portable:
 		dotsGo(sums, a, x, aStride, xStride, n)
-	case active == AVX512:
+	case AVX512:
 		dotsAVX512(&sums[0], data(a), data(x), aStride, xStride, n)
 	default:
 		dotsAVX2(&sums[0], data(a), data(x), aStride, xStride, n)
