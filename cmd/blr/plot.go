@@ -17,15 +17,16 @@ func plotCommand() *cobra.Command {
   posterior    the density of two weights, beside lines drawn from it
   predictive   the mean, with bands for the mean and for a new observation
   weights      every weight's interval
+  levels       each level's own weight in a bar, pulled towards the population
   trace        each weight and its interval against the row number
   forecast     outcomes against the bands that predicted them
   calibration  how often those bands covered, at every level
 
 With an OUT that ends in .gif, updates, posterior and predictive are animated.
 
-A saved MODEL is drawn as it stands; posterior, predictive and weights then need
-no FILE. It goes on to learn FILE's rows in updates, trace and a GIF, and with
---at or --learn. The model's own file is never changed.`,
+A saved MODEL is drawn as it stands; posterior, predictive, weights and levels
+then need no FILE. It goes on to learn FILE's rows in updates, trace and a GIF,
+and with --at or --learn. The model's own file is never changed.`,
 		Example: `  blr plot predictive 'price ~ area + district' flats.csv -o price.svg
   blr plot posterior 'y ~ x' points.csv --prior 'normal(0,1)' --noise-sd 0.2 -o learning.gif
   blr plot weights wine.blr -o weights.pdf

@@ -114,12 +114,12 @@ func (f *figureFlags) options(kind figure.Kind, path string) (o figure.Options, 
 	for _, rule := range []struct{ flags, kinds string }{
 		{"at draws frames every fps", "updates, posterior, predictive"},
 		{"w0lim w1lim", "updates, posterior"},
-		{"show", "updates, posterior, weights, trace"},
+		{"show", "updates, posterior, weights, levels, trace"},
 		{"hold", "data, updates, posterior, predictive"},
 		{"x", "data, updates, posterior, predictive, forecast"},
 		{"truth", "data, updates, posterior, predictive, weights, trace"},
-		{"level", "predictive, weights, trace, forecast, calibration"},
-		{"xlim", "data, updates, posterior, predictive, weights, trace, forecast"},
+		{"level", "predictive, weights, levels, trace, forecast, calibration"},
+		{"xlim", "data, updates, posterior, predictive, weights, levels, trace, forecast"},
 		{"ylim", "data, updates, posterior, predictive, trace, forecast"},
 	} {
 		for flag := range strings.FieldsSeq(rule.flags) {

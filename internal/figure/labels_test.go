@@ -74,7 +74,7 @@ func TestEveryKindDrawsEveryModel(t *testing.T) {
 		{"I(y*1e-12) ~ I(x*1e9 + 1.7e12)", formula.Options{}},
 		{"I(0*y + 3) ~ x", formula.Options{}},
 	} {
-		for _, kind := range Kinds {
+		for _, kind := range plainKinds {
 			t.Run(string(kind)+" "+c.text, func(t *testing.T) {
 				t.Parallel()
 				for _, rows := range []int{1, 3, b.Len} {
@@ -94,7 +94,7 @@ func TestRealTablesNeedNoTuning(t *testing.T) {
 		"tips.csv":            "tip ~ total_bill",
 		"r_airquality.csv":    "log(Ozone) ~ poly(Temp, 3) + Wind",
 	} {
-		for _, kind := range Kinds {
+		for _, kind := range plainKinds {
 			t.Run(file+" "+string(kind), func(t *testing.T) {
 				t.Parallel()
 				p := plotOf(t, kind, text, formula.Options{}, Options{})
@@ -110,7 +110,7 @@ func TestRealTablesNeedNoTuning(t *testing.T) {
 func TestLongNamesAndOddSizesStayLegible(t *testing.T) {
 	b, long := mixed(50), strings.Repeat("Größe σ ", 40)+"end"
 	b.Columns[0].Name, b.Columns[5].Levels[0] = long, long
-	for _, kind := range Kinds {
+	for _, kind := range plainKinds {
 		for _, size := range [][2]int{{}, {700, 700}, {1920, 1080}, {3000, 700}} {
 			t.Run(fmt.Sprint(kind, size), func(t *testing.T) {
 				legible(t, plotOf(t, kind, "y ~ `"+long+"` + kind", known, Options{Size: image.Pt(size[0], size[1])}, b))

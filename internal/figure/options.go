@@ -25,22 +25,23 @@ const (
 	Posterior   Kind = "posterior"   // the density of two weights beside sampled lines
 	Predictive  Kind = "predictive"  // the mean and its bands along one predictor
 	Weights     Kind = "weights"     // every weight's interval
+	Levels      Kind = "levels"      // each level's own weight, pulled towards the population
 	Trace       Kind = "trace"       // each weight against the row number
 	Forecast    Kind = "forecast"    // outcomes against the bands that predicted them
 	Calibration Kind = "calibration" // how often those bands covered
 )
 
 // Kinds lists them all.
-var Kinds = []Kind{Data, Updates, Posterior, Predictive, Weights, Trace, Forecast, Calibration}
+var Kinds = []Kind{Data, Updates, Posterior, Predictive, Weights, Levels, Trace, Forecast, Calibration}
 
 // animates reports whether the kind shows chosen row counts, and can be a GIF.
 func (k Kind) animates() bool { return k == Updates || k == Posterior || k == Predictive }
 
 // NeedsRows reports whether the kind has nothing to show of a saved model alone.
-func (k Kind) NeedsRows() bool { return k != Posterior && k != Predictive && k != Weights }
+func (k Kind) NeedsRows() bool { return k != Posterior && k != Predictive && k != Weights && k != Levels }
 
 func (k Kind) showsWeights() bool {
-	return k == Updates || k == Posterior || k == Weights || k == Trace
+	return k == Updates || k == Posterior || k == Weights || k == Levels || k == Trace
 }
 
 func (k Kind) scores() bool { return k == Forecast || k == Calibration }

@@ -69,6 +69,9 @@ func (p *Plot) film() (film, error) {
 	if err := p.finish(); err != nil {
 		return film{}, err
 	}
+	if err := p.checkLevels(); err != nil {
+		return film{}, err
+	}
 	switch p.kind {
 	case Data:
 		return still(p.data())
@@ -80,6 +83,8 @@ func (p *Plot) film() (film, error) {
 		return p.predictive()
 	case Weights:
 		return still(p.weights())
+	case Levels:
+		return still(p.levels())
 	case Trace:
 		return still(p.trace())
 	case Forecast:

@@ -35,6 +35,8 @@ func (s *Section) layOutX(all *Extents) error {
 		s.XAxis = chart.Axis{Label: "row", Scale: chart.Counts, Range: chart.Range{Min: 0, Max: float64(all.Rows + 1)}}
 	case x.Kind == formula.Text && chosen:
 		return fmt.Errorf("Options.Xlim is for numbers or dates, and the horizontal axis is the category %s", x.Name)
+	case x.Kind == formula.Text && len(x.Levels) > engine.MaxWeights:
+		return fmt.Errorf("%s has %d levels, and an axis takes up to %d: draw levels, or pick another axis with Options.X", x.Name, len(x.Levels), engine.MaxWeights)
 	case x.Kind == formula.Text:
 		s.XAxis = chart.Axis{Label: x.Name, Names: x.Levels, Range: chart.Range{Min: -0.5, Max: float64(max(1, len(x.Levels))) - 0.5}}
 	case all.Rows > 0:
