@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/browsertest"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -43,6 +45,33 @@ func TestAModelsPage(t *testing.T) {
 		s.learn(line(900, 2))
 		s.learn(line(100, 50))
 		p.says("#warnings", "too narrow", "see half_life")
+	})
+
+	t.Run("spreads, and intervals that follow the record", func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(1, 2))
+		shops := func(rows int, noise float64) string {
+			text := []byte("x,shop,y\n")
+			for range rows {
+				x, shop := rng.NormFloat64(), rng.IntN(30)
+				text = fmt.Appendf(text, "%.3f,s%d,%.3f\n", x, shop, float64(shop%5)+(2+float64(shop%3))*x+noise*rng.NormFloat64())
+			}
+			return string(text)
+		}
+		s := start(t).create(`{"formula": "y ~ x + (1 + x | shop)"}`)
+		s.learn(shops(3000, 1))
+		p := s.open(browser, "/models/m")
+		spreads := decode[struct{ Summary formula.Summary }](s.want(200, "GET /v1/models/m/progress", "")).Summary.Spreads
+		p.says("#spreads tr:nth-child(2)", "shop: sd of x", "30", fmt.Sprintf("%.4f", *spreads[1].SD)[:5])
+		p.says("#spreads tr:nth-child(3)", "shop: correlation of (Intercept) and x")
+		p.lacks("#follows")
+		s.learn(shops(300, 5))
+		p.says("#follows", "Intervals follow the record")
+		p.fits("spreads")
+
+		s.want(204, "DELETE /v1/models/m", "")
+		s.create(`{"formula": "y ~ x"}`).learn(line(200, 2))
+		p.says("#rows", "200")
+		p.lacks("#spread-table, #follows")
 	})
 
 	t.Run("numbers are whole on a phone", func(t *testing.T) {

@@ -161,6 +161,7 @@ type progressReply struct {
 	Summary   *formula.Summary `json:"summary"` // nil while there is no group
 	Score     score            `json:"score"`
 	Fruitless int              `json:"fruitless_requests"`
+	Follows   bool             `json:"follows_record"`
 	Scoring   []coverageCount  `json:"scoring"`
 	History   []moment         `json:"history"`
 }
@@ -193,7 +194,7 @@ func showProgress(w http.ResponseWriter, r *http.Request, m *model) error {
 		return err
 	}
 	reply := m.progress.reply(terms)
-	reply.Model = m.describe()
+	reply.Model, reply.Follows = m.describe(), m.current.Load().FollowsRecord()
 	latest, groups := m.current.Load().Latest()
 	if group == nil {
 		group = latest

@@ -2,12 +2,12 @@
 
 import { curl, get, statusOf } from "./client.js";
 import { showCoverage } from "./coverage.js";
-import { field, find, list, pick, picked, say } from "./dom.js";
+import { field, find, keep, list, pick, picked, say, writeAll } from "./dom.js";
 import { groupPicker } from "./groups.js";
 import { showWeights, watchWeights } from "./weights.js";
 import { count, counted, number, percent } from "./words.js";
 
-/** @import {Moment, Progress} from "./protocol.d.ts" */
+/** @import {Moment, Progress, Spread} from "./protocol.d.ts" */
 
 const MOST_SEEN = 1000;
 const MOST_SEEN_WEIGHTS = 200_000;
@@ -51,6 +51,7 @@ export function modelPage(name, look) {
     if (summary) seen = remember(seen, summary);
 
     showFigures(path, progress);
+    showSpreads(summary?.spreads ?? []);
     showGroups(model, summary && shown, summary?.rows ?? 0);
     find("unkept").hidden = history.length > 0 || seen.length > 1;
     showCoverage(scoring, score.level, Boolean(model.by));
@@ -74,7 +75,7 @@ function remember(seen, now) {
  * @param {string} path
  * @param {Progress} progress
  */
-function showFigures(path, { model, summary, score, scoring, fruitless_requests: fruitless }) {
+function showFigures(path, { model, summary, score, scoring, fruitless_requests: fruitless, follows_record: follows }) {
   const unscored = scoring.at(-1)?.unscored ?? 0;
   const scored = `${counted(score.scored, "row")} scored${unscored ? `, ${count(unscored)} not` : ""}`;
   say("about", model.formula);
@@ -83,6 +84,7 @@ function showFigures(path, { model, summary, score, scoring, fruitless_requests:
   say("noise", number(summary?.noise_sd ?? null));
   say("covered", percent(score.coverage));
   say("scored", scored);
+  say("follows", follows ? `${model.by ? "In some groups, intervals" : "Intervals"} follow the record of errors` : "");
   say("rmse", number(score.rmse));
   say("teach", curl("POST", `${path}/learn`, "rows.csv"));
   find("untaught").hidden = model.rows > 0;
@@ -97,6 +99,17 @@ function showFigures(path, { model, summary, score, scoring, fruitless_requests:
     ...(taught?.warnings ?? []),
   ]);
   list("notes", taught ? [...taught.notes, `prior: ${taught.prior}`, `forgetting: ${taught.forgetting}`] : []);
+}
+
+/** @param {Spread[]} spreads */
+function showSpreads(spreads) {
+  const rows = spreads.map((s) => [
+    `${s.group}: ${s.with ? `correlation of ${s.term} and ${s.with}` : `sd of ${s.term}`}`,
+    count(s.levels),
+    number((s.with ? s.correlation : s.sd) ?? null),
+  ]);
+  keep(find("spreads"), "spread-row", rows, ([name]) => name, writeAll);
+  find("spread-table").hidden = !rows.length;
 }
 
 /**

@@ -5,12 +5,14 @@ export type Value = number | null;
 export type Model = { name: string; formula: string; by?: string[]; rows: number; skipped: number; groups: number };
 export type Coefficient = { term: string; estimate: Value; std_error: Value; lower: Value; upper: Value };
 export type Moment = { rows: number; notes: string[]; coefficients: Coefficient[] };
+export type Spread = { group: string; term: string; levels: number; sd?: Value; with?: string; correlation?: Value };
 export type Summary = Moment & {
   group: Record<string, string> | null;
   noise_sd: Value;
   prior: string;
   forgetting: string;
   warnings: string[];
+  spreads?: Spread[];
 };
 export type Score = { level: number; scored: number; coverage: Value; rmse: Value; warning?: string };
 export type Count = { rows: number; scored: number; covered: number; unscored: number };
@@ -20,6 +22,7 @@ export type Progress = {
   summary: Summary | null;
   score: Score;
   fruitless_requests: number;
+  follows_record: boolean;
   scoring: Count[];
   history: Moment[];
 };
