@@ -31,21 +31,21 @@ def fit(
     weights: str | None = None,
     half_life: str | float | None = None,
     time: str | None = None,
-    window: int | None = None,
+    window: str | int | None = None,
     skip_bad: bool = False,
 ) -> Model:
     """Learn a model in one pass over a DataFrame, with the result of one `blr fit` over the same rows.
 
-    The options are the command's flags. A DataFrame's rows have no order, so `window`, and `half_life`
-    without `time`, are refused.
+    The options are the command's flags. A DataFrame's rows have no order, so `window` and `half_life`
+    need `time`.
 
     Raises:
         BlrError: for a wrong formula or option, before any job starts, or for a bad row.
     """
-    if window is not None or (half_life is not None and not time):
+    if (window is not None or half_life is not None) and not time:
         raise BlrError(
-            "Spark cannot keep a window or forget by rows, since nothing says how the rows of partitions interleave; "
-            "forget by the clock, with half_life='7d' and time='column'"
+            "Spark cannot forget by the order of rows, since nothing says how the rows of partitions interleave; "
+            "go by the clock, as with half_life='7d' or window=500, and time='column'"
         )
     blr = _binary.local()
     options = flags(
@@ -55,6 +55,7 @@ def fit(
         weights=weights,
         half_life=half_life,
         time=time,
+        window=window,
     )
     # Every partition starts from this model, in which "." already stands for the DataFrame's columns.
     empty = run([blr, "fit", "--output=-", *options, "--", formula], _columns.header(df.columns))

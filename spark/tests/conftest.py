@@ -82,13 +82,13 @@ def blr(*arguments):
     return done.stdout
 
 
-def assert_same(got, want):
-    """Summaries agree in every word, and in every number to 12 digits."""
+def assert_same(got, want, digits=12):
+    """Summaries agree in every word, and in every number to so many digits."""
     if isinstance(want, dict):
         assert got.keys() == want.keys()
         got, want = list(got.values()), list(want.values())
     if isinstance(want, list):
         for pair in zip(got, want, strict=True):
-            assert_same(*pair)
+            assert_same(*pair, digits)
     else:
-        assert got == (pytest.approx(want, rel=1e-12, abs=1e-300) if isinstance(want, float) else want)
+        assert got == (pytest.approx(want, rel=10.0**-digits, abs=1e-300) if isinstance(want, float) else want)
