@@ -47,6 +47,23 @@ func Estimates(path, prefix string) (values []float64) {
 	return values
 }
 
+// Spreads returns, from a JSON summary, the standard deviations of the bars and the noise, in rising order.
+func Spreads(path string) []float64 {
+	var summary struct {
+		Spreads []struct{ SD *float64 }
+		NoiseSD float64 `json:"noise_sd"`
+	}
+	check(json.Unmarshal(must(os.ReadFile(path)), &summary))
+	values := []float64{summary.NoiseSD}
+	for _, s := range summary.Spreads {
+		if s.SD != nil {
+			values = append(values, *s.SD)
+		}
+	}
+	slices.Sort(values)
+	return values
+}
+
 // Agree ends the program unless two answers agree to 8 digits.
 func Agree(ours, theirs []float64) { AgreeTo(8, ours, theirs) }
 

@@ -18,6 +18,7 @@ type Job struct {
 	piped         string // a CSV file for standard input
 	times         int    // how often its rows are sent
 	discard       bool   // its output
+	once          bool
 }
 
 // Blr is a run of blr.
@@ -56,6 +57,12 @@ func (j Job) With(setting string) Job {
 // Discarding sends the job's output to the null device, which leaves out the file system's work.
 func (j Job) Discarding() Job {
 	j.discard = true
+	return j
+}
+
+// Once marks a peer as too slow to be worth a second turn in a race.
+func (j Job) Once() Job {
+	j.once = true
 	return j
 }
 

@@ -86,7 +86,12 @@ func (b *Bench) Race(our Job, others ...Job) Result {
 	r := Result{fastest(others), cost{seconds: math.Inf(1)}, cost{seconds: math.Inf(1)}}
 	keep := func(best, c cost) cost { return cost{min(best.seconds, c.seconds), max(best.megabytes, c.megabytes)} }
 	for turn, start := 0, time.Now(); turn < b.turns && (turn < 2 || time.Since(start) < patience); turn++ {
-		r.ours, r.theirs = keep(r.ours, run(our, OurOutput)), keep(r.theirs, run(r.against, TheirOutput))
+		if r.ours = keep(r.ours, run(our, OurOutput)); !r.against.once {
+			r.theirs = keep(r.theirs, run(r.against, TheirOutput))
+		}
+	}
+	if r.against.once {
+		r.theirs = run(r.against, TheirOutput)
 	}
 	return r
 }

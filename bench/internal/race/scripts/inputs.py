@@ -33,13 +33,18 @@ def make(path, rows, width, digits, levels, style):
     """Writes the format that the path names.
 
     With 0 digits the numbers are unrounded, and with 0 levels there is no category g.
-    The style is "normal" for standard normal columns; any other has mixed ones.
+    The style is "normal" for standard normal columns; any other has mixed ones, except "panel".
+    That has standard normal ones too, a slope of x1 for each level of g, and a category h of 500 levels.
     """
-    table = numbers(rows, width, mixed=style != "normal")
+    table = numbers(rows, width, mixed=style not in ("normal", "panel"))
     if levels:
         level = rng.permutation(rows) % levels
         names = "g" + pl.Series(level).cast(pl.String).str.zfill(len(str(levels - 1)))
         table = table.with_columns(y=table["y"] + rng.normal(size=levels)[level], g=names)
+    if style == "panel":
+        other, slopes = rng.integers(500, size=rows), rng.normal(scale=0.5, size=levels)
+        y = table["y"] + slopes[level] * table["x1"].to_numpy() + rng.normal(scale=0.5, size=500)[other]
+        table = table.with_columns(y=y, h="h" + pl.Series(other).cast(pl.String))
     if style == "weights":
         table = table.with_columns(w=rng.uniform(0.1, 5, size=rows))
     if style == "text":
