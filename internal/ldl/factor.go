@@ -91,12 +91,39 @@ func (f *Factor) finish(k int) {
 
 // subtract removes column k from the columns from start up to end.
 func (f *Factor) subtract(k, start, end int) {
+	if f.Upper.N <= mostScalar {
+		f.subtractScalar(k, start, end)
+		return
+	}
 	row, regression, inverse := f.Upper.Row(k), f.Regression(k), f.Inverse.At(k).Neg()
 	for j := start; j < end; j++ {
 		if row.Hi[j-k] != 0 {
 			u := row.At(j - k).Mul(inverse)
 			f.Upper.Row(j).AddScaled(u, row.Slice(j-k, len(row.Hi)))
 			f.Regression(j).AddScaled(u, regression)
+		}
+	}
+}
+
+// mostScalar is the widest matrix whose rows are so short that a kernel's loads would stall on
+// its overlapping stores.
+const mostScalar = 8
+
+// subtractScalar is subtract, to the bit, one entry at a time.
+func (f *Factor) subtractScalar(k, start, end int) {
+	add := func(v *kernel.Vector, to, from, n int, u dd.Float) {
+		hi, lo, xHi, xLo := v.Hi[to:][:n], v.Lo[to:][:n], v.Hi[from:][:n], v.Lo[from:][:n]
+		for i := range n {
+			sum := dd.Float{Hi: hi[i], Lo: lo[i]}.AddProduct(u, dd.Float{Hi: xHi[i], Lo: xLo[i]})
+			hi[i], lo[i] = sum.Hi, sum.Lo
+		}
+	}
+	m, inverse := &f.Upper, f.Inverse.At(k).Neg()
+	for j := start; j < end; j++ {
+		if at := m.index(k, j); m.Packed.Hi[at] != 0 {
+			u := m.Packed.At(at).Mul(inverse)
+			add(&m.Packed, m.index(j, j), at, m.N-j, u)
+			add(&f.lower, PackedSize(j), PackedSize(k), k+1, u)
 		}
 	}
 }
