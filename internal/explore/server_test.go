@@ -106,7 +106,6 @@ func TestRefusals(t *testing.T) {
 		{"open", func() any { return opened("y ~ x", "x,y\n"+strings.Repeat("1,5\n", maxRows+1)) }, "up to 100000 rows"},
 		{"open", func() any { return opened("y ~ x + g", levels) }, `"g" has 101 levels`},
 		{"open", func() any { return opened("y ~ bs(x, 101, 0, 7)", levels) }, "2 to 100 weights"},
-		{"open", func() any { return opened("y ~ x + (1 | g)", levels) }, "bars such as (1 | g) are not supported"},
 		{"open", func() any { return opened("y ~ .", wide) }, "reads 101 predictors"},
 		{"open", func() any { return opened("y ~ 0 + x", fivePoints) }, "this one has 1"},
 		{"open", func() any { return opened("y ~ factor(x)", fivePoints) }, "no line to draw"},

@@ -47,9 +47,6 @@ func newSource(ctx context.Context, f *file, text string, how reading) (*source,
 	case parsed.Bars != nil:
 		return nil, errors.New("a bar such as (1 | g) is not supported on this page, where the weights must make up the whole line; write + factor(g), whose levels the prior auto draws together, or use 'blr plot'")
 	}
-	if len((*engine.Model)(m).Formula().Bars) > 0 {
-		return nil, errors.New("bars such as (1 | g) are not supported on this page, whose lines have only common weights; 'blr plot levels' draws such a model")
-	}
 	t, err := f.open(how, m)
 	if err != nil {
 		return nil, err

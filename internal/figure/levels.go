@@ -23,25 +23,20 @@ var (
 	thinBar    = chart.Stroke{Color: chart.Faded(blue, 0.45), Width: 1}
 )
 
-// checkLevels refuses a figure that would draw lines from the common weights alone, and so leave
+// checkLevels keeps a figure from drawing lines of the common weights alone, which would leave
 // out each level's own.
 func (p *Plot) checkLevels() error {
 	if !slices.ContainsFunc(p.tracks, func(t *track) bool { return t.final.HasLevels() }) {
 		return nil
 	}
-	const which = "a model with bars or thousands of levels"
-	switch {
-	case p.kind == Updates || p.kind == Posterior:
-		return fmt.Errorf("%s cannot draw %s, since its lines would leave out each level's own weights: draw levels, weights, trace or predictive", p.kind, which)
-	case p.Truth != nil && !p.kind.showsWeights():
-		return fmt.Errorf("Options.Truth gives only the common weights, which make no true line for %s", which)
-	case p.kind == Predictive && p.Draws > 0:
-		p.Draws = 0
-		p.note("no curves are sampled for %s", which)
-	case (p.kind == Weights || p.kind == Trace) && slices.ContainsFunc(p.tracks, func(t *track) bool { return len(t.final.Names) == 0 }):
+	p.Draws = 0
+	switch common := p.kind.showsWeights() && p.kind != Levels; {
+	case p.Truth != nil && p.kind != Weights && p.kind != Trace:
+		return errors.New("Options.Truth gives only the common weights, which make no true line while levels have weights of their own") //nolint:staticcheck // it starts with a name
+	case common && slices.ContainsFunc(p.tracks, func(t *track) bool { return len(t.final.Names) == 0 }):
 		return errors.New("the model has no common weights: draw levels for each level's own")
-	case p.kind == Weights || p.kind == Trace:
-		p.note("these are the common weights: draw levels for each level's own")
+	case common:
+		p.note("this leaves out each level's own weights: draw levels for those")
 	}
 	return nil
 }

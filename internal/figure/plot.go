@@ -47,9 +47,6 @@ func New(kind Kind, m *formula.Model, o Options) (*Plot, error) {
 	if o.Group != nil && len(m.Options().By) == 0 {
 		return nil, fmt.Errorf("there are no groups to pick %q from: name their column with Options.By", o.Group[0])
 	}
-	if (*engine.Model)(m).Formula().Bars != nil { // a draw lacks the levels' weights, and so has no line
-		o.Draws = 0
-	}
 	p := &Plot{Options: o, kind: kind, model: m}
 	if kind == Forecast {
 		p.X = cmp.Or(o.X, m.Options().Time)

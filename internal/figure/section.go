@@ -126,7 +126,7 @@ func (s *section) panel(moments []*moment, i int, bands bool, strokeOf func(draw
 		s.drawTruth(a)
 		if !slices.ContainsFunc(sc.Mean, blr.Dist.Bounded) {
 			a.Say(undetermined)
-		} else if !bands && !m.HasEveryWeight() {
+		} else if !bands && m.HasLevels() {
 			a.Say("no lines: each level has its own")
 		}
 	}}, sc, cmp.Or(pointsErr, err)

@@ -21,7 +21,7 @@ type Likelihood struct {
 // NewLikelihood returns that of the one row which led from one moment to the
 // next, for the named weights, at the noise as it is then estimated.
 func NewLikelihood(before, after *Moment, names []string, row Rows) (Likelihood, error) {
-	if !after.HasEveryWeight() {
+	if after.HasLevels() {
 		return Likelihood{}, errors.New("a row's likelihood cannot be drawn while levels have weights of their own, as under a bar such as (1 | g); the other figures take such a model")
 	}
 	xs, offsets, err := before.Design(row.Batch)

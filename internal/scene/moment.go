@@ -39,15 +39,6 @@ func (m *Moment) Weight(name string) blr.Dist {
 	return blr.Dist{Scale: math.Inf(1)}
 }
 
-// HasEveryWeight reports whether the named weights make up the whole of a line. They
-// do not if levels have weights apart from them, as under a bar.
-func (m *Moment) HasEveryWeight() bool {
-	for range m.Levels() {
-		return false
-	}
-	return true
-}
-
 // places returns where each named weight is among the moment's, or -1.
 func (m *Moment) places(names []string) []int {
 	places := make([]int, len(names))

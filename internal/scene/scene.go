@@ -41,7 +41,7 @@ func New(s *Section, m *Moment, draws int, seed uint64) (*Scene, error) {
 	sc.Mean, errs[0] = m.predict(s.grid, engine.Mean)
 	sc.Observation, errs[1] = m.predict(s.grid, engine.Observation)
 	sc.Draws, errs[2] = s.Lines(m, drawn...)
-	whole := m.HasEveryWeight()
+	whole := !m.HasLevels()
 	for _, line := range sc.Draws {
 		for i, mean := range sc.Mean {
 			if !whole || !mean.Bounded() { // a draw has zero for a weight that it lacks or that is undetermined, which would pass for knowledge
