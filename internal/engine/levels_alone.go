@@ -34,8 +34,8 @@ func (s *Solution) Populations() (all []Population) {
 		own      []Population // of the category, by column
 		alone    []float64
 	)
-	s.eachLevel(func(w LevelWeight, row *pool.Row) bool {
-		if c := slices.IndexFunc(row.Levels, func(level int32) bool { return level >= 0 }); c != category {
+	s.eachLevel(func(w LevelWeight, row *pool.Row, c int) bool {
+		if c != category {
 			all, category = append(all, own...), c
 			own, alone = s.populationsOf(c), s.pooling.posterior.Alone(c)
 		}
