@@ -151,6 +151,17 @@ func TestAModelsPage(t *testing.T) {
 		wantNear(t, "the end of the grey", gaps[len(gaps)-1][1][0], 5000, 0.02)
 	})
 
+	t.Run("a bulk load does not crowd out the recent coverage", func(t *testing.T) {
+		s := start(t).create(`{"formula": "y ~ x"}`)
+		s.learn(line(50_000, 2))
+		s.learn(line(400, 2))
+		s.learn(line(600, 2))
+		p := s.open(browser, "/models/m")
+		p.says("#lately", "scored")
+		p.says("#coverage .tick", "50000")
+		wantNear(t, "the start of the grey", p.marks("#coverage", ".unscored")[0][0][0], 41_000, 0.02)
+	})
+
 	t.Run("groups are searched and picked", func(t *testing.T) {
 		s := start(t).create(`{"formula": "y ~ 1", "by": ["town", "shop"]}`)
 		table := "town,shop,y\n"

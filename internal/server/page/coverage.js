@@ -1,7 +1,7 @@
 // The picture of how many rows fell within their intervals, stretch by stretch.
 
 import { find, say } from "./dom.js";
-import { inSpan, padded, panelIn, trace } from "./panel.js";
+import { inSpan, padded, panelIn, spanStart, trace } from "./panel.js";
 import { count, percent } from "./words.js";
 
 /** @import {Count} from "./protocol.d.ts" */
@@ -22,9 +22,12 @@ export function showCoverage(scoring, level, grouped) {
     if (gap) start = c.scored > before.scored ? i - 1 : i;
     while (start + 1 < i && c.scored - scoring[start + 1].scored >= STRETCH) start++;
     const scored = c.scored - scoring[start].scored;
-    return { rows: c.rows, from: before.rows, gap, scored, share: c.scored > before.scored ? (c.covered - scoring[start].covered) / scored : null };
+    return { rows: c.rows, gap, scored, share: c.scored > before.scored ? (c.covered - scoring[start].covered) / scored : null };
   });
-  const points = inSpan(all);
+  const [points, edge] = [inSpan(all), spanStart(all)];
+  // A bulk load that leads into the span is cut short, or it would crowd out the rows since.
+  while (points[1]?.gap && points[1].rows <= edge) points.shift();
+  if (points[1]?.gap && points[0].rows < edge) points[0] = { ...points[0], rows: edge, share: null };
   const last = all.findLast((p) => p.share !== null);
   const until = last && last !== all.at(-1) ? `, up to row ${count(last.rows)}` : "";
   say("lately", last ? `${percent(last.share)} of the last ${count(last.scored)} scored${grouped ? " in any group" : ""}${until}` : "None scored since the server started");

@@ -9,6 +9,12 @@ import { field, within } from "./dom.js";
 const RECENT_ROWS = 10_000;
 const RECENT_POINTS = 12;
 
+/** Returns the count of rows at which the span begins. */
+export function spanStart(/** @type {{rows: number}[]} */ points) {
+  const span = field("span").value;
+  return span === "all" ? 0 : (points.at(-1)?.rows ?? 0) - (Number(span) || RECENT_ROWS);
+}
+
 /**
  * Returns the points in the span, and the one that leads into it.
  * @template {{rows: number}} T
@@ -17,7 +23,7 @@ const RECENT_POINTS = 12;
 export function inSpan(points) {
   const span = field("span").value;
   if (span === "all") return points.filter((p) => p.rows > 0);
-  const edge = (points.at(-1)?.rows ?? 0) - (Number(span) || RECENT_ROWS);
+  const edge = spanStart(points);
   const first = points.findLastIndex((p) => p.rows <= edge);
   return points.slice(Math.max(0, span ? first : Math.min(first, points.length - RECENT_POINTS)));
 }
