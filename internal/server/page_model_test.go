@@ -38,13 +38,13 @@ func TestAModelsPage(t *testing.T) {
 	})
 
 	t.Run("warnings name settings as the service does", func(t *testing.T) {
-		s := start(t).create(`{"formula": "y ~ x"}`)
+		s := start(t).create(`{"formula": "y ~ x", "textbook": true}`)
 		s.learn(line(2, 2))
 		p := s.open(browser, "/models/m")
 		p.says("#warnings", "give noise_sd")
 		s.learn(line(900, 2))
 		s.learn(line(100, 50))
-		p.says("#warnings", "too narrow", "see half_life")
+		p.says("#warnings", "too narrow", "see adapt")
 	})
 
 	t.Run("spreads, and intervals that follow the record", func(t *testing.T) {
