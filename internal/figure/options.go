@@ -38,7 +38,9 @@ var Kinds = []Kind{Data, Updates, Posterior, Predictive, Weights, Levels, Trace,
 func (k Kind) animates() bool { return k == Updates || k == Posterior || k == Predictive }
 
 // NeedsRows reports whether the kind has nothing to show of a saved model alone.
-func (k Kind) NeedsRows() bool { return k != Posterior && k != Predictive && k != Weights && k != Levels }
+func (k Kind) NeedsRows() bool {
+	return k != Posterior && k != Predictive && k != Weights && k != Levels
+}
 
 func (k Kind) showsWeights() bool {
 	return k == Updates || k == Posterior || k == Weights || k == Levels || k == Trace
