@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/student"
 )
 
 // A belief is the posterior at the learned spreads, and at others a small step away. How an
@@ -18,8 +19,9 @@ type belief struct {
 	variants []variant
 
 	// doubt is half the covariance of the steps and, if it is learned, of log σ².
-	doubt   square
-	leastDF float64
+	// innerDoubt is the same with every Σ of zero held there, which suits the fixed weights.
+	doubt, innerDoubt square
+	leastDF           float64
 }
 
 type variant struct {
@@ -34,13 +36,17 @@ type variant struct {
 const (
 	// A spread that is learned from more levels than this is as good as known.
 	fewLevels = 1000
-	step      = 1e-4
-	base      = 1 // its place among the variants
+	// Near a spread of zero, Satterthwaite's rule leaves a level's weights no degrees of freedom. They keep
+	// these, or one less than the levels; simulation shows that to be about right.
+	heaviest = 6
+
+	step = 1e-4
+	base = 1 // its place among the variants
 )
 
 // newBelief returns the belief of the best trial, which is nil without bars. The variants lack their fixed.
 func (p *problem) newBelief(best *trial) (*belief, error) {
-	b := &belief{arrangement: p.arrangement, links: p.links, leastDF: math.Inf(1)}
+	b := &belief{arrangement: p.arrangement, links: p.links, leastDF: heaviest}
 	flat, squares := blr.Flat{NoiseSD: 1}, 0.0
 	if best != nil && !p.basis.Aliased(p.all.Dim) {
 		squares = best.squares
@@ -83,6 +89,13 @@ func (p *problem) newBelief(best *trial) (*belief, error) {
 		}
 	}
 	b.doubt = hessian.inverseRoot(1e-5).outer() // one level brings about 1, so the floor is no knowledge at all
+	for k, d := range directions {
+		for l := 0; best.spreads[d.bar].trace() < 1e-9 && p.flaws[d.bar] == Sound && l <= n; l++ {
+			hessian.row(k)[l], hessian.row(l)[k] = 0, 0
+			hessian.row(k)[k] = 1e9
+		}
+	}
+	b.innerDoubt = hessian.inverseRoot(1e-5).outer()
 	return b, nil
 }
 
@@ -108,9 +121,10 @@ func (p *problem) directions(best *trial) (directions []direction) {
 	return directions
 }
 
-// combine returns the first variant's answer with Satterthwaite's degrees of freedom. If it is
-// of a level's own weights, it also gets Prasad and Rao's allowance for the way its mean moves
-// with the spreads, which keeps a spread of zero from passing for certainty.
+// combine returns the first variant's answer with Satterthwaite's degrees of freedom, and Kackar
+// and Harville's allowance for the way its mean moves with the spreads. For a level's own weights,
+// that is what keeps a spread of zero from passing for certainty. A fixed weight keeps its usual
+// standard error, and gets the same 95% interval by heavier tails.
 func (b *belief) combine(answers []blr.Dist, ofLevels bool) blr.Dist {
 	d := answers[0]
 	if len(answers) == 1 || !d.Bounded() || !answers[base].Bounded() || answers[base].Scale == 0 {
@@ -123,18 +137,36 @@ func (b *belief) combine(answers []blr.Dist, ofLevels bool) blr.Dist {
 	if b.Prior.NoiseSD == 0 {
 		widening = append(widening, 1)
 	}
+	doubt, allowance := b.innerDoubt, 2.0
+	if ofLevels {
+		doubt, allowance = b.doubt, 4 // twice as much, since the variance itself is too low by as much again
+	}
 	quadratic := func(x []float64) (sum float64) {
 		for i, v := range x {
-			sum += v * dot(b.doubt.row(i), x)
+			sum += v * dot(doubt.row(i), x)
 		}
 		return max(sum, 0)
 	}
-	df := 1 / quadratic(widening)
+	df, scale := 1/quadratic(widening), math.Sqrt(d.Scale*d.Scale+allowance*quadratic(shift))
 	if ofLevels {
-		d.Scale, df = math.Sqrt(d.Scale*d.Scale+4*quadratic(shift)), max(df, b.leastDF)
+		d.Scale, d.DF = scale, min(d.DF, max(df, b.leastDF))
+	} else if d.DF = min(d.DF, df); d.Bounded() && scale > d.Scale*(1+1e-6) {
+		d.DF = heavier(d.DF, scale/d.Scale)
 	}
-	d.DF = min(d.DF, df)
 	return d
+}
+
+// heavier returns the degrees of freedom whose 95% interval is ratio times as wide as that of df.
+func heavier(df, ratio float64) float64 {
+	want, light, heavy := ratio*student.Central(0.95, df), 1/df, 4.0
+	for range 40 {
+		if middle := (light + heavy) / 2; student.Central(0.95, 1/middle) < want {
+			light = middle
+		} else {
+			heavy = middle
+		}
+	}
+	return 1 / light
 }
 
 // A Scratch is the working memory of one goroutine's predictions. The zero value is ready.
