@@ -16,6 +16,7 @@ import (
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/refdata"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 )
 
 // A purchase has crossed groups G and H, and a small category K.
@@ -397,4 +398,17 @@ func TestBarsWithinGroups(t *testing.T) {
 	m := taught(t, "y ~ x + (1 | g)", formula.Options{By: []string{"k"}}, rows)
 	own := slices.DeleteFunc(rows, func(s purchase) bool { return s.K != "k1" })
 	wantSameSummary(t, summaryOf(t, m, "k1"), summaryOf(t, taught(t, m.Formula(), formula.Options{}, own)), 1e-9)
+}
+
+func TestSpreadsFarAboveTheNoise(t *testing.T) {
+	rows := purchases(39, 600, 30, 1)
+	for _, noise := range []float64{1e-3, 1e-6, 1e-9} {
+		var effects []float64
+		for i := range rows {
+			effects = append(effects, math.Sin(float64(i%30)))
+			rows[i].G, rows[i].Y = fmt.Sprint(i%30), effects[i]+2*rows[i].X+noise*(rows[i].Z-0.5)
+		}
+		s := summaryOf(t, taught(t, "y ~ x + (1 | g)", formula.Options{}, rows))
+		wantNear(t, "spread", *s.Spreads[0].SD, stat.StdDev(effects[:30], nil), 1e-3+0.05*float64(len(s.Warnings)))
+	}
 }

@@ -176,11 +176,11 @@ func (s *Solution) barWarnings() (warnings []Warning) {
 	}
 	for i, flaw := range p.posterior.Spreads.Flaws {
 		if label := s.layout.design.Label(p.barTerms[i][len(p.barTerms[i])-1]); flaw != pool.Sound {
-			warnings = append(warnings, warning("spread of "+label, "the spread of (%[2]s) cannot be learned: "+flaws[flaw], s.groupName(i), label))
+			warnings = append(warnings, warning("spread of "+label, "a spread among the levels of %[1]s cannot be learned: "+flaws[flaw], s.groupName(i)))
 		}
 	}
 	if !p.posterior.Spreads.Converged {
-		warnings = append(warnings, warning("spreads", "the search for the spreads did not settle, so they are rough; give the bars fewer terms, or write || for |"))
+		warnings = append(warnings, warning("spreads", "the search for the spreads did not settle, so they are rough; either the rows have next to no noise, or the bars need fewer terms, or || for |"))
 	}
 	for i, g := range s.layout.design.Groupings {
 		if g.Bars || i == p.Blocked {

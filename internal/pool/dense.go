@@ -25,6 +25,8 @@ func identity(n int) square {
 
 func (s square) row(i int) []float64 { return s.a[i*s.n:][:s.n] }
 
+func (s square) last() float64 { return s.a[len(s.a)-1] }
+
 func (s square) clone() square { return square{s.n, append([]float64(nil), s.a...)} }
 
 // plus returns s + c·t.

@@ -57,8 +57,11 @@ func (p *problem) learn(earlier *Spreads, tolerance float64) (*Spreads, *trial) 
 		t = p.try(start)
 	} else {
 		t, found.Converged = p.search(start, tolerance)
+		found.Converged = found.Converged && (p.Prior.NoiseSD > 0 || t.squares > 100*leastNoise*p.base.last())
 	}
 	for _, spread := range t.spreads {
+		const mostRange = 1e12 // between the eigenvalues that one matrix of float64 can hold to a few digits
+		found.Converged = found.Converged && (spread.n == 1 || spread.trace() < mostRange)
 		found.Whitened = append(found.Whitened, spread.a)
 	}
 	return found, t

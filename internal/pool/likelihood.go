@@ -103,7 +103,7 @@ func (p *problem) try(spreads []square) *trial {
 			t.deviance += log
 		}
 	}
-	t.squares = a.a[len(a.a)-1] * a.a[len(a.a)-1]
+	t.squares = a.last() * a.last()
 	if t.deviance += t.logDetV; p.Prior.NoiseSD > 0 {
 		t.deviance += t.squares / p.variance(t)
 	} else {

@@ -178,6 +178,9 @@ func (p *problem) shear(m *ldl.Matrix, j int, sign float64) {
 	}
 }
 
+// leastNoise is the share of y's sum of squares that no weight may explain. Less would be lost in rounding.
+const leastNoise = 1e-14
+
 // splitPooled takes the columns under bars out of within, and keeps each level's [R·W B].
 func (p *problem) splitPooled() {
 	c, b, q := &p.summary.Categories[p.Blocked], &block{place: make([]int32, p.n)}, len(p.order)-p.flat
@@ -234,6 +237,7 @@ func (p *problem) splitPooled() {
 			}
 		}
 	}
+	p.base.a[len(p.base.a)-1] *= 1 + leastNoise
 	p.within = ldl.Matrix{}
 }
 

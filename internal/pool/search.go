@@ -124,7 +124,7 @@ func difference(a, b []float64) []float64 {
 func (p *problem) search(start []square, tolerance float64) (_ *trial, converged bool) {
 	const (
 		mostSteps  = 200
-		mostSpread = 1e18 // past which the noise is only the rounding of the levels' weights
+		mostSpread = 1e40 // past which the noise is only the rounding of the sums
 	)
 	t := p.try(start)
 	slopes := p.slopes(t)
@@ -134,23 +134,23 @@ func (p *problem) search(start []square, tolerance float64) (_ *trial, converged
 			p.flaws[i] = Absorbed
 		}
 	}
-	c, rounding := p.newChart(slopes), 1e-14*(math.Abs(t.deviance)+p.freedom())
+	c := p.newChart(slopes)
 	for range mostSteps {
 		x, gradient := c.point(t.spreads), c.gradient(slopes)
 		step := difference(c.aim(x, gradient), x)
-		gain := -dot(gradient, step)
-		if !(gain > 2*tolerance) || slices.ContainsFunc(t.spreads, func(s square) bool { return s.trace() > mostSpread }) {
+		gain, rounding := -dot(gradient, step), 1e-14*math.Abs(t.deviance)+1e-15*p.base.last()/p.variance(t)
+		if !(gain > 2*max(tolerance, 1e-3*rounding)) || slices.ContainsFunc(t.spreads, func(s square) bool { return s.trace() > mostSpread }) {
 			return t, true
 		}
 		var next *trial
-		for {
+		for hoped := gain; ; {
 			to := slices.Clone(x)
 			axpy(to, 1, step)
 			if next = p.try(c.spreads(to, t.spreads)); next.deviance <= t.deviance-1e-4*gain+rounding {
 				break
 			}
 			if gain /= 3; gain < tolerance {
-				return t, true // rounding hides what is left to gain
+				return t, hoped < roughly // rounding hides what is left to gain
 			}
 			for i := range step {
 				step[i] /= 3
