@@ -83,7 +83,7 @@ func pack(out *bufio.Writer, words iter.Seq[uint64]) {
 	const pieceBytes = 24 << 10 // a multiple of three, so that base64 pads only the last
 	var piece []byte
 	flush := func() {
-		out.Write(base64.StdEncoding.AppendEncode(out.AvailableBuffer(), piece)) // an error stays with out
+		_, _ = out.Write(base64.StdEncoding.AppendEncode(out.AvailableBuffer(), piece)) // an error stays with out
 		piece = piece[:0]
 	}
 	for word := range words {

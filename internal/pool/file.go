@@ -55,7 +55,10 @@ func (s *Summary) Save() (f *File, words []iter.Seq[uint64]) {
 				saved.Record[k] = -1
 			case k:
 				saved.Record[k], saved.Columns = len(saved.Columns), append(saved.Columns, later(func(yield func(uint64) bool) {
-					for level := int32(0); int(level) < len(c.Texts) && yield(math.Float64bits(c.record(level)[k])); level++ {
+					for level := range int32(len(c.Texts)) {
+						if !yield(math.Float64bits(c.record(level)[k])) {
+							return
+						}
 					}
 				}))
 			default:

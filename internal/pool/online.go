@@ -22,7 +22,7 @@ type Online struct {
 // same bars from fewer rows.
 func Follow(s *Summary, plan Plan, earlier *Spreads) (*Online, error) {
 	p := newProblem(s, plan)
-	spreads, best := p.learn(earlier, roughly)
+	spreads, best := p.learn(earlier, max(roughly, 1e-4*float64(len(s.Categories[plan.Blocked].Texts)))) // which is 1% of a spread
 	b, err := p.newBelief(best)
 	if err != nil {
 		return nil, err
