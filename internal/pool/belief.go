@@ -13,6 +13,7 @@ import (
 type belief struct {
 	arrangement
 	links [][]product
+	flaws []Flaw
 
 	// The first variant is the answer. Any others have flat fixed weights and a noise of 1: the
 	// base, which shares the answer's tiers, and then one for each step.
@@ -46,7 +47,7 @@ const (
 
 // newBelief returns the belief of the best trial, which is nil without bars. The variants lack their fixed.
 func (p *problem) newBelief(best *trial) (*belief, error) {
-	b := &belief{arrangement: p.arrangement, links: p.links, leastDF: heaviest}
+	b := &belief{arrangement: p.arrangement, links: p.links, flaws: p.flaws, leastDF: heaviest}
 	flat, squares := blr.Flat{NoiseSD: 1}, 0.0
 	if best != nil && !p.basis.Aliased(p.all.Dim) {
 		squares = best.squares
@@ -81,7 +82,7 @@ func (p *problem) newBelief(best *trial) (*belief, error) {
 			hessian.row(k)[n] = dot(here[d.bar].expected.a, d.a)
 			hessian.row(n)[k] = hessian.row(k)[n]
 		}
-		if b.leastDF = min(b.leastDF, float64(len(p.summary.Categories[p.Bars[d.bar].Category].Texts)-1)); p.flaws[d.bar] != Sound {
+		if b.leastDF = min(b.leastDF, p.summary.levels(p.Bars[d.bar].Category)-1); !p.flaws[d.bar].searched() {
 			b.leastDF = 0
 		}
 		if err := add(t, flat); err != nil {
@@ -90,7 +91,7 @@ func (p *problem) newBelief(best *trial) (*belief, error) {
 	}
 	b.doubt = hessian.inverseRoot(1e-5).outer() // one level brings about 1, so the floor is no knowledge at all
 	for k, d := range directions {
-		for l := 0; best.spreads[d.bar].trace() < 1e-9 && p.flaws[d.bar] == Sound && l <= n; l++ {
+		for l := 0; best.spreads[d.bar].trace() < 1e-9 && p.flaws[d.bar].searched() && l <= n; l++ {
 			hessian.row(k)[l], hessian.row(l)[k] = 0, 0
 			hessian.row(k)[k] = 1e9
 		}
@@ -184,7 +185,18 @@ func (b *belief) predict(w *Scratch, s *Summary, r *Row, weight float64) blr.Dis
 		}
 		w.answers = append(w.answers, b.variants[i].predict(&w.passage, b.all.Dim, weight))
 	}
-	return b.combine(w.answers, true)
+	return b.finish(w.answers, s, r)
+}
+
+// finish combines the answers about a row. One level says nothing of how far another may lie from it.
+func (b *belief) finish(answers []blr.Dist, s *Summary, r *Row) blr.Dist {
+	d := b.combine(answers, true)
+	for i, bar := range b.Bars {
+		if level := r.Levels[bar.Category]; b.flaws[i] == OneLevel && (level < 0 || s.Rows(bar.Category, level) < 1) {
+			d.Scale = math.Inf(1)
+		}
+	}
+	return d
 }
 
 // predict finishes the prediction of a row that has passed the tiers.

@@ -15,6 +15,7 @@ type Online struct {
 	models  []*blr.Model // by variant
 	scratch Scratch
 	left    float64 // rows until it is due
+	support []support
 	faded   float64 // the product of its discounts
 }
 
@@ -39,6 +40,9 @@ func Follow(s *Summary, plan Plan, earlier *Spreads) (*Online, error) {
 	// mattering. A wide second tier also waits until the rows have cost as much as a search.
 	if n := s.Count(); len(plan.Bars) > 0 {
 		o.left = max(n*min(3, math.Sqrt(n)/96), min(n/2, 8*float64(p.second())))
+	}
+	for _, bar := range plan.Bars {
+		o.support = append(o.support, newSupport(s, bar))
 	}
 	return o, nil
 }
@@ -102,7 +106,12 @@ func (o *Online) Learn(s *Summary, r *Row, λ float64) (blr.Dist, error) {
 	}
 	o.addLinks(s, r, λ)
 	o.left--
-	return o.combine(w.answers, true), nil
+	for i := range o.support {
+		if o.support[i].doubles(s, r, λ) {
+			o.left = -1
+		}
+	}
+	return o.finish(w.answers, s, r), nil
 }
 
 // age is how many half-lives leave the discount λ.

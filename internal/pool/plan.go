@@ -32,12 +32,15 @@ type Flaw int
 // The flaws of a bar.
 const (
 	Sound     Flaw = iota
-	OneLevel       // or none
+	OneLevel       // or none, or what forgetting has left of others
 	Saturated      // no level has more rows than columns, so the spread is one with the noise
 	Collinear      // its columns are zero, or combinations of one another
 	Absorbed       // the fixed columns can do all that its own can
 	Twinned        // an earlier bar splits the rows in the same way
 )
+
+// searched reports whether a bar's Σ is learned. A collinear bar's is, as far as its rows reach.
+func (f Flaw) searched() bool { return f == Sound || f == Collinear }
 
 // arrangement numbers all the columns outside the blocks: the p fixed ones, then y, then the rest.
 type arrangement struct {
@@ -123,18 +126,18 @@ func whiten(s *Summary, bar Bar) (w square, flaw Flaw) {
 	f.Upper.Reset(q)
 	flaw = Saturated
 	for level := range int32(len(c.Texts)) {
-		sums, record := c.sums(level), c.record(level)
+		sums := c.sums(level)
 		for k, row := range bar.Columns {
 			for l, column := range bar.Columns[:k+1] {
 				f.Upper.Add(l, k, sums.At(row*c.span+column))
 			}
 		}
-		if record[0]*record[0] > float64(q)*record[1]*(1+1e-9) { // (Σλ)²/Σλ² is the effective number of rows
+		if effective(c.record(level), 0) > float64(q)*(1+1e-9) {
 			flaw = Sound
 		}
 	}
 	f.Eliminate()
-	if w = newSquare(q); len(c.Texts) < 2 {
+	if w = newSquare(q); s.levels(bar.Category) < 2 {
 		flaw = OneLevel
 	} else if f.Rank(q) < q && flaw == Sound {
 		flaw = Collinear

@@ -40,7 +40,7 @@ func newProblem(s *Summary, plan Plan) *problem {
 	p.links, p.within = p.link(s), s.matrix(p.all, p.n)
 	for i, bar := range plan.Bars {
 		w, flaw := whiten(s, bar)
-		if flaw == Sound && slices.ContainsFunc(plan.Bars[:i], func(earlier Bar) bool { return twins(s, earlier, bar) }) {
+		if flaw.searched() && slices.ContainsFunc(plan.Bars[:i], func(earlier Bar) bool { return twins(s, earlier, bar) }) {
 			flaw = Twinned
 		}
 		p.whiten, p.flaws = append(p.whiten, w), append(p.flaws, flaw)

@@ -15,15 +15,18 @@ type chart struct {
 	hessian  square
 }
 
-func (p *problem) newChart(slopes []slope) *chart {
+func (p *problem) newChart(spreads []square, slopes []slope) *chart {
 	c, n := new(chart), 0
 	for i, s := range slopes {
-		if p.flaws[i] != Sound {
+		if !p.flaws[i].searched() {
 			continue
 		}
 		trace := s.expected.trace()
 		root := trace / math.Sqrt(s.unevenness) // of the effective number of levels
-		scaled, floor := s.expected.scaled(1/root), 1e-12*trace/root
+		// One level brings about (Σ + I)⁻¹. A little of that keeps a direction of which the rows say nothing from running off.
+		const little = 1e-2
+		oneLevel := spreads[i].plus(1, identity(spreads[i].n)).inverseRoot(1).outer()
+		scaled, floor := s.expected.plus(little, oneLevel).scaled(1/root), 1e-12*trace/root
 		c.bars, c.reach, n = append(c.bars, i), append(c.reach, root/3), n+len(scaled.a)
 		c.to, c.from = append(c.to, scaled.root(floor).transposed()), append(c.from, scaled.inverseRoot(floor))
 	}
@@ -130,11 +133,11 @@ func (p *problem) search(start []square, tolerance float64) (_ *trial, converged
 	slopes := p.slopes(t)
 	for i, s := range slopes {
 		// Were the fixed columns no obstacle, (Σ + I)·ΣH would be about the number of levels.
-		if p.flaws[i] == Sound && dot(s.expected.a, start[i].plus(1, identity(start[i].n)).a) < 1e-6 {
+		if p.flaws[i].searched() && dot(s.expected.a, start[i].plus(1, identity(start[i].n)).a) < 1e-6 {
 			p.flaws[i] = Absorbed
 		}
 	}
-	c := p.newChart(slopes)
+	c := p.newChart(t.spreads, slopes)
 	for range mostSteps {
 		x, gradient := c.point(t.spreads), c.gradient(slopes)
 		step := difference(c.aim(x, gradient), x)
@@ -162,7 +165,7 @@ func (p *problem) search(start []square, tolerance float64) (_ *trial, converged
 			far = far || math.Sqrt(dot(part.a, part.a)) > c.reach[k]
 		}
 		if far {
-			c = p.newChart(slopes)
+			c = p.newChart(t.spreads, slopes)
 		} else {
 			c.learn(step, difference(c.gradient(slopes), gradient))
 		}

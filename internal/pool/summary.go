@@ -97,6 +97,22 @@ func (s *Summary) Count() float64 { return s.count * s.unit }
 // Rows is Count for one level of category c.
 func (s *Summary) Rows(c int, level int32) float64 { return s.Categories[c].record(level)[0] * s.unit }
 
+// levels counts those of category c. One that forgetting has left less than a row counts as so much.
+func (s *Summary) levels(c int) (n float64) {
+	for level := range int32(len(s.Categories[c].Texts)) {
+		n += min(1, s.Rows(c, level))
+	}
+	return n
+}
+
+// effective is a record's effective number of rows, (Σλ)²/Σλ², with one more of the stored discount λ.
+func effective(record []float64, λ float64) float64 {
+	if sum := record[0] + λ; sum > 0 {
+		return sum * sum / (record[1] + λ*λ)
+	}
+	return 0
+}
+
 // typicalDiscount is Σλ²/Σλ, which is 1 without forgetting.
 func (s *Summary) typicalDiscount() float64 {
 	if s.squares == 0 {
