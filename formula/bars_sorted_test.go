@@ -43,7 +43,7 @@ func TestStreamsWithBarsKeepUpWithSortedTables(t *testing.T) {
 		check(t, err)
 		squares := 0.0
 		for i, row := range c.rows[:c.to] {
-			d, err := m.Step(row)
+			d, err := m.Step(row, formula.Observation)
 			if check(t, err); i >= c.from {
 				squares += math.Pow(row.Y-d[0].Loc, 2)
 			}
