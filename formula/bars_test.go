@@ -371,7 +371,7 @@ func TestBarsSaveExactly(t *testing.T) {
 		wantSameSummary(t, summaryOf(t, loaded), summaryOf(t, taught(t, m.Formula(), formula.Options{Weights: "w", NoiseSD: 2}, rows[:3*gs])), 1e-9)
 		loaded = reloaded(m)
 		check(t, loaded.Learn(rows[3*gs:]))
-		wantSameSummary(t, summaryOf(t, loaded), summaryOf(t, taught(t, m.Formula(), m.Options(), rows)), 1e-9)
+		wantSameSummary(t, summaryOf(t, loaded), summaryOf(t, taught(t, m.Formula(), m.Options(), rows)), 1e-7) // two searches, on sums that round differently
 	}
 }
 
