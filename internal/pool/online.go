@@ -23,12 +23,18 @@ type Online struct {
 // same bars from fewer rows.
 func Follow(s *Summary, plan Plan, earlier *Spreads) (*Online, error) {
 	p := newProblem(s, plan)
-	spreads, best := p.learn(earlier, max(roughly, 1e-4*float64(len(s.Categories[plan.Blocked].Texts)))) // which is 1% of a spread
+	var supports []support
+	least := s.Count()
+	for i, bar := range plan.Bars {
+		supports = append(supports, newSupport(s, bar))
+		least = min(least, supports[i].repeats, slices.Min(supports[i].levels))
+	}
+	spreads, best := p.learn(earlier, max(roughly, 1e-4*least)) // which is 1% of a spread
 	b, err := p.newBelief(best)
 	if err != nil {
 		return nil, err
 	}
-	o := &Online{belief: b, Spreads: spreads, faded: 1, left: math.Inf(1)}
+	o := &Online{belief: b, Spreads: spreads, support: supports, faded: 1, left: math.Inf(1)}
 	for i, v := range b.variants {
 		model, err := blr.Resume(v.stats, v.prior)
 		if err != nil {
@@ -40,9 +46,6 @@ func Follow(s *Summary, plan Plan, earlier *Spreads) (*Online, error) {
 	// mattering. A wide second tier also waits until the rows have cost as much as a search.
 	if n := s.Count(); len(plan.Bars) > 0 {
 		o.left = max(n*min(3, math.Sqrt(n)/96), min(n/2, 8*float64(p.second())))
-	}
-	for _, bar := range plan.Bars {
-		o.support = append(o.support, newSupport(s, bar))
 	}
 	return o, nil
 }
