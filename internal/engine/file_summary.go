@@ -81,9 +81,10 @@ func (file *groupFile) packed() []iter.Seq[uint64] {
 
 func pack(out *bufio.Writer, words iter.Seq[uint64]) {
 	const pieceBytes = 24 << 10 // a multiple of three, so that base64 pads only the last
-	var piece []byte
+	var piece, text []byte
 	flush := func() {
-		_, _ = out.Write(base64.StdEncoding.AppendEncode(out.AvailableBuffer(), piece)) // an error stays with out
+		text = base64.StdEncoding.AppendEncode(text[:0], piece)
+		_, _ = out.Write(text) // an error stays with out
 		piece = piece[:0]
 	}
 	for word := range words {

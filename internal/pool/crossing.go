@@ -56,7 +56,7 @@ func (x crossing) clone() crossing {
 	return x
 }
 
-// compactIfDue sums each pair's terms once the list has doubled, or grown fourfold if that last saved little.
+// compactIfDue sums each pair's terms once the list has doubled, or later if that last saved little.
 func (x *crossing) compactIfDue(s *Summary) {
 	as, bs := s.Categories[x.a].Columns(), s.Categories[x.b].Columns()
 	if x.len < x.due+as+bs+64 {
@@ -78,9 +78,10 @@ func (x *crossing) compactIfDue(s *Summary) {
 			sums[b] = dd.Float{}
 		}
 	}
-	if x.due = 2 * x.len; x.due > len(sorted) {
-		x.due *= 2
-	}
+	// Repeats grow about in proportion, so few now mean that the list may well grow for long.
+	const patience = 1 << 22 // products: 64 MB
+	repeats := float64(len(sorted)-x.len+1) / float64(len(sorted))
+	x.due = max(2*x.len, int(min(float64(x.len)/(4*max(repeats, 1e-3)), max(4*float64(x.len), patience))))
 }
 
 // sortBy is a counting sort on keys below n. Those with key k are sorted[starts[k]:starts[k+1]].
