@@ -27,7 +27,7 @@ func Follow(s *Summary, plan Plan, earlier *Spreads) (*Online, error) {
 	least := s.Count()
 	for i, bar := range plan.Bars {
 		supports = append(supports, newSupport(s, bar))
-		least = min(least, supports[i].repeats, slices.Min(supports[i].levels))
+		least = min(least, supports[i].least())
 	}
 	spreads, best := p.learn(earlier, max(roughly, 1e-4*least)) // which is 1% of a spread
 	b, err := p.newBelief(best)
@@ -110,7 +110,7 @@ func (o *Online) Learn(s *Summary, r *Row, λ float64) (blr.Dist, error) {
 	o.addLinks(s, r, λ)
 	o.left--
 	for i := range o.support {
-		if o.support[i].doubles(s, r, λ) {
+		if o.support[i].outgrown(s, r, λ) {
 			o.left = -1
 		}
 	}

@@ -2,26 +2,41 @@ package pool
 
 // support counts what a bar's spread is learned from. In a sorted table these counts do not
 // grow with the rows: a second level, or a level's second row, may come very late.
-//
-// Each starts at what the summary holds, and falls by what rows add, so it is out of date at zero.
 type support struct {
 	Bar
-	levels  []float64 // by column: the levels in which it is not zero
-	repeats float64   // the rows that levels have beyond one for each column
+	levels  []count // by column: the levels in which it is not zero
+	repeats count   // the rows that levels have beyond one for each column
+}
+
+// A count is what a summary held when its spreads were learned, and what rows have added since.
+type count struct{ held, added float64 }
+
+// outgrows adds to a count, and reports whether it is now about fourfold. One is outgrown by two.
+func (c *count) outgrows(more float64) bool {
+	c.added += more
+	return c.added >= max(1, 3*c.held-2)
+}
+
+// least returns the smallest count that the summary held.
+func (u *support) least() float64 {
+	least := u.repeats.held
+	for _, c := range u.levels {
+		least = min(least, c.held)
+	}
+	return least
 }
 
 func newSupport(s *Summary, bar Bar) support {
-	u, c := support{Bar: bar, levels: make([]float64, len(bar.Columns))}, &s.Categories[bar.Category]
+	u, c := support{Bar: bar, levels: make([]count, len(bar.Columns))}, &s.Categories[bar.Category]
 	for level := range int32(len(c.Texts)) {
 		record := c.record(level)
-		u.repeats += u.beyond(record, 0)
+		u.repeats.held += u.beyond(record, 0)
 		for k, column := range bar.Columns {
 			if c.sum(record, column*(c.span+1)).Hi != 0 {
-				u.levels[k]++
+				u.levels[k].held++
 			}
 		}
 	}
-	u.repeats = max(u.repeats, 1)
 	return u
 }
 
@@ -29,16 +44,14 @@ func (u *support) beyond(record []float64, λ float64) float64 {
 	return max(0, effective(record, λ)-float64(len(u.Columns)))
 }
 
-// doubles takes a row that is about to be added with the discount λ, and reports whether a count has now doubled.
-func (u *support) doubles(s *Summary, r *Row, λ float64) (doubled bool) {
+// outgrown takes a row that is about to be added with the discount λ, and reports whether a count has outgrown the spreads.
+func (u *support) outgrown(s *Summary, r *Row, λ float64) (outgrown bool) {
 	c := &s.Categories[u.Category]
 	record := c.record(r.Levels[u.Category])
 	for k, column := range u.Columns {
 		if c.sum(record, column*(c.span+1)).Hi == 0 && r.Own[u.Category].Hi[column] != 0 {
-			u.levels[k]--
-			doubled = doubled || u.levels[k] <= 0
+			outgrown = u.levels[k].outgrows(1) || outgrown
 		}
 	}
-	u.repeats -= u.beyond(record, λ/s.unit) - u.beyond(record, 0)
-	return doubled || u.repeats <= 0
+	return u.repeats.outgrows(u.beyond(record, λ/s.unit)-u.beyond(record, 0)) || outgrown
 }
