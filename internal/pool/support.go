@@ -1,5 +1,7 @@
 package pool
 
+import "math"
+
 // support counts what a bar's spread is learned from. In a sorted table these counts do not
 // grow with the rows: a second level, or a level's second row, may come very late.
 type support struct {
@@ -12,9 +14,10 @@ type support struct {
 type count struct{ held, added float64 }
 
 // outgrows adds to a count, and reports whether it is now about fourfold. One is outgrown by two.
+// A large count leaves so little doubt that it may grow further.
 func (c *count) outgrows(more float64) bool {
 	c.added += more
-	return c.added >= max(1, 3*c.held-2)
+	return c.added >= max(1, 3*c.held-2, c.held*math.Sqrt(c.held)/4)
 }
 
 // least returns the smallest count that the summary held.
