@@ -45,7 +45,7 @@ func TestStreamsWithBarsKeepUpWithSortedTables(t *testing.T) {
 		for i, row := range c.rows[:c.to] {
 			d, err := m.Step(row, formula.Observation)
 			if check(t, err); i >= c.from {
-				squares += math.Pow(row.Y-d[0].Loc, 2)
+				squares += (row.Y - d[0].Loc) * (row.Y - d[0].Loc)
 			}
 		}
 		if got := math.Sqrt(squares / float64(c.to-c.from)); !(got < c.most) {
