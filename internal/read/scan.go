@@ -197,6 +197,7 @@ func (s *scan) runStage(c *Chunk, step int, inOrder bool, run func() error) erro
 	}
 	if inOrder {
 		s.update(func() { s.turns[step]++ })
+		runtime.Gosched() // a stage in order is the narrowest, so the next chunk in it comes before this one's next stage
 	}
 	return nil
 }
