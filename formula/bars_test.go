@@ -66,13 +66,20 @@ func spreadValue(s formula.Spread) float64 {
 
 func wantSameSummary(t *testing.T, got, want *formula.Summary, tolerance float64) {
 	t.Helper()
+	wantSameEstimates(t, got, want, tolerance)
+	for j, c := range want.Coefficients {
+		wantNear(t, "upper "+c.Term, got.Coefficients[j].Upper, float64(c.Upper), tolerance)
+	}
+}
+
+func wantSameEstimates(t *testing.T, got, want *formula.Summary, tolerance float64) {
+	t.Helper()
 	if len(got.Coefficients) != len(want.Coefficients) || len(got.Spreads) != len(want.Spreads) {
 		t.Fatalf("got %+v, want %+v", got, want)
 	}
 	wantNear(t, "noise", got.NoiseSD, float64(want.NoiseSD), tolerance)
 	for j, c := range want.Coefficients {
 		wantNear(t, c.Term, got.Coefficients[j].Estimate, float64(c.Estimate), tolerance)
-		wantNear(t, "upper "+c.Term, got.Coefficients[j].Upper, float64(c.Upper), tolerance)
 	}
 	for i, s := range want.Spreads {
 		wantNear(t, "spread of "+s.Term, spreadValue(got.Spreads[i]), spreadValue(s), tolerance)
@@ -371,7 +378,9 @@ func TestBarsSaveExactly(t *testing.T) {
 		wantSameSummary(t, summaryOf(t, loaded), summaryOf(t, taught(t, m.Formula(), formula.Options{Weights: "w", NoiseSD: 2}, rows[:3*gs])), 1e-9)
 		loaded = reloaded(m)
 		check(t, loaded.Learn(rows[3*gs:]))
-		wantSameSummary(t, summaryOf(t, loaded), summaryOf(t, taught(t, m.Formula(), m.Options(), rows)), 1e-7) // two searches, on sums that round differently
+		got, want := summaryOf(t, loaded), summaryOf(t, taught(t, m.Formula(), m.Options(), rows))
+		wantSameEstimates(t, got, want, 1e-9)
+		wantSameSummary(t, got, want, 1e-7) // intervals come from finite differences, which magnify the sums' rounding
 	}
 }
 
