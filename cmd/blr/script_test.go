@@ -38,7 +38,12 @@ var number = regexp.MustCompile(`-?\d+(\.\d+)?(e[-+]?\d+)?`)
 
 // near GOT WANT compares two files, and their numbers to six digits.
 func nearFiles(ts *testscript.TestScript, _ bool, args []string) {
-	got, want := ts.ReadFile(args[0]), ts.ReadFile(args[1])
+	if got, want := ts.ReadFile(args[0]), ts.ReadFile(args[1]); !near(got, want) {
+		ts.Fatalf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func near(got, want string) bool {
 	same := number.ReplaceAllString(got, "0") == number.ReplaceAllString(want, "0")
 	gots := number.FindAllString(got, -1)
 	for i, text := range number.FindAllString(want, -1) {
@@ -48,9 +53,7 @@ func nearFiles(ts *testscript.TestScript, _ bool, args []string) {
 			same = math.Abs(a-b) <= 1e-6*math.Abs(b)+1e-12
 		}
 	}
-	if !same {
-		ts.Fatalf("got\n%s\nwant\n%s", got, want)
-	}
+	return same
 }
 
 func TestEveryVerbHasAnExample(t *testing.T) {
