@@ -26,7 +26,7 @@ no evidence, and is compared under --prior auto.`,
 	var format report.Format
 	parts := cmd.Flags().StringArray("formula", nil, "also rank the sub-model `F` of the last model; may be repeated")
 	flags := addPriorFlags(cmd)
-	cmd.Flags().Lookup("prior").Usage = "prior as `[TERM=]SPEC`: auto (the default), ard, normal(m,s) or flat; may be repeated"
+	cmd.Flags().Lookup("prior").Usage = "`[TERM=]SPEC` is auto (default), ard, normal(m,s) or flat; repeatable"
 	addFormatFlag(cmd, &format, report.Text)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		args = append(args, *parts...)

@@ -63,7 +63,6 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func newRoot() *cobra.Command {
-	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "blr",
 		Short: "Online Bayesian linear regression",
@@ -94,7 +93,8 @@ A FILE that is left out, or is "-", is standard input.`,
 		sparkCommand(),
 		serveCommand(),
 	)
-	root.AddCommand(taggedCommands...)
+	root.AddCommand(append(topics(), taggedCommands...)...)
+	root.SetHelpFunc(printHelp)
 	return root
 }
 

@@ -20,8 +20,8 @@ type modelFlags struct {
 // addPriorFlags adds the options that can change without the data.
 func addPriorFlags(cmd *cobra.Command) *modelFlags {
 	f := &modelFlags{cmd: cmd}
-	cmd.Flags().StringArrayVar(&f.Priors, "prior", nil, "prior as `[TERM=]SPEC`: flat (the default), normal(m,s), auto or ard; may be repeated")
-	cmd.Flags().Float64Var(&f.NoiseSD, "noise-sd", 0, "known standard deviation `S` of the noise; without it, or at 0, the noise is learned")
+	cmd.Flags().StringArrayVar(&f.Priors, "prior", nil, "`[TERM=]SPEC` is flat (default), normal(m,s), auto or ard; repeatable")
+	cmd.Flags().Float64Var(&f.NoiseSD, "noise-sd", 0, "known standard deviation `S` of the noise (default: learned)")
 	cmd.Flags().BoolVar(&f.Textbook, "textbook", false, "keep the model's own intervals for predictions, whatever its record shows")
 	choices(cmd, "prior", "flat", "auto", "ard", "normal(0,1)")
 	return f
@@ -30,15 +30,15 @@ func addPriorFlags(cmd *cobra.Command) *modelFlags {
 // addModelFlags adds all options of a new model.
 func addModelFlags(cmd *cobra.Command) *modelFlags {
 	f, flags := addPriorFlags(cmd), cmd.Flags()
-	flags.StringVar(&f.Weights, "weights", "", "column `COL` of precision weights: noise variance is inversely proportional to them")
+	flags.StringVar(&f.Weights, "weights", "", "`COL` has precision weights: twice the weight, half the noise variance")
 	flags.StringSliceVar(&f.By, "by", nil, "fit a model for each value of the columns `COL[,COL]`")
-	flags.StringVar(&f.HalfLife, "half-life", "", "forget: a row counts half after `N` rows or, with --time, after a duration such as 7d")
+	flags.StringVar(&f.HalfLife, "half-life", "", "a row counts half after `N` rows or, with --time, a span such as 7d")
 	flags.StringVar(&f.Time, "time", "", "column `COL` with each row's time, as dates or as seconds")
 	flags.StringVar(&f.MaxTime, "max-time", "", "refuse to learn a row later than `T`, a date or a number, or none (default a day from now)")
-	flags.StringVar(&f.ID, "id", "", "column `COL` that tells rows apart: each id is learned once, when it has its response")
-	flags.BoolVar(&f.Adapt, "adapt", false, "learn how fast to forget, carry recent errors forward, and let the noise depend on the row")
-	flags.StringVar(&f.Horizon, "horizon", "", "predict each row from what was known `N` rows or, with --time, a duration such as 1d before")
-	flags.Func("window", "fit exactly the latest `N` rows or, with --time, those of a duration such as 3d; they are kept in the model", f.setWindow)
+	flags.StringVar(&f.ID, "id", "", "learn each id in `COL` once, when it has its response")
+	flags.BoolVar(&f.Adapt, "adapt", false, "learn how fast to forget, carry errors forward, let the noise vary by row")
+	flags.StringVar(&f.Horizon, "horizon", "", "predict `N` rows ahead or, with --time, a span such as 1d")
+	flags.Func("window", "keep and fit only the latest `N` rows or, with --time, a span such as 3d", f.setWindow)
 	return f
 }
 

@@ -66,7 +66,7 @@ func addSummaryFlags(cmd *cobra.Command) *summaryFlags {
 
 // withLevels adds the flag of a verb that prints a model's weights.
 func (f *summaryFlags) withLevels() *summaryFlags {
-	f.cmd.Flags().BoolVar(&f.eachLevel, "each-level", false, "also list the own weights of every level of a bar or a large category")
+	f.cmd.Flags().BoolVar(&f.eachLevel, "each-level", false, "also list each level's weights, in a bar or a large category")
 	return f
 }
 

@@ -18,7 +18,7 @@ left empty, and the others are drawn as if its column were not in the model.`,
 	}
 	var format report.Format
 	n := cmd.Flags().IntP("draws", "n", 1, "number `N` of draws for each group")
-	eachLevel := cmd.Flags().Bool("each-level", false, "also draw the own weights of every level of a bar or a large category")
+	eachLevel := cmd.Flags().Bool("each-level", false, "also draw each level's weights, in a bar or a large category")
 	seed := addSeedFlag(cmd)
 	model := addPriorFlags(cmd)
 	addFormatFlag(cmd, &format, report.CSV)

@@ -10,7 +10,7 @@ type scaleFlag struct{ name string }
 
 func addScaleFlag(cmd *cobra.Command) *scaleFlag {
 	f := new(scaleFlag)
-	cmd.Flags().StringVar(&f.name, "scale", "formula", "`SCALE` of the results for a left side such as log(y): formula, or response for y's own units")
+	cmd.Flags().StringVar(&f.name, "scale", "formula", "for log(y) and the like, `SCALE` is response for y's own units, or formula")
 	choices(cmd, "scale", "formula", "response")
 	return f
 }

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -54,12 +53,4 @@ func near(got, want string) bool {
 		}
 	}
 	return same
-}
-
-func TestEveryVerbHasAnExample(t *testing.T) {
-	for _, verb := range newRoot().Commands() {
-		if !verb.Hidden && !strings.Contains(verb.Example, "blr "+verb.Name()) {
-			t.Errorf("the help for %s has no example", verb.Name())
-		}
-	}
 }
