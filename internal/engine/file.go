@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"slices"
 	"strings"
 
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/ledger"
+	"github.com/blr-go/blr/internal/packed"
 	"github.com/blr-go/blr/internal/pool"
 	"github.com/blr-go/blr/internal/terms"
 )
@@ -58,8 +58,7 @@ type groupFile struct {
 	Forecast     *forecastFile     `json:"forecast,omitempty"`
 
 	version1Group
-	unpacked []iter.Seq[uint64] // what each packedMark of its own stands for
-	settings *settings          // under which it is being saved; nil for a helper
+	settings *settings // under which it is being saved; nil for a helper
 }
 
 var errRowCount = errors.New("a summary does not fit its count of rows")
@@ -93,9 +92,10 @@ func (m *Model) Save(w io.Writer) error {
 		g := m.state.groups[k]
 		saved := groupFile{Key: k.Levels(len(s.By)), Rows: g.rows, Skipped: g.skipped, settings: s}
 		g.learner.save(&saved)
-		if err := saved.write(out); err != nil {
+		if err := packed.Write(out, &saved); err != nil {
 			return err
 		}
+		fmt.Fprintln(out)
 	}
 	fmt.Fprintln(out, "]}")
 	return out.Flush()
@@ -104,7 +104,7 @@ func (m *Model) Save(w io.Writer) error {
 // Load reads a model that Save wrote, in this or any earlier release.
 func Load(r io.Reader) (*Model, error) {
 	var file modelFile
-	decoder := json.NewDecoder(r)
+	decoder := packed.NewDecoder(r)
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&file)
 	member, unknown := strings.CutPrefix(fmt.Sprint(err), "json: unknown field ")

@@ -1,20 +1,12 @@
 package engine
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/base64"
-	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
-	"math"
-	"slices"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
-	"github.com/blr-go/blr/internal/pool"
+	"github.com/blr-go/blr/internal/packed"
 )
 
 type combinationFile struct {
@@ -26,7 +18,7 @@ type sumsFile struct {
 	Dim          int        `json:"dim"`
 	High         []float64  `json:"high,omitempty"`
 	Low          []float64  `json:"low,omitempty"`
-	Packed       []byte     `json:"packed,omitempty"` // High and then Low, as little-endian float64
+	packed.List             // High and then Low
 	Count        [2]float64 `json:"count"`
 	CountSquares [2]float64 `json:"count_squares"`
 	LogWeights   [2]float64 `json:"log_weights"`
@@ -46,53 +38,7 @@ func (s *summary) save(to *groupFile) {
 		to.Sums.High, to.Sums.Low = v.High, v.Low
 		return
 	}
-	to.Sums.Packed, to.unpacked = []byte{0}, []iter.Seq[uint64]{pool.Words(v.High, v.Low)}
-}
-
-// packedMark is the JSON of a Packed whose sums are still to be written.
-var packedMark = []byte(`"packed":"AA=="`)
-
-// write writes a group as one line. Packed sums go out a piece at a time, since
-// package json would hold several copies of them.
-func (file *groupFile) write(out *bufio.Writer) error {
-	text, err := json.Marshal(file)
-	if err != nil {
-		return err
-	}
-	for _, sums := range file.packed() {
-		before, after, _ := bytes.Cut(text, packedMark)
-		fmt.Fprintf(out, `%s"packed":"`, before)
-		pack(out, sums)
-		fmt.Fprint(out, `"`)
-		text = after
-	}
-	_, err = out.Write(append(text, '\n')) // out keeps its first error
-	return err
-}
-
-// packed lists the sums that are still to be written, in the order of their marks.
-func (file *groupFile) packed() []iter.Seq[uint64] {
-	list := slices.Clip(file.unpacked)
-	for i := 0; file.Forecast != nil && i < len(file.Forecast.Helpers); i++ {
-		list = append(list, file.Forecast.Helpers[i].packed()...)
-	}
-	return list
-}
-
-func pack(out *bufio.Writer, words iter.Seq[uint64]) {
-	const pieceBytes = 24 << 10 // a multiple of three, so that base64 pads only the last
-	var piece, text []byte
-	flush := func() {
-		text = base64.StdEncoding.AppendEncode(text[:0], piece)
-		_, _ = out.Write(text) // an error stays with out
-		piece = piece[:0]
-	}
-	for word := range words {
-		if piece = binary.LittleEndian.AppendUint64(piece, word); len(piece) == pieceBytes {
-			flush()
-		}
-	}
-	flush()
+	to.Sums.List = packed.Of(v.High, v.Low)
 }
 
 func (s *summary) load(from *groupFile, d *encode.Design) (err error) {
@@ -113,11 +59,7 @@ func (s *summary) load(from *groupFile, d *encode.Design) (err error) {
 		return unfit
 	}
 	v := blr.Sums{Dim: file.Dim, High: file.High, Low: file.Low, Count: file.Count, CountSquares: file.CountSquares, LogWeights: file.LogWeights}
-	if file.Packed != nil {
-		both := make([]float64, 0, len(file.Packed)/8)
-		for word := range slices.Chunk(file.Packed[:8*cap(both)], 8) {
-			both = append(both, math.Float64frombits(binary.LittleEndian.Uint64(word)))
-		}
+	if both := file.Numbers(); both != nil {
 		v.High, v.Low = both[:len(both)/2], both[len(both)/2:]
 	}
 	*s = summary{design: d, width: d.Dense}

@@ -203,7 +203,7 @@ func (l *summing) save(to *groupFile) {
 	}
 	if l.blocks != nil && l.blocks.sums.Count() > 0 {
 		to.Spreads = l.blocks.spreadsToSave(to.settings)
-		to.Blocks, to.unpacked = l.blocks.sums.Save()
+		to.Blocks = l.blocks.sums.Save()
 	} else if l.stats != nil {
 		l.summary.save(to)
 	}

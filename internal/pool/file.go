@@ -1,51 +1,37 @@
 package pool
 
 import (
-	"encoding/binary"
 	"errors"
-	"iter"
 	"math"
 	"slices"
 
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/intern"
+	"github.com/blr-go/blr/internal/kernel"
 	"github.com/blr-go/blr/internal/ldl"
+	"github.com/blr-go/blr/internal/packed"
 )
 
 // A File is a summary as the model file has it.
 type File struct {
 	Unit       float64        `json:"unit"`
 	Counts     [3]float64     `json:"counts"`
-	Common     Packed         `json:"common"` // the triangle's high halves, and then its low ones
+	Common     packed.List    `json:"common"` // the triangle's high halves, and then its low ones
 	Categories []CategoryFile `json:"categories"`
-	Crossings  []Packed       `json:"crossings"` // two int32 and a float64 for each product
+	Crossings  []packed.List  `json:"crossings"` // two int32 and a float64 for each product
 }
 
 // A CategoryFile has the levels' records by column. Many columns are equal, as Z's are also in X.
 type CategoryFile struct {
-	Levels  []string `json:"levels"`
-	Columns []Packed `json:"columns"` // the distinct ones
-	Record  []int    `json:"record"`  // which of them each number of a record is in; -1 for zeros
+	Levels  []string      `json:"levels"`
+	Columns []packed.List `json:"columns"` // the distinct ones
+	Record  []int         `json:"record"`  // which of them each number of a record is in; -1 for zeros
 }
 
-// Packed is little-endian words.
-type Packed struct {
-	Bytes []byte `json:"packed"`
-}
-
-func floatAt(packed []byte, i int) float64 {
-	return math.Float64frombits(binary.LittleEndian.Uint64(packed[8*i:]))
-}
-
-// Save returns the summary's file, exact to the bit. So that the sums need not be held twice, each
-// Packed is left with one zero byte, and its words are returned in the order of the file's JSON.
-func (s *Summary) Save() (f *File, words []iter.Seq[uint64]) {
-	later := func(content iter.Seq[uint64]) Packed {
-		words = append(words, content)
-		return Packed{[]byte{0}}
-	}
-	f = &File{Unit: s.unit, Counts: [3]float64{s.count, s.squares, s.logWeights}, Crossings: []Packed{}}
-	f.Common = later(Words(s.common.Packed.Hi, s.common.Packed.Lo))
+// Save returns the summary's file, exact to the bit. It refers to the sums, which must not change until it is written.
+func (s *Summary) Save() *File {
+	f := &File{Unit: s.unit, Counts: [3]float64{s.count, s.squares, s.logWeights}, Crossings: []packed.List{}}
+	f.Common = packed.Of(s.common.Packed.Hi, s.common.Packed.Lo)
 	for i := range s.Categories {
 		c := &s.Categories[i]
 		saved, originals := CategoryFile{Levels: c.Texts, Record: make([]int, c.stride())}, c.originals()
@@ -54,9 +40,9 @@ func (s *Summary) Save() (f *File, words []iter.Seq[uint64]) {
 			case -1:
 				saved.Record[k] = -1
 			case k:
-				saved.Record[k], saved.Columns = len(saved.Columns), append(saved.Columns, later(func(yield func(uint64) bool) {
+				saved.Record[k], saved.Columns = len(saved.Columns), append(saved.Columns, packed.From(func(yield func(float64) bool) {
 					for level := range int32(len(c.Texts)) {
-						if !yield(math.Float64bits(c.record(level)[k])) {
+						if !yield(c.record(level)[k]) {
 							return
 						}
 					}
@@ -68,24 +54,13 @@ func (s *Summary) Save() (f *File, words []iter.Seq[uint64]) {
 		f.Categories = append(f.Categories, saved)
 	}
 	for _, x := range s.crossings {
-		f.Crossings = append(f.Crossings, later(func(yield func(uint64) bool) {
-			x.all(func(p product) bool { return yield(uint64(p.a)|uint64(p.b)<<32) && yield(math.Float64bits(p.value)) })
+		f.Crossings = append(f.Crossings, packed.From(func(yield func(float64) bool) {
+			x.all(func(p product) bool {
+				return yield(math.Float64frombits(uint64(p.a)|uint64(p.b)<<32)) && yield(p.value)
+			})
 		}))
 	}
-	return f, words
-}
-
-// Words yields the bits of some lists of numbers.
-func Words(lists ...[]float64) iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
-		for _, list := range lists {
-			for _, x := range list {
-				if !yield(math.Float64bits(x)) {
-					return
-				}
-			}
-		}
-	}
+	return f
 }
 
 // originals returns, for each number of a record, the first that equals it in every level, or -1 if it is always zero.
@@ -114,14 +89,12 @@ var (
 
 // Load fills a summary of no rows from a file.
 func (s *Summary) Load(f *File) error {
-	n := ldl.PackedSize(s.common.N)
-	if len(f.Common.Bytes) != 16*n || len(f.Categories) != len(s.Categories) || len(f.Crossings) != len(s.crossings) {
+	n, common := ldl.PackedSize(s.common.N), f.Common.Numbers()
+	if len(common) != 2*n || len(f.Categories) != len(s.Categories) || len(f.Crossings) != len(s.crossings) {
 		return errUnfit
 	}
 	s.unit, s.count, s.squares, s.logWeights = f.Unit, f.Counts[0], f.Counts[1], f.Counts[2]
-	for i := range n {
-		s.common.Packed.Hi[i], s.common.Packed.Lo[i] = floatAt(f.Common.Bytes, i), floatAt(f.Common.Bytes, n+i)
-	}
+	s.common.Packed.Copy(kernel.Vector{Hi: common[:n], Lo: common[n:]})
 	if _, err := newStats(&s.common, s.Count(), s.typicalDiscount(), s.logWeights); err != nil || !(leastUnit <= s.unit && s.unit <= 1) {
 		return errImpossible
 	}
@@ -130,13 +103,14 @@ func (s *Summary) Load(f *File) error {
 			return err
 		}
 	}
-	for i, packed := range f.Crossings {
+	for i, list := range f.Crossings {
 		x := &s.crossings[i]
-		for word := range slices.Chunk(packed.Bytes, productBytes) {
-			if len(word) < productBytes {
+		for pair := range slices.Chunk(list.Numbers(), 2) {
+			if len(pair) < 2 {
 				return errUnfit
 			}
-			a, b, value := binary.LittleEndian.Uint32(word), binary.LittleEndian.Uint32(word[4:]), floatAt(word, 1)
+			columns := math.Float64bits(pair[0])
+			a, b, value := uint32(columns), uint32(columns>>32), pair[1]
 			if int64(a) >= int64(s.Categories[x.a].Columns()) || int64(b) >= int64(s.Categories[x.b].Columns()) || value-value != 0 {
 				return errImpossible
 			}
@@ -149,7 +123,7 @@ func (s *Summary) Load(f *File) error {
 
 func (c *Category) load(f CategoryFile) error {
 	if len(f.Record) != c.stride() || slices.ContainsFunc(f.Record, func(at int) bool {
-		return at >= len(f.Columns) || at >= 0 && len(f.Columns[at].Bytes) != 8*len(f.Levels)
+		return at >= len(f.Columns) || at >= 0 && len(f.Columns[at].Numbers()) != len(f.Levels)
 	}) {
 		return errUnfit
 	}
@@ -162,7 +136,7 @@ func (c *Category) load(f CategoryFile) error {
 		record := c.record(int32(level))
 		for k, at := range f.Record {
 			if at >= 0 {
-				record[k] = floatAt(f.Columns[at].Bytes, level)
+				record[k] = f.Columns[at].Numbers()[level]
 			}
 			if x := record[k]; x-x != 0 || x < 0 && k < 3 {
 				return errImpossible
