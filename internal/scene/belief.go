@@ -34,7 +34,7 @@ func (m *Moment) Belief(names []string) Belief {
 		b.Margins = append(b.Margins, w)
 	}
 	if len(names) == 2 && b.Margins[0].Scale > 0 && b.Margins[1].Scale > 0 {
-		covariance := m.Posterior.Cov()[b.Places[0]*len(m.Names)+b.Places[1]]
+		covariance := m.Cov()[b.Places[0]*len(m.Names)+b.Places[1]]
 		b.Correlation = max(-1, min(covariance/b.Margins[0].Scale/b.Margins[1].Scale, 1))
 	}
 	return b
