@@ -53,7 +53,7 @@ func (s *Solution) Notes() []string {
 	if s.outlook != nil {
 		notes = append(notes, s.outlook.notes(s.settings)...)
 	}
-	return append(notes, s.levelNotes()...)
+	return append(append(notes, s.contrastNotes()...), s.levelNotes()...)
 }
 
 // Warnings say what is amiss.

@@ -12,7 +12,7 @@ import (
 
 // mention matches a setting's name, or else quoted text, which is the user's own.
 var mention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:\\.|[^"\\\n])*"|\b(?:Options|Config)\.[A-Z][A-Za-z]*`)
+	return regexp.MustCompile(`"(?:\\.|[^"\\\n])*"|\b(?:(?:Contrast)?Options|Config)\.[A-Z][A-Za-z]*`)
 })
 
 var wordStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([a-z])([A-Z])|([A-Z])([A-Z][a-z])`) })

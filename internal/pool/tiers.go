@@ -36,18 +36,28 @@ type passage struct {
 // pass takes a row through the tiers.
 func (b *belief) pass(w *passage, s *Summary, t *tiers, r *Row) {
 	y := b.all.Dim
-	w.x, w.variance, w.second = append(append(w.x[:0], r.Fixed...), make([]float64, b.n-y)...), 0, w.second[:0]
+	w.x, w.variance = append(append(w.x[:0], r.Fixed...), make([]float64, b.n-y)...), 0
 	for _, c := range b.rest {
-		z := r.Own[c].Hi
-		for k, v := range z {
-			if at := int(r.Levels[c])*len(z) + k; at >= 0 && at < len(b.all.Own[c]) {
-				w.x[b.all.Own[c][at]] = v
-			} else {
-				w.variance += v * dot(t.priors[c].row(k), z)
-			}
-		}
+		b.enterSecond(w, t, c, r.Levels[c], r.Own[c].Hi)
 	}
 	b.passBlock(w, s, t, r)
+	w.passSecond(t, y)
+}
+
+// enterSecond gives the row a level of the second tier. One that the tier lacks brings its prior.
+func (b *belief) enterSecond(w *passage, t *tiers, c int, level int32, z []float64) {
+	for k, v := range z {
+		if at := int(level)*len(z) + k; at >= 0 && at < len(b.all.Own[c]) {
+			w.x[b.all.Own[c][at]] += v
+		} else {
+			w.variance += v * dot(t.priors[c].row(k), z)
+		}
+	}
+}
+
+// passSecond takes out what the second tier explains.
+func (w *passage) passSecond(t *tiers, y int) {
+	w.second = w.second[:0]
 	for i, v := range w.x[y+1:] {
 		if v != 0 {
 			w.second = append(w.second, i)

@@ -20,6 +20,7 @@ type Remarks struct {
 	Notes []string            // to add to each summary's own
 	Spell func(string) string // gives a warning the names that the interface has for options
 	Warn  func(string)        // gets the warnings for which a CSV has no room
+	Note  func(string)        // likewise a contrast's notes
 }
 
 // Summaries writes the summary of each of a model's groups, which must not change
@@ -101,22 +102,25 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, rema
 			start(n + len(pages))
 		}
 	}
-	warnings := digest.lines()
-	if format != JSON { // which has no place for them
-		warnings = append(warnings, lookAlikes(options.By, groups)...)
+	if format != JSON { // which has each group's own, and no place for others
+		writeWarnings(w, format, append(digest.lines(), lookAlikes(options.By, groups)...), len(options.By) > 0, remarks.Warn)
 	}
+	return nil
+}
+
+// writeWarnings puts warnings at the end of a text, and gives those of any other format to warn.
+func writeWarnings(w io.Writer, format Format, warnings []string, grouped bool, warn func(string)) {
 	for i, warning := range warnings {
 		switch {
-		case format == CSV:
-			remarks.Warn(warning)
-		case format == Text && i == 0 && len(options.By) > 0:
+		case format != Text:
+			warn(warning)
+		case i == 0 && grouped:
 			fmt.Fprintln(w)
 			fallthrough
-		case format == Text:
+		default:
 			writeLine(w, "Warning", "%s", warning)
 		}
 	}
-	return nil
 }
 
 func coefficientCells(c formula.Coefficient) []any {

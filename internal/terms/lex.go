@@ -22,7 +22,10 @@ type token struct {
 	offset int
 }
 
-const namePattern = `[\pL_.][\pL\pM\pN_.]*`
+const (
+	namePattern = `[\pL_.][\pL\pM\pN_.]*`
+	blanks      = " \t\r\n\u00a0"
+)
 
 var (
 	plainName = regexp.MustCompile(`^` + namePattern + `$`)
@@ -46,7 +49,7 @@ var (
 func lex(text string) ([]token, error) {
 	var tokens []token
 	for rest := text; ; {
-		rest = strings.TrimLeft(rest, " \t\r\n\u00a0")
+		rest = strings.TrimLeft(rest, blanks)
 		offset := len(text) - len(rest)
 		if rest == "" {
 			return append(tokens, token{tokenEnd, "", offset}), nil

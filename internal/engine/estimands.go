@@ -1,0 +1,234 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/pool"
+)
+
+// Estimands are what a contrast asks of one group: the adjusted means of a category's levels, or
+// one expression. Each is linear in the weights. They are for one goroutine.
+type Estimands struct {
+	Solution *Solution
+	Category string   // "" for an expression
+	Names    []string // of the levels, in order; or the expression
+	Baseline int      // the place of the level that the formula makes the reference, or else 0
+	Notes    []string
+	Warnings []Warning
+
+	// An estimand is the constant, plus the shared multiples, plus its own.
+	constant float64
+	shared   []multiple
+	own      [][]multiple
+
+	needsSpare bool // for a combination that no row has had, and of which a prior speaks
+
+	scratch pool.Scratch
+	sum     []multiple
+	x       []float64
+}
+
+// A multiple is a weight times a number. With a grouping of -1 the column is the layout's, and
+// there is a key only for a combination that no row has had: its column is a spare, or negative.
+type multiple struct {
+	grouping int
+	key      encode.Key
+	column   int
+	times    float64
+}
+
+func compareWeights(a, b multiple) int {
+	return cmp.Or(a.grouping-b.grouping, strings.Compare(string(a.key), string(b.key)), a.column-b.column)
+}
+
+// A LackError says that a group's rows have not had what a contrast asks about. Another group's may have.
+type LackError struct{ error }
+
+func (e LackError) Unwrap() error { return e.error }
+
+// Lacking returns a [LackError].
+func Lacking(format string, args ...any) error { return LackError{fmt.Errorf(format, args...)} }
+
+// Estimands returns those that what names: a category, several joined by colons, or an expression.
+func (m *Model) Estimands(what string, levels ...string) (*Estimands, error) {
+	e, err := m.estimands(what, levels, noSpare)
+	if err != nil {
+		return nil, err
+	}
+	warnings, err := e.Solution.Warnings()
+	if err == nil && e.needsSpare {
+		e, err = m.estimands(what, levels, oneSpare)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.Warnings = warnings
+	return e, nil
+}
+
+func (m *Model) estimands(what string, levels []string, spare func(int) int) (*Estimands, error) {
+	solution, sums, err := m.layOutWithSums(levels, spare)
+	if err != nil {
+		return nil, err
+	}
+	e := &Estimands{Solution: solution, x: make([]float64, len(solution.Names))}
+	if variables := findCategories(sums.design, what); variables != nil {
+		err = e.adjust(sums, variables)
+	} else {
+		err = e.express(sums, what)
+	}
+	if err == nil {
+		_, err = solution.solved()
+	}
+	return e, err
+}
+
+// layOutWithSums returns a group's solution without its posterior, and its whole summary.
+func (m *Model) layOutWithSums(levels []string, spare func(int) int) (*Solution, *blocks, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	_, g, err := m.group(levels)
+	if err != nil {
+		return nil, nil, err
+	}
+	s := m.settings.Load()
+	if g.rows == 0 || s.Design == nil {
+		return nil, nil, Lacking("no rows have been learned, so there is nothing to contrast")
+	}
+	l, _, err := s.unwrap(g.learner)
+	if err != nil {
+		return nil, nil, err
+	}
+	solution, err := s.layOut(g.learner, spare)
+	if err != nil {
+		return nil, nil, err
+	}
+	solution.Rows, solution.Skipped = g.rows, g.skipped
+	if b := l.inBlocks(s.Design); b != nil {
+		return solution, b.share(), nil
+	}
+	dense, err := l.summarise(s.Design)
+	if err != nil {
+		return nil, nil, err
+	}
+	return solution, blocksOf(dense), nil
+}
+
+// add appends a multiple of column j of a combination, unless that is a reference level's.
+func (e *Estimands) add(dst []multiple, c encode.Combination, j int, times float64) []multiple {
+	s := e.Solution
+	d, plan := s.layout.design, &s.layout.design.Plans[c.Term]
+	if g := plan.Grouping; g >= 0 && s.pooling != nil && (g == s.pooling.Blocked || d.Groupings[g].Bars) {
+		return append(dst, multiple{g, c.Key, plan.Start + j, times})
+	}
+	switch columns, known, ok := s.layout.find(c); {
+	case !ok:
+		e.needsSpare = e.needsSpare || s.settings.priors[c.Term].Kind != blr.FlatWeight
+		return append(dst, multiple{-1, c.Key + "?", -1 - c.Term*MaxWeights - j, times})
+	case columns == nil:
+		return dst
+	case known:
+		return append(dst, multiple{-1, "", int(columns[j]), times})
+	default:
+		return append(dst, multiple{-1, c.Key + "?", int(columns[j]), times})
+	}
+}
+
+// Len returns the number of estimands.
+func (e *Estimands) Len() int { return len(e.own) }
+
+// Value returns the belief about estimand i. Its Loc is NaN if the rows do not determine it.
+func (e *Estimands) Value(i int) blr.Dist {
+	e.sum = append(append(e.sum[:0], e.shared...), e.own[i]...)
+	d := e.belief()
+	d.Loc += e.constant
+	return d
+}
+
+// Difference is Value for estimand i less estimand j, which may be determined though neither is.
+func (e *Estimands) Difference(i, j int) blr.Dist {
+	e.sum = append(e.sum[:0], e.own[i]...)
+	for _, m := range e.own[j] {
+		m.times = -m.times
+		e.sum = append(e.sum, m)
+	}
+	return e.belief()
+}
+
+// belief returns that about the sum of the multiples in e.sum.
+func (e *Estimands) belief() blr.Dist {
+	s, undetermined := e.Solution, blr.Dist{Loc: math.NaN(), Scale: math.Inf(1), DF: e.Solution.Posterior.DF()}
+	var pieces []pool.Piece
+	// The weights that a spare stands for are independent and alike, so their multiples add as
+	// squares in the variance, and plainly in the mean.
+	shift := 0.0
+	clear(e.x)
+	slices.SortStableFunc(e.sum, compareWeights)
+	for rest := e.sum; len(rest) > 0; {
+		m := rest[0]
+		for rest = rest[1:]; len(rest) > 0 && compareWeights(rest[0], m) == 0; rest = rest[1:] {
+			m.times += rest[0].times
+		}
+		switch last := len(pieces) - 1; {
+		case m.times == 0:
+		case m.column < 0:
+			return undetermined
+		case m.grouping < 0 && m.key == "":
+			e.x[m.column] = m.times
+		case m.grouping < 0:
+			together := math.Hypot(e.x[m.column], m.times)
+			shift += (e.x[m.column] + m.times - together) * s.layout.priors[m.column].Mean
+			e.x[m.column] = together
+		case last < 0 || pieces[last].Category != m.grouping || pieces[last].Level != string(m.key):
+			pieces = append(pieces, pool.Piece{Category: m.grouping, Level: string(m.key), Z: make([]float64, s.layout.design.Groupings[m.grouping].Width)})
+			fallthrough
+		default:
+			pieces[len(pieces)-1].Z[m.column] = m.times
+		}
+	}
+	var d blr.Dist
+	if s.pooling != nil {
+		d = s.pooling.posterior.Linear(&e.scratch, e.x, pieces)
+	} else {
+		d = s.Posterior.Linear(e.x)
+	}
+	if d.Loc += shift; math.IsInf(d.Scale, 1) {
+		return undetermined
+	}
+	return d
+}
+
+// WhyUndetermined continues the sentence that the rows do not determine estimand i.
+func (e *Estimands) WhyUndetermined(i int) string {
+	s := e.Solution
+	if !(s.Posterior.DF() > 0) {
+		return "since they are too few to learn the noise"
+	}
+	for _, m := range e.own[i] {
+		if name := e.rowless(m); name != "" {
+			return fmt.Sprintf("since none has had %s; contrast the combinations themselves, leave that term out, or give it a prior with Options.Priors", name)
+		}
+	}
+	return fmt.Sprintf("since they do not tell the effect of %s from that of another term, as when one is nested in the other; leave that term out, or put it in a bar", e.Category)
+}
+
+// rowless names the weight of a multiple if it is flat and no row has had its combination.
+func (e *Estimands) rowless(m multiple) string {
+	s := e.Solution
+	switch d := s.layout.design; {
+	case m.grouping >= 0 && s.pooling.blocks.sums.Categories[m.grouping].Find(string(m.key)) < 0:
+		return d.Groupings[m.grouping].Label + " = " + d.Groupings[m.grouping].Spell(m.key)
+	case m.column < 0:
+		c := encode.Combination{Term: (-1 - m.column) / MaxWeights, Key: m.key[:len(m.key)-1]}
+		return d.ColumnName(c.Term, d.Levels(c), (-1-m.column)%MaxWeights)
+	case m.grouping < 0 && m.key == "" && s.layout.source[m.column] < 0:
+		return s.Names[m.column]
+	}
+	return ""
+}
