@@ -196,9 +196,10 @@ func (e *Estimands) belief() blr.Dist {
 	if s.pooling != nil {
 		d = s.pooling.posterior.Linear(&e.scratch, e.x, pieces)
 	} else {
-		d = s.Posterior.Linear(e.x)
+		d = s.Linear(e.x)
 	}
-	if d.Loc += shift; math.IsInf(d.Scale, 1) {
+	// Robust errors may leave no bounds to an estimate that the rows do determine.
+	if d.Loc += shift; math.IsInf(d.Scale, 1) && (s.pooling != nil || math.IsInf(s.Posterior.Linear(e.x).Scale, 1)) {
 		return undetermined
 	}
 	return d

@@ -333,5 +333,5 @@ func (s *Solution) contrastNotes() []string {
 	if labels == nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("under this prior the weights of %s are not differences between levels, nor is P(> 0) a test of one; blr contrast compares the levels", listOf(labels))}
+	return []string{fmt.Sprintf("under this prior the weights of %s are not differences between levels, so their P(> 0) compares nothing; 'blr contrast MODEL %s' compares the levels", listOf(labels), labels[0])}
 }
