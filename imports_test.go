@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"internal/kernel", "internal/forecast", "internal/ledger"},
 	{"internal/follow", "internal/ldl", "internal/shrink"},
 	{".", "internal/terms"},
-	{"internal/encode", "internal/pool", "internal/values"},
+	{"internal/encode", "internal/pool", "internal/contrast", "internal/values"},
 	{"internal/engine"},
 	{"formula", "bandit"},
 	{"internal/read"},
