@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"internal/engine"},
 	{"formula", "bandit"},
 	{"internal/read"},
-	{"internal/report"},
+	{"internal/report", "internal/write"},
 	{"internal/feed"},
 	{"internal/canvas"},
 	{"internal/chart"},

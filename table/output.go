@@ -3,16 +3,28 @@ package table
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/encode"
-	"github.com/blr-go/blr/internal/engine"
-	"github.com/blr-go/blr/internal/feed"
-	"github.com/blr-go/blr/internal/report"
 )
+
+// A Format is a way to write predictions.
+type Format string
+
+// The formats. In Arrow and Parquet a column keeps the type that the table declares. One
+// that has none is text, unless the model reads it as numbers or times.
+const (
+	CSV     Format = "csv"   // the default
+	JSON    Format = "json"  // JSON Lines
+	Arrow   Format = "arrow" // an IPC stream
+	Parquet Format = "parquet"
+)
+
+func (f Format) typed() bool { return f == Arrow || f == Parquet }
 
 // Output says what to predict, and where the predictions go: to a Writer, to Each, or both.
 type Output struct {
@@ -25,7 +37,8 @@ type Output struct {
 	// Writer, if not nil, gets each row as it came, followed by the columns prediction,
 	// std_error, lower and upper.
 	Writer    io.Writer
-	JSON      bool     // write JSON Lines, and not CSV
+	Format    Format
+	Bare      bool     // in Arrow and Parquet, write in place of a row's cells only "row", its place from 0
 	Level     float64  // of the intervals; 0 means 0.95
 	Threshold *float64 // adds p_above, the probability of a value above it
 	Surprise  bool     // in a stream, adds the probability of a response at least so far from the prediction
@@ -44,79 +57,12 @@ func (out Output) record() formula.Record {
 
 func (out Output) check(use encode.Use) error {
 	switch {
+	case !out.Format.typed() && (out.Bare || cmp.Or(out.Format, CSV) != CSV && out.Format != JSON):
+		return fmt.Errorf("the format is %q, and must be arrow or parquet or, with the rows' own cells, csv or json", out.Format)
 	case out.Surprise && (use != encode.Streaming || out.Target == formula.Mean):
 		return errors.New("surprise is of an observation in a stream, and not of the mean")
 	case out.Threshold != nil && math.IsNaN(*out.Threshold):
 		return errors.New("the threshold must be a number")
 	}
 	return formula.CheckLevel(out.level())
-}
-
-// predicted is a piece's scratch on its way from rows to text.
-type predicted struct {
-	dists []blr.Dist
-	text  []byte
-}
-
-// A sender sends predictions out. It writes the header only once there is something to
-// put under it, or the table has ended well.
-type sender struct {
-	Output
-	lines  *report.Predictions
-	header []byte
-}
-
-// openPredicting opens a table whose rows are to be answered as they arrive.
-func openPredicting(m *engine.Model, use encode.Use, o Options, src Source, out Output) (*feed.Table, *sender, error) {
-	if err := out.check(use); err != nil {
-		return nil, nil, err
-	}
-	src.from.Use, src.from.Live = use, true
-	t, err := feed.Open(src.from, feed.Options(o), m)
-	if err != nil {
-		return nil, nil, err
-	}
-	if _, err := m.Fields(t.Names(), use); err != nil {
-		t.Close()
-		return nil, nil, t.Blame(err)
-	}
-	s := &sender{Output: out}
-	if out.Writer != nil {
-		layout := report.Layout{Format: report.CSV, Level: out.level(), Target: out.Target, Scale: out.Scale, Surprise: out.Surprise, Threshold: out.Threshold}
-		if out.JSON {
-			layout.Format = report.JSON
-		}
-		t.KeepRows()
-		s.lines = report.NewPredictions(layout, t.Names())
-		s.header = s.lines.Header(t.AppendHeader(nil))
-	}
-	return t, s, nil
-}
-
-// appendRows is [report.Predictions.Append], if there is a writer.
-func (s *sender) appendRows(dst []byte, appendRow func([]byte, int) []byte, first int, dists []blr.Dist, observed []float64) []byte {
-	if s.lines == nil {
-		return dst
-	}
-	return s.lines.Append(dst, appendRow, first, dists, observed)
-}
-
-func (s *sender) send(first int64, p *predicted) error {
-	if s.Each != nil && len(p.dists) > 0 {
-		if err := s.Each(first, p.dists); err != nil {
-			return err
-		}
-	}
-	return s.write(p.text)
-}
-
-func (s *sender) write(text []byte) error {
-	if len(s.header) > 0 {
-		text, s.header = append(s.header, text...), nil
-	}
-	if len(text) == 0 {
-		return nil
-	}
-	_, err := s.Writer.Write(text)
-	return err
 }

@@ -1,9 +1,9 @@
 package table
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"os"
 
 	"github.com/blr-go/blr"
@@ -23,8 +23,12 @@ import (
 // [*RepeatError], m and its saved state are as they were before the table. After any other
 // error m may be ahead of the predictions, so go on from the saved state.
 func Stream(ctx context.Context, m *formula.Model, o Options, src Source, out Output, state State) (formula.Record, error) {
+	if out.Format == Parquet && (state.Save != nil || o.Follow) {
+		return out.record(), errors.New("a Parquet file cannot be read until it is whole, so a stream that keeps a state or follows a file could lose predictions; write Arrow")
+	}
 	o.SkipBad = true
 	s := &stream{State: state, model: (*engine.Model)(m), options: o, out: out, record: out.record(), times: engine.TimeCheck{Forecasts: true}}
+	s.output = &sender{Output: out, model: s.model, use: encode.Streaming}
 	var err error
 	if o.Follow {
 		err = s.follow(ctx, src)
@@ -33,6 +37,7 @@ func Stream(ctx context.Context, m *formula.Model, o Options, src Source, out Ou
 	}
 	if err = failure(err); err == nil && s.table != nil {
 		noteForgetting(s.table, s.model)
+		err = s.output.close()
 	}
 	return s.record, err
 }
@@ -45,8 +50,7 @@ type stream struct {
 	out     Output
 	record  formula.Record
 	times   engine.TimeCheck
-	said    bool   // that the intervals follow the record
-	header  []byte // the last that was written
+	said    bool // that the intervals follow the record
 
 	table  *feed.Table
 	output *sender
@@ -58,7 +62,7 @@ type stream struct {
 type streamed struct {
 	lots   []feed.Lot
 	dists  [][]blr.Dist // by lot
-	text   []byte
+	answer answer
 	record formula.Record
 }
 
@@ -79,21 +83,16 @@ func (s *stream) lookAhead(ctx context.Context, src Source) error {
 
 // run streams one table, which is the generation g unless that is nil.
 func (s *stream) run(ctx context.Context, o Options, src Source, g *follow.Generation) error {
-	t, output, err := openPredicting(s.model, encode.Streaming, o, src, s.out)
+	t, err := s.output.open(o, src)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
-	s.table, s.output, s.sieve = t, output, feed.NewSieve(t, s.model, encode.Streaming)
-	if s.sieve.Texts = s.out.Writer != nil; g != nil {
+	s.table, s.sieve = t, feed.NewSieve(t, s.model, encode.Streaming)
+	if s.sieve.Texts = s.output.echoes(); g != nil {
 		s.sieve.Resume, s.sieve.Rotated, t.Reported = g.Resume, g.Rotated, g.Resume
 	}
-	if bytes.Equal(output.header, s.header) {
-		output.header = nil
-	} else {
-		s.header = bytes.Clone(output.header)
-	}
-	if err := output.write(nil); err != nil {
+	if err := s.output.write(&answer{}); err != nil {
 		return err
 	}
 
@@ -144,7 +143,10 @@ func (s *stream) learn(p *streamed, next func() ([]feed.Lot, error)) error {
 			s.sieve.Repeats += int64(len(lot.Rows.Repeats))
 		}
 		s.said = s.said || noteRecord(s.table, s.model)
-		return nil
+		if len(p.lots) == 0 {
+			return nil
+		}
+		return s.output.start() // now that rows have shown their kinds
 	})
 }
 
@@ -162,10 +164,10 @@ func (p *streamed) each(yield func(lot feed.Lot, from int, dists []blr.Dist)) {
 }
 
 func (s *stream) format(p *streamed) {
-	p.text, p.record = p.text[:0], s.out.record()
+	p.record = s.out.record()
 	p.each(func(lot feed.Lot, from int, dists []blr.Dist) {
 		observed := lot.Rows.Observed[from:]
-		p.text = s.output.appendRows(p.text, lot.AppendRow, from, dists, observed)
+		s.output.add(&p.answer, lot, from, dists, observed)
 		for i, d := range dists {
 			p.record.Add(d, observed[i])
 		}
@@ -176,11 +178,11 @@ func (s *stream) write(p *streamed) (err error) {
 	s.record.Merge(p.record)
 	p.each(func(lot feed.Lot, from int, dists []blr.Dist) {
 		if err == nil {
-			err = s.output.send(lot.First+int64(from), &predicted{dists: dists})
+			err = s.output.tell(lot.First+int64(from), dists)
 		}
 	})
-	if err == nil {
-		err = s.output.write(p.text)
+	if err == nil && len(p.lots) > 0 { // before any lot, the output may be starting
+		err = s.output.write(&p.answer)
 	}
 	if err == nil {
 		s.saver.wrote()

@@ -10,7 +10,8 @@ import (
 
 // inputFlags say how to read tables.
 type inputFlags struct {
-	cmd *cobra.Command
+	cmd   *cobra.Command
+	stdin string // what messages call it
 	table.Options
 }
 
@@ -27,6 +28,8 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 	flags.BoolVar(&f.KeepTotals, "keep-totals", false, "read a first or last row that looks like totals as an observation")
 	flags.StringVar(&f.Sheet, "sheet", "", "`NAME` of the sheet to read from a workbook")
 	flags.BoolVar(&f.SkipBad, "skip-bad", false, "count and report malformed rows, instead of stopping")
+	flags.StringVar(&f.stdin, "name", "standard input", "what messages call the table on standard input")
+	flags.Lookup("name").Hidden = true // for the Python packages
 	choices(cmd, "decimal", ".", ",")
 	choices(cmd, "date-order", "dmy", "mdy", "ymd")
 	return f
@@ -51,7 +54,7 @@ func (f *inputFlags) sources(args []string) (sources []table.Source) {
 	}
 	for _, arg := range args {
 		if arg == "-" {
-			sources = append(sources, table.Reader("standard input", f.cmd.InOrStdin()))
+			sources = append(sources, table.Reader(f.stdin, f.cmd.InOrStdin()))
 		} else {
 			sources = append(sources, table.Path(arg))
 		}
@@ -68,7 +71,7 @@ func (f *inputFlags) learn(m *formula.Model, args []string) error {
 
 // open opens the table that args name, for a verb that takes the rows itself.
 func (f *inputFlags) open(args []string, m *formula.Model) (*feed.Table, error) {
-	src := feed.Source{Name: "standard input", Reader: f.cmd.InOrStdin()}
+	src := feed.Source{Name: f.stdin, Reader: f.cmd.InOrStdin()}
 	if len(args) > 0 && args[0] != "-" {
 		src = feed.Source{Name: args[0]}
 	}

@@ -91,6 +91,7 @@ A FILE that is left out, or is "-", is standard input.`,
 		plotCommand(),
 		demoCommand(),
 		exploreCommand(),
+		pythonCommand(),
 		sparkCommand(),
 		serveCommand(),
 	)

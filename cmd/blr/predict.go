@@ -3,9 +3,9 @@ package main
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/blr-go/blr/formula"
-	"github.com/blr-go/blr/internal/report"
 	"github.com/blr-go/blr/table"
 	"github.com/spf13/cobra"
 )
@@ -46,11 +46,13 @@ prediction that the data do not determine runs from -Inf to Inf.`,
 type predictionFlags struct {
 	cmd *cobra.Command
 	table.Output
-	format    report.Format
+	format    string
 	interval  string
 	threshold float64
 	scale     *scaleFlag
 }
+
+var predictionFormats = []string{string(table.CSV), string(table.JSON), string(table.Arrow), string(table.Parquet)}
 
 // intervals are in the order of the values of formula.Target.
 var intervals = []string{"prediction", "mean"}
@@ -58,7 +60,10 @@ var intervals = []string{"prediction", "mean"}
 func addPredictionFlags(cmd *cobra.Command) *predictionFlags {
 	f := &predictionFlags{cmd: cmd, scale: addScaleFlag(cmd)}
 	addLevelFlag(cmd, &f.Level)
-	addFormatFlag(cmd, &f.format, report.CSV)
+	cmd.Flags().StringVar(&f.format, "format", "csv", "`FORMAT` of the result: csv, json, arrow or parquet")
+	choices(cmd, "format", predictionFormats...)
+	cmd.Flags().BoolVar(&f.Bare, "bare", false, "write each row's place, and not its cells")
+	cmd.Flags().Lookup("bare").Hidden = true // for the Python packages, which still hold the rows
 	cmd.Flags().StringVar(&f.interval, "interval", intervals[0], "`KIND` of interval: prediction, for a new observation with its noise, or mean")
 	cmd.Flags().Float64Var(&f.threshold, "threshold", 0, "add p_above, the probability of a value above `T`")
 	choices(cmd, "interval", intervals...)
@@ -66,9 +71,15 @@ func addPredictionFlags(cmd *cobra.Command) *predictionFlags {
 }
 
 func (f *predictionFlags) output() (table.Output, error) {
-	f.Writer, f.JSON = f.cmd.OutOrStdout(), f.format == report.JSON
+	if f.Writer, f.Format = f.cmd.OutOrStdout(), table.Format(strings.ToLower(f.format)); f.Format == "text" { // as other verbs take it
+		f.Format = table.CSV
+	}
 	target := slices.Index(intervals, f.interval)
 	switch f.Target = formula.Target(target); {
+	case !slices.Contains(predictionFormats, string(f.Format)):
+		return f.Output, usagef("--format is %q, and must be one of %s", f.format, strings.Join(predictionFormats, ", "))
+	case (f.Format == table.Arrow || f.Format == table.Parquet) && isTerminal(f.Writer):
+		return f.Output, usagef("%s is not text; send it to a file with >, or into a pipe", f.Format)
 	case target < 0:
 		return f.Output, usagef("--interval is %q, and must be prediction or mean", f.interval)
 	case f.Surprise && f.Target == formula.Mean:

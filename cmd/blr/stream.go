@@ -43,6 +43,8 @@ stops it, with the state unchanged.`,
 	addAllNewFlag(cmd, &input.AllNew)
 	cmd.Flags().BoolVar(&output.Surprise, "surprise", false, "add surprise, the probability of a response at least so far from the prediction")
 	cmd.Flags().Lookup("skip-bad").Hidden = true // it is always so
+	whole := cmd.Flags().Bool("whole", false, "let a signal kill the stream, and say nothing of its record")
+	cmd.Flags().Lookup("whole").Hidden = true // for Python, where a part must not pass for the result
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		out, err := output.output()
@@ -74,12 +76,18 @@ stops it, with the state unchanged.`,
 		input.Unnoted = *state == "" && !input.Follow // no other table will be held against this one
 		sayScale(cmd, m, out.Scale, predictionsAreMedians)
 		options, done := input.options(len(args) > 1 && !input.Follow && !isTerminal(cmd.OutOrStdout()))
-		record, err := table.Stream(untilSignal(cmd.Context()), m, options, input.sources(args[1:])[0], out, s)
+		ctx := cmd.Context()
+		if !*whole {
+			ctx = untilSignal(ctx)
+		}
+		record, err := table.Stream(ctx, m, options, input.sources(args[1:])[0], out, s)
 		if done(); err != nil {
 			return err
 		}
 		if out.Target == formula.Observation {
-			say(cmd, "%s", report.RecordLine(record))
+			if !*whole {
+				say(cmd, "%s", report.RecordLine(record))
+			}
 			sayCoverage(cmd, record, "")
 		}
 		return nil

@@ -37,7 +37,8 @@ type Sieve struct {
 // that it came with.
 type Lot struct {
 	Rows      *encode.Rows
-	First     int64 // its place in the table
+	Cells     *columnar.Batch // that they were made of
+	First     int64           // its place in the table
 	AppendRow func(dst []byte, row int) []byte
 }
 
@@ -55,7 +56,7 @@ func NewSieve(t *Table, m *engine.Model, use encode.Use) *Sieve {
 // Sift appends the rows that are now known to be new. Call it in the table's order.
 func Sift[T any](dst []Lot, s *Sieve, p *Piece[T]) ([]Lot, error) {
 	if !s.table.hashing {
-		return append(dst, Lot{&p.Rows, p.Before, p.AppendRow}), nil
+		return append(dst, Lot{&p.Rows, p.Cells, p.Before, p.AppendRow}), nil
 	}
 	for from := 0; from < p.Len; {
 		to, fate, err := s.Next(&p.hashed, from, p.AppendIdentity)
@@ -69,7 +70,7 @@ func Sift[T any](dst []Lot, s *Sieve, p *Piece[T]) ([]Lot, error) {
 				return nil, s.table.Blame(err)
 			}
 		case fate == ledger.New && to-from == p.Len:
-			s.held = append(s.held, Lot{&p.Rows, p.Before, p.AppendRow})
+			s.held = append(s.held, Lot{&p.Rows, p.Cells, p.Before, p.AppendRow})
 		default:
 			lot, err := s.copyOut(p.Cells.Slice(from, to), func(dst []byte, row int) []byte { return p.AppendRow(dst, from+row) })
 			if err != nil {
@@ -107,8 +108,8 @@ func (s *Sieve) copyOut(cells *columnar.Batch, appendRow func([]byte, int) []byt
 		text = appendRow(text, row)
 		ends = append(ends, len(text))
 	}
-	lot := Lot{Rows: new(encode.Rows), AppendRow: func(dst []byte, row int) []byte { return append(dst, text[ends[row]:ends[row+1]]...) }}
-	return lot, s.model.Encoder().Encode(lot.Rows, cells.Clone(), s.use)
+	lot := Lot{Rows: new(encode.Rows), Cells: cells.Clone(), AppendRow: func(dst []byte, row int) []byte { return append(dst, text[ends[row]:ends[row+1]]...) }}
+	return lot, s.model.Encoder().Encode(lot.Rows, lot.Cells, s.use)
 }
 
 func (s *Sieve) release(dst []Lot) []Lot {

@@ -14,6 +14,7 @@ import (
 	"github.com/blr-go/blr/internal/read/jsonl"
 
 	"github.com/blr-go/blr/internal/read/source"
+	"github.com/blr-go/blr/internal/read/typed"
 )
 
 // Options say what a file cannot say for itself.
@@ -62,6 +63,9 @@ func (r *Reader) wrap(err error) error { return source.Blame(r.origin.Name, err)
 
 // Names returns the names of the columns. An unnamed column has "".
 func (r *Reader) Names() []string { return r.table.Names() }
+
+// Types returns the types of the columns, or nil if the format declares none.
+func (r *Reader) Types() []typed.Type { return typed.TypesOf(r.table) }
 
 // AppendHeader appends the header, separated by commas and with no newline.
 func (r *Reader) AppendHeader(dst []byte) []byte { return r.table.AppendHeader(dst) }

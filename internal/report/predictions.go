@@ -51,6 +51,9 @@ func NewPredictions(layout Layout, columns []string) *Predictions {
 	return p
 }
 
+// Added names the columns that follow a row's own.
+func (p *Predictions) Added() []string { return p.added }
+
 // Header extends the table's header, which is in CSV, to a whole line.
 func (p *Predictions) Header(header []byte) []byte {
 	if p.Format == JSON {
@@ -73,7 +76,7 @@ func (p *Predictions) Append(dst []byte, appendRow func([]byte, int) []byte, fir
 		}
 		rows, values := min(blockRows, len(dists)-from), room[:0]
 		for i := from; i < from+rows; i++ {
-			values = p.appendValues(values, dists[i], observed, i)
+			values = p.AppendValues(values, dists[i], observed, i)
 		}
 		number.Decimals(decimals[:], values)
 		for i := range rows {
@@ -95,8 +98,8 @@ func (p *Predictions) Append(dst []byte, appendRow func([]byte, int) []byte, fir
 	return dst
 }
 
-// appendValues appends the numbers that are added to row i.
-func (p *Predictions) appendValues(values []float64, d blr.Dist, observed []float64, i int) []float64 {
+// AppendValues appends the numbers that are added to row i.
+func (p *Predictions) AppendValues(values []float64, d blr.Dist, observed []float64, i int) []float64 {
 	lower, upper := p.Scale.Interval(d, p.Level)
 	if math.IsNaN(d.Scale) {
 		lower, upper = d.Scale, d.Scale

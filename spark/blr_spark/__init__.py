@@ -7,6 +7,9 @@
 The blr binary does the maths. This package only carries rows to it.
 """
 
+from . import _requirements  # noqa: F401 (it speaks before the other imports can fail)
+
+# isort: split
 from ._fit import fit
 from ._model import Model, load
 from ._predict import predict

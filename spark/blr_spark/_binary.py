@@ -1,4 +1,4 @@
-"""Finds the blr binary on the driver, and takes it and this package to the executors."""
+"""Takes the blr binary and this package to the executors, and runs it there."""
 
 import atexit
 import contextlib
@@ -6,56 +6,69 @@ import hashlib
 import io
 import os
 import shutil
+import subprocess
 import tempfile
 import threading
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from pyspark import SparkContext, SparkFiles, TaskContext
+from pyspark.sql import DataFrame
+from pyspark.sql.classic.dataframe import DataFrame as ClassicDataFrame
 
-from ._process import BlrError, files, pipes
+from ._process import BlrError, binary, files, run, running
 
 _shipping = threading.Lock()
 
+_OTHER_PLATFORM = "; if the executors are of another platform than the driver, name their build in BLR_EXECUTOR_BINARY"
 
-def local() -> str:
-    """Return the path of the driver's binary."""
-    named = os.environ.get("BLR_BINARY")
-    if path := shutil.which(named or "blr"):
-        return path
-    if named:
-        raise BlrError(f"BLR_BINARY is {named!r}, which is not a program that can be run")
-    raise BlrError(
-        "blr_spark needs the blr binary, which is not on PATH; "
-        "build it with 'CGO_ENABLED=0 go build ./cmd/blr' and put it there, or give its path in BLR_BINARY"
-    )
+
+def check_classic(df: object) -> None:
+    """Refuse a DataFrame whose session cannot ship files."""
+    if isinstance(df, ClassicDataFrame):
+        return
+    if isinstance(df, DataFrame):
+        raise BlrError(
+            "this DataFrame is from Spark Connect, which has no SparkContext to take the blr binary to the executors; "
+            "run the job in a classic session, with no remote() or SPARK_REMOTE"
+        )
+    raise TypeError(f"blr_spark takes a Spark DataFrame, and not {type(df).__name__}; the package blr takes others")
 
 
 class Shipped:
     """The binary, as a task finds it on its executor."""
 
     def __init__(self, context: SparkContext) -> None:
-        source = Path(os.environ.get("BLR_EXECUTOR_BINARY") or local())
+        source = Path(os.environ.get("BLR_EXECUTOR_BINARY") or binary())
         if not source.is_file():
             raise BlrError(f"BLR_EXECUTOR_BINARY is {str(source)!r}, which is not a file")
         self._name = _ship(context, context.addFile, source.read_bytes())
         _ship(context, context.addPyFile, _archive(), ".zip")
 
-    @property
-    def path(self) -> str:
-        return SparkFiles.get(self._name)
+    def merge(self, models: Sequence[bytes]) -> bytes:
+        with _files(*models) as paths:
+            return run([SparkFiles.get(self._name), "merge", "--output=-", *paths], hint=_OTHER_PLATFORM)
 
     @contextlib.contextmanager
     def step(self, verb: str, model: bytes, options: Sequence[str]) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        """Run one of the steps of `blr spark` on this task's partition and cores."""
+        """Run a verb on this task's partition and cores, and yield its input and output."""
         task = TaskContext.get()
         assert task is not None, "only a task has a partition"
-        command = [self.path, "spark", verb, f"--name=partition {task.partitionId()}", *options]
-        with files(model) as paths, pipes([*command, *paths], task.cpus()) as ends:
-            yield ends
+        command = [SparkFiles.get(self._name), *verb.split(), f"--name=partition {task.partitionId()}", *options]
+        env = {**os.environ, "GOMAXPROCS": str(task.cpus())}
+        with (
+            _files(model) as paths,
+            running([*command, *paths], subprocess.PIPE, env=env, quiet=True, hint=_OTHER_PLATFORM) as process,
+        ):
+            yield cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
+
+
+def _files(*models: bytes) -> contextlib.AbstractContextManager[list[str]]:
+    """Spark may kill a task outright, and clears up only its own folders."""
+    return files(*models, parent=SparkFiles.getRootDirectory())
 
 
 def _archive() -> bytes:

@@ -12,8 +12,7 @@ import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sf
 
-from . import _binary
-from ._process import BlrError, files, flags, run
+from ._process import BlrError, binary, files, flags, run
 
 STRINGS = (types.StringType, types.CharType, types.VarcharType)
 READABLE = (
@@ -51,7 +50,9 @@ def header(names: Sequence[str]) -> bytes:
 def needed(df: DataFrame, model: bytes, *, predict: bool) -> list[Field]:
     """Ask blr which columns the model reads, and check that their types will do."""
     with files(model) as paths:
-        lines = run([_binary.local(), "spark", "columns", *paths, *flags(predict=predict)], header(df.columns))
+        lines = run(
+            [binary(), "spark", "columns", *paths, *flags(predict=predict, name="the DataFrame")], header(df.columns)
+        )
     kinds = {entry["index"]: entry["kind"] for entry in map(json.loads, lines.splitlines())}
     fields = []
     for index, kind in sorted(kinds.items()):

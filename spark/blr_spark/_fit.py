@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 
 from . import _binary, _columns
 from ._model import Model
-from ._process import BlrError, files, flags, run
+from ._process import BlrError, binary, files, flags, run
 
 # The most summaries that one task, or the driver, merges.
 FAN_IN = 16
@@ -42,15 +42,16 @@ def fit(
     Raises:
         BlrError: for a wrong formula or option, before any job starts, or for a bad row.
     """
+    _binary.check_classic(df)
     if (window is not None or half_life is not None) and not time:
         raise BlrError(
             "Spark cannot forget by the order of rows, since nothing says how the rows of partitions interleave; "
             "go by the clock, as with half_life='7d' or window=500, and time='column'"
         )
-    blr = _binary.local()
+    blr = binary()
     options = flags(
-        by=_csv(_listed(by)),
-        prior=_listed(prior),
+        by=_listed(by),
+        prior=prior,
         noise_sd=noise_sd,
         weights=weights,
         half_life=half_life,
@@ -65,7 +66,7 @@ def fit(
     def learn(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         batches = iter(batches)
         for first in itertools.islice(batches, 1):  # an empty partition has none
-            with shipped.step("learn", empty, flags(skip_bad=skip_bad)) as (rows, result):
+            with shipped.step("spark learn", empty, flags(skip_bad=skip_bad)) as (rows, result):
                 for _ in _columns.send(fields, (b.columns for b in itertools.chain([first], batches)), rows):
                     pass
                 rows.close()
@@ -81,7 +82,10 @@ def fit(
         if found := re.search(r"\bBlrError: (.+)", str(error)):
             raise BlrError(found[1]) from error
         raise
-    return Model(_merge(blr, summaries) if summaries else empty)
+    if not summaries:
+        return Model(empty)
+    with files(*_in_order(summaries)) as paths:
+        return Model(run([blr, "merge", "--output=-", *paths]))
 
 
 def _reduce(summaries: "RDD[Any]", shipped: _binary.Shipped) -> list[Summary]:
@@ -89,7 +93,7 @@ def _reduce(summaries: "RDD[Any]", shipped: _binary.Shipped) -> list[Summary]:
 
     def merge(node: int, children: Iterable[Summary]) -> Iterator[Summary]:
         if arrived := list(children):
-            yield node, _merge(shipped.path, arrived)
+            yield node, shipped.merge(_in_order(arrived))
 
     while (count := summaries.getNumPartitions()) > FAN_IN:
         nodes = summaries.partitionBy(math.ceil(count / FAN_IN), lambda child: child // FAN_IN)
@@ -97,16 +101,10 @@ def _reduce(summaries: "RDD[Any]", shipped: _binary.Shipped) -> list[Summary]:
     return summaries.collect()
 
 
-def _merge(blr: str, summaries: Sequence[Summary]) -> bytes:
-    """Merge in the order of partitions, so that the bits do not depend on which task ended first."""
-    with files(*(summary for _, summary in sorted(summaries))) as paths:
-        return run([blr, "merge", "--output=-", *paths])
+def _in_order(summaries: Sequence[Summary]) -> list[bytes]:
+    """Merging goes by the order of partitions, so that the bits do not depend on which task ended first."""
+    return [summary for _, summary in sorted(summaries)]
 
 
 def _listed(names: str | Sequence[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(names or [])
-
-
-def _csv(names: Sequence[str]) -> list[str]:
-    """Quote names for a flag that splits its value at commas."""
-    return ['"' + name.replace('"', '""') + '"' for name in names]

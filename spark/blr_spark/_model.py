@@ -5,8 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from . import _binary
-from ._process import flags, run
+from ._process import binary, flags, run
 
 
 class Model:
@@ -36,9 +35,9 @@ class Model:
         self._run("merge", "-", *flags(output=Path(path).absolute(), format="json"))
 
     def _run(self, *arguments: str) -> bytes:
-        return run([_binary.local(), *arguments], self._data)
+        return run([binary(), *arguments], self._data)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Read and check a model file on the driver's disk, whatever wrote it."""
-    return Model(run([_binary.local(), "merge", "-", "--output=-"], Path(path).read_bytes()))
+    return Model(run([binary(), "merge", "-", "--output=-"], Path(path).read_bytes()))

@@ -1,23 +1,21 @@
 """Adds predictions to a DataFrame, whose other columns stay in the JVM."""
 
-import io
 import itertools
 import json
 import os
 import uuid
 import warnings
 from collections.abc import Iterator
-from typing import IO, Literal
+from typing import Literal
 
 import pyarrow as pa
-import pyarrow.csv
 from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sf
 from pyspark.sql.pandas.functions import arrow_udf
 
 from . import _binary, _columns
 from ._model import Model, load
-from ._process import BlrError, files, flags, run
+from ._process import BlrError, binary, files, flags, run
 
 
 def predict(
@@ -38,15 +36,16 @@ def predict(
     Raises:
         BlrError: for a wrong option, or columns that do not suit the model. A bad row fails the action that meets it.
     """
+    _binary.check_classic(df)
     data = bytes(model if isinstance(model, Model) else load(model))
     added = ["prediction", "std_error", "lower", "upper"] + ([] if threshold is None else ["p_above"])
     for name in df.columns:
         if name.lower() in [(prefix + new).lower() for new in added]:
             raise BlrError(f"the DataFrame already has a column {name!r}; rename it, or pass prefix='blr_'")
     fields = _columns.needed(df, data, predict=True)
-    options = flags(level=level, interval=interval, threshold=threshold, skip_bad=skip_bad)
+    options = flags(level=level, interval=interval, threshold=threshold, skip_bad=skip_bad, format="arrow", bare=True)
     with files(data) as paths:  # a trial on no rows finds a wrong option now, and not in every task
-        run([_binary.local(), "spark", "predict", *paths, *options], _columns.header(df.columns))
+        run([binary(), "predict", *paths, *options], _columns.header(df.columns))
 
     weights = json.loads(data)["options"].get("weights")
     if weights and interval == "prediction" and weights.lower() not in map(str.lower, df.columns):
@@ -64,11 +63,17 @@ def predict(
 
     def predictions(batches: Iterator[pa.Array]) -> Iterator[pa.Array]:
         for first in itertools.islice(batches, 1):  # an empty partition has none
-            with shipped.step("predict", shared.value, options) as (rows, lines):
+            with shipped.step("predict", shared.value, options) as (rows, output):
+                answers = None
                 # blr reads a whole batch before it answers, so taking turns cannot deadlock.
                 for count in _columns.send(fields, (b.flatten() for b in itertools.chain([first], batches)), rows):
                     if count > 0:
-                        yield _receive(lines, count, added)
+                        try:
+                            answers = answers or pa.ipc.open_stream(output)
+                            answer = _receive(answers, count)
+                        except (pa.ArrowInvalid, StopIteration) as error:
+                            raise EOFError("blr ended before it had answered every row") from error
+                        yield answer
 
     schema = types.StructType([types.StructField(name, types.DoubleType()) for name in added])
     # Spark would compute a deterministic function again for each filter on its result.
@@ -79,14 +84,10 @@ def predict(
     return df.select("*", function(row).alias(result)).select("*", *parts).drop(result)
 
 
-def _receive(pipe: IO[bytes], count: int, names: list[str]) -> pa.StructArray:
-    """Read some rows' predictions. blr spells a number so that it reads back exactly."""
-    lines = list(itertools.islice(pipe, count))
-    if len(lines) < count or not lines[-1].endswith(b"\n"):
-        raise EOFError("blr ended before it had answered every row")
-    table = pyarrow.csv.read_csv(
-        io.BytesIO(b"".join(lines)),
-        read_options=pyarrow.csv.ReadOptions(column_names=["", *names], use_threads=False),
-        convert_options=pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float64())),
-    )
-    return pa.StructArray.from_arrays([table[name].combine_chunks() for name in names], names)
+def _receive(answers: pa.RecordBatchReader, count: int) -> pa.StructArray:
+    """Read some rows' predictions, which blr may have cut into several batches."""
+    batches = []
+    while count > 0:
+        batches.append(answers.read_next_batch().remove_column(0))
+        count -= batches[-1].num_rows
+    return pa.concat_batches(batches).to_struct_array()

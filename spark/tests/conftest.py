@@ -32,7 +32,7 @@ def spark():
                 "spark.sql.execution.arrow.maxRecordsPerBatch": 1000,
             }
         ).getOrCreate()
-    assert session.sparkContext.master.startswith("local-cluster"), "run these tests with spark/check"
+    assert session.sparkContext.master.startswith("local-cluster"), "run these tests with python/check spark"
     with session:
         yield session
 

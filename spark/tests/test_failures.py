@@ -2,8 +2,11 @@
 
 import importlib.util
 import os
+import re
 import shutil
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -11,6 +14,7 @@ import pytest
 from conftest import assert_same
 from pyspark import TaskContext
 from pyspark.sql import functions as sf
+from pyspark.sql.connect.dataframe import DataFrame as ConnectDataFrame
 
 import blr_spark
 
@@ -103,3 +107,25 @@ def test_binary_that_fails_on_the_executors(sales, monkeypatch, tmp_path, progra
     monkeypatch.setenv("BLR_EXECUTOR_BINARY", str(tmp_path / "blr"))
     with pytest.raises(blr_spark.BlrError, match=message):
         blr_spark.fit(sales.df, FORMULA)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("pyspark.__version__ = '3.5.1'", "needs Spark 4.1 or later.* this PySpark is 3.5.1, in /"),
+        ("pyspark.__version__ = '4.0.0.dev2'", "needs Spark 4.1 or later"),
+        ("pyspark.util.is_remote_only = lambda: True", "only the client of Spark Connect"),
+    ],
+)
+def test_pyspark_that_will_not_do(change, message):
+    program = f"import pyspark, pyspark.util; {change}; import blr_spark"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert re.search(f"ImportError: .*{message}", done.stderr)
+
+
+def test_spark_connect_is_refused_by_name():
+    df = object.__new__(ConnectDataFrame)  # it has no session, so nothing may be asked of it
+    with pytest.raises(blr_spark.BlrError, match="from Spark Connect"):
+        blr_spark.fit(df, FORMULA)
+    with pytest.raises(blr_spark.BlrError, match="from Spark Connect"):
+        blr_spark.predict(df, "m.blr")

@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"bytes"
 	"io"
 	"strconv"
 
@@ -77,7 +76,8 @@ func (d *decoder) AppendRow(dst []byte, row int) []byte {
 	if d.part.order == nil {
 		dst = d.inner.AppendRow(dst, row)
 	} else {
-		cells := splitRow(d.inner.AppendRow(nil, row), len(d.part.order))
+		cells := make([][]byte, len(d.part.order))
+		cell.SplitRow(cells, d.inner.AppendRow(nil, row))
 		for j, place := range d.part.order {
 			if j > 0 {
 				dst = append(dst, ',')
@@ -89,18 +89,4 @@ func (d *decoder) AppendRow(dst []byte, row int) []byte {
 		dst = cell.AppendText(append(dst, ','), d.part.values[k])
 	}
 	return dst
-}
-
-// splitRow splits a row that a decoder has passed on. Only a quote that starts a cell counts.
-func splitRow(row []byte, width int) [][]byte {
-	cells := make([][]byte, width)
-	for j := range cells {
-		quoted, inside := bytes.HasPrefix(bytes.TrimSpace(row), []byte(`"`)), false
-		end := 0
-		for ; end < len(row) && (inside || row[end] != ','); end++ {
-			inside = inside != (quoted && row[end] == '"')
-		}
-		cells[j], row = row[:end], row[min(end+1, len(row)):]
-	}
-	return cells
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/read/cell"
 	"github.com/blr-go/blr/internal/read/source"
+	"github.com/blr-go/blr/internal/read/typed"
 )
 
 // An Opener opens the table in the file that the origin names.
@@ -27,6 +28,8 @@ type table struct {
 	names []string // the first file's, then the keys that are not among those
 	width int      // how many are the file's
 	keys  []int    // for each of the others, its place among a file's keys
+
+	types []typed.Type // Unreadable for a key, and where the files do not all declare the same
 
 	plan source.Plan
 	next int   // of the files
@@ -68,6 +71,7 @@ func Open(o *source.Origin, open Opener) (source.Table, error) {
 		if err != nil {
 			return nil, err
 		}
+		t.noteTypes(p)
 		p.origin.Close()
 		o.Total, o.HasNulls = o.Total+f.size, o.HasNulls || p.origin.HasNulls
 	}
@@ -133,6 +137,24 @@ func (t *table) match(p *part) error {
 	}
 	return nil
 }
+
+func (t *table) noteTypes(p *part) {
+	own, declared := make([]typed.Type, len(t.names)), typed.TypesOf(p.Table)
+	copy(own, declared)
+	for j := 0; declared != nil && j < len(p.order); j++ {
+		own[j] = declared[p.order[j]]
+	}
+	if t.types == nil {
+		t.types = own
+	}
+	for j, a := range own {
+		if b := t.types[j]; a.Storage != b.Storage || a.Scale != b.Scale || a.Category != b.Category {
+			t.types[j] = typed.Type{}
+		}
+	}
+}
+
+func (t *table) Types() []typed.Type { return t.types }
 
 func (t *table) relative(f file) string {
 	name, _ := filepath.Rel(t.origin.Name, f.path) // it was found there

@@ -65,6 +65,16 @@ var pandasIndex = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 func (t *table) Names() []string { return t.names }
 
+func (t *table) Types() []Type { return t.types }
+
+// TypesOf returns the types of a table's columns, or nil if its format declares none.
+func TypesOf(t source.Table) []Type {
+	if declares, ok := t.(interface{ Types() []Type }); ok {
+		return declares.Types()
+	}
+	return nil
+}
+
 func (t *table) AppendHeader(dst []byte) []byte { return cell.AppendNames(dst, t.names) }
 
 // Plan lists the columns to load.

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/internal/report"
+	"github.com/blr-go/blr/table"
+	"github.com/spf13/cobra"
+)
+
+// pythonCommand holds the steps that the package in python/ needs beside the public verbs.
+func pythonCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "python", Short: "Steps that the blr package runs", Hidden: true}
+	cmd.AddCommand(pythonNewCommand(), pythonColumnsCommand())
+	return cmd
+}
+
+func pythonNewCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "new FORMULA", Short: "Write a model that has learned nothing", Args: arguments(1, 1)}
+	model := addModelFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		m, err := model.newModel(args[0])
+		if err != nil {
+			return err
+		}
+		return m.Save(cmd.OutOrStdout())
+	}
+	return cmd
+}
+
+// pythonColumnsCommand takes the flags of any verb, and heeds those that make the model.
+func pythonColumnsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "columns MODEL|FORMULA", Short: "List the columns that the model reads of the table on standard input", Args: arguments(1, 1)}
+	cmd.FParseErrWhitelist.UnknownFlags = true
+	model := addModelFlags(cmd)
+	predicting := cmd.Flags().Bool("predict", false, "list those for predicting, not learning")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		m, err := model.open(args[0])
+		if err != nil {
+			return err
+		}
+		return listColumns(cmd, m, table.Options{}, "the table", *predicting)
+	}
+	return cmd
+}
+
+// listColumns writes the place and the kind of each column that m reads of standard input.
+func listColumns(cmd *cobra.Command, m *formula.Model, o table.Options, name string, predicting bool) error {
+	t, err := feed.Open(feed.Source{Name: name, Reader: cmd.InOrStdin()}, feed.Options(o), (*engine.Model)(m))
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	use := formula.Learning
+	if predicting {
+		use = formula.Predicting
+	}
+	fields, err := m.Fields(t.Names(), use)
+	if err != nil {
+		return err
+	}
+	list := report.NewTable(cmd.OutOrStdout(), report.JSON, "index", "kind")
+	for _, f := range fields {
+		list.Add(int64(f.Index), f.Kind.String())
+	}
+	return list.Close()
+}

@@ -1,0 +1,84 @@
+"""Runs one of the command's verbs on a model or a formula, and perhaps a table."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from . import _frames
+from ._frames import Frame, Kind, Rows
+from ._process import BlrError, binary, flags, run
+
+# The flags that are about the command's own input and output, each with what takes its place.
+_INSTEAD = {
+    "output": "call save() on the result",
+    "format": "convert or write the frame that is returned",
+    "follow": "the command can follow a log; here, call Model.stream with each batch of new rows",
+    "state": "call save() on the model",
+    "save_every": "call save() on the model",
+    "help": "see help(blr)",
+}
+
+_NAME = "the DataFrame"
+
+
+def call(
+    verb: str,
+    arguments: Sequence[str],
+    options: Mapping[str, object],
+    data: Rows | list[str] | None = None,
+    *,
+    reader: str | None = None,
+    **own: object,
+) -> bytes:
+    """Return a verb's output, given the caller's options and this package's own.
+
+    reader is the path of the model, or the formula, that will read the data; by default the last argument.
+    """
+    for name in options.keys() & _INSTEAD.keys():
+        raise TypeError(f"there is no option {name!r} in Python: {_INSTEAD[name]}")
+    command = [binary(), *verb.split(), *flags(**options), *flags(**own)]
+    if not isinstance(data, Rows):
+        return run([*command, "--", *arguments, *(data or [])])
+    wanted = None if data.is_small() else _wanted(verb, reader or arguments[-1], options, data)
+    try:
+        return run([*command, f"--name={_NAME}", "--", *arguments, "-"], lambda pipe: data.send(pipe, wanted))
+    except BlrError as error:
+        # blr counts rows from 1.
+        error.args = (
+            re.sub(rf"^{_NAME}, row (\d+)", lambda at: f"{at[0]} ({data.label(int(at[1]) - 1)})", str(error)),
+        )
+        raise
+
+
+def _wanted(verb: str, reader: str, options: Mapping[str, object], data: Rows) -> set[int] | None:
+    """Return the places of the columns that a verb may read, or None for all."""
+    if "columns" in options:
+        return None
+    spelt = flags(**{name: value for name, value in options.items() if name != "half_life"})
+    asking = [binary(), "python", "columns", *spelt, *flags(predict=verb == "predict"), "--", reader]
+    try:
+        read = {field["index"] for field in lines(run(asking, _frames.header(data.names)))}
+    except BlrError:
+        return None  # the verb itself judges the call, and may need less
+    # An option may name a column for the verb's own use, as report_by does.
+    named = {value.casefold() for value in options.values() if isinstance(value, str)}
+    return read | {j for j, name in enumerate(data.names) if name.casefold() in named}
+
+
+def predictions(
+    verb: str, arguments: Sequence[str], options: Mapping[str, object], data: Rows | list[str], kind: Kind, **own: Any
+) -> Frame:
+    """Return a prediction for each of the rows in memory, or a file's rows with their predictions."""
+    output = call(verb, arguments, options, data, format="arrow", bare=isinstance(data, Rows), **own)
+    table = pa.ipc.open_stream(output).read_all()
+    if isinstance(data, Rows):
+        return data.beside(_frames.aligned(table, data.length), kind)
+    return _frames.convert(table, kind)
+
+
+def lines(output: bytes) -> list[Any]:
+    """Read JSON Lines."""
+    return [json.loads(line) for line in output.splitlines()]
