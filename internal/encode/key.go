@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/intern"
 	"github.com/blr-go/blr/internal/terms"
 )
 
@@ -86,14 +87,20 @@ func (c *Category) intern(k Key, places map[Key]int32) int32 {
 
 // categorise reads any kind of column as a category.
 func categorise(c *columnar.Column, n int, memory *arena) Category {
-	respelt := func(text string) bool { return terms.LevelOfText(text) != text }
 	out := Category{Keys: make([]Key, 0, len(c.Levels))}
-	if c.Kind == columnar.Text && !slices.ContainsFunc(c.Levels, respelt) {
-		for _, level := range c.Levels {
+	respelt := func(text string) bool { return terms.LevelOfText(text) != text }
+	for some := range slices.Chunk(c.Levels, 64) {
+		if intern.Warm(some); slices.ContainsFunc(some, respelt) {
+			break
+		}
+		for _, level := range some {
 			out.Keys = append(out.Keys, Key(level))
 		}
+	}
+	if c.Kind == columnar.Text && len(out.Keys) == len(c.Levels) {
 		return Category{c.Codes[:n], out.Keys}
 	}
+	out.Keys = out.Keys[:0]
 	places := make(map[Key]int32, len(c.Levels))
 	place := func(level string) int32 { return out.intern(Key(level), places) }
 	recode := memory.ints.take(len(c.Levels))

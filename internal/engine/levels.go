@@ -163,7 +163,7 @@ func (s *Solution) levelNotes() []string {
 var flaws = map[pool.Flaw]string{
 	pool.OneLevel:  "%[1]s has only one level, and a spread needs several; add rows of other levels, or leave the bar out",
 	pool.Saturated: "no level of %[1]s has more rows than the bar has weights, so its spread cannot be told from the noise; group by a column that repeats, or leave the bar out",
-	pool.Collinear: "a term of the bar is zero, or a combination of its others, in every row; leave that term out",
+	pool.Redundant: "a term of the bar is zero, a combination of its others, or no different from the common terms, as when only one level has it; leave that term out",
 	pool.Absorbed:  "the other terms already give each level of %[1]s these weights; keep them or the bar, not both",
 	pool.Twinned:   "%[1]s splits the rows just as an earlier bar's group does, so that one's spread is only a share of their sum; leave one of the two out",
 }

@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/blr-go/blr/internal/huge"
 )
 
 // A Table gives each distinct text a code. The zero value is empty.
@@ -73,6 +75,18 @@ func (t *Table) warm(keys []key) (sum int32) { //nolint:unparam // the result ke
 	return sum
 }
 
+// Warm brings the starts of some texts into the cache, all at once. Its result means nothing.
+//
+//go:noinline
+func Warm[T ~string | []byte](texts []T) (sum byte) {
+	for _, text := range texts {
+		if len(text) > 0 {
+			sum += text[0]
+		}
+	}
+	return sum
+}
+
 // Find returns the code of a text, or -1. It changes nothing.
 func (t *Table) Find(text string) int32 { return t.find(keyOf(text), text) }
 
@@ -88,21 +102,26 @@ func (t *Table) find(k key, text string) int32 {
 // FindAll sets each codes[i] to Find(text(i)).
 func (t *Table) FindAll(codes []int32, text func(i int) string) {
 	var keys [together]key
+	var texts [together]string
 	for from := 0; from < len(codes); from += together {
 		some := keys[:min(together, len(codes)-from)]
 		for i := range some {
-			some[i] = keyOf(text(from + i))
+			texts[i] = text(from + i)
+		}
+		Warm(texts[:len(some)])
+		for i := range some {
+			some[i] = keyOf(texts[i])
 		}
 		t.warm(some)
 		for i, k := range some {
-			codes[from+i] = t.find(k, text(from+i))
+			codes[from+i] = t.find(k, texts[i])
 		}
 	}
 }
 
 // Clone returns an independent copy.
 func (t *Table) Clone() Table {
-	return Table{Texts: slices.Clone(t.Texts), slots: slices.Clone(t.slots)}
+	return Table{Texts: slices.Clone(t.Texts), slots: append(huge.Make[slot](len(t.slots))[:0], t.slots...)}
 }
 
 // Codes sets each codes[i] to that of text(i), and adds the texts that are new.
@@ -136,7 +155,7 @@ func Codes[T string | []byte](t *Table, codes []int32, text func(i int) T) {
 
 func (t *Table) grow(need int) {
 	old := t.slots
-	t.slots = make([]slot, 1<<bits.Len(uint(need-1)))
+	t.slots = huge.Make[slot](1 << bits.Len(uint(need-1)))
 	mask := uint64(len(t.slots) - 1)
 	for _, s := range old {
 		if s.next == 0 {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/blr-go/blr/internal/dd"
+	"github.com/blr-go/blr/internal/kernel"
 	"github.com/blr-go/blr/internal/ldl"
 )
 
@@ -68,8 +69,59 @@ func (f *small) orthogonalise(rows []dd.Float, width int) {
 	}
 }
 
+// addScaled adds c·x to dst. Like its sister it spells out AddProduct, which is too long to be inlined.
 func addScaled(dst []dd.Float, c dd.Float, x []dd.Float) {
+	dst = dst[:len(x)]
 	for i, v := range x {
-		dst[i] = dst[i].AddProduct(c, v)
+		p := dd.Product(c.Hi, v.Hi)
+		dst[i] = accumulated(dst[i], p.Hi, p.Lo+(c.Lo*v.Hi+c.Hi*v.Lo))
 	}
+}
+
+// addScaledAt adds c·x[i] to each dst[at[i]].
+func addScaledAt(dst []dd.Float, at []int32, c dd.Float, x []dd.Float) {
+	x = x[:len(at)]
+	for i, j := range at {
+		p := dd.Product(c.Hi, x[i].Hi)
+		dst[j] = accumulated(dst[j], p.Hi, p.Lo+(c.Lo*x[i].Hi+c.Hi*x[i].Lo))
+	}
+}
+
+// addScaledShort is [kernel.Vector.AddScaled], less the masked stores with which that ends. They
+// take some processors as long as the rest of a level's row.
+func addScaledShort(hi, lo []float64, c dd.Float, x *kernel.Vector) {
+	whole := len(x.Hi) &^ 3
+	if whole <= 4 {
+		whole = 0
+	} else {
+		kernel.Vector{Hi: hi, Lo: lo}.AddScaled(c, kernel.Vector{Hi: x.Hi[:whole], Lo: x.Lo})
+	}
+	xHi := x.Hi[whole:]
+	xLo := x.Lo[whole:][:len(xHi)]
+	hi, lo = hi[whole:][:len(xHi)], lo[whole:][:len(xHi)]
+	for i, v := range xHi {
+		p := dd.Float{Hi: v, Lo: xLo[i]}
+		if c != (dd.Float{Hi: 1}) {
+			p = dd.Product(c.Hi, v)
+			p.Lo += c.Lo*v + c.Hi*xLo[i]
+		}
+		sum := accumulated(dd.Float{Hi: hi[i], Lo: lo[i]}, p.Hi, p.Lo)
+		hi[i], lo[i] = sum.Hi, sum.Lo
+	}
+}
+
+// piled is a.Add for a sum of a few terms: it leaves the halves overlapping, to be added at the end.
+func piled(a dd.Float, hi, lo float64) dd.Float {
+	sum := a.Hi + hi
+	v := sum - a.Hi
+	return dd.Float{Hi: sum, Lo: lo + a.Lo + ((a.Hi - (sum - v)) + (hi - v))}
+}
+
+// accumulated is a.Add, short enough to be inlined.
+func accumulated(a dd.Float, hi, lo float64) dd.Float {
+	sum := a.Hi + hi
+	v := sum - a.Hi
+	lo += a.Lo + ((a.Hi - (sum - v)) + (hi - v))
+	hi = sum + lo
+	return dd.Float{Hi: hi, Lo: lo - (hi - sum)}
 }

@@ -1,19 +1,19 @@
 package pool
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/blr-go/blr/internal/dd"
+	"github.com/blr-go/blr/internal/huge"
 )
 
 // A crossing holds the products of the columns of two categories, where they are not zero.
 // It is a list of terms to be added: a row only appends, and a double-double is two terms.
 type crossing struct {
-	a, b  int         // the categories
-	pages [][]product // all but the last are full, and so never change and may be shared
-	len   int
-	due   int // the length past which each pair is summed again
+	a, b           int // the categories
+	shelf[product]     // a page that is full never changes, and so may be shared
+	len            int
+	due            int // the length past which each pair is summed again
 }
 
 // A product is a term of the sum for two columns. Column k of a level is level·width + k.
@@ -27,16 +27,17 @@ const productBytes = 16
 const pageProducts = 1 << 12
 
 func (x *crossing) add(a, b int32, v dd.Float) {
-	for _, part := range [...]float64{v.Hi, v.Lo} {
-		if part == 0 {
-			continue
-		}
-		if x.len%pageProducts == 0 { // the first page grows by itself, for the sake of small summaries
-			x.pages = append(x.pages, make([]product, 0, min(x.len, pageProducts)))
-		}
-		page := &x.pages[len(x.pages)-1]
-		*page, x.len = append(*page, product{a, b, part}), x.len+1
+	if v.Hi != 0 {
+		x.append(product{a, b, v.Hi})
 	}
+	if v.Lo != 0 {
+		x.append(product{a, b, v.Lo})
+	}
+}
+
+func (x *crossing) append(p product) {
+	x.grow(1, pageProducts)[0] = p
+	x.len++
 }
 
 func (x *crossing) all(yield func(product) bool) {
@@ -50,9 +51,7 @@ func (x *crossing) all(yield func(product) bool) {
 }
 
 func (x crossing) clone() crossing {
-	if x.pages = slices.Clone(x.pages); x.len > 0 {
-		x.pages[len(x.pages)-1] = slices.Clone(x.pages[len(x.pages)-1])
-	}
+	x.shelf = x.shelf.clone(x.len / pageProducts)
 	return x
 }
 
@@ -62,8 +61,8 @@ func (x *crossing) compactIfDue(s *Summary) {
 	if x.len < x.due+as+bs+64 {
 		return
 	}
-	sorted, starts := sortBy(x.all, as, func(p product) int32 { return p.a })
-	x.pages, x.len = nil, 0
+	sorted, starts := sortByLevel(as, 1, []source{{pages: x.pages}})
+	x.shelf, x.len = shelf[product]{}, 0
 	sums, met := make([]dd.Float, bs), []int32(nil)
 	for a := range as {
 		met = met[:0]
@@ -84,20 +83,64 @@ func (x *crossing) compactIfDue(s *Summary) {
 	x.due = max(2*x.len, int(min(float64(x.len)/(4*max(repeats, 1e-3)), max(4*float64(x.len), patience))))
 }
 
-// sortBy is a counting sort on keys below n. Those with key k are sorted[starts[k]:starts[k+1]].
-func sortBy(products iter.Seq[product], n int, key func(product) int32) (sorted []product, starts []int32) {
-	starts = make([]int32, n+2)
-	for p := range products {
-		starts[key(p)+2]++
+// A source is the products of a crossing, as one of its categories sees them.
+type source struct {
+	pages   [][]product
+	swapped bool    // that category is b
+	places  []int32 // what to call the other's columns, or -1 to leave one out; nil keeps their numbers
+}
+
+func (s *source) see(p product) product {
+	if s.swapped {
+		p.a, p.b = p.b, p.a
 	}
-	for k := range n {
-		starts[k+2] += starts[k+1]
+	if s.places != nil {
+		p.b = s.places[p.b]
 	}
-	sorted = make([]product, starts[n+1])
-	for p := range products {
-		next := &starts[key(p)+1]
-		sorted[*next] = p
-		*next++
+	return p
+}
+
+// sortByLevel is a stable counting sort, for levels of some width. Those of level k are
+// sorted[starts[k]:starts[k+1]], with a as the column within the level.
+func sortByLevel(levels int, width uint32, sources []source) (sorted []product, starts []int32) {
+	var sides []source
+	for _, s := range sources {
+		const leastPages = 32 // that repay a core
+		for pages := range slices.Chunk(s.pages, max(leastPages, (len(s.pages)+1)/2)) {
+			sides = append(sides, source{pages, s.swapped, s.places})
+		}
 	}
-	return sorted, starts[:n+1]
+	next := sideBySide(len(sides), func(i int) []int32 {
+		counts := make([]int32, levels)
+		for _, page := range sides[i].pages {
+			for _, p := range page {
+				if p = sides[i].see(p); p.b >= 0 {
+					counts[uint32(p.a)/width]++
+				}
+			}
+		}
+		return counts
+	})
+	starts = make([]int32, levels+1)
+	for k := range levels {
+		at := starts[k]
+		for _, counts := range next {
+			counts[k], at = at, at+counts[k]
+		}
+		starts[k+1] = at
+	}
+	sorted = huge.Make[product](int(starts[levels]))
+	sideBySide(len(sides), func(i int) (_ struct{}) {
+		for _, page := range sides[i].pages {
+			for _, p := range page {
+				if p = sides[i].see(p); p.b >= 0 {
+					at := &next[i][uint32(p.a)/width]
+					sorted[*at] = product{int32(uint32(p.a) % width), p.b, p.value}
+					*at++
+				}
+			}
+		}
+		return
+	})
+	return sorted, starts
 }

@@ -23,6 +23,22 @@ func identity(n int) square {
 	return s
 }
 
+// diagonal sets some matrices along the diagonal of one.
+func diagonal(parts []square) square {
+	n, at := 0, 0
+	for _, m := range parts {
+		n += m.n
+	}
+	all := newSquare(n)
+	for _, m := range parts {
+		for k := range m.n {
+			copy(all.row(at + k)[at:], m.row(k))
+		}
+		at += m.n
+	}
+	return all
+}
+
 func (s square) row(i int) []float64 { return s.a[i*s.n:][:s.n] }
 
 func (s square) last() float64 { return s.a[len(s.a)-1] }
@@ -61,6 +77,17 @@ func (s square) transposed() square {
 // between returns P·s·Pᵀ.
 func (s square) between(p square) square { return p.times(s).times(p.transposed()) }
 
+// kronecker returns s⊗s, which does to a matrix's entries what between(s) does to the matrix.
+func (s square) kronecker() square {
+	k := newSquare(s.n * s.n)
+	for i := range k.n {
+		for j := range k.n {
+			k.row(i)[j] = s.row(i / s.n)[j/s.n] * s.row(i % s.n)[j%s.n]
+		}
+	}
+	return k
+}
+
 func (s square) trace() (sum float64) {
 	for i := range s.n {
 		sum += s.row(i)[i]
@@ -69,6 +96,7 @@ func (s square) trace() (sum float64) {
 }
 
 // axes returns the eigenvectors of a symmetric matrix as columns, each times length(its eigenvalue).
+// It asks for those in rising order.
 func (s square) axes(length func(float64) float64) square {
 	if s.n == 1 {
 		return square{1, []float64{length(s.a[0])}}
@@ -80,8 +108,9 @@ func (s square) axes(length func(float64) float64) square {
 	}
 	eigen.VectorsTo(mat.NewDense(s.n, s.n, out.a))
 	for j, value := range eigen.RawValues() {
+		scale := length(value)
 		for i := range s.n {
-			out.row(i)[j] *= length(value)
+			out.row(i)[j] *= scale
 		}
 	}
 	return out
@@ -103,23 +132,32 @@ func (s square) outer() square { return s.times(s.transposed()) }
 // The kernels repay their call from about this length.
 const longVector = 16
 
-func dot(a, x []float64) (sum float64) {
+func dot(a, x []float64) float64 {
 	if len(x) >= longVector {
 		return kernel.Dot(a, x)
 	}
-	for i, v := range x {
-		sum += a[i] * v
-	}
-	return sum
+	return shortDot(a, x)
 }
 
 func axpy(dst []float64, c float64, x []float64) {
 	if len(x) >= longVector {
 		kernel.Axpy(dst, c, x)
-		return
+	} else {
+		shortAxpy(dst, c, x)
 	}
-	for i, v := range x {
-		dst[i] += c * v
+}
+
+// shortDot and shortAxpy can be inlined, for the few numbers of one block.
+func shortDot(a, x []float64) (sum float64) {
+	for i, v := range a[:len(x)] {
+		sum += v * x[i]
+	}
+	return sum
+}
+
+func shortAxpy(dst []float64, c float64, x []float64) {
+	for i, v := range dst[:len(x)] {
+		dst[i] = v + c*x[i]
 	}
 }
 

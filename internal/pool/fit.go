@@ -110,6 +110,7 @@ func (p *problem) eliminate(t *trial, squares float64) (*tiers, *blr.Stats, erro
 	for k := range root.n {
 		copy(out.root.row(p.order[p.flat+k])[p.flat:], root.row(k))
 	}
+	out.narrow = p.newNarrow(out.root)
 
 	cov, regressions := t.factor.inverse(second)
 	for i, bar := range p.Bars {

@@ -1,9 +1,6 @@
 package pool
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // leastSpread stands for zero in the second tier, whose gradient divides by Σ. Like every Σ
 // here it is whitened, so that 1 is the variance of an average level's own estimate.
@@ -42,52 +39,62 @@ func (p *problem) variance(t *trial) float64 {
 
 // eachBlock calls visit with L⁻¹[R B] for each level, row by row, where LLᵀ = I + RΣRᵀ is the
 // covariance of those rows. It returns Σ log|LLᵀ|.
-func (p *problem) eachBlock(spreads []square, visit func(rows []float64, columns []int32)) (logDet float64) {
-	spread := p.inBlock(func(bar int) square { return spreads[bar] })
-	q, between, product := spread.n, p.between, 1.0
-	l, rs, rows := newSquare(q), make([]float64, q), make([]float64, q*(q+p.base.n))
-	for level := range len(p.starts) - 1 {
-		columns := p.columns[p.starts[level]:p.starts[level+1]]
-		width := q + len(columns)
+func (s *share) eachBlock(spread square, visit func(rows []float64, columns []int32)) (logDet float64) {
+	q, between, columns, product := spread.n, s.between, s.columns, 1.0
+	rs, rows := make([]float64, q), []float64(nil)
+	for _, n := range s.widths {
+		width := q + int(n)
+		rows, between = append(rows[:0], between[:q*width]...), between[q*width:]
 		for k := range q {
-			from, to, lk := between[k*width:][:width], rows[k*width:][:width], l.row(k)
+			row := rows[k*width:][:width]
 			for i := range rs {
-				rs[i] = dot(from, spread.row(i))
+				rs[i] = shortDot(row, spread.a[i*q:][:q])
 			}
-			copy(to, from)
+			pivot := 1 + shortDot(row, rs)
 			for i := range k {
-				lk[i] = (dot(between[i*width:], rs) - dot(lk, l.row(i)[:i])) * l.row(i)[i]
-				axpy(to, -lk[i], rows[i*width:][:width])
+				earlier := rows[i*width:][:width]
+				l := shortDot(earlier, rs) // L's entry, since the earlier rows are those of L⁻¹R by now
+				pivot -= l * l
+				shortAxpy(row, -l, earlier)
 			}
-			pivot := max(1, 1+dot(from, rs)-dot(lk, lk[:k]))
-			lk[k] = 1 / math.Sqrt(pivot) // the diagonal is kept inverted
-			for i := range to {
-				to[i] *= lk[k]
+			pivot = max(1, pivot)
+			scale := 1 / math.Sqrt(pivot)
+			for i := range row {
+				row[i] *= scale
 			}
 			if product *= pivot; product > 1e100 {
 				logDet, product = logDet+math.Log(product), 1
 			}
 		}
-		visit(rows[:q*width], columns)
-		between = between[q*width:]
+		visit(rows, columns[:n])
+		columns = columns[n:]
 	}
 	return logDet + math.Log(product)
 }
 
 // try returns the trial of some spreads.
 func (p *problem) try(spreads []square) *trial {
-	a, q := p.base.clone(), len(p.order)-p.flat
-	t := &trial{spreads: spreads, factor: a}
-	t.logDetV = p.eachBlock(spreads, func(rows []float64, columns []int32) {
-		for row := range slices.Chunk(rows, q+len(columns)) {
-			for i, v := range row[q:] {
-				to, earlier := a.row(int(columns[i])), row[q:][:i+1]
-				for j, column := range columns[:i+1] {
-					to[column] += v * earlier[j]
+	spread := p.inBlock(func(bar int) square { return spreads[bar] })
+	shares := sideBySide(len(p.shares), func(i int) *trial {
+		a, q := newSquare(p.base.n), spread.n
+		return &trial{spreads: spreads, factor: a, logDetV: p.shares[i].eachBlock(spread, func(rows []float64, columns []int32) {
+			for ; len(rows) > 0; rows = rows[q+len(columns):] {
+				row := rows[q:][:len(columns)]
+				for i, v := range row {
+					to := a.row(int(columns[i]))
+					for j, column := range columns[:i+1] {
+						to[column] += v * row[j]
+					}
 				}
 			}
-		}
+		})}
 	})
+	t, a := shares[0], shares[0].factor
+	for _, other := range shares[1:] {
+		axpy(a.a, 1, other.factor.a)
+		t.logDetV += other.logDetV
+	}
+	axpy(a.a, 1, p.base.a)
 	a.mirror(1) // each product has gone to just one side of the diagonal
 	for i, bar := range p.Bars {
 		a.mix(p.levelsOf(bar), p.scale(i, spreads[i]))
@@ -115,21 +122,33 @@ func (p *problem) try(spreads []square) *trial {
 // A slope is the deviance's gradient in one bar's Σ, which is expected − observed. With
 // P = V⁻¹ − V⁻¹X(XᵀV⁻¹X)⁻¹XᵀV⁻¹, each level has the score a = ZᵀPy/σ, whose covariance is H = ZᵀPZ.
 type slope struct {
-	expected, observed square  // ΣH and Σaaᵀ
-	unevenness         float64 // Σ(trace H)²
+	expected, observed square // ΣH and Σaaᵀ
+
+	// The sums are taken in a frame T, with TTᵀ = Σ + I, in which one level's H is about I
+	// however unequal the spreads are.
+	frame, unframe square // T and T⁻ᵀ
+	framed         square // ΣTᵀHT
+	products       square // the lower triangle of Σhhᵀ, where h lists the entries of TᵀHT
+	h              []float64
 }
 
-// add takes a bar's part of a level's H and a, which starts at some column.
+func newSlope(spread square) slope {
+	q, one := spread.n, spread.plus(1, identity(spread.n))
+	return slope{frame: one.root(1), unframe: one.inverseRoot(1), framed: newSquare(q), observed: newSquare(q), products: newSquare(q * q), h: make([]float64, q*q)}
+}
+
+// add takes a bar's part of a level's TᵀHT and Tᵀa, which starts at some column.
 func (s *slope) add(h square, a []float64, at int) {
-	q, trace := s.expected.n, 0.0
+	q := s.framed.n
 	for k := range q {
-		for l := range q {
-			s.expected.a[k*q+l] += h.a[(at+k)*h.n+at+l]
-			s.observed.a[k*q+l] += a[at+k] * a[at+l]
+		for l, v := range h.row(at + k)[at:][:q] {
+			i := k*q + l
+			s.h[i] = v
+			s.framed.a[i] += v
+			s.observed.a[i] += a[at+k] * a[at+l]
+			shortAxpy(s.products.row(i), v, s.h[:i+1])
 		}
-		trace += h.a[(at+k)*(h.n+1)]
 	}
-	s.unevenness += trace * trace
 }
 
 // slopes returns the gradient of a trial, by bar.
@@ -139,20 +158,19 @@ func (p *problem) slopes(t *trial) []slope {
 	}
 	cov, regressions := t.factor.inverse(t.factor.n - 1)
 	mean, slopes, sigma := regressions[0], make([]slope, len(p.Bars)), math.Sqrt(p.variance(t))
-	var blocked []*slope
+	for i := range mean {
+		mean[i] /= sigma
+	}
 	for i, bar := range p.Bars {
-		q := len(bar.Columns)
-		if slopes[i] = (slope{expected: newSquare(q), observed: newSquare(q)}); bar.Category == p.Blocked {
-			blocked = append(blocked, &slopes[i])
-		}
+		slopes[i] = newSlope(t.spreads[i])
 		// In the second tier, with ΛΛᵀ = Σ, ΛᵀHΛ is what the rows take from the prior's I, and Λᵀa is the mean.
-		levels, unscale, unroot := p.levelsOf(bar), p.scale(i, t.spreads[i]).transposed(), t.spreads[i].inverseRoot(leastSpread)
+		levels, unscale, unroot := p.levelsOf(bar), p.scale(i, t.spreads[i]).transposed(), slopes[i].frame.transposed().times(t.spreads[i].inverseRoot(leastSpread))
 		for _, at := range levels {
-			h, a := identity(q), make([]float64, q)
+			h, a := identity(len(at)), make([]float64, len(at))
 			for k, row := range at {
 				for l, column := range at {
 					h.row(k)[l] -= cov.row(int(row))[column]
-					a[k] += unroot.row(k)[l] * mean[column] / sigma
+					a[k] += unroot.row(k)[l] * mean[column]
 				}
 			}
 			slopes[i].add(h.between(unroot), a, 0)
@@ -160,17 +178,45 @@ func (p *problem) slopes(t *trial) []slope {
 		cov.mix(levels, unscale)
 		mixVector(mean, levels, unscale)
 	}
+	for _, own := range sideBySide(len(p.shares), func(i int) []slope { return p.slopesOfBlocks(&p.shares[i], t.spreads, cov, mean, 1/sigma) }) {
+		for i, s := range own {
+			axpy(slopes[i].framed.a, 1, s.framed.a)
+			axpy(slopes[i].observed.a, 1, s.observed.a)
+			axpy(slopes[i].products.a, 1, s.products.a)
+		}
+	}
+	for i := range slopes {
+		s := &slopes[i]
+		s.products.mirror(0)
+		s.expected, s.observed = s.framed.between(s.unframe), s.observed.between(s.unframe)
+	}
+	t.slopes = slopes
+	return slopes
+}
 
-	// In a block whose rows are [E y F], H = Eᵀ(I − F·cov·Fᵀ)E and a = Eᵀ(y − F·mean)/σ.
-	q := len(p.order) - p.flat
-	h, a, left, spread := newSquare(q), make([]float64, q), make([]float64, q), make([]float64, cov.n)
-	p.eachBlock(t.spreads, func(rows []float64, columns []int32) {
+// slopesOfBlocks returns a share's sums, given the covariance of the other weights, their mean over σ, and 1/σ.
+// In a block whose rows are [E y F], H = Eᵀ(I − F·cov·Fᵀ)E and a = Eᵀ(y/σ − F·mean).
+func (p *problem) slopesOfBlocks(s *share, spreads []square, cov square, mean []float64, precision float64) []slope {
+	slopes := make([]slope, len(p.Bars))
+	var blocked []*slope
+	for i, bar := range p.Bars {
+		if bar.Category == p.Blocked {
+			slopes[i], blocked = newSlope(spreads[i]), append(blocked, &slopes[i])
+		}
+	}
+	frame := p.inBlock(func(bar int) square { return slopes[bar].frame.transposed() })
+	q := frame.n
+	e, h, a, left, spread := newSquare(q), newSquare(q), make([]float64, q), make([]float64, q), make([]float64, cov.n)
+	s.eachBlock(p.inBlock(func(bar int) square { return spreads[bar] }), func(rows []float64, columns []int32) {
 		width, columns := q+len(columns), columns[1:]
-		clear(h.a)
-		clear(a)
 		for k := range q {
-			row := rows[k*width:][:width]
-			residual, f := row[q], row[q+1:][:len(columns)]
+			for i := range q {
+				e.a[k*q+i], h.a[k*q+i] = shortDot(rows[k*width:], frame.row(i)), 0
+			}
+			a[k] = 0
+		}
+		for k := range q {
+			residual, f, spread := rows[k*width+q]*precision, rows[k*width+q+1:][:len(columns)], spread[:len(columns)]
 			for i, column := range columns {
 				sum, covariances := 0.0, cov.row(int(column))
 				for j, other := range columns {
@@ -178,21 +224,20 @@ func (p *problem) slopes(t *trial) []slope {
 				}
 				spread[i], residual = sum, residual-f[i]*mean[column]
 			}
-			copy(left, row)
+			copy(left, e.row(k))
 			for l := range q {
-				axpy(left, -dot(rows[l*width+q+1:], spread[:len(columns)]), rows[l*width:][:q])
+				shortAxpy(left, -shortDot(rows[l*width+q+1:], spread), e.row(l))
 			}
-			for i, e := range row[:q] {
-				axpy(h.row(i), e, left)
-				a[i] += e * residual / sigma
+			for i, v := range e.row(k) {
+				shortAxpy(h.row(i), v, left)
+				a[i] += v * residual
 			}
 		}
 		at := 0
 		for _, s := range blocked {
 			s.add(h, a, at)
-			at += s.expected.n
+			at += s.framed.n
 		}
 	})
-	t.slopes = slopes
 	return slopes
 }

@@ -33,14 +33,14 @@ type Flaw int
 const (
 	Sound     Flaw = iota
 	OneLevel       // or none, or what forgetting has left of others
-	Saturated      // no level has more rows than columns, so the spread is one with the noise
-	Collinear      // its columns are zero, or combinations of one another
+	Saturated      // no level has more rows than columns, so the spread is one with a noise that is not known
+	Redundant      // a column is zero, a combination of the others, or one that the fixed columns can stand in for
 	Absorbed       // the fixed columns can do all that its own can
 	Twinned        // an earlier bar splits the rows in the same way
 )
 
-// searched reports whether a bar's Σ is learned. A collinear bar's is, as far as its rows reach.
-func (f Flaw) searched() bool { return f == Sound || f == Collinear }
+// searched reports whether a bar's Σ is learned. A redundant bar's is, as far as its rows reach.
+func (f Flaw) searched() bool { return f == Sound || f == Redundant }
 
 // arrangement numbers all the columns outside the blocks: the p fixed ones, then y, then the rest.
 type arrangement struct {
@@ -95,22 +95,14 @@ func (a *arrangement) link(s *Summary) [][]product {
 		return nil
 	}
 	blocked := &s.Categories[a.Blocked]
-	width := int32(blocked.Width)
-	sorted, starts := sortBy(func(yield func(product) bool) {
-		for c := range s.Categories {
-			if c == a.Blocked {
-				continue
-			}
-			for p := range s.between(a.Blocked, c) {
-				if p.b = a.all.of(c, p.b); p.b >= 0 && !yield(p) {
-					return
-				}
-			}
+	var sources []source
+	for _, x := range s.crossings {
+		if x.a == a.Blocked || x.b == a.Blocked {
+			sources = append(sources, source{x.pages, x.b == a.Blocked, a.all.Own[x.a+x.b-a.Blocked]})
 		}
-	}, len(blocked.Texts), func(p product) int32 { return p.a / width })
-	for i := range sorted {
-		sorted[i].a %= width
 	}
+	sources = slices.DeleteFunc(sources, func(s source) bool { return s.places == nil })
+	sorted, starts := sortByLevel(len(blocked.Texts), uint32(blocked.Width), sources)
 	links := make([][]product, len(blocked.Texts))
 	for level := range links {
 		links[level] = slices.Clip(sorted[starts[level]:starts[level+1]])
@@ -120,27 +112,30 @@ func (a *arrangement) link(s *Summary) [][]product {
 
 // whiten returns the W for which WᵀZᵀZW is the identity in a bar's average level. Spreads
 // are learned in those coordinates, in which no unit or origin of a column matters.
-func whiten(s *Summary, bar Bar) (w square, flaw Flaw) {
+func whiten(s *Summary, bar Bar, noiseKnown bool) (w square, flaw Flaw) {
 	c, q := &s.Categories[bar.Category], len(bar.Columns)
 	var f ldl.Factor
 	f.Upper.Reset(q)
-	flaw = Saturated
+	sums, saturated := f.Upper.Packed, !noiseKnown
 	for level := range int32(len(c.Texts)) {
-		sums := c.sums(level)
+		record, at := c.record(level), 0
 		for k, row := range bar.Columns {
-			for l, column := range bar.Columns[:k+1] {
-				f.Upper.Add(l, k, sums.At(row*c.span+column))
+			for _, column := range bar.Columns[k:] {
+				v := c.sum(record, row*c.span+column)
+				sums.Set(at, accumulated(dd.Float{Hi: sums.Hi[at], Lo: sums.Lo[at]}, v.Hi, v.Lo))
+				at++
 			}
 		}
-		if effective(c.record(level), 0) > float64(q)*(1+1e-9) {
-			flaw = Sound
-		}
+		saturated = saturated && effective(record, 0) <= float64(q)*(1+1e-9)
 	}
 	f.Eliminate()
-	if w = newSquare(q); s.levels(bar.Category) < 2 {
+	switch w = newSquare(q); {
+	case s.levels(bar.Category, 2) < 2:
 		flaw = OneLevel
-	} else if f.Rank(q) < q && flaw == Sound {
-		flaw = Collinear
+	case saturated:
+		flaw = Saturated
+	case f.Rank(q) < q:
+		flaw = Redundant
 	}
 	for k := range q {
 		scale := math.Sqrt(f.Inverse.At(k).Mul(dd.From(float64(len(c.Texts)) / s.unit)).Hi)

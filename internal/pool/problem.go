@@ -2,9 +2,11 @@ package pool
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/blr-go/blr/internal/dd"
+	"github.com/blr-go/blr/internal/kernel"
 	"github.com/blr-go/blr/internal/ldl"
 )
 
@@ -17,6 +19,7 @@ type problem struct {
 	arrangement
 	summary *Summary
 	links   [][]product
+	shares  []share
 	whiten  []square // by bar
 	flaws   []Flaw
 
@@ -30,16 +33,14 @@ type problem struct {
 	sheared []int      // the columns that are replaced by their residuals in basis
 	slot    []int32    // each column's place in the system, or -1
 	base    square     // within, in the system's columns
-	between []float64  // each level's [R·W B], row by row
-	columns []int32    // each level's columns of B, with y first
-	starts  []int32    // where each level begins in columns
 }
 
 func newProblem(s *Summary, plan Plan) *problem {
 	p := &problem{arrangement: arrange(s, plan), summary: s}
 	p.links, p.within = p.link(s), s.matrix(p.all, p.n)
+	p.shares = newShares(len(s.Categories[plan.Blocked].Texts), p.n)
 	for i, bar := range plan.Bars {
-		w, flaw := whiten(s, bar)
+		w, flaw := whiten(s, bar, plan.Prior.NoiseSD > 0)
 		if flaw.searched() && slices.ContainsFunc(plan.Bars[:i], func(earlier Bar) bool { return twins(s, earlier, bar) }) {
 			flaw = Twinned
 		}
@@ -58,75 +59,107 @@ func newProblem(s *Summary, plan Plan) *problem {
 // A block is one level, with the columns of Z made orthogonal in their order.
 type block struct {
 	small              // of ZᵀZ
-	columns []int32    // y, X, and those of other categories that the level has met
+	columns []int32    // y, X, and in rising order those of other categories that the level has met
 	rows    []dd.Float // U⁻ᵀZᵀ times those columns, row by row
-	place   []int32    // in columns, plus one, by the numbers of all
+	place   []int32    // in columns, by the numbers of all
+	met     []uint64   // a bit for each of those numbers; all zero between levels
+
+	explained
+}
+
+func (p *problem) newBlock() *block {
+	dense := append([]int32{int32(p.all.Dim)}, p.all.Common...)
+	side := len(dense)
+	if p.links != nil {
+		side += p.n
+	}
+	return &block{
+		columns: slices.Clone(dense), place: make([]int32, p.n), met: make([]uint64, p.n/64+1),
+		explained: explained{dense, make([]dd.Float, ldl.PackedSize(side))},
+	}
 }
 
 func (b *block) row(k int) []dd.Float { return b.rows[k*len(b.columns):][:len(b.columns)] }
 
+// meet sets the columns of a level with some links.
+func (b *block) meet(links []product) {
+	b.columns = b.columns[:len(b.dense)]
+	for _, link := range links {
+		b.met[link.b/64] |= 1 << (link.b % 64)
+	}
+	for i, word := range b.met {
+		for b.met[i] = 0; word != 0; word &= word - 1 {
+			column := 64*i + bits.TrailingZeros64(word)
+			b.place[column], b.columns = int32(len(b.columns)), append(b.columns, int32(column))
+		}
+	}
+}
+
 // load makes b the block of a level.
 func (p *problem) load(b *block, level int32) {
-	c, q, common := &p.summary.Categories[p.Blocked], len(p.order), len(p.all.Common)
+	c, q := &p.summary.Categories[p.Blocked], len(p.order)
 	var links []product
-	if b.columns = append(append(b.columns[:0], int32(p.all.Dim)), p.all.Common...); p.links != nil {
+	if p.links != nil {
 		links = p.links[level]
-	}
-	for _, link := range links {
-		if b.place[link.b] == 0 {
-			b.columns = append(b.columns, link.b)
-			b.place[link.b] = int32(len(b.columns))
-		}
+		b.meet(links)
 	}
 	b.reset(q)
 	b.rows = zeros(b.rows, q*len(b.columns))
-	record := c.record(level)
+	sums := c.sums(level)
 	for k, column := range p.order {
 		if p.lacks(c.Texts[level], k) {
 			continue
 		}
-		at, row := column*c.span, b.row(k)
+		hi, lo, row := sums.Hi[column*c.span:][:c.span], sums.Lo[column*c.span:][:c.span], b.row(k)
 		for l := k; l < q; l++ {
-			if !p.lacks(c.Texts[level], l) {
-				b.upper[k*q+l] = c.sum(record, at+p.order[l])
+			if l == k || !p.lacks(c.Texts[level], l) {
+				b.upper[k*q+l] = dd.Float{Hi: hi[p.order[l]], Lo: lo[p.order[l]]}
 			}
 		}
-		row[0] = c.sum(record, at+c.span-1)
-		for j := range common {
-			row[1+j] = c.sum(record, at+q+j)
+		row[0] = dd.Float{Hi: hi[c.span-1], Lo: lo[c.span-1]}
+		for j := q; j < c.span-1; j++ {
+			row[1+j-q] = dd.Float{Hi: hi[j], Lo: lo[j]}
 		}
 		for _, link := range links {
-			if sum := &row[b.place[link.b]-1]; int(link.a) == column {
-				*sum = sum.Add(dd.From(link.value))
+			if sum := &row[b.place[link.b]]; int(link.a) == column {
+				*sum = accumulated(*sum, link.value, 0)
 			}
 		}
-	}
-	for _, column := range b.columns[1+common:] {
-		b.place[column] = 0
 	}
 	b.eliminate()
 	b.orthogonalise(b.rows, len(b.columns))
 }
 
-// takeOut subtracts from within what column k of a block explains.
+// takeOut notes that what column k of a block explains is to leave within.
 func (p *problem) takeOut(b *block, k int) {
-	p.within.AddSparseOuter(b.inverse[k].Scale(-p.summary.unit), b.columns, b.row(k))
+	b.add(b.inverse[k].Scale(-p.summary.unit), b.row(k), b.columns[len(b.dense):])
 }
 
 // absorbFlat takes the flat columns of every block out of within.
 func (p *problem) absorbFlat() {
-	c, b, before := &p.summary.Categories[p.Blocked], &block{place: make([]int32, p.n)}, make([]float64, p.n)
+	c, before := &p.summary.Categories[p.Blocked], make([]float64, p.n)
 	for j := range before {
 		before[j] = p.within.At(j, j).Hi
 	}
-	for level := range int32(len(c.Texts)) {
-		p.load(b, level)
-		for k := range p.flat {
-			if record := c.record(level); !b.aliased(k) {
-				p.takeOut(b, k)
-				p.spent, p.logDet = p.spent+record[1]/record[0]*p.summary.unit, p.logDet+math.Log(b.upper[k*b.q+k].Hi*p.summary.unit)
+	type absorbed struct {
+		*block
+		spent, logDet float64
+	}
+	for _, a := range sideBySide(len(p.shares), func(i int) (a absorbed) {
+		a.block = p.newBlock()
+		for level := p.shares[i].from; level < p.shares[i].to; level++ {
+			p.load(a.block, level)
+			for k := range p.flat {
+				if record := c.record(level); !a.aliased(k) {
+					p.takeOut(a.block, k)
+					a.spent, a.logDet = a.spent+record[1]/record[0]*p.summary.unit, a.logDet+math.Log(a.upper[k*a.q+k].Hi*p.summary.unit)
+				}
 			}
 		}
+		return a
+	}) {
+		a.addTo(&p.within)
+		p.spent, p.logDet = p.spent+a.spent, p.logDet+a.logDet
 	}
 	for j, squares := range before { // of a column that the blocks explain, only rounding is left
 		for i := 0; p.within.At(j, j).Hi <= ldl.AliasTolerance*ldl.AliasTolerance*squares && i < p.n; i++ {
@@ -181,49 +214,67 @@ func (p *problem) shear(m *ldl.Matrix, j int, sign float64) {
 // leastNoise is the share of y's sum of squares that no weight may explain. Less would be lost in rounding.
 const leastNoise = 1e-14
 
-// splitPooled takes the columns under bars out of within, and keeps each level's [R·W B].
-func (p *problem) splitPooled() {
-	c, b, q := &p.summary.Categories[p.Blocked], &block{place: make([]int32, p.n)}, len(p.order)-p.flat
-	whiten, dense := p.inBlock(func(bar int) square { return p.whiten[bar] }), 1+len(p.all.Common)
-	columns := dense * len(c.Texts)
-	for _, links := range p.links {
-		columns += len(links)
+// split takes the columns under bars out of a share's blocks, and keeps each level's [R·W B].
+func (p *problem) split(s *share) *block {
+	b, q, whiten := p.newBlock(), len(p.order)-p.flat, p.inBlock(func(bar int) square { return p.whiten[bar] })
+	dense, levels := len(b.dense), int(s.to-s.from)
+	columns := dense * levels
+	for level := s.from; p.links != nil && level < s.to; level++ {
+		columns += len(p.links[level])
 	}
-	if q > 0 {
-		p.between, p.columns = make([]float64, 0, q*(q*len(c.Texts)+columns)), make([]int32, 0, columns)
-	}
-	p.starts = []int32{0}
-	for level := int32(0); q > 0 && int(level) < len(c.Texts); level++ {
+	between, slots, widths := make([]float64, 0, q*(q*levels+columns)), make([]int32, 0, columns), make([]int32, 0, levels)
+	for level := s.from; level < s.to; level++ {
 		p.load(b, level)
+		start := len(slots)
 		for _, column := range b.columns {
 			if p.slot[column] >= 0 {
-				p.columns = append(p.columns, p.slot[column])
+				slots = append(slots, p.slot[column])
 			}
 		}
-		p.starts = append(p.starts, int32(len(p.columns)))
+		widths = append(widths, int32(len(slots)-start))
 		for k := p.flat; k < len(p.order); k++ {
 			row, scale := b.row(k), math.Sqrt(b.inverse[k].Hi*p.summary.unit)
-			if p.between = append(p.between, make([]float64, q)...); !b.aliased(k) {
+			if !b.aliased(k) {
 				p.takeOut(b, k)
 			}
-			for l := k; l < len(p.order); l++ {
-				axpy(p.between[len(p.between)-q:], b.upper[k*b.q+l].Hi*scale, whiten.row(l-p.flat))
+			for i := range q {
+				sum := 0.0
+				for l := k; l < len(p.order); l++ {
+					sum += b.upper[k*b.q+l].Hi * whiten.a[(l-p.flat)*q+i]
+				}
+				between = append(between, sum*scale)
 			}
 			for i, column := range b.columns {
-				if p.slot[column] < 0 {
-					continue
-				}
-				v := row[i]
-				if i < dense {
-					regression := p.basis.Regression(int(column))
-					for j, earlier := range b.columns {
-						if earlier < column {
-							v = v.AddProduct(dd.Float{Hi: regression.Hi[earlier], Lo: regression.Lo[earlier]}, row[j])
-						}
+				if v := row[i].Hi; p.slot[column] >= 0 {
+					if i < dense {
+						v = residual(row, b.columns, p.basis.Regression(int(column)))
 					}
+					between = append(between, v*scale)
 				}
-				p.between = append(p.between, v.Hi*scale)
 			}
+		}
+	}
+	s.between, s.columns, s.widths = between, slots, widths
+	return b
+}
+
+// residual is the product of a regression with a row that is given in some columns.
+func residual(row []dd.Float, columns []int32, regression kernel.Vector) float64 {
+	var sum dd.Float
+	for j, column := range columns {
+		if int(column) < len(regression.Hi) {
+			p := dd.Product(regression.Hi[column], row[j].Hi)
+			sum = piled(sum, p.Hi, p.Lo+(regression.Lo[column]*row[j].Hi+regression.Hi[column]*row[j].Lo))
+		}
+	}
+	return sum.Hi + sum.Lo
+}
+
+// splitPooled leaves within what no level's weights can explain, as base.
+func (p *problem) splitPooled() {
+	if len(p.order) > p.flat {
+		for _, b := range sideBySide(len(p.shares), func(i int) *block { return p.split(&p.shares[i]) }) {
+			b.addTo(&p.within)
 		}
 	}
 	for _, j := range slices.Backward(p.sheared) {
@@ -243,17 +294,13 @@ func (p *problem) splitPooled() {
 
 // inBlock sets the matrices of the blocked category's bars along a diagonal.
 func (p *problem) inBlock(of func(bar int) square) square {
-	all, at := newSquare(len(p.order)-p.flat), 0
+	var parts []square
 	for i, bar := range p.Bars {
 		if bar.Category == p.Blocked {
-			m := of(i)
-			for k := range m.n {
-				copy(all.row(at + k)[at:], m.row(k))
-			}
-			at += m.n
+			parts = append(parts, of(i))
 		}
 	}
-	return all
+	return diagonal(parts)
 }
 
 // levelsOf returns the system's columns for each level of a bar, unless that is in the blocks.

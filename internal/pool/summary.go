@@ -30,9 +30,8 @@ type Category struct {
 	text         int64 // bytes of their names
 
 	// A level's record is Σλ, Σλ², the sums' high halves row by row, and their low halves.
-	// Records lie in pages, so that growing copies nothing.
-	pages [][]float64
-	span  int // columns of [Z X y]
+	records shelf[float64]
+	span    int // columns of [Z X y]
 }
 
 const pageLevels = 1024
@@ -43,6 +42,7 @@ type Row struct {
 	Own    []kernel.Vector // by category: z
 	Levels []int32         // by category; -1 for one that the summary lacks
 	Weight float64
+	joined kernel.Vector // ends in Common, and has room for any z before it
 
 	// Only beliefs read these.
 	Names []string  // by category, of the level
@@ -65,7 +65,9 @@ func NewSummary(common int, widths []int) *Summary {
 // NewRow returns a row of zeros that fits the summary.
 func (s *Summary) NewRow(fixed int) *Row {
 	n := len(s.Categories)
-	r := &Row{Common: kernel.NewVector(s.common.N), Levels: make([]int32, n), Names: make([]string, n), Fixed: make([]float64, fixed), Weight: 1}
+	widest := slices.Max(append(s.widths(), 0))
+	joined := kernel.NewVector(widest + s.common.N)
+	r := &Row{joined: joined, Common: joined.Slice(widest, len(joined.Hi)), Levels: make([]int32, n), Names: make([]string, n), Fixed: make([]float64, fixed), Weight: 1}
 	for _, c := range s.Categories {
 		r.Own = append(r.Own, kernel.NewVector(c.Width))
 	}
@@ -80,10 +82,7 @@ func (s *Summary) Clone() *Summary {
 	c.Categories, c.crossings = slices.Clone(s.Categories), slices.Clone(s.crossings)
 	for i := range c.Categories {
 		to := &c.Categories[i]
-		to.Table, to.pages = to.Clone(), slices.Clone(to.pages)
-		for p, page := range to.pages {
-			to.pages[p] = slices.Clone(page)
-		}
+		to.Table, to.records = to.Clone(), to.records.clone(0)
 	}
 	for i := range c.crossings {
 		c.crossings[i] = c.crossings[i].clone()
@@ -97,12 +96,12 @@ func (s *Summary) Count() float64 { return s.count * s.unit }
 // Rows is Count for one level of category c.
 func (s *Summary) Rows(c int, level int32) float64 { return s.Categories[c].record(level)[0] * s.unit }
 
-// levels counts those of category c. One that forgetting has left less than a row counts as so much.
-func (s *Summary) levels(c int) (n float64) {
-	for level := range int32(len(s.Categories[c].Texts)) {
+// levels counts those of category c, up to most. One that forgetting has left less than a row counts as so much.
+func (s *Summary) levels(c int, most float64) (n float64) {
+	for level := int32(0); int(level) < len(s.Categories[c].Texts) && n < most; level++ {
 		n += min(1, s.Rows(c, level))
 	}
-	return n
+	return min(n, most)
 }
 
 // effective is a record's effective number of rows, (Σλ)²/Σλ², with one more of the stored discount λ.
@@ -154,11 +153,8 @@ func (c *Category) Place(name string) int32 {
 
 // addRecord gives the next level a record of zeros.
 func (c *Category) addRecord(level int32, name string) {
-	if level%pageLevels == 0 { // the first page grows by itself, for the sake of small summaries
-		c.pages = append(c.pages, make([]float64, 0, min(int(level), pageLevels)*c.stride()))
-	}
-	page := &c.pages[level/pageLevels]
-	*page, c.text = append(*page, make([]float64, c.stride())...), c.text+int64(len(name))
+	c.records.grow(c.stride(), pageLevels*c.stride())
+	c.text += int64(len(name))
 }
 
 // Columns returns how many columns all levels have together.
@@ -168,7 +164,7 @@ func (c *Category) stride() int { return 2 + 2*c.Width*c.span }
 
 func (c *Category) record(level int32) []float64 {
 	stride := c.stride()
-	return c.pages[level/pageLevels][int(level%pageLevels)*stride:][:stride]
+	return c.records.pages[uint32(level)/pageLevels][int(uint32(level)%pageLevels)*stride:][:stride]
 }
 
 // sums returns a level's Zᵀ[Z X y], row by row.
@@ -229,26 +225,33 @@ func (s *Summary) AddToLevels(r *Row, λ float64) {
 		c, z := &s.Categories[i], &r.Own[i]
 		record, q := c.record(r.Levels[i]), c.Width
 		record[0], record[1] = record[0]+λ, record[1]+λ*λ
+		// One run of whole vectors is quicker than two, each with a tail.
+		all := r.joined.Slice(len(r.joined.Hi)-c.span, len(r.joined.Hi))
 		for k := range q {
-			hi, lo, wz := record[2+k*c.span:][:c.span], record[2+(q+k)*c.span:][:c.span], dd.Float{Hi: z.Hi[k], Lo: z.Lo[k]}.Scale(w)
-			for l := range q {
-				sum := dd.Float{Hi: hi[l], Lo: lo[l]}.AddProduct(wz, dd.Float{Hi: z.Hi[l], Lo: z.Lo[l]})
-				hi[l], lo[l] = sum.Hi, sum.Lo
-			}
-			kernel.Vector{Hi: hi[q:], Lo: lo[q:]}.AddScaled(wz, r.Common)
+			all.Hi[k], all.Lo[k] = z.Hi[k], z.Lo[k]
+		}
+		for k := range q {
+			addScaledShort(record[2+k*c.span:], record[2+(q+k)*c.span:], weighted(dd.Float{Hi: z.Hi[k], Lo: z.Lo[k]}, w), &all)
 		}
 	}
 	for i := range s.crossings {
 		x := &s.crossings[i]
 		za, zb := &r.Own[x.a], &r.Own[x.b]
 		for k := range za.Hi {
-			wz := dd.Float{Hi: za.Hi[k], Lo: za.Lo[k]}.Scale(w)
+			wz := weighted(za.At(k), w)
 			for l := range zb.Hi {
 				x.add(r.Levels[x.a]*int32(len(za.Hi))+int32(k), r.Levels[x.b]*int32(len(zb.Hi))+int32(l), wz.Mul(dd.Float{Hi: zb.Hi[l], Lo: zb.Lo[l]}))
 			}
 		}
 		x.compactIfDue(s)
 	}
+}
+
+func weighted(z dd.Float, w float64) dd.Float {
+	if w == 1 {
+		return z
+	}
+	return z.Scale(w)
 }
 
 const (

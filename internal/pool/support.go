@@ -6,18 +6,24 @@ import "math"
 // grow with the rows: a second level, or a level's second row, may come very late.
 type support struct {
 	Bar
-	levels  []count // by column: the levels in which it is not zero
+	levels  []count // by column: the levels in which it is not zero, as [Summary.levels] counts them
 	repeats count   // the rows that levels have beyond one for each column
 }
 
-// A count is what a summary held when its spreads were learned, and what rows have added since.
-type count struct{ held, added float64 }
+// A count is what a summary held when its spreads were learned, and how much more rows may add.
+type count struct{ held, room float64 }
 
-// outgrows adds to a count, and reports whether it is now about fourfold. One is outgrown by two.
-// A large count leaves so little doubt that it may grow further.
+// start lets a count grow about fourfold, so that one is outgrown by two. A large count leaves
+// so little doubt that it may grow further.
+func (c *count) start() {
+	held := math.Floor(c.held)
+	c.room = max(1, 3*held-2, held*math.Sqrt(held)/4)
+}
+
+// outgrows adds to a count, and reports whether it has no room left.
 func (c *count) outgrows(more float64) bool {
-	c.added += more
-	return c.added >= max(1, 3*c.held-2, c.held*math.Sqrt(c.held)/4)
+	c.room -= more
+	return c.room <= 0
 }
 
 // least returns the smallest count that the summary held.
@@ -36,10 +42,14 @@ func newSupport(s *Summary, bar Bar) support {
 		u.repeats.held += u.beyond(record, 0)
 		for k, column := range bar.Columns {
 			if c.sum(record, column*(c.span+1)).Hi != 0 {
-				u.levels[k].held++
+				u.levels[k].held += min(1, record[0]*s.unit)
 			}
 		}
 	}
+	for k := range u.levels {
+		u.levels[k].start()
+	}
+	u.repeats.start()
 	return u
 }
 
@@ -52,8 +62,12 @@ func (u *support) outgrown(s *Summary, r *Row, λ float64) (outgrown bool) {
 	c := &s.Categories[u.Category]
 	record := c.record(r.Levels[u.Category])
 	for k, column := range u.Columns {
-		if c.sum(record, column*(c.span+1)).Hi == 0 && r.Own[u.Category].Hi[column] != 0 {
-			outgrown = u.levels[k].outgrows(1) || outgrown
+		rows := record[0] * s.unit
+		if c.sum(record, column*(c.span+1)).Hi == 0 {
+			rows = 0
+		}
+		if rows < 1 && r.Own[u.Category].Hi[column] != 0 {
+			outgrown = u.levels[k].outgrows(min(1-rows, λ)) || outgrown
 		}
 	}
 	return u.repeats.outgrows(u.beyond(record, λ/s.unit)-u.beyond(record, 0)) || outgrown

@@ -15,6 +15,7 @@ type tiers struct {
 	spreads []square // by bar: Σ
 	priors  []square // by category: its bars' Σ together
 	root    square   // Λ of the blocked category, from order to its own columns; I for the flat ones
+	narrow  *narrow  // nil unless the blocks are such
 
 	// The second tier's weights are regressions·(−β, 1), with the covariance cov.
 	cov, regressions [][]float64
@@ -99,23 +100,25 @@ func (b *belief) loadBlock(w *passage, s *Summary, t *tiers, level int32, name s
 // passBlock takes out gain·Zᵀ[X y], where gain = (ZᵀZ + Σ⁻¹)⁻¹z = Λ(ΛᵀZᵀZΛ + I)⁻¹Λᵀz.
 func (b *belief) passBlock(w *passage, s *Summary, t *tiers, r *Row) {
 	c, q, level := &s.Categories[b.Blocked], t.root.n, r.Levels[b.Blocked]
-	root, record := b.loadBlock(w, s, t, level, r.Names[b.Blocked])
-	if w.gain = zeros(w.gain, q); b.flat == 0 {
-		w.gainOfPooled(root, &r.Own[b.Blocked], s.unit)
-	} else {
-		w.gainOfFlat(root, &r.Own[b.Blocked], s.unit, b.flat)
+	var record []float64
+	if w.gain = slices.Grow(w.gain[:0], q)[:q]; level >= 0 {
+		record = c.record(level)
+	}
+	switch z := &r.Own[b.Blocked]; {
+	case t.narrow != nil:
+		t.narrow.pass(w, &b.all, record, z.Hi, s.unit)
+	case b.flat > 0:
+		root, _ := b.loadBlock(w, s, t, level, r.Names[b.Blocked])
+		w.gainOfFlat(root, z, s.unit, b.flat)
+		w.takeOut(&b.all, c, record)
+	default:
+		w.gainOfPooled(t.root, c, record, z.Hi, s.unit)
+		w.takeOut(&b.all, c, record)
 	}
 	if level < 0 {
 		return
 	}
-	w.sums = w.sums.Zeros(c.span - q)
-	for i, gain := range w.gain {
-		w.sums.AddScaled(gain, kernel.Vector{Hi: record[2+i*c.span:][q:c.span], Lo: record[2+(q+i)*c.span:][q:c.span]})
-	}
-	for i, j := range b.all.Common {
-		w.x[j] -= w.sums.Hi[i]
-	}
-	if w.x[b.all.Dim] -= w.sums.Hi[len(b.all.Common)]; int(level) < len(b.links) {
+	if int(level) < len(b.links) {
 		for _, link := range b.links[level] {
 			w.x[link.b] -= w.gain[link.a].Hi * link.value
 		}
@@ -127,34 +130,63 @@ func (b *belief) passBlock(w *passage, s *Summary, t *tiers, r *Row) {
 	}
 }
 
-// gainOfPooled sets the gain of a block without flat columns, and adds to the variance. The
-// prior keeps such a block far from singular, so float64 will do.
-func (w *passage) gainOfPooled(root square, z *kernel.Vector, unit float64) {
+// takeOut subtracts the gain's product with a level's sums, unless its record is nil.
+func (w *passage) takeOut(all *Places, c *Category, record []float64) {
+	if record == nil {
+		return
+	}
+	q := c.Width
+	w.sums = w.sums.Zeros(c.span - q)
+	for i, gain := range w.gain {
+		w.sums.AddScaled(gain, kernel.Vector{Hi: record[2+i*c.span:][q:c.span], Lo: record[2+(q+i)*c.span:][q:c.span]})
+	}
+	for i, j := range all.Common {
+		w.x[j] -= w.sums.Hi[i]
+	}
+	w.x[all.Dim] -= w.sums.Hi[len(all.Common)]
+}
+
+// gainOfPooled sets the gain of a block without flat columns, whose record may be nil, and adds to the
+// variance. The prior keeps such a block far from singular, so float64 will do past ZᵀZΛ.
+func (w *passage) gainOfPooled(root square, c *Category, record, z []float64, unit float64) {
 	q := root.n
 	w.floats = append(w.floats[:0], make([]float64, q*q+q)...)
-	a, x := w.floats[:q*q], w.floats[q*q:] // ΛᵀZᵀZΛ and Λᵀz
-	for i := range q {
-		for k, v := range root.row(i) {
-			x[k] += v * z.Hi[i]
-			for l := k; l < q; l++ {
-				a[k*q+l] += v * unit * w.half[i*q+l].Hi
+	a, x := w.floats[:q*q], w.floats[q*q:][:q] // ΛᵀZᵀZΛ and Λᵀz
+	for i, zi := range z {
+		λ := root.a[i*q:][:q]
+		shortAxpy(x, zi, λ)
+		if record == nil {
+			continue
+		}
+		hi, lo := record[2+i*c.span:][:q], record[2+(q+i)*c.span:][:q]
+		for l := range λ {
+			var sum dd.Float
+			for j, v := range hi {
+				p := dd.Product(v, root.a[j*q+l])
+				sum = piled(sum, p.Hi, p.Lo+lo[j]*root.a[j*q+l])
 			}
+			shortAxpy(a[l*q:], unit*(sum.Hi+sum.Lo), λ[:l+1])
 		}
 	}
-	for k := range q { // Gauss's elimination, which leaves U above the diagonal
-		inverse := 1 / max(1, 1+a[k*q+k])
-		for j := k + 1; j < q; j++ {
-			u := a[k*q+j] * inverse
-			axpy(a[j*q+j:], -u, a[k*q+j:(k+1)*q])
-			a[k*q+j], x[j] = u, x[j]-u*x[k]
+	for k := range x { // LDLᵀ, with L below the diagonal
+		inverse := 1.0
+		if pivot := a[k*q+k]; pivot > 0 {
+			inverse /= 1 + pivot
+		}
+		for j := q - 1; j > k; j-- {
+			u := a[j*q+k] * inverse
+			for l := k + 1; l <= j; l++ {
+				a[j*q+l] -= u * a[l*q+k]
+			}
+			a[j*q+k], x[j] = u, x[j]-u*x[k]
 		}
 		w.variance, x[k] = w.variance+x[k]*x[k]*inverse, x[k]*inverse
 	}
-	for k := q - 1; k >= 0; k-- {
-		x[k] -= dot(a[k*q+k+1:], x[k+1:])
+	for k := q - 1; k > 0; k-- {
+		shortAxpy(x, -x[k], a[k*q:][:k])
 	}
 	for i := range w.gain {
-		w.gain[i].Hi = dot(root.row(i), x) * unit
+		w.gain[i] = dd.From(shortDot(root.a[i*q:], x) * unit)
 	}
 }
 
@@ -177,7 +209,7 @@ func (w *passage) factorBlock(root square, unit float64, flat int) {
 func (w *passage) gainOfFlat(root square, z *kernel.Vector, unit float64, flat int) {
 	q, f := root.n, &w.block
 	w.factorBlock(root, unit, flat)
-	w.z = zeros(w.z, q)
+	w.z, w.gain = zeros(w.z, q), zeros(w.gain, q)
 	for i := range q {
 		for k, v := range root.row(i) {
 			w.z[k] = w.z[k].AddProduct(z.At(i), dd.From(v))

@@ -30,7 +30,10 @@ type dictionary struct {
 }
 
 // A mark gives a level's code in the latest reading that had it.
-type mark struct{ reading, code int32 }
+type mark struct {
+	name          string
+	reading, code int32
+}
 
 // A level is one value of a column of text. If it has no name it is a missing
 // value, and may have a problem.
@@ -111,7 +114,20 @@ func (c *Batch) interpret(d *dictionary, typed bool) {
 			d.meanings[i] = codes[d.meanings[i]]
 		}
 	}
-	d.marks = append(d.marks, make([]mark, len(d.levels.Texts)-len(d.marks))...)
+	for _, name := range d.levels.Texts[len(d.marks):] {
+		d.marks = append(d.marks, mark{name: name})
+	}
+}
+
+// warm brings the marks of some meanings into the cache, all at once. Its result means nothing.
+//
+//go:noinline
+func (d *dictionary) warm(meanings []int32) (sum int32) { //nolint:unparam // the result keeps the loads from being optimized away
+	const cached = 1 << 13 // marks that stay in the second-level cache
+	for i := 0; i < len(meanings) && len(d.marks) > cached; i++ {
+		sum += d.marks[max(0, meanings[i])].reading
+	}
+	return sum
 }
 
 // convertText reads a field as text.
@@ -128,11 +144,15 @@ func (c *Batch) convertText(field int, column *columnar.Column, cells Cells) {
 	for row, spelling := range column.Codes {
 		column.Codes[row] = d.meanings[spelling]
 	}
+	const together = 64
 	for row, meaning := range column.Codes {
+		if row%together == 0 {
+			d.warm(column.Codes[row:min(row+together, len(column.Codes))])
+		}
 		if meaning >= 0 {
 			m := &d.marks[meaning]
 			if m.reading != d.readings {
-				*m, column.Levels = mark{d.readings, int32(len(column.Levels))}, append(column.Levels, d.levels.Texts[meaning])
+				m.reading, m.code, column.Levels = d.readings, int32(len(column.Levels)), append(column.Levels, m.name)
 			}
 			column.Codes[row] = m.code
 			continue
