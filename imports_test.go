@@ -12,6 +12,7 @@ const module = "github.com/blr-go/blr"
 // layers lists the module's folders from the bottom up. A package may import
 // only from its own folder and those in lower layers.
 var layers = [][]string{
+	{"internal/huge"},
 	{"internal/columnar", "internal/option", "internal/dd", "internal/intern", "internal/packed", "internal/random", "internal/store", "internal/student", "internal/web"},
 	{"internal/kernel", "internal/forecast", "internal/ledger"},
 	{"internal/follow", "internal/ldl", "internal/shrink"},
