@@ -29,11 +29,11 @@ type ContrastOptions struct {
 	Scale *Scale
 }
 
-// What a contrast lists unasked, and the most pairs that it lists at all.
-const (
-	fewLevels, fewForPairs = 100, 15
-	mostPairs              = 1_000_000
-)
+// What a contrast lists unasked.
+const fewLevels, fewForPairs = 100, 15
+
+// MaxPairs bounds what [ContrastOptions.EachPair] lists.
+const MaxPairs = 100_000
 
 // A Contrast compares the levels of a category, or gives the belief about an expression, in one
 // group. What is undetermined is NaN or infinite here, and null in JSON.
@@ -75,12 +75,17 @@ type AdjustedMean struct {
 	// ExpectedLoss is by how much this level is expected to fall short of the best, whichever that is.
 	ExpectedLoss Float `json:"expected_loss"`
 
+	distribution
+}
+
+// A distribution is that of a curve of a Student-t.
+type distribution struct {
 	belief blr.Dist
 	curve  *contrast.Curve
 }
 
-// Quantile returns the value that the mean is below with probability p.
-func (m *AdjustedMean) Quantile(p float64) float64 { return m.curve.At(m.belief.Quantile(p)) }
+// Quantile returns the value that the number is below with probability p.
+func (d distribution) Quantile(p float64) float64 { return d.curve.At(d.belief.Quantile(p)) }
 
 // A Difference is one level's adjusted mean less another's.
 type Difference struct {
@@ -101,6 +106,8 @@ type Expression struct {
 	Text string `json:"text"`
 	Estimate
 	PPositive Float `json:"p_positive"`
+
+	distribution
 }
 
 // Contrast answers a question about the group with the given key. What is a category such as "arm",
@@ -154,7 +161,7 @@ func (c *Contrast) express(e *engine.Estimands, options ContrastOptions) error {
 		return errors.New("an expression is one number on the scale of the weights, so it takes none of ContrastOptions.Against, ContrastOptions.LowerIsBetter, ContrastOptions.EachLevel, ContrastOptions.EachPair and ContrastOptions.Scale; name a category for those")
 	}
 	d := e.Value(0)
-	c.Expression = &Expression{e.Names[0], estimateOf((*contrast.Curve)(nil).Of(d, c.Level)), positive(d)}
+	c.Expression = &Expression{e.Names[0], estimateOf((*contrast.Curve)(nil).Of(d, c.Level)), positive(d), distribution{belief: d}}
 	if math.IsNaN(d.Loc) {
 		c.warn("undetermined", "the rows do not determine %s", e.Names[0])
 	}
@@ -225,15 +232,15 @@ func (c *Contrast) compare(e *engine.Estimands, s scales, options ContrastOption
 	switch n := len(listed); {
 	case options.EachPair && against >= 0:
 		return errors.New("ContrastOptions.Against keeps the pairs with one level, and ContrastOptions.EachPair asks for all; leave one out")
-	case against < 0 && n*(n-1)/2 > mostPairs:
-		return fmt.Errorf("the %d levels of %s make more than %d pairs, which is the limit; compare each with one level, by ContrastOptions.Against", n, e.Category, mostPairs)
+	case against < 0 && n*(n-1)/2 > MaxPairs:
+		return fmt.Errorf("the %d levels of %s make more than %d pairs, which is the limit; compare each with one level, by ContrastOptions.Against", n, e.Category, MaxPairs)
 	}
 
 	values := make(map[int]blr.Dist, len(listed))
 	for _, i := range listed {
 		values[i] = e.Value(i)
 		d := s.shown.read(values[i])
-		c.Levels = append(c.Levels, AdjustedMean{e.Names[i], estimateOf(s.shown.curve.Of(d, c.Level)), Float(race.Best[i]), Float(race.Loss(i)), d, s.shown.curve})
+		c.Levels = append(c.Levels, AdjustedMean{e.Names[i], estimateOf(s.shown.curve.Of(d, c.Level)), Float(race.Best[i]), Float(race.Loss(i)), distribution{d, s.shown.curve}})
 	}
 	c.Pairs = []Difference{}
 	for _, pair := range pairsOf(listed, against, e.Baseline) {

@@ -29,6 +29,9 @@ const (
 	Trace       Kind = "trace"       // each weight against the row number
 	Forecast    Kind = "forecast"    // outcomes against the bands that predicted them
 	Calibration Kind = "calibration" // how often those bands covered
+
+	// Contrast is the distribution of each level's adjusted mean. It needs Options.What, and so is not among Kinds.
+	Contrast Kind = "contrast"
 )
 
 // Kinds lists them all.
@@ -39,7 +42,7 @@ func (k Kind) animates() bool { return k == Updates || k == Posterior || k == Pr
 
 // NeedsRows reports whether the kind has nothing to show of a saved model alone.
 func (k Kind) NeedsRows() bool {
-	return k != Posterior && k != Predictive && k != Weights && k != Levels
+	return k != Posterior && k != Predictive && k != Weights && k != Levels && k != Contrast
 }
 
 func (k Kind) showsWeights() bool {
@@ -95,6 +98,9 @@ type Options struct {
 	X     string    // the column along the horizontal axis
 	Hold  []string  // COLUMN=VALUE, for the other predictors
 	Truth []float64 // every true weight
+
+	What  string // to contrast
+	Asked formula.ContrastOptions
 
 	Level float64 // of bands and intervals
 	Draws int     // from the posterior; negative for none

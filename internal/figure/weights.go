@@ -56,11 +56,15 @@ func (b bar) describe(level float64) string {
 		return "not determined"
 	}
 	lower, upper := b.Interval(level)
+	return withInterval(b.Loc, lower, upper)
+}
+
+func withInterval(estimate, lower, upper float64) string {
 	number := func(x float64) string {
 		const least, most = 3, 8
 		return chart.Number(x, int(max(least, min(2+math.Log10((math.Abs(x)+math.SmallestNonzeroFloat64)/(upper-lower)), most))))
 	}
-	return fmt.Sprintf("%s  (%s to %s)", number(b.Loc), number(lower), number(upper))
+	return fmt.Sprintf("%s  (%s to %s)", number(estimate), number(lower), number(upper))
 }
 
 var levelPart = regexp.MustCompile(`\[.*?\]`)

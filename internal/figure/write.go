@@ -85,6 +85,8 @@ func (p *Plot) film() (film, error) {
 		return still(p.weights())
 	case Levels:
 		return still(p.levels())
+	case Contrast:
+		return still(p.contrast())
 	case Trace:
 		return still(p.trace())
 	case Forecast:

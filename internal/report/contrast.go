@@ -13,11 +13,10 @@ import (
 	"github.com/blr-go/blr/internal/engine"
 )
 
-// Contrasts writes the contrast of each of a model's groups. A group that lacks what is asked
+// Contrasts writes the contrast of some of a model's groups. A group that lacks what is asked
 // about gets a warning in its place, unless all do.
-func Contrasts(w io.Writer, m *formula.Model, what string, options formula.ContrastOptions, format Format, remarks Remarks) error {
+func Contrasts(w io.Writer, m *formula.Model, groups [][]string, what string, options formula.ContrastOptions, format Format, remarks Remarks) error {
 	fit, by := (*formula.Fit)(m), m.Options().By
-	groups := fit.Groups()
 	warnings, written, lack := digest{groups: len(groups)}, 0, error(nil)
 	var text bytes.Buffer
 	var notes []string
@@ -32,7 +31,7 @@ func Contrasts(w io.Writer, m *formula.Model, what string, options formula.Contr
 		} else if err != nil {
 			return err
 		}
-		Respell(c, remarks.Spell)
+		respell(c, remarks.Spell)
 		for i, warning := range c.Warnings {
 			if format != JSON && (slices.Index(c.WarningKinds, c.WarningKinds[i]) == i || len(groups) == 1) {
 				warnings.add([]trouble{{c.WarningKinds[i], name, warning}})
@@ -68,8 +67,8 @@ func Contrasts(w io.Writer, m *formula.Model, what string, options formula.Contr
 	return nil
 }
 
-// Respell gives a contrast's words the names that an interface has for options.
-func Respell(c *formula.Contrast, spell func(string) string) {
+// respell gives a contrast's words the names that an interface has for options.
+func respell(c *formula.Contrast, spell func(string) string) {
 	for _, words := range [][]string{c.Notes, c.Warnings} {
 		for i := range words {
 			words[i] = spell(words[i])
@@ -133,17 +132,17 @@ func writeContrastText(w io.Writer, c *formula.Contrast, group string) error {
 		t.Add(slices.Concat([]any{name}, estimateCells(e), more)...)
 	}
 	if x := c.Expression; x != nil {
-		add(table("", "Estimate", "P(> 0)"), x.Text, x.Estimate, probability(x.PPositive))
+		add(table("", "Estimate", "P(> 0)"), x.Text, x.Estimate, Probability(x.PPositive))
 	} else {
 		means := table(c.Category, "Mean", "P(best)", "Expected loss")
 		for _, m := range c.Levels {
-			add(means, m.Level, m.Estimate, probability(m.PBest), loss(m.ExpectedLoss))
+			add(means, m.Level, m.Estimate, Probability(m.PBest), loss(m.ExpectedLoss))
 		}
 	}
 	if len(c.Pairs) > 0 {
 		pairs := table("", "Difference", "P(> 0)", "Lift", lower, upper)
 		for _, p := range c.Pairs {
-			add(pairs, p.Level+" - "+p.Against, p.Estimate, probability(p.PPositive), percent(p.Lift), percent(p.LiftLower), percent(p.LiftUpper))
+			add(pairs, p.Level+" - "+p.Against, p.Estimate, Probability(p.PPositive), percent(p.Lift), percent(p.LiftLower), percent(p.LiftUpper))
 		}
 	}
 	for _, t := range tables {

@@ -8,10 +8,10 @@ import (
 	"github.com/blr-go/blr/formula"
 )
 
-// probability keeps a near certainty from reading as a certainty.
-type probability float64
+// A Probability keeps a near certainty from reading as a certainty.
+type Probability float64
 
-func (p probability) String() string {
+func (p Probability) String() string {
 	switch {
 	case math.IsNaN(float64(p)):
 		return "NA"
@@ -41,7 +41,7 @@ func writeText(w io.Writer, s *formula.Summary, group string, options formula.Op
 		if c.Assumes != nil {
 			c.Term, marked = c.Term+" *", true
 		}
-		weights.Add(append(coefficientCells(c)[:5], probability(c.PPositive))...)
+		weights.Add(append(coefficientCells(c)[:5], Probability(c.PPositive))...)
 	}
 	if err := weights.Close(); err != nil {
 		return err

@@ -87,6 +87,7 @@ func (s *server) routes() []route {
 		{"POST /v1/models/{name}/learn", s.models.with(s.learn)},
 		{"POST /v1/models/{name}/predict", s.models.with(s.predict)},
 		{"GET /v1/models/{name}/sample", s.models.with(sample)},
+		{"GET /v1/models/{name}/contrast", s.models.with(contrast)},
 		{"GET /v1/models/{name}/file", s.models.with(download)},
 		{"PUT /v1/models/{name}/file", bare(s.uploadModel)},
 		{"POST /v1/models/{name}/merge", s.models.with(s.merge)},
