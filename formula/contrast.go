@@ -293,7 +293,7 @@ func (c *Contrast) explain(e *engine.Estimands, race *contrast.Race) {
 		c.warn("no best", "the rows cannot tell which level is best, since some difference is unbounded, or exactly zero")
 	}
 	if race.Rough {
-		c.Notes = append(c.Notes, "so many levels may be best that the chances and losses are good to about a hundredth, of one and of a standard error")
+		c.Notes = append(c.Notes, "so many levels may be best that their chances are good to about 0.01, and their losses to a tenth of a standard error")
 	}
 	if slices.ContainsFunc(c.Pairs, func(p Difference) bool { return finite(float64(p.Lower)) && !finite(float64(p.LiftLower)) }) {
 		c.Notes = append(c.Notes, "a lift has no bounds where the mean that it is a share of may be zero")

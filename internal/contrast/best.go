@@ -13,7 +13,7 @@ import (
 type Race struct {
 	Order []int     // best estimate first; those without one last
 	Best  []float64 // the probability that each is the best; NaN if any difference is unbounded or none
-	Rough bool      // so many may be best that Best and Loss are good to about a hundredth only
+	Rough bool      // so many may be best that what their errors share is only mostly kept
 
 	beliefs Beliefs
 	curve   *Curve

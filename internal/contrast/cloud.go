@@ -26,7 +26,7 @@ const (
 	// The first of the numbers are the landmarks: as many as keep the distances within this.
 	mostDistances, leastLandmarks = 1 << 16, 16
 	// There are this many draws for each landmark, within a bound on the arithmetic.
-	drawsEach, mostWork, leastDraws = 1 << 13, 1 << 30, 1 << 9
+	drawsEach, mostWork, leastDraws = 1 << 14, 1 << 30, 1 << 9
 )
 
 func newCloud(b Beliefs, field []int, gaps []blr.Dist, withZero bool) *cloud {

@@ -27,7 +27,8 @@ type Estimands struct {
 	shared   []multiple
 	own      [][]multiple
 
-	needsSpare bool // for a combination that no row has had, and of which a prior speaks
+	gaps       map[int]string // by estimand: a combination that it needs, and that no row has had
+	needsSpare bool           // for a combination that no row has had, and of which a prior speaks
 
 	scratch pool.Scratch
 	sum     []multiple
@@ -77,7 +78,7 @@ func (m *Model) estimands(what string, levels []string, spare func(int) int) (*E
 	if err != nil {
 		return nil, err
 	}
-	e := &Estimands{Solution: solution, x: make([]float64, len(solution.Names))}
+	e := &Estimands{Solution: solution, x: make([]float64, len(solution.Names)), gaps: map[int]string{}}
 	if variables := findCategories(sums.design, what); variables != nil {
 		err = e.adjust(sums, variables)
 	} else {
@@ -130,13 +131,13 @@ func (e *Estimands) add(dst []multiple, c encode.Combination, j int, times float
 	switch columns, known, ok := s.layout.find(c); {
 	case !ok:
 		e.needsSpare = e.needsSpare || s.settings.priors[c.Term].Kind != blr.FlatWeight
-		return append(dst, multiple{-1, c.Key + "?", -1 - c.Term*MaxWeights - j, times})
+		return append(dst, multiple{-1, c.Key, -1 - c.Term*MaxWeights - j, times})
 	case columns == nil:
 		return dst
 	case known:
 		return append(dst, multiple{-1, "", int(columns[j]), times})
 	default:
-		return append(dst, multiple{-1, c.Key + "?", int(columns[j]), times})
+		return append(dst, multiple{-1, c.Key, int(columns[j]), times})
 	}
 }
 
@@ -207,29 +208,11 @@ func (e *Estimands) belief() blr.Dist {
 
 // WhyUndetermined continues the sentence that the rows do not determine estimand i.
 func (e *Estimands) WhyUndetermined(i int) string {
-	s := e.Solution
-	if !(s.Posterior.DF() > 0) {
+	if !(e.Solution.Posterior.DF() > 0) {
 		return "since they are too few to learn the noise"
 	}
-	for _, m := range e.own[i] {
-		if name := e.rowless(m); name != "" {
-			return fmt.Sprintf("since none has had %s; contrast the combinations themselves, leave that term out, or give it a prior with Options.Priors", name)
-		}
+	if gap, ok := e.gaps[i]; ok {
+		return fmt.Sprintf("since none has had %s; contrast the combinations themselves, leave their term out, or give it a prior with Options.Priors", gap)
 	}
 	return fmt.Sprintf("since they do not tell the effect of %s from that of another term, as when one is nested in the other; leave that term out, or put it in a bar", e.Category)
-}
-
-// rowless names the weight of a multiple if it is flat and no row has had its combination.
-func (e *Estimands) rowless(m multiple) string {
-	s := e.Solution
-	switch d := s.layout.design; {
-	case m.grouping >= 0 && s.pooling.blocks.sums.Categories[m.grouping].Find(string(m.key)) < 0:
-		return d.Groupings[m.grouping].Label + " = " + d.Groupings[m.grouping].Spell(m.key)
-	case m.column < 0:
-		c := encode.Combination{Term: (-1 - m.column) / MaxWeights, Key: m.key[:len(m.key)-1]}
-		return d.ColumnName(c.Term, d.Levels(c), (-1-m.column)%MaxWeights)
-	case m.grouping < 0 && m.key == "" && s.layout.source[m.column] < 0:
-		return s.Names[m.column]
-	}
-	return ""
 }

@@ -238,13 +238,16 @@ func (a *adjustment) addGrouping(g int, means []float64, levels [][]string) erro
 			sums[at*grouping.Width+k], size[k] = sums[at*grouping.Width+k]+mean, size[k]+math.Abs(mean)
 		}
 	}
-	multiples := func(dst []multiple, level []string) []multiple {
+	multiples := func(dst []multiple, level []string) (_ []multiple, gap string) {
 		const forgotten = 1e-12 // about where the test for rank gives a column up
 		for at, key := range others {
 			for i, c := range set {
 				if c >= 0 {
 					key[i] = level[c]
 				}
+			}
+			if gap == "" && a.sums.Categories[g].Find(string(encode.KeyOf(key))) < 0 {
+				gap = grouping.Label + " = " + grouping.Spell(encode.KeyOf(key))
 			}
 			for _, t := range grouping.Terms {
 				for j, plan := 0, &a.design.Plans[t]; j < plan.Width; j++ {
@@ -254,17 +257,20 @@ func (a *adjustment) addGrouping(g int, means []float64, levels [][]string) erro
 				}
 			}
 		}
-		return dst
+		return dst, gap
 	}
 	if slices.Max(set) < 0 {
-		a.shared = multiples(a.shared, nil)
+		a.shared, _ = multiples(a.shared, nil)
 		return nil
 	}
 	if len(levels)*len(others) > len(names)+mostMultiples {
 		return a.tooMany()
 	}
 	for i, level := range levels {
-		a.own[i] = multiples(a.own[i], level)
+		var gap string
+		if a.own[i], gap = multiples(a.own[i], level); gap != "" {
+			a.gaps[i] = gap
+		}
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/engine"
@@ -25,8 +26,8 @@ func Contrasts(w io.Writer, m *formula.Model, groups [][]string, what string, op
 		c, err := fit.Contrast(what, options, group...)
 		if _, ok := errors.AsType[engine.LackError](err); ok {
 			lack = cmp.Or(lack, err)
-			reason, _, _ := bytes.Cut([]byte(remarks.Spell(err.Error())), []byte("\n"))
-			warnings.add([]trouble{{"lack", name, "left out, since " + string(reason)}})
+			reason, _, _ := strings.Cut(remarks.Spell(err.Error()), "\n")
+			warnings.add([]trouble{{"lack", name, "left out, since " + reason}})
 			continue
 		} else if err != nil {
 			return err
@@ -134,7 +135,11 @@ func writeContrastText(w io.Writer, c *formula.Contrast, group string) error {
 	if x := c.Expression; x != nil {
 		add(table("", "Estimate", "P(> 0)"), x.Text, x.Estimate, Probability(x.PPositive))
 	} else {
-		means := table(c.Category, "Mean", "P(best)", "Expected loss")
+		centre := "Mean"
+		if strings.HasPrefix(c.Scale, "median of ") {
+			centre = "Median"
+		}
+		means := table(c.Category, centre, "P(best)", "Expected loss")
 		for _, m := range c.Levels {
 			add(means, m.Level, m.Estimate, Probability(m.PBest), loss(m.ExpectedLoss))
 		}
