@@ -30,7 +30,7 @@ func TestContrast(t *testing.T) {
 		}
 	}
 	ask(400, "").has(`"field":"what"`)
-	ask(400, "what=arm[D]").has("there is no weight")
+	ask(400, "what=arm[D]").has("no category or weight")
 	ask(400, "what=arm&against=D").has("for against")
 	ask(404, "what=arm&group=w")
 }
