@@ -24,6 +24,9 @@ type block struct {
 	strip    Vector    // line rows of the product
 	weighted bool
 
+	arranged [4][]float64 // memory for the halves of a product's operands, if the path wants them in another order
+	room     int          // the rows for which those are laid out
+
 	hasLow          bool
 	total, subtotal Vector
 }
@@ -184,15 +187,26 @@ func (b *block) addWithLow(sums Vector) {
 
 // addProduct adds the upper triangle of leftᵀ·right to sums.
 func (b *block) addProduct(sums, left Vector, right []float64, rows int) {
+	b.room = rows
+	l, r := b.operands(left, Vector{Hi: right}, 0, rows)
 	for start := 0; start < b.padded; start += line {
 		first := max(start, b.pad)
-		crossStrip(b, left, right, rows, first, start+line)
+		crossStrip(b, l, r, rows, first, start+line)
 		for i := first; i < start+line; i++ {
 			at, n := (i-start)*b.stride+i, b.padded-i
 			addScaled(sums.Hi[:n], sums.Lo[:n], b.strip.Hi[at:at+n], b.strip.Lo[at:at+n], dd.From(1))
 			sums.Hi, sums.Lo = sums.Hi[n:], sums.Lo[n:]
 		}
 	}
+}
+
+// operands arranges both sides of a product, from a given row on.
+func (b *block) operands(left, right Vector, from, rows int) (l, r Vector) {
+	r = Vector{arrange(b, &b.arranged[0], right.Hi, from, rows), arrange(b, &b.arranged[1], right.Lo, from, rows)}
+	if &left.Hi[0] == &right.Hi[0] {
+		return r, r
+	}
+	return Vector{arrange(b, &b.arranged[2], left.Hi, from, rows), arrange(b, &b.arranged[3], left.Lo, from, rows)}, r
 }
 
 // crossStripGo puts rows first up to end of the product in the strip, from the diagonal on.

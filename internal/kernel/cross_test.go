@@ -35,7 +35,8 @@ func (b bench) crossProducts(in *Rows) (sums Vector, largest float64) {
 	size := (in.Dim + 1) * (in.Dim + 2) / 2
 	c.Add(NewVector(size), in)
 	w := &c.block
-	for _, buffer := range append(c.narrow.buffers(), &w.x, &w.xLo, &w.wx, &w.wxLo, &w.norms, &w.strip.Hi, &w.strip.Lo) {
+	for _, buffer := range append(c.narrow.buffers(), &w.x, &w.xLo, &w.wx, &w.wxLo, &w.norms, &w.strip.Hi, &w.strip.Lo,
+		&w.arranged[0], &w.arranged[2], &w.arranged[3]) {
 		*buffer = b.guarded(slices.Repeat([]float64{guard}, len(*buffer)))
 	}
 	sums = b.zeros(size)

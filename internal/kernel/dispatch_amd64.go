@@ -119,50 +119,6 @@ func weigh(b *block, weights []float64) {
 	}
 }
 
-// A tile is a routine for cross-products, with and without low halves on the left.
-type tile struct {
-	height, vectors int
-	plain, low      func(hi, lo, left, leftLo, right, leftNorms, rightNorms *float64, rows, stride, tiles int)
-}
-
-// tilesFor returns the best tile for a strip of some height, and one for the vectors that it leaves.
-// The best has enough sums that no step waits for the last, and few that the strip does not need.
-func tilesFor(height int) (best, rest tile) {
-	switch {
-	case active == AVX2:
-		return tile{2, 3, cross2x3AVX2, crossLow2x3AVX2}, tile{4, 1, cross4x1AVX2, crossLow4x1AVX2}
-	case height > 4:
-		best = tile{8, 1, cross8x1AVX512, crossLow8x1AVX512}
-		return best, best
-	}
-	return tile{1, 4, cross1x4AVX512, crossLow1x4AVX512}, tile{4, 1, cross4x1AVX512, crossLow4x1AVX512}
-}
-
-func crossStrip(b *block, left Vector, right []float64, rows, first, end int) {
-	if active == Portable {
-		crossStripGo(b, left, right, rows, first, end)
-		return
-	}
-	lanes := int(active)
-	cover := func(t tile, from, to, j, vectors int) {
-		for i := from &^ (t.height - 1); i < to && vectors > 0; i += t.height {
-			cross, l, at := t.plain, left.Slice(i, i+t.height), i%line*b.stride+j
-			if l.Lo != nil {
-				cross = t.low
-			}
-			cross(&b.strip.Hi[at], &b.strip.Lo[at], data(l.Hi), data(l.Lo), &right[j], &b.norms[i], &b.norms[j], rows, 8*b.stride, vectors/t.vectors)
-		}
-	}
-	best, rest := tilesFor(end - first)
-	for i := first; i < end; {
-		j, vectors := vectorsFrom(b, i)
-		spare := vectors % best.vectors
-		cover(rest, i, j+lanes, j, spare)
-		cover(best, i, j+lanes, j+spare*lanes, vectors-spare)
-		i = j + lanes
-	}
-}
-
 func solve(f *Factor, x []float64) (mean, leverage float64) {
 	switch f.path {
 	case AVX512:

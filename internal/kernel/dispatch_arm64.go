@@ -69,16 +69,16 @@ func dot(a, x []float64) (sum float64) {
 	return sum + dotGo(a[n:], x[n:])
 }
 
-func crossStrip(b *block, left Vector, right []float64, rows, first, end int) {
+func crossStrip(b *block, left, right Vector, rows, first, end int) {
 	if active == Portable {
-		crossStripGo(b, left, right, rows, first, end)
+		crossStripGo(b, left, right.Hi, rows, first, end)
 		return
 	}
 	for i := first &^ 3; i < end; i += 4 {
 		l := left.Slice(i, i+4)
 		for j := i; j < b.padded; j += 4 {
 			at := i%line*b.stride + j
-			crossNEON(&b.strip.Hi[at], &b.strip.Lo[at], data(l.Hi), data(l.Lo), &right[j], &b.norms[i], &b.norms[j], rows, 8*b.stride)
+			crossNEON(&b.strip.Hi[at], &b.strip.Lo[at], data(l.Hi), data(l.Lo), &right.Hi[j], &b.norms[i], &b.norms[j], rows, 8*b.stride)
 		}
 	}
 }

@@ -12,6 +12,10 @@ func dots(sums *[Tile * Tile]float64, a, x []float64, aStride, xStride, n int) {
 	dotsGo(sums, a, x, aStride, xStride, n)
 }
 
+func arrange(_ *block, _ *[]float64, x []float64, _, _ int) []float64 { return x }
+
+func takesLows() bool { return false }
+
 func prefetch([]float64) {}
 
 // narrowBlock pays only where a block would leave many lanes idle.

@@ -15,8 +15,8 @@ func axpy(dst, x []float64, a float64) { axpyGo(dst, x, a) }
 func mulAdd(dst, a, x []float64)       { mulAddGo(dst, a, x) }
 func dot(a, x []float64) float64       { return dotGo(a, x) }
 
-func crossStrip(b *block, left Vector, right []float64, rows, first, end int) {
-	crossStripGo(b, left, right, rows, first, end)
+func crossStrip(b *block, left, right Vector, rows, first, end int) {
+	crossStripGo(b, left, right.Hi, rows, first, end)
 }
 
 func solve(f *Factor, x []float64) (mean, leverage float64) { return solveGo(f, x) }

@@ -29,16 +29,16 @@ func measureAVX2(norms *float64, x *float64, rows int, stride int, vectors int)
 func weighAVX2(norms *float64, x *float64, wx *float64, wxLo *float64, weights *float64, rows int, stride int, vectors int)
 
 //go:noescape
-func cross4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+func cross4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
-func crossLow4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+func crossLow4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
-func cross2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+func crossLows4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
-func crossLow2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+func cross2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
 func gatherAVX2(dst *float64, x *float64, w *float64, n int) (sum float64)
@@ -80,22 +80,22 @@ func measureAVX512(norms *float64, x *float64, rows int, stride int, vectors int
 func weighAVX512(norms *float64, x *float64, wx *float64, wxLo *float64, weights *float64, rows int, stride int, vectors int)
 
 //go:noescape
-func cross8x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+func cross8x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
-func crossLow8x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+func crossLow8x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
-func cross4x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+func cross4x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
-func crossLow4x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+func crossLow4x1AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
-func cross1x4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+func cross1x4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
-func crossLow1x4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int)
+func crossLow1x4AVX512(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
 func gatherAVX512(dst *float64, x *float64, w *float64, n int) (sum float64)
@@ -111,6 +111,9 @@ func solveAVX512(state *float64, x *float64, dim int) (mean float64, leverage fl
 
 //go:noescape
 func rotateAVX512(state *float64, x *float64, keep *float64, dim int, y float64, variance float64, limit float64) (mean float64, leverage float64)
+
+//go:noescape
+func packAVX2(dst *float64, src *float64, groups int, stride int, vectors int, span int)
 
 //go:noescape
 func transposeAVX2(dst *float64, xs *float64, groups int, dim int, stride int)

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -120,66 +118,4 @@ func (r *registers) norms(matrices []Mem, addSquares func(sum reg.Register)) {
 		advance(U8(r.size()), append(matrices, norms)...)
 	})
 	finish()
-}
-
-// cross multiplies height columns of left by some of right, one tile at a time, with the tile's
-// sums in registers. A tile is width vectors wide.
-func (a isa) cross(height, width int, hasLow bool) {
-	name := map[bool]string{false: "cross", true: "crossLow"}[hasLow]
-	a.function(fmt.Sprint(name, height, "x", width), "func(hi, lo, left, leftLo, right, leftNorms, rightNorms *float64, rows, stride, tiles int)")
-	r := a.registers()
-	hi, lo, right, rightNorms := pointer("hi"), pointer("lo"), pointer("right"), pointer("rightNorms")
-	left, leftLo, leftNorms := pointer("left"), pointer("leftLo"), pointer("leftNorms")
-	s, c, x, xLo, y, t := r.several(height*width), r.several(height*width), r.next(), r.next(), r.next(), r.next()
-	across := func(m Mem, n int) Mem { return m.Offset(n % width * a.size()) }
-	down := func(m Mem, n int) Mem { return m.Offset(n / width * 8) }
-	offset := func(n int, dst reg.Register) {
-		VBROADCASTSD(down(leftNorms, n), dst)
-		VMULPD(across(rightNorms, n), dst, dst)
-	}
-
-	repeat(integer("tiles"), func() {
-		for n := range s {
-			offset(n, s[n])
-			VXORPD(c[n], c[n], c[n])
-		}
-		eachRow(func(row reg.Register) {
-			for n := range s {
-				if n == 0 || width > 1 {
-					VMOVUPD(across(right.Idx(row, 1), n), y)
-				}
-				if n%width == 0 {
-					VBROADCASTSD(down(left.Idx(row, 1), n), x)
-					if hasLow {
-						VBROADCASTSD(down(leftLo.Idx(row, 1), n), xLo)
-					}
-				}
-				offsetStep(x, y, s[n], t)
-				if hasLow {
-					VFMADD231PD(xLo, y, t)
-				}
-				VADDPD(t, c[n], c[n])
-			}
-		})
-		row := zeroed()
-		for n := range s {
-			if n > 0 && n%width == 0 {
-				ADDQ(scalar("stride"), row)
-			}
-			offset(n, t)
-			VSUBPD(t, s[n], t)
-			VMOVUPD(t, across(hi.Idx(row, 1), n))
-			VMOVUPD(c[n], across(lo.Idx(row, 1), n))
-		}
-		advance(U32(width*a.size()), hi, lo, right, rightNorms)
-	})
-	finish()
-}
-
-// offsetStep adds x·y to s, and leaves in lost what that rounded away.
-func offsetStep(x, y, s, lost reg.Register) {
-	VMOVAPD(s, lost)
-	VFMADD231PD(x, y, s)
-	VSUBPD(s, lost, lost)
-	VFMADD231PD(x, y, lost)
 }

@@ -10,6 +10,11 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+var tiles = map[isa][]tile{
+	avx2:   {{4, 1, 0}, {4, 1, 1}, {4, 1, 2}, {2, 3, 0}},
+	avx512: {{8, 1, 0}, {8, 1, 1}, {4, 1, 0}, {4, 1, 1}, {1, 4, 0}, {1, 4, 1}},
+}
+
 func main() {
 	ConstraintExpr("!purego")
 	declareTables()
@@ -22,9 +27,8 @@ func main() {
 		a.setRows()
 		a.measure()
 		a.weigh()
-		for _, tile := range map[isa][][2]int{avx2: {{4, 1}, {2, 3}}, avx512: {{8, 1}, {4, 1}, {1, 4}}}[a] {
-			a.cross(tile[0], tile[1], false)
-			a.cross(tile[0], tile[1], true)
+		for _, t := range tiles[a] {
+			a.cross(t)
 		}
 		a.gather()
 		a.triangle(false)
@@ -32,6 +36,7 @@ func main() {
 		a.solve()
 		a.rotate()
 	}
+	pack()
 	transpose()
 	prefetch()
 	Generate()

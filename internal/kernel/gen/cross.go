@@ -1,0 +1,155 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// In this file too a stride is in bytes, and there is at least one row and one vector.
+
+// unrolled is how many rows of a pack a loop takes at once.
+const unrolled = 4
+
+// pack copies some groups of unrolled rows, each of so many vectors, so that a vector's rows lie
+// together and vectors lie span bytes apart.
+func pack() {
+	a := avx2
+	a.function("pack", "func(dst, src *float64, groups, stride, vectors, span int)")
+	v, stride, span := a.registers().next(), integer("stride"), integer("span")
+	dst, src := pointer("dst"), pointer("src")
+	repeat(integer("groups"), func() {
+		to, column, rows := Mem{Base: copyOf(dst.Base)}, zeroed(), make([]Mem, unrolled)
+		for k := range rows {
+			rows[k] = Mem{Base: copyOf(src.Base)}.Idx(column, 1)
+			advance(stride, src)
+		}
+		repeat(integer("vectors"), func() {
+			for k, row := range rows {
+				VMOVUPD(row, v)
+				VMOVUPD(v, to.Offset(k*a.size()))
+			}
+			ADDQ(U8(a.size()), column)
+			advance(span, to)
+		})
+		advance(U32(unrolled*a.size()), dst)
+	})
+	finish()
+}
+
+// A tile is the sums that are in registers at once: height columns of left by width vectors of right.
+type tile struct {
+	height, width int
+	lows          int // 1 if left has low halves, and 2 if right has too
+}
+
+// cross multiplies some columns of left by some of right, one tile at a time. Under AVX2 those are
+// packs, and span is as for pack; under AVX-512 they are rows a stride apart.
+func (a isa) cross(tile tile) {
+	height, width := tile.height, tile.width
+	a.function(fmt.Sprint("cross", []string{"", "Low", "Lows"}[tile.lows], height, "x", width),
+		"func(hi, lo, left, leftLo, right, leftNorms, rightNorms *float64, rows, stride, tiles int, rightLo *float64, span int)")
+	r := a.registers()
+	hi, lo, right, rightNorms := pointer("hi"), pointer("lo"), pointer("right"), pointer("rightNorms")
+	left, leftLo, leftNorms := pointer("left"), pointer("leftLo"), pointer("leftNorms")
+	s, c, x, xLo, y, t := r.several(height*width), r.several(height*width), r.next(), r.next(), r.next(), r.next()
+	across := func(m Mem, n int) Mem { return m.Offset(n % width * a.size()) }
+	down := func(m Mem, n int) Mem { return m.Offset(n / width * 8) }
+	offset := func(n int, dst reg.Register) {
+		VBROADCASTSD(down(leftNorms, n), dst)
+		VMULPD(across(rightNorms, n), dst, dst)
+	}
+
+	xs := slices.Repeat([]reg.Register{x}, height)
+	if height > 1 && width > 1 { // only a tile of two rows without low halves has room to keep both
+		xs[1] = xLo
+	}
+	var rightLo Mem
+	var yLo reg.Register
+	if tile.lows == 2 {
+		rightLo, yLo = pointer("rightLo"), r.next()
+	}
+	// step adds one row's products, given the address of that row in each operand and in each vector of right.
+	step := func(row func(Mem) Mem, vectors []Mem) {
+		for j, vector := range vectors {
+			VMOVUPD(row(vector), y)
+			if tile.lows == 2 {
+				VMOVUPD(row(rightLo), yLo)
+			}
+			for i, x := range xs {
+				n := i*width + j
+				if j == 0 {
+					VBROADCASTSD(down(row(left), n), x)
+					if tile.lows > 0 {
+						VBROADCASTSD(down(row(leftLo), n), xLo)
+					}
+				}
+				offsetStep(x, y, s[n], t)
+				if tile.lows > 0 {
+					VFMADD231PD(xLo, y, t)
+				}
+				if tile.lows == 2 {
+					VFMADD231PD(x, yLo, t)
+				}
+				VADDPD(t, c[n], c[n])
+			}
+		}
+	}
+
+	repeat(integer("tiles"), func() {
+		for n := range s {
+			offset(n, s[n])
+			VXORPD(c[n], c[n], c[n])
+		}
+		vectors, moving := make([]Mem, width), []Mem{hi, lo, right, rightNorms}
+		if a == avx512 {
+			for j := range vectors {
+				vectors[j] = across(right, j)
+			}
+			eachRow(func(row reg.Register) { step(func(m Mem) Mem { return m.Idx(row, 1) }, vectors) })
+		} else {
+			for j := range vectors {
+				vectors[j] = Mem{Base: copyOf(right.Base)}
+				advance(scalar("span"), right)
+			}
+			eachPackedRow(func(row func(Mem) Mem) { step(row, vectors) })
+			if moving = []Mem{hi, lo, rightNorms}; tile.lows == 2 {
+				advance(scalar("span"), rightLo)
+			}
+		}
+		row := zeroed()
+		for n := range s {
+			if n > 0 && n%width == 0 {
+				ADDQ(scalar("stride"), row)
+			}
+			offset(n, t)
+			VSUBPD(t, s[n], t)
+			VMOVUPD(t, across(hi.Idx(row, 1), n))
+			VMOVUPD(c[n], across(lo.Idx(row, 1), n))
+		}
+		advance(U32(width*a.size()), moving...)
+	})
+	finish()
+}
+
+// eachPackedRow runs body for each row of a pack, and for the zeros that make them a multiple of unrolled.
+func eachPackedRow(body func(row func(Mem) Mem)) {
+	offset, end := zeroed(), integer("rows")
+	IMUL3Q(U8(avx2.size()), end, end)
+	whileBelow(offset, end, unrolled*avx2.size(), func() {
+		for k := range unrolled {
+			body(func(m Mem) Mem { return m.Idx(offset, 1).Offset(k * avx2.size()) })
+		}
+	})
+}
+
+// offsetStep adds x·y to s, and leaves in lost what that rounded away.
+func offsetStep(x, y, s, lost reg.Register) {
+	VMOVAPD(s, lost)
+	VFMADD231PD(x, y, s)
+	VSUBPD(s, lost, lost)
+	VFMADD231PD(x, y, lost)
+}
