@@ -135,12 +135,12 @@ func (p *Posterior) Cov() []float64 {
 // invert computes what predictions need.
 func (p *Posterior) invert() {
 	f, dim := &p.factor, p.dim
-	lower := f.Invert(dim)
+	inverse := f.Invert(dim)
 	p.covariance, p.empty = kernel.NewVector(dim*dim), make([]bool, dim)
 	for k := range dim {
 		i := p.column(k)
 		for l := range k + 1 {
-			j, c := p.column(l), lower.At(ldl.PackedSize(k)+l)
+			j, c := p.column(l), inverse.At(l, k)
 			p.covariance.Set(i*dim+j, c)
 			p.covariance.Set(j*dim+i, c)
 		}

@@ -46,10 +46,6 @@ func (f *Factor) Aliased(j int) bool { return f.Inverse.Hi[j] == 0 }
 // Pivot returns Dⱼ.
 func (f *Factor) Pivot(j int) float64 { return max(f.Upper.At(j, j).Hi, 0) }
 
-// panel is how many rows are worked on together. At a thousand columns they take 256 KiB, and so
-// stay in the second-level cache while the others stream past.
-const panel = 16
-
 // Eliminate decomposes the matrix in Upper. It costs n³/3 products, less for a matrix with zeros.
 func (f *Factor) Eliminate() {
 	n := f.Upper.N
@@ -64,17 +60,65 @@ func (f *Factor) Eliminate() {
 		f.Regression(j).Hi[j] = 1
 	}
 
-	for start := 0; start < n; start += panel {
-		end := min(start+panel, n)
-		for k := range end {
-			if k >= start {
-				f.finish(k)
-			}
-			if !f.Aliased(k) {
-				f.subtract(k, max(start, k+1), end)
-			}
+	if n >= leastPanelled {
+		f.eliminateInPanels()
+		return
+	}
+	for k := range n {
+		if f.finish(k); !f.Aliased(k) {
+			f.subtract(k, k+1, n)
 		}
 	}
+}
+
+// eliminateInPanels takes each column out of its nearest neighbours at once, and out of the others
+// together with the rest of its panel. A row of the panel is one of DU from the panel's first column
+// on, followed by the same row of T.
+func (f *Factor) eliminateInPanels() {
+	p, n := panels.Get().(*panel), f.Upper.N
+	defer panels.Put(p)
+	for base := 0; base < n; base += panelRows {
+		top := min(base+panelRows, n)
+		width := n - base + top
+		p.Reset(panelRows, width)
+		add := func(i int, part kernel.Vector) {
+			j := base + i
+			f.Upper.Row(j).AddScaled(dd.From(1), part.Slice(0, n-j))
+			f.Regression(j).AddScaled(dd.From(1), part.Slice(n-j, n-j+min(j, top)))
+		}
+		for start := base; start < top; start += kernel.StripRows {
+			end := min(start+kernel.StripRows, n)
+			p.addRows(start-base, end-base, width, add)
+			for k := start; k < end; k++ {
+				if f.finish(k); f.Aliased(k) {
+					continue
+				}
+				f.subtract(k, k+1, end)
+				if rest := f.Upper.Row(k).Slice(end-k, n-k); dense(rest.Hi) && !f.dominates(k, end) {
+					row := p.Next()
+					row.Slice(end-base, width).Copy(rest)
+					row.Slice(n-base, width).Copy(f.Regression(k))
+					if p.Add(f.Inverse.At(k).Neg(), n-base) {
+						continue
+					}
+				}
+				f.subtract(k, end, n)
+			}
+		}
+		p.addRows(top-base, n-base, width, add)
+	}
+}
+
+// dominates reports whether column k is nearly all of some column from start on, as an intercept is
+// of a timestamp. In a panel, its size would set the rounding error of every other row's products.
+func (f *Factor) dominates(k, start int) bool {
+	least := 0.99 * math.Sqrt(f.Pivot(k))
+	for j, x := range f.Upper.Row(k).Hi[start-k:] {
+		if math.Abs(x) > least*f.Norm[start+j] {
+			return true
+		}
+	}
+	return false
 }
 
 // finish decides whether column k, from which the earlier ones have been removed, is aliased.
@@ -145,17 +189,34 @@ func (f *Factor) AddSpread(spread []float64, k int) {
 	}
 }
 
-// Invert returns the lower triangle, row by row, of the inverse of the first dim rows and columns.
-func (f *Factor) Invert(dim int) kernel.Vector {
-	c := kernel.NewVector(PackedSize(dim))
-	for start := 0; start < dim; start += panel {
-		for k := start; k < dim; k++ {
-			t := f.Regression(k)
-			for i := start; i < min(start+panel, k+1); i++ {
-				if t.Hi[i] != 0 && !f.Aliased(k) {
-					c.Slice(PackedSize(i), PackedSize(i+1)).AddScaled(t.At(i).Mul(f.Inverse.At(k)), t.Slice(0, i+1))
+// Invert returns the inverse of the first dim rows and columns.
+func (f *Factor) Invert(dim int) (c Matrix) {
+	c.Reset(dim)
+	p := panels.Get().(*panel)
+	defer panels.Put(p)
+	for base := 0; base < dim; base += panelRows {
+		top := min(base+panelRows, dim)
+		if dim >= leastPanelled {
+			p.Reset(panelRows, top)
+		}
+		for k := base; k < top; k++ {
+			t, inverse := f.Regression(k), f.Inverse.At(k)
+			if f.Aliased(k) {
+				continue
+			}
+			if dim >= leastPanelled && dense(t.Hi) {
+				if p.Next().Copy(t); p.Add(inverse, k+1) {
+					continue
 				}
 			}
+			for i, hi := range t.Hi {
+				if hi != 0 {
+					c.Row(i).AddScaled(t.At(i).Mul(inverse), t.Slice(i, k+1))
+				}
+			}
+		}
+		if dim >= leastPanelled {
+			p.addRows(0, top, top, func(i int, part kernel.Vector) { c.Row(i).AddScaled(dd.From(1), part.Slice(0, top-i)) })
 		}
 	}
 	return c

@@ -24,7 +24,7 @@ func TestInverseOfAHilbertMatrix(t *testing.T) {
 	for i := range n {
 		for j := range i + 1 {
 			want := float64((1-(i+j)%2*2)*(i+j+1)) * choose(n+i, n-j-1) * choose(n+j, n-i-1) * choose(i+j, i) * choose(i+j, i)
-			if got := inverse.Hi[PackedSize(i)+j]; math.Abs(got/want-1) > 1e-15 || i == j && math.Abs(spread[i]/want-1) > 1e-14 {
+			if got := inverse.At(i, j).Hi; math.Abs(got/want-1) > 1e-15 || i == j && math.Abs(spread[i]/want-1) > 1e-14 {
 				t.Errorf("entry (%d, %d) is %g and the spread %g, want %g", i, j, got, spread[i], want)
 			}
 		}
