@@ -67,6 +67,7 @@ var adders = sync.Pool{New: func() any { return new(adder) }}
 // no value is larger than its column's norm, and half the limit leaves room for rounding.
 func (b *adder) sum(rows *kernel.Rows) bool {
 	b.sums.Reset(rows.Dim + 1)
+	rows.Shared = true
 	return b.cross.Add(b.sums.Packed, rows) <= maxValue/2 && !slices.ContainsFunc(rows.Weights, math.Signbit)
 }
 

@@ -52,9 +52,10 @@ func FromSums(v Sums) (*Stats, error) {
 		norms[i] = math.Sqrt(s.cross.At(i, i).Hi+leastSquares) * slack
 	}
 	for i := range norms {
-		for j := i; j < len(norms); j++ {
-			if sum := s.cross.At(i, j); !wellFormed(sum) || !(math.Abs(sum.Hi) <= norms[i]*norms[j]) {
-				return nil, fmt.Errorf("the sum of products of columns %d and %d is impossible", i, j)
+		row := s.cross.Row(i)
+		for k, hi := range row.Hi {
+			if !wellFormed(dd.Float{Hi: hi, Lo: row.Lo[k]}) || !(math.Abs(hi) <= norms[i]*norms[i+k]) {
+				return nil, fmt.Errorf("the sum of products of columns %d and %d is impossible", i, i+k)
 			}
 		}
 	}

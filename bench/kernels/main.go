@@ -16,6 +16,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -69,6 +70,7 @@ func main() {
 		}
 	}
 	kernel.Use(path)
+	runtime.GOMAXPROCS(1)
 	if err := run(*prefix, dims, path, *verbose); err != nil {
 		log.Fatal(err)
 	}

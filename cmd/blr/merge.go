@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/store"
 	"github.com/spf13/cobra"
 )
@@ -28,10 +29,6 @@ same id or the same table.`,
 	var allNew bool
 	addAllNewFlag(cmd, &allNew)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		merge := (*formula.Model).Merge
-		if allNew {
-			merge = (*formula.Model).MergeAllNew
-		}
 		for i, path := range paths {
 			if j := slices.IndexFunc(paths[:i], func(earlier string) bool { return path == earlier || store.Same(path, earlier) }); j >= 0 {
 				return usagef("%s and %s are the same file, whose rows would count twice", paths[j], path)
@@ -52,7 +49,7 @@ same id or the same table.`,
 			for i, m := range models {
 				if sum == nil {
 					sum = m
-				} else if err := merge(sum, m); err != nil {
+				} else if err := (*engine.Model)(sum).Absorb((*engine.Model)(m), allNew); err != nil {
 					return fmt.Errorf("cannot merge %s and %s: %w", paths[0], some[i], err)
 				}
 			}

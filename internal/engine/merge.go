@@ -15,19 +15,25 @@ import (
 // Merge adds all that other has learned, as if m had learned its rows too.
 // Levels and groups are matched by name. The two may share no id and no source. After an
 // error m is unchanged.
-func (m *Model) Merge(other *Model) error { return m.merge(other, false) }
+func (m *Model) Merge(other *Model) error { return m.merge(other, false, true) }
 
 // MergeAllNew is Merge for models whose sources hold different rows, even where they look the same.
-func (m *Model) MergeAllNew(other *Model) error { return m.merge(other, true) }
+func (m *Model) MergeAllNew(other *Model) error { return m.merge(other, true, true) }
 
-func (m *Model) merge(other *Model, allNew bool) error {
+// Absorb is Merge, or MergeAllNew, without the copies of their sums, for models that nothing else
+// holds. It uses up other, and after an error m too.
+func (m *Model) Absorb(other *Model, allNew bool) error { return m.merge(other, allNew, false) }
+
+func (m *Model) merge(other *Model, allNew, spare bool) error {
 	if m == other {
 		return errors.New("merging a model with itself would count its rows twice")
 	}
 	if m.Formula().Lagged != nil {
 		return errMergeLags
 	}
-	other = other.Clone() // merging changes it, and must hold no lock of it meanwhile
+	if spare {
+		other = other.Clone() // merging changes it, and must hold no lock of it meanwhile
+	}
 	m.writer.Lock()
 	defer m.writer.Unlock()
 	if err := m.Same(other); err != nil {
@@ -44,8 +50,10 @@ func (m *Model) merge(other *Model, allNew bool) error {
 	merged.groups = maps.Clone(merged.groups)
 	for k, theirs := range other.state.groups {
 		g := &group{learner: s.newLearner()}
-		if ours := merged.groups[k]; ours != nil {
+		if ours := merged.groups[k]; ours != nil && spare {
 			g = ours.recast(nil)
+		} else if ours != nil {
+			g = ours
 		}
 		if r != nil {
 			theirs = theirs.recast(r)
@@ -85,8 +93,8 @@ func joint(s, other *settings) (*settings, *recasting, error) {
 		}
 		s = s.with(d)
 	}
-	if err := s.Design.CheckKinds(other.Design.Kinds); err != nil {
-		return nil, nil, err
+	if err := s.Design.CheckKinds(other.Design.Kinds); err != nil || s.Text == other.Text && slices.Equal(s.Dot, other.Dot) {
+		return s, nil, err
 	}
 	r, err := newRecasting(other.Design, s.Design)
 	return s, r, err

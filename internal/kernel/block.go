@@ -27,6 +27,9 @@ type block struct {
 	arranged [4][]float64 // memory for the halves of a product's operands, if the path wants them in another order
 	room     int          // the rows for which those are laid out
 
+	shared  bool     // whether a large product may use other cores
+	helpers []Vector // a strip for each
+
 	hasLow          bool
 	total, subtotal Vector
 }
@@ -49,13 +52,16 @@ func (b *block) load(in *Rows, from, to int) {
 }
 
 func (b *block) reset(rows, width int) {
-	b.rows, b.width, b.padded = rows, width, roundUp(width, line)
-	b.pad = b.padded - width
-	b.stride = b.padded | line // an odd number of lines, so that a column spreads over the cache's sets
+	b.setWidth(width)
+	b.rows, b.pad, b.hasLow = rows, b.padded-width, false
 	b.x = aligned(b.x, blockRows*b.stride)
+}
+
+func (b *block) setWidth(width int) {
+	b.width, b.padded = width, roundUp(width, line)
+	b.stride = b.padded | line // an odd number of lines, so that a column spreads over the cache's sets
 	b.norms = aligned(b.norms, b.padded)
 	b.strip = Vector{aligned(b.strip.Hi, line*b.stride), aligned(b.strip.Lo, line*b.stride)}
-	b.hasLow = false
 }
 
 func setRowsGo(b *block, xs, ys []float64) {
@@ -189,15 +195,7 @@ func (b *block) addWithLow(sums Vector) {
 func (b *block) addProduct(sums, left Vector, right []float64, rows int) {
 	b.room = rows
 	l, r := b.operands(left, Vector{Hi: right}, 0, rows)
-	for start := 0; start < b.padded; start += line {
-		first := max(start, b.pad)
-		crossStrip(b, l, r, rows, first, start+line)
-		for i := first; i < start+line; i++ {
-			at, n := (i-start)*b.stride+i, b.padded-i
-			addScaled(sums.Hi[:n], sums.Lo[:n], b.strip.Hi[at:at+n], b.strip.Lo[at:at+n], dd.From(1))
-			sums.Hi, sums.Lo = sums.Hi[n:], sums.Lo[n:]
-		}
-	}
+	b.addStrips(product{l, r, rows, Triangles{Upper: sums, N: b.width, First: -b.pad}}, 0, b.padded)
 }
 
 // operands arranges both sides of a product, from a given row on.

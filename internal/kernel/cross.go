@@ -13,6 +13,7 @@ type Rows struct {
 	Columns []Vector // Columns is not nil; in those, a nil Hi means ones
 	Y       []float64
 	Weights []float64 // nil means ones
+	Shared  bool      // whether hundreds of columns may be multiplied on several cores
 }
 
 // Cross is the scratch space for cross-products, which it computes to double-double accuracy at
@@ -40,6 +41,7 @@ func (c *Cross) Add(sums Vector, in *Rows) (largest float64) {
 	if largest, done := c.narrow.add(sums, in); done {
 		return largest
 	}
+	c.block.shared = in.Shared
 	for from := 0; from < len(in.Y); from += blockRows {
 		to := min(from+blockRows, len(in.Y))
 		c.block.load(in, from, to)

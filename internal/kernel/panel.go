@@ -6,9 +6,6 @@ import (
 	"github.com/blr-go/blr/internal/dd"
 )
 
-// StripRows is how many rows of its product a Panel gives at a time.
-const StripRows = line
-
 // A Panel holds some rows z of double-doubles with weights w of either sign, and gives Σ w·zzᵀ.
 // It sums as [Cross] does, at six operations a product, where AddScaled takes fifteen and a trip to
 // memory. So an entry's error is relative to its two columns' norms in the panel.
@@ -22,17 +19,14 @@ type Panel struct {
 // Reset empties p, and gives it room for some rows of a width.
 func (p *Panel) Reset(room, width int) {
 	b := &p.block
-	b.rows, b.room, b.padded, p.arranged = 0, room, roundUp(width, line), 0
-	b.stride = b.padded | line
+	b.setWidth(width)
+	b.rows, b.room, b.shared, p.arranged = 0, room, true, 0
 	for _, rows := range []*[]float64{&b.x, &b.xLo, &b.wx, &b.wxLo} {
 		*rows = aligned(*rows, roundUp(room, line)*b.stride)
 	}
-	b.norms, p.squares, p.sizes = aligned(b.norms, b.padded), aligned(p.squares, b.padded), aligned(p.sizes, b.padded)
+	p.squares, p.sizes = aligned(p.squares, b.padded), aligned(p.sizes, b.padded)
 	clear(p.squares)
 }
-
-// Rows returns how many rows p holds.
-func (p *Panel) Rows() int { return p.block.rows }
 
 // Next returns the row that Add will take, as zeros.
 func (p *Panel) Next() Vector {
@@ -59,33 +53,19 @@ func (p *Panel) Add(w dd.Float, n int) (taken bool) {
 	return true
 }
 
-// Close readies the rows so far for Strip. More may be added afterwards.
-func (p *Panel) Close() {
-	if b := &p.block; p.arranged < b.rows {
+// AddTo adds the product's rows from start, a multiple of StripRows, up to end. More rows may be
+// taken in afterwards. A large product uses several cores, which leaves its bits as they are.
+func (p *Panel) AddTo(to Triangles, start, end int) {
+	b := &p.block
+	if b.rows == 0 {
+		return
+	}
+	if p.arranged < b.rows {
 		for j, squares := range p.squares {
 			b.norms[j] = 2 * math.Sqrt(squares)
 		}
 		p.left, p.right = b.operands(Vector{b.wx, b.wxLo}, Vector{b.x, b.xLo}, p.arranged, b.rows)
 		p.arranged = b.rows
 	}
-}
-
-// Strip works out StripRows rows of the product from first, a multiple of that, in scratch. It gives
-// add each row from its diagonal on, in one or more parts to be added up. Calls may run concurrently.
-func (p *Panel) Strip(first int, scratch *Vector, add func(i int, part Vector)) {
-	b := p.block
-	*scratch = Vector{aligned(scratch.Hi, line*b.stride), aligned(scratch.Lo, line*b.stride)}
-	b.strip = *scratch
-	multiply := func(left, right Vector) {
-		crossStrip(&b, left, right, p.arranged, first, first+line)
-		for i := first; i < first+line; i++ {
-			add(i, b.strip.Slice(i%line*b.stride+i, i%line*b.stride+b.padded))
-		}
-	}
-	if takesLows() {
-		multiply(p.left, p.right)
-		return
-	}
-	multiply(p.left, Vector{Hi: p.right.Hi})
-	multiply(Vector{Hi: p.left.Hi}, Vector{Hi: p.right.Lo})
+	b.addStrips(product{p.left, p.right, b.rows, to}, start, end)
 }

@@ -47,6 +47,7 @@ func (f *Factor) Aliased(j int) bool { return f.Inverse.Hi[j] == 0 }
 func (f *Factor) Pivot(j int) float64 { return max(f.Upper.At(j, j).Hi, 0) }
 
 // Eliminate decomposes the matrix in Upper. It costs n³/3 products, less for a matrix with zeros.
+// From about 300 columns on it uses several cores, whose number has no effect on the bits.
 func (f *Factor) Eliminate() {
 	n := f.Upper.N
 	f.lower, f.Inverse = f.lower.Zeros(PackedSize(n)), f.Inverse.Zeros(n)
@@ -69,56 +70,6 @@ func (f *Factor) Eliminate() {
 			f.subtract(k, k+1, n)
 		}
 	}
-}
-
-// eliminateInPanels takes each column out of its nearest neighbours at once, and out of the others
-// together with the rest of its panel. A row of the panel is one of DU from the panel's first column
-// on, followed by the same row of T.
-func (f *Factor) eliminateInPanels() {
-	p, n := panels.Get().(*panel), f.Upper.N
-	defer panels.Put(p)
-	for base := 0; base < n; base += panelRows {
-		top := min(base+panelRows, n)
-		width := n - base + top
-		p.Reset(panelRows, width)
-		add := func(i int, part kernel.Vector) {
-			j := base + i
-			f.Upper.Row(j).AddScaled(dd.From(1), part.Slice(0, n-j))
-			f.Regression(j).AddScaled(dd.From(1), part.Slice(n-j, n-j+min(j, top)))
-		}
-		for start := base; start < top; start += kernel.StripRows {
-			end := min(start+kernel.StripRows, n)
-			p.addRows(start-base, end-base, width, add)
-			for k := start; k < end; k++ {
-				if f.finish(k); f.Aliased(k) {
-					continue
-				}
-				f.subtract(k, k+1, end)
-				if rest := f.Upper.Row(k).Slice(end-k, n-k); dense(rest.Hi) && !f.dominates(k, end) {
-					row := p.Next()
-					row.Slice(end-base, width).Copy(rest)
-					row.Slice(n-base, width).Copy(f.Regression(k))
-					if p.Add(f.Inverse.At(k).Neg(), n-base) {
-						continue
-					}
-				}
-				f.subtract(k, end, n)
-			}
-		}
-		p.addRows(top-base, n-base, width, add)
-	}
-}
-
-// dominates reports whether column k is nearly all of some column from start on, as an intercept is
-// of a timestamp. In a panel, its size would set the rounding error of every other row's products.
-func (f *Factor) dominates(k, start int) bool {
-	least := 0.99 * math.Sqrt(f.Pivot(k))
-	for j, x := range f.Upper.Row(k).Hi[start-k:] {
-		if math.Abs(x) > least*f.Norm[start+j] {
-			return true
-		}
-	}
-	return false
 }
 
 // finish decides whether column k, from which the earlier ones have been removed, is aliased.
@@ -192,7 +143,7 @@ func (f *Factor) AddSpread(spread []float64, k int) {
 // Invert returns the inverse of the first dim rows and columns.
 func (f *Factor) Invert(dim int) (c Matrix) {
 	c.Reset(dim)
-	p := panels.Get().(*panel)
+	p := panels.Get().(*kernel.Panel)
 	defer panels.Put(p)
 	for base := 0; base < dim; base += panelRows {
 		top := min(base+panelRows, dim)
@@ -216,7 +167,7 @@ func (f *Factor) Invert(dim int) (c Matrix) {
 			}
 		}
 		if dim >= leastPanelled {
-			p.addRows(0, top, top, func(i int, part kernel.Vector) { c.Row(i).AddScaled(dd.From(1), part.Slice(0, top-i)) })
+			p.AddTo(kernel.Triangles{Upper: c.Packed, N: dim}, 0, top)
 		}
 	}
 	return c

@@ -28,6 +28,10 @@ func (m *Matrix) CopyFrom(o *Matrix) {
 // SelectFrom makes m the given rows and columns of o, where −1 gives zeros.
 func (m *Matrix) SelectFrom(o *Matrix, cols []int) {
 	m.Reset(len(cols))
+	if len(cols) == o.N && cols[0] == 0 && sideBySide(cols) == o.N {
+		m.Packed.Copy(o.Packed)
+		return
+	}
 	at := 0
 	for i, row := range cols {
 		for _, column := range cols[i:] {
@@ -37,6 +41,15 @@ func (m *Matrix) SelectFrom(o *Matrix, cols []int) {
 			at++
 		}
 	}
+}
+
+// sideBySide returns how many of the first columns follow one another.
+func sideBySide(cols []int) int {
+	n := 1
+	for n < len(cols) && cols[n] == cols[n-1]+1 {
+		n++
+	}
+	return n
 }
 
 func (m *Matrix) index(i, j int) int {
@@ -69,10 +82,8 @@ func (m *Matrix) AddAt(o *Matrix, where []int) {
 		return
 	}
 	// Columns that go side by side are added as a vector.
-	for start, end := 0, 1; start < o.N; start, end = end, end+1 {
-		for end < o.N && where[end] == where[end-1]+1 {
-			end++
-		}
+	for start, end := 0, 0; start < o.N; start = end {
+		end += sideBySide(where[start:])
 		for i, row := range where[:end] {
 			first := max(i, start)
 			from := o.Row(i).Slice(first-i, end-i)

@@ -1,9 +1,8 @@
 package ldl
 
 import (
-	"runtime"
+	"math"
 	"sync"
-	"sync/atomic"
 
 	"github.com/blr-go/blr/internal/kernel"
 )
@@ -13,17 +12,9 @@ const (
 	panelRows = 64
 	// leastPanelled is the width from which that is quicker than adding them one by one.
 	leastPanelled = 96
-	// leastShared is the products in a pass from which other cores help: about half a millisecond's.
-	leastShared = 4 << 20
 )
 
-// A panel is a [kernel.Panel] with scratch space for each core.
-type panel struct {
-	kernel.Panel
-	strips []kernel.Vector
-}
-
-var panels = sync.Pool{New: func() any { return new(panel) }}
+var panels = sync.Pool{New: func() any { return new(kernel.Panel) }}
 
 // dense reports whether a row has so few zeros that it pays to multiply them all in a panel.
 func dense(row []float64) bool {
@@ -36,35 +27,48 @@ func dense(row []float64) bool {
 	return 4*others > len(row)
 }
 
-// addRows gives add the rows of the product from start, a multiple of kernel.StripRows, up to end.
-// A row's sums do not depend on which core does it.
-func (p *panel) addRows(start, end, width int, add func(i int, part kernel.Vector)) {
-	if p.Rows() == 0 {
-		return
-	}
-	p.Close()
-	cores := min(runtime.GOMAXPROCS(0), 1+(end-start)*(width-(start+end)/2)*p.Rows()/leastShared)
-	for len(p.strips) < cores {
-		p.strips = append(p.strips, kernel.Vector{})
-	}
-	var taken atomic.Int64
-	work := func(core int) {
-		for {
-			first := start + int(taken.Add(1)-1)*kernel.StripRows
-			if first >= end {
-				return
-			}
-			p.Strip(first, &p.strips[core], func(i int, part kernel.Vector) {
-				if i < end {
-					add(i, part)
+// eliminateInPanels takes each column out of its nearest neighbours at once, and out of the others
+// together with the rest of its panel. A row of the panel is one of DU from the panel's first column
+// on, followed by the same row of T.
+func (f *Factor) eliminateInPanels() {
+	p, n := panels.Get().(*kernel.Panel), f.Upper.N
+	defer panels.Put(p)
+	for base := 0; base < n; base += panelRows {
+		top := min(base+panelRows, n)
+		width := n - base + top
+		p.Reset(panelRows, width)
+		to := kernel.Triangles{Upper: f.Upper.Packed, Lower: f.lower, N: n, First: base, Beyond: top}
+		for start := base; start < top; start += kernel.StripRows {
+			end := min(start+kernel.StripRows, n)
+			p.AddTo(to, start-base, end-base)
+			for k := start; k < end; k++ {
+				if f.finish(k); f.Aliased(k) {
+					continue
 				}
-			})
+				f.subtract(k, k+1, end)
+				if rest := f.Upper.Row(k).Slice(end-k, n-k); dense(rest.Hi) && !f.dominates(k, end) {
+					row := p.Next()
+					row.Slice(end-base, width).Copy(rest)
+					row.Slice(n-base, width).Copy(f.Regression(k))
+					if p.Add(f.Inverse.At(k).Neg(), n-base) {
+						continue
+					}
+				}
+				f.subtract(k, end, n)
+			}
+		}
+		p.AddTo(to, top-base, n-base)
+	}
+}
+
+// dominates reports whether column k is nearly all of some column from start on, as an intercept is
+// of a timestamp. In a panel, its size would set the rounding error of every other row's products.
+func (f *Factor) dominates(k, start int) bool {
+	least := 0.99 * math.Sqrt(f.Pivot(k))
+	for j, x := range f.Upper.Row(k).Hi[start-k:] {
+		if math.Abs(x) > least*f.Norm[start+j] {
+			return true
 		}
 	}
-	var helpers sync.WaitGroup
-	for core := 1; core < cores; core++ {
-		helpers.Go(func() { work(core) })
-	}
-	work(0)
-	helpers.Wait()
+	return false
 }

@@ -3,13 +3,17 @@ package packed
 import (
 	"bufio"
 	"bytes"
-	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
+
+	"github.com/segmentio/asm/base64"
 )
 
 // A Decoder is a [json.Decoder] that also reads Lists.
@@ -18,9 +22,17 @@ type Decoder struct {
 	lifter lifter
 }
 
+// mostExpected bounds the numbers for which a file gets room on the strength of its size alone.
+const mostExpected = 32 << 20
+
 // NewDecoder returns a decoder that reads r, and may read ahead in it.
 func NewDecoder(r io.Reader) *Decoder {
 	d := &Decoder{lifter: lifter{in: bufio.NewReaderSize(r, pieceTriples*tripleText)}}
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil {
+			d.lifter.expected = int(min(info.Size()/tripleText*3, mostExpected))
+		}
+	}
 	d.Decoder = json.NewDecoder(&d.lifter)
 	return d
 }
@@ -38,7 +50,7 @@ func (d *Decoder) Decode(pointer any) error {
 		case at >= len(lists) || lists[at] == nil:
 			err = errWords
 		default:
-			t.numbers, t.lifted, lists[at] = slices.Concat(append(lists[at], t.numbers)...), 0, nil
+			t.numbers, t.lifted, lists[at] = append(lists[at], t.numbers...), 0, nil
 		}
 	})
 	return err
@@ -53,11 +65,11 @@ func (t *text) UnmarshalText(spelt []byte) error {
 		}
 		t.lifted, spelt = n, rest
 	}
-	words, err := base64.StdEncoding.AppendDecode(nil, spelt)
+	words, err := decode(nil, spelt)
 	if err != nil || len(words)%8 != 0 {
 		return errWords
 	}
-	t.numbers = toNumbers(words)
+	t.numbers = appendNumbers([]float64{}, words)
 	return nil
 }
 
@@ -66,10 +78,14 @@ func (t *text) UnmarshalText(spelt []byte) error {
 // list's end, an escape, damage, or a text that only happens to be called "packed".
 type lifter struct {
 	in    *bufio.Reader
-	ready []byte        // to be passed on before more of in
-	err   error         // with which in has ended
-	lists [][][]float64 // each in pieces
-	words []byte
+	ready []byte // to be passed on before more of in
+	err   error  // with which in has ended
+	lists [][]float64
+
+	// Fresh memory costs more than decoding does, so a file's lists share one array if they can.
+	expected int
+	spare    []float64
+	words    []byte
 }
 
 // peek returns the next bytes, of which there are at least n unless the input ends.
@@ -106,20 +122,38 @@ func (l *lifter) Read(p []byte) (int, error) {
 
 // lift takes whole triples from the input, and appends to passed what stands for them.
 func (l *lifter) lift(passed []byte) []byte {
-	var pieces [][]float64
+	list := l.spare
 	for {
 		spelt, _, _ := bytes.Cut(l.peek(tripleText), []byte(`"`))
 		triples := len(spelt) / tripleText
 		// A piece that is not plain base64 comes out short, whatever the error.
-		if l.words, _ = base64.StdEncoding.AppendDecode(l.words[:0], spelt[:triples*tripleText]); triples == 0 || len(l.words) != triples*tripleBytes {
+		if l.words, _ = decode(l.words, spelt[:triples*tripleText]); triples == 0 || len(l.words) != triples*tripleBytes {
 			break
 		}
-		pieces = append(pieces, toNumbers(l.words))
+		if need := 3 * (triples + 1); cap(list)-len(list) < need {
+			list, l.expected = append(make([]float64, 0, need+max(2*len(list), l.expected)), list...), 0
+		}
+		list = appendNumbers(list, l.words)
 		_, _ = l.in.Discard(triples * tripleText)
 	}
-	if pieces == nil {
+	if len(list) == 0 {
 		return passed
 	}
-	l.lists = append(l.lists, pieces)
+	end := len(list) + 3 // the last triple, which has padding, is yet to come
+	l.lists, l.spare = append(l.lists, list[:len(list):end]), list[end:end]
 	return fmt.Append(passed, len(l.lists), mark)
+}
+
+// decode returns what base64 stands for, in the memory of words if that fits.
+func decode(words, spelt []byte) ([]byte, error) {
+	words = slices.Grow(words[:0], len(spelt))
+	n, err := base64.StdEncoding.Decode(words[:len(spelt)], spelt)
+	return words[:n], err
+}
+
+func appendNumbers(numbers []float64, words []byte) []float64 {
+	for numbers = slices.Grow(numbers, len(words)/8); len(words) >= 8; words = words[8:] {
+		numbers = append(numbers, math.Float64frombits(binary.LittleEndian.Uint64(words)))
+	}
+	return numbers
 }

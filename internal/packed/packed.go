@@ -7,7 +7,6 @@ package packed
 import (
 	"bufio"
 	"bytes"
-	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,8 @@ import (
 	"math"
 	"reflect"
 	"slices"
+
+	"github.com/segmentio/asm/base64"
 )
 
 // A List is the JSON object {"packed": "…"} or, if embedded, that one member. It may be anywhere in the
@@ -85,7 +86,9 @@ func Write(out *bufio.Writer, pointer any) error {
 func (t *text) write(out *bufio.Writer) {
 	var piece, spelt []byte
 	flush := func() {
-		spelt = base64.StdEncoding.AppendEncode(spelt[:0], piece)
+		n := base64.StdEncoding.EncodedLen(len(piece))
+		spelt = slices.Grow(spelt[:0], n)[:n]
+		base64.StdEncoding.Encode(spelt, piece)
 		_, _ = out.Write(spelt)
 		piece = piece[:0]
 	}
@@ -98,14 +101,6 @@ func (t *text) write(out *bufio.Writer) {
 }
 
 var errWords = errors.New("a packed list is not base64 of whole numbers of 8 bytes")
-
-func toNumbers(words []byte) []float64 {
-	numbers := make([]float64, len(words)/8)
-	for i := range numbers {
-		numbers[i] = math.Float64frombits(binary.LittleEndian.Uint64(words[8*i:]))
-	}
-	return numbers
-}
 
 // eachText visits the lists that v points to, in the order of its JSON.
 func eachText(v reflect.Value, visit func(*text)) {

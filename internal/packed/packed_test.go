@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"testing/iotest"
 )
 
@@ -58,6 +59,14 @@ func sample(t testing.TB, n int) (written []byte, want plain) {
 	return file.Bytes(), plain{Names: names, Other: &plain{Packed: words(numbers[1:])}, Branches: []plain{{Packed: words(numbers)}, {}, {Packed: words(numbers[2:])}}}
 }
 
+func asFile(t *testing.T, content []byte) io.Reader {
+	file, err := fstest.MapFS{"f": {Data: content}}.Open("f")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
 func TestAsPackageJSON(t *testing.T) {
 	for _, n := range []int{1, 2, 3, 100, 3 * pieceTriples, 7 * pieceTriples} {
 		written, want := sample(t, n)
@@ -67,6 +76,7 @@ func TestAsPackageJSON(t *testing.T) {
 		indented, _ := json.MarshalIndent(want, "", " ")
 		for name, r := range map[string]io.Reader{
 			"whole":    bytes.NewReader(written),
+			"a file":   asFile(t, written),
 			"bytewise": iotest.OneByteReader(bytes.NewReader(written)),
 			"indented": iotest.DataErrReader(bytes.NewReader(indented)),
 			"escaped":  iotest.HalfReader(strings.NewReader(strings.ReplaceAll(string(written), "A/", `A\/`))),
@@ -95,6 +105,17 @@ func TestDamage(t *testing.T) {
 	} {
 		if err := NewDecoder(c.r).Decode(new(tree)); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
+		}
+	}
+}
+
+func TestEveryWrongByteIsRefused(t *testing.T) {
+	written, _ := sample(t, 100)
+	for b := range 256 {
+		damaged, at := slices.Clone(written), len(written)/2+b%64
+		damaged[at] = byte(b)
+		if err := NewDecoder(bytes.NewReader(damaged)).Decode(new(tree)); (err == nil) != (json.Unmarshal(damaged, new(plain)) == nil) {
+			t.Errorf("with the byte %#x, the error is %v", b, err)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/rogpeppe/go-internal/robustio"
 )
@@ -20,22 +21,35 @@ import (
 // It follows a link, keeps a file's permissions and group, and writes straight
 // to a device or pipe, which cannot be replaced.
 func Write(path string, write func(io.Writer) error) error {
-	var content bytes.Buffer
+	var content pieces
 	if err := write(&content); err != nil {
 		return err
 	}
 	if special(path) {
-		return os.WriteFile(path, content.Bytes(), 0o666)
+		return os.WriteFile(path, slices.Concat(content...), 0o666)
 	}
-	if err := replace(resolve(path), content.Bytes()); err != nil {
+	if err := replace(resolve(path), content); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, cause(err))
 	}
 	return nil
 }
 
+// pieces holds what is written to it. Unlike a buffer that doubles, it copies nothing twice.
+type pieces [][]byte
+
+func (list *pieces) Write(p []byte) (int, error) {
+	const least = 32 << 10
+	if last := len(*list) - 1; last >= 0 && len((*list)[last]) < least {
+		(*list)[last] = append((*list)[last], p...)
+	} else {
+		*list = append(*list, slices.Clone(p))
+	}
+	return len(p), nil
+}
+
 // replace renames a new file over path. The new file starts in path's folder,
 // so that it inherits what the folder hands down: a group, or access rules.
-func replace(path string, content []byte) error {
+func replace(path string, content pieces) error {
 	dir := filepath.Dir(path)
 	perm := fs.FileMode(0o666)
 	old, err := os.Stat(path)
@@ -50,7 +64,9 @@ func replace(path string, content []byte) error {
 	if exists {
 		shareAs(f, old, old.Mode().Perm())
 	}
-	_, err = f.Write(content)
+	for i := 0; i < len(content) && err == nil; i++ {
+		_, err = f.Write(content[i])
+	}
 	if err = cmp.Or(err, f.Sync(), f.Close()); err == nil {
 		err = robustio.Rename(f.Name(), path) // on Windows, this waits for a reader to finish
 	}

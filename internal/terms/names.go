@@ -12,18 +12,21 @@ import (
 // matches returns the places of name among Names: those spelt exactly so, or
 // failing that those that differ only in letter case.
 func matches(name string, names []string) []int {
-	var exact, folded []int
+	var found []int
 	for i, other := range names {
 		if other == name {
-			exact = append(exact, i)
-		} else if strings.EqualFold(other, name) {
-			folded = append(folded, i)
+			found = append(found, i)
 		}
 	}
-	if exact != nil {
-		return exact
+	if found != nil {
+		return found
 	}
-	return folded
+	for i, other := range names {
+		if strings.EqualFold(other, name) {
+			found = append(found, i)
+		}
+	}
+	return found
 }
 
 // FindColumn returns the place of the one column that name means.
