@@ -3,6 +3,7 @@ package blr
 import (
 	"math"
 
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/forecast"
 	"github.com/blr-go/blr/internal/student"
 )
@@ -11,6 +12,10 @@ import (
 //
 // A Dist that is not [Dist.Bounded] stands for a number that the data do not determine. It
 // behaves as the limit of ever wider distributions. A Scale of zero is certainty.
+//
+// Under a binomial family it is of the probability of yes, which lies between 0 and 1, and DF is
+// the number of trials. Under a family of counts it is of a count, whose bounds are whole, or of
+// its mean, and DF is θ. Loc is then R's fitted value.
 type Dist struct {
 	Loc   float64 // the centre
 	Scale float64 // the standard error
@@ -18,20 +23,13 @@ type Dist struct {
 
 	// Shape is zero unless the belief follows a model's record of errors, as that of a [Calibrated]
 	// may. It then bends a normal distribution into theirs, and Scale is the half-width of the
-	// 68% interval. All methods allow for it.
+	// 68% interval. It also marks a probability or a count. All methods allow for it.
 	Shape forecast.Shape
 }
 
-// leastDF is the fewest degrees of freedom that bound anything. Only forgetting or a vague prior on
-// the noise leaves less than one, and the tails then explode: a 95% interval reaches 13 scales from
-// the centre at one degree, 165 at a half, 2e12 at a tenth and 6e128 at a hundredth.
-const leastDF = 0.5
-
 // Bounded reports whether d has finite intervals. That takes a finite Loc and Scale, and at least
 // half a degree of freedom.
-func (d Dist) Bounded() bool {
-	return d.DF >= leastDF && d.Scale <= math.MaxFloat64 && math.Abs(d.Loc) <= math.MaxFloat64
-}
+func (d Dist) Bounded() bool { return forecast.Belief(d).Bounded() }
 
 // Interval returns the central interval that holds the share level of the probability.
 // The level is a fraction such as 0.95, not a percentage: outside [0, 1] both ends are NaN.
@@ -39,6 +37,10 @@ func (d Dist) Interval(level float64) (lo, hi float64) {
 	switch {
 	case !(level >= 0 && level <= 1):
 		return math.NaN(), math.NaN()
+	case d.Shape.Linked() && d.Bounded():
+		return family.Outcome(d).Interval(level)
+	case d.Shape.Linked():
+		return d.Quantile(0), d.Quantile(1)
 	case !d.Bounded():
 		return math.Inf(-1), math.Inf(1)
 	case d.Scale == 0:
@@ -53,8 +55,14 @@ func (d Dist) Quantile(p float64) float64 {
 	switch {
 	case !(p >= 0 && p <= 1):
 		return math.NaN()
+	case d.Shape.Linked() && d.Bounded():
+		return family.Outcome(d).Quantile(p)
 	case p == 0.5:
 		return d.Loc
+	case d.Shape.Linked() && p < 0.5:
+		return 0
+	case d.Shape == forecast.Probability:
+		return 1
 	case !d.Bounded():
 		return math.Copysign(math.Inf(1), p-0.5)
 	case d.Scale == 0:
@@ -65,6 +73,10 @@ func (d Dist) Quantile(p float64) float64 {
 
 // CDF returns the probability of a value of at most x.
 func (d Dist) CDF(x float64) float64 {
+	if d.linked() {
+		below, _ := family.Outcome(d).Tails(x)
+		return below
+	}
 	t, df := d.standardize(x)
 	return student.Tail(-t, df)
 }
@@ -72,7 +84,38 @@ func (d Dist) CDF(x float64) float64 {
 // Survival returns the probability of a value above x. Unlike 1 − CDF(x), it keeps its
 // digits far into the tail.
 func (d Dist) Survival(x float64) float64 {
+	if d.linked() {
+		_, above := family.Outcome(d).Tails(x)
+		return above
+	}
 	return student.Tail(d.standardize(x))
+}
+
+// Surprise returns the probability of a response at least as far from the prediction as y: twice
+// that of the tail on its side. For one yes or no, it is the probability of what happened. It is
+// NaN if d is unbounded.
+func (d Dist) Surprise(y float64) float64 {
+	switch {
+	case !d.Bounded() || math.IsNaN(y):
+		return math.NaN()
+	case d.Shape.Linked():
+		return family.Outcome(d).Surprise(y)
+	case y == d.Loc && d.Scale == 0:
+		return 1
+	}
+	return 2 * d.Survival(d.Loc+math.Abs(y-d.Loc))
+}
+
+func (d Dist) linked() bool { return d.Shape.Linked() && d.Bounded() }
+
+// Link returns the normal belief about the logit of a probability, or the log of a mean count. Any
+// other Dist is its own.
+func (d Dist) Link() Dist {
+	if !d.Shape.Linked() {
+		return d
+	}
+	η, v := family.Outcome(d).Link()
+	return Dist{Loc: η, Scale: math.Sqrt(v), DF: math.Inf(1)}
 }
 
 // standardize returns a point on a standard Student-t that has the same tails as x has on d.
@@ -90,8 +133,11 @@ func (d Dist) standardize(x float64) (t, df float64) {
 }
 
 // LogProb returns the log of the density at x, which is −Inf everywhere if d is unbounded.
+// Under a family it is the log of the probability of the response x: a count, or the share of yes.
 func (d Dist) LogProb(x float64) float64 {
 	switch {
+	case d.linked():
+		return family.Outcome(d).LogProb(x)
 	case !d.Bounded(), d.Scale == 0 && x != d.Loc:
 		return math.Inf(-1)
 	case d.Scale == 0:
@@ -105,8 +151,8 @@ func (d Dist) LogProb(x float64) float64 {
 // +Inf up to two degrees of freedom.
 func (d Dist) StdDev() float64 {
 	switch {
-	case d.Bounded() && d.Scale == 0:
-		return 0
+	case d.linked(), d.Bounded() && d.Scale == 0:
+		return d.Scale
 	case !d.Bounded() || d.DF <= 2:
 		return math.Inf(1)
 	case d.Shape != 0:

@@ -15,7 +15,7 @@ var layers = [][]string{
 	{"internal/huge"},
 	{"internal/columnar", "internal/option", "internal/dd", "internal/intern", "internal/packed", "internal/random", "internal/store", "internal/student", "internal/web"},
 	{"internal/kernel", "internal/forecast", "internal/ledger"},
-	{"internal/follow", "internal/ldl", "internal/shrink"},
+	{"internal/family", "internal/follow", "internal/ldl", "internal/shrink"},
 	{".", "internal/terms"},
 	{"internal/encode", "internal/pool", "internal/contrast", "internal/values"},
 	{"internal/engine"},

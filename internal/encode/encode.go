@@ -8,6 +8,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/terms"
 )
 
@@ -251,8 +252,8 @@ func (p *pass) encodeOutcome() {
 		}
 	}
 	if r.Use != Predicting {
-		r.Observed = p.scope.Evaluate(p.Response)
-		if r.Y = r.Observed; r.Offset != nil {
+		r.Observed = p.response()
+		if r.Y = r.Observed; r.Offset != nil && !p.Family.Linked() {
 			r.Y = p.scope.Combine("-", r.Y, r.Offset)
 		}
 	}
@@ -260,6 +261,9 @@ func (p *pass) encodeOutcome() {
 		r.Weight = p.scope.Raw(p.Weights)
 	} else if p.Weights != "" {
 		r.Weight = p.scope.Filled(math.NaN())
+	}
+	if p.Family.Linked() {
+		p.encodeTrials()
 	}
 	if p.Time != "" && r.Use.Learns() && p.column(p.Time) != nil {
 		if r.Times = p.scope.Raw(p.Time); p.Clock {
@@ -329,7 +333,7 @@ func (p *pass) sumUp() error {
 		maxWidth = 512 // keeps the summary that each batch in flight carries to 2 MB
 	)
 	r := p.rows
-	if r.Use != Learning || !p.Additive || len(r.Parts) != 1 || len(r.Y) <= fewRows || r.Design.Dense > maxWidth || r.Design.HasCategories {
+	if r.Use != Learning || !p.Additive || p.Family != family.Normal && r.Passes == nil || len(r.Parts) != 1 || len(r.Y) <= fewRows || r.Design.Dense > maxWidth || r.Design.HasCategories {
 		return nil
 	}
 	if p.sum == nil || p.sum.Dim() != r.Design.Dense {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/terms"
 )
 
@@ -47,6 +48,10 @@ type Roles struct {
 	Additive bool
 	// Horizon is how long, by Time, a response stays unknown; or 0.
 	Horizon float64
+
+	Family family.Kind
+	// Words are those for no and yes under Binomial, as far as they are known.
+	Words []string
 }
 
 // An Encoder is all that decides how rows become numbers. It never changes.
@@ -85,7 +90,9 @@ func New(f *terms.Formula, roles Roles) *Encoder {
 		offset.Reads(terms.AsNumbers, noteTyped)
 	}
 	f.Response.Reads(terms.AsNumbers, func(column string, need terms.Need) {
-		if need == terms.AsNumbers {
+		if e.takesWords() {
+			return
+		} else if need == terms.AsNumbers {
 			e.numbers = appendNew(e.numbers, column)
 		} else {
 			noteTyped(column, need)
@@ -93,7 +100,7 @@ func New(f *terms.Formula, roles Roles) *Encoder {
 	})
 	e.findLags()
 	e.typed = appendNew(e.typed, roles.Time)
-	e.identity = fmt.Sprintf("%q %q %q %q %q %q %v %v", roles.ID, f.Outcome(), f.Labels(), roles.Weights, roles.By, roles.Time, roles.Clock, roles.Additive)
+	e.identity = fmt.Sprintf("%v %q %q %q %q %q %q %v %v", roles.Family, roles.ID, f.Outcome(), f.Labels(), roles.Weights, roles.By, roles.Time, roles.Clock, roles.Additive)
 	return e
 }
 
@@ -197,6 +204,7 @@ func (e *Encoder) locate(header []string, use Use, optional string) ([]columnar.
 		switch {
 		case name == e.Weights || slices.Contains(e.numbers, name):
 			field.Kind = columnar.Number
+		case e.takesWords() && name == e.Response.Label(): // of whichever kind the table has
 		case !slices.Contains(e.typed, name):
 			field.Kind, field.IDs = columnar.Text, name == e.ID && !slices.Contains(e.predictors(), name) && !slices.Contains(e.earlier, name)
 			field.Verbatim = slices.ContainsFunc(e.Mentions(name), func(level string) bool { return columnar.Unpadded(level) != level })

@@ -3,6 +3,7 @@ package encode
 import (
 	"slices"
 
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/intern"
 )
 
@@ -51,7 +52,7 @@ func (p *Pile) suits(r *Rows) bool {
 		mostColumns        = 64    // a wider row takes longer to add than its summary does to reach
 	)
 	e := r.encoder
-	return len(r.Parts) > fewGroups && len(r.Y) < fewRows*len(r.Parts) && r.Use == Learning && e.Additive && e.ID == "" &&
+	return len(r.Parts) > fewGroups && len(r.Y) < fewRows*len(r.Parts) && r.Use == Learning && e.Additive && e.ID == "" && e.Family == family.Normal &&
 		e.Design != nil && !e.Design.HasCategories && e.Design.Dense <= mostColumns && !r.HasLow() && (p.columns == nil || p.sorted.encoder == e)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/ledger"
 	"github.com/blr-go/blr/internal/terms"
 )
@@ -28,6 +29,8 @@ type Rows struct {
 	Times []float64
 	// Spellings has those of the categories' levels, by column; nil if all are words.
 	Spellings map[string]columnar.Spellings
+	// Words has the first two that the response holds, while the encoder lacks those for no and yes.
+	Words []string
 	// Reading is how the batch's cells were read, if its reader has said.
 	Reading columnar.Reading
 
@@ -42,12 +45,15 @@ type Rows struct {
 	Extended *columnar.Batch
 
 	// The rest is of the usable rows alone, those of one group together and in order.
-	Y      []float64 // less the offset; NaN in a row that can only be predicted
+	Y      []float64 // less the offset, unless the family has a link; NaN in a row that can only be predicted
 	Offset []float64 // nil without offsets
 	Weight []float64 // nil without weights
 	Time   []float64 // nil without a clock
 	Terms  []Values
 	Parts  []Part
+
+	// Passes, unless nil, says that Y and Weight are stand-ins, and has what each part adds to its group's pass.
+	Passes []family.Pass
 
 	Ungrouped int        // rows left out for lack of a group
 	Sum       *blr.Stats // of all usable rows, if they were summed here; else nil
@@ -75,6 +81,8 @@ type Part struct {
 	Key      Key
 	From, To int
 	Skipped  int // rows of the group that are not usable
+
+	Earlier int // how many rows of the group came before; known only to a Spool
 }
 
 // Usable returns how many of the rows can be used for what they were encoded for.

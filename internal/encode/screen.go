@@ -53,8 +53,11 @@ func (p *pass) screen() {
 	for i := range p.refused(r.Offset, heaviest) {
 		p.rejectValue(i, "the offset", r.Offset[i], nil)
 	}
+	if p.Family.Linked() && r.Y != nil {
+		p.screenResponses()
+	}
 	for i := range p.refused(r.Y, heaviest) {
-		if p.anyMissing(p.responses, i) || math.IsNaN(r.Observed[i]) && p.Response.HasNA() {
+		if p.anyMissing(p.responses, i) || p.Outcomes != nil || math.IsNaN(r.Observed[i]) && p.Response.HasNA() {
 			p.unlearnable(i)
 		} else {
 			p.rejectValue(i, p.Response.Label(), r.Observed[i], p.responses)

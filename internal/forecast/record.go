@@ -18,6 +18,16 @@ type Belief struct {
 	Shape          Shape
 }
 
+// Bounded is that of blr.Dist.
+func (b Belief) Bounded() bool {
+	return (b.DF >= leastDF || b.Shape.Linked()) && b.Scale <= math.MaxFloat64 && math.Abs(b.Loc) <= math.MaxFloat64
+}
+
+// leastDF is the fewest degrees of freedom that bound anything. Only forgetting or a vague prior on
+// the noise leaves less than one, and the tails then explode: a 95% interval reaches 13 scales from
+// the centre at one degree, 165 at a half, 2e12 at a tenth and 6e128 at a hundredth.
+const leastDF = 0.5
+
 // scorable reports whether a belief has a width against which to measure an error.
 func (b Belief) scorable() bool {
 	return b.DF >= 1 && b.Scale > 0 && b.Scale <= math.MaxFloat64 && math.Abs(b.Loc) <= math.MaxFloat64
@@ -34,6 +44,10 @@ type Record struct {
 	Slow  float64 `json:"slow"`
 
 	Errors *Errors `json:"errors,omitempty"` // nil until the bet is won
+
+	// A record of counts has these in place of the last three.
+	Excess Excess `json:"excess,omitzero"`
+	Won    bool   `json:"won,omitempty"`
 }
 
 var (
@@ -65,7 +79,7 @@ func follow(mean *float64, size, rate float64) {
 }
 
 // Overrules reports whether the intervals follow the record, and no longer the model.
-func (r *Record) Overrules() bool { return r.Errors != nil }
+func (r *Record) Overrules() bool { return r.Errors != nil || r.Won }
 
 // Level is how large errors have lately been, against the model's own scale. It is 1 if
 // they are as the model expects.
@@ -115,7 +129,7 @@ func (r *Record) Step(b Belief, y float64) Belief {
 
 // Valid reports whether a record that was read from a file could have been written.
 func (r *Record) Valid() bool {
-	least := min(r.Quick, r.Slow, r.Bet.Rows, r.Bet.Wealth, slices.Min(r.Bet.Counts[:]))
+	least := min(r.Quick, r.Slow, r.Bet.Rows, r.Bet.Wealth, r.Excess.Information, slices.Min(r.Bet.Counts[:]))
 	if e := r.Errors; e != nil {
 		return least >= 0 && slices.Min(e.Counts[:]) >= 0 && min(r.Quick, r.Slow, e.Spread, slices.Max(e.Counts[:])) > 0
 	}

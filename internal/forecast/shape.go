@@ -10,6 +10,16 @@ import "math"
 // which needs no allocation. The zero Shape changes nothing.
 type Shape uint64
 
+// No line has the byte 0, so these are free to mark the beliefs that package family makes through a link.
+const (
+	Probability Shape = (iota + 1) << 8 // of yes; DF is the number of trials
+	Rate                                // a mean count
+	Count                               // a new count; DF is θ
+)
+
+// Linked reports whether the shape is one of those three.
+func (s Shape) Linked() bool { return s != 0 && uint8(s) == 0 }
+
 // The knots are the normal's bounds for these central intervals.
 var (
 	knotLevels = [8]float64{0.25, 0.5, 0.6826894921370859, 0.8, 0.9, 0.95, 0.99, 0.998}

@@ -17,7 +17,7 @@ type expander struct {
 
 // expand fills in the terms from the two parsed sides.
 func (f *Formula) expand(response, right *Expr) error {
-	if err := checkArithmetic(response); err != nil {
+	if err := f.checkResponse(response); err != nil {
 		return err
 	}
 	if len(response.Columns(nil)) == 0 {

@@ -82,6 +82,20 @@ func checkArithmetic(n *Expr) error {
 	return errorAt(n.offset, "%s gives a category, where a number is needed", n)
 }
 
+// checkResponse is check for the left side. As a number, cbind(successes, failures) is the share of successes.
+func (f *Formula) checkResponse(n *Expr) error {
+	if !n.isCall("cbind") {
+		return checkArithmetic(n)
+	} else if len(n.args) != 2 {
+		return errorAt(n.offset, "cbind() takes the successes and the failures")
+	}
+	f.Outcomes, n.compute = n.args, func(s *Scope) []float64 {
+		successes := s.Evaluate(n.args[0])
+		return s.Combine("/", successes, s.Combine("+", successes, s.Evaluate(n.args[1])))
+	}
+	return n.takeNumbers(n.args...)
+}
+
 // passOn makes n stand for its one operand.
 func (n *Expr) passOn(x *Expr) error {
 	err := check(x)

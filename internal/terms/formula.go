@@ -31,6 +31,7 @@ type Term []int
 type Formula struct {
 	Text      string
 	Response  *Expr
+	Outcomes  []*Expr // the successes and the failures, if the Response is their cbind()
 	Offsets   []*Expr
 	Variables []*Variable // in order of first mention
 	Terms     []Term      // in R's order: the intercept, then by degree; then those of the bars

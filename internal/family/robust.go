@@ -1,0 +1,49 @@
+package family
+
+import "math"
+
+// DF is the degrees of freedom of Student noise.
+const DF = 4
+
+const (
+	// An outlier lies more than so many scales from its prediction, which is 5 sd of normal noise.
+	outlying = 6
+
+	// Least squares with a Student-t's weights would claim two thirds of the variance that its
+	// estimates have. So a stand-in has this share of the weight, and lies farther out to make up
+	// for it. That leaves the weights and the scale as they were.
+	credit = 2.0 / 3
+)
+
+var farther = 1/math.Sqrt(credit) - 1
+
+// size returns how many scales a response lies from a centre. Even an exact fit has the scale of its rounding.
+func size(y, centre, scale float64) float64 {
+	if y == centre {
+		return 0
+	}
+	return math.Abs(y-centre) / max(scale, 1e-13*math.Abs(centre), 1e-100)
+}
+
+// robust returns the stand-in of a row that is z scales out, and would be left with a residual.
+func (s *State) robust(r Row, z, residual float64) (y, weight float64) {
+	if z > outlying {
+		s.Outliers++
+	}
+	return r.Y + farther*residual, r.Weight * credit * (DF + 1) / (DF + min(z*z, 1e200))
+}
+
+// Robust is StandIn for Student, given the beliefs about a row's mean and about the row itself.
+// Its Y is less its offset.
+func (s *State) Robust(mean, observation Belief, r Row) (y, weight float64) {
+	if !observation.Bounded() || observation.Scale == 0 && observation.Loc == 0 {
+		return s.robust(r, 1, 0)
+	}
+	z, left := size(r.Y, observation.Loc, observation.Scale), 1.0
+	if observation.Scale > 0 {
+		doubt := min(mean.Scale/observation.Scale, 1)
+		noise := (1 - doubt*doubt) * (DF + min(z*z, 1e200)) / (DF + 1)
+		left = noise / (noise + doubt*doubt)
+	}
+	return s.robust(r, z, left*(r.Y-observation.Loc))
+}

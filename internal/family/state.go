@@ -1,0 +1,140 @@
+package family
+
+import (
+	"math"
+
+	"github.com/blr-go/blr/internal/forecast"
+	"github.com/blr-go/blr/internal/student"
+)
+
+// A Belief is a blr.Dist.
+type Belief = forecast.Belief
+
+// A State is what a model keeps beside the summary of its stand-ins. States add, as summaries do.
+type State struct {
+	// The sums of the rows' weights, and of their weighted responses and offsets.
+	Rows    float64 `json:"rows,omitempty"`
+	Sum     float64 `json:"sum,omitempty"`
+	Offsets float64 `json:"offsets,omitempty"`
+
+	Excess   forecast.Excess `json:"excess,omitzero"` // under NegativeBinomial
+	Outliers int64           `json:"outliers,omitempty"`
+}
+
+// weakVariance is that of the belief which tames a wider one about η. At an sd of 3 it would
+// bias the weights by several standard errors.
+const weakVariance = 5 * 5
+
+// Fade makes all rows so far count for a share of what they did.
+func (s *State) Fade(share float64) {
+	s.Rows, s.Sum, s.Offsets = share*s.Rows, share*s.Sum, share*s.Offsets
+	s.Excess.Fade(share)
+}
+
+// Merge adds the rows of another state.
+func (s *State) Merge(o State) {
+	s.Rows, s.Sum, s.Offsets, s.Outliers = s.Rows+o.Rows, s.Sum+o.Sum, s.Offsets+o.Offsets, s.Outliers+o.Outliers
+	s.Excess.Add(o.Excess.Sum, o.Excess.Information)
+}
+
+// Valid reports whether a state that was read from a file could have been written.
+func (s *State) Valid(k Kind) bool {
+	return min(s.Rows, s.Sum, s.Excess.Information, float64(s.Outliers)) >= 0 && (k != Binomial || s.Sum < s.Rows+0.5)
+}
+
+func (s *State) count(r Row, share float64) {
+	w := share * r.Weight
+	s.Rows, s.Sum, s.Offsets = s.Rows+w, s.Sum+w*r.Y, s.Offsets+w*r.Offset
+}
+
+// Theta returns θ, which is +Inf unless counts vary more than Poisson's.
+func (s *State) Theta(k Kind) float64 { return 1 / s.α(k) }
+
+func (s *State) α(k Kind) float64 {
+	if k != NegativeBinomial {
+		return 0
+	}
+	return s.Excess.Value()
+}
+
+// tame adds a weak belief of some precision about the η of a row: that it is as the rows so far
+// have been. Since it is of η and not of the weights, it needs no units.
+func (s *State) tame(k Kind, η, v, offset, precision float64) (_, _ float64) {
+	usual := k.link((s.Sum+0.5)/(s.Rows+1)) + offset - (s.Offsets+offset)/(s.Rows+1)
+	if v > math.MaxFloat64 {
+		return usual, 1 / precision
+	}
+	v = 1 / (1/v + precision)
+	return η + v*precision*(usual-η), v
+}
+
+// moments returns η and v from a belief about a row less its offset.
+func moments(b Belief, offset float64) (η, v float64) {
+	if !b.Bounded() {
+		return 0, math.Inf(1)
+	}
+	if v = b.Scale * b.Scale; b.DF < math.MaxFloat64 { // as wide as the Student-t is at 95%
+		widening := student.Central(0.95, b.DF) / student.Central(0.95, math.Inf(1))
+		v *= widening * widening
+	}
+	return b.Loc + offset, v
+}
+
+// StandIn takes a row of a linked kind, and the belief about its η less the offset. It returns the
+// normal observation that would leave η with the same mean and variance as the row does.
+func (s *State) StandIn(k Kind, b Belief, r Row) (y, weight float64) {
+	η, v := moments(b, r.Offset)
+	if v > narrow {
+		η, v = s.tame(k, η, v, r.Offset, 1.0/weakVariance)
+	}
+	l := likelihood{r, k, s.α(k)}
+	if s.count(r, 1); k == NegativeBinomial {
+		observeExcess(&s.Excess, math.Exp(min(η, farthest)), v, r)
+	}
+	y, weight = l.standIn(η, v)
+	return y - r.Offset, weight
+}
+
+// narrow is the variance of η below which a likelihood is as good as normal across the belief.
+const narrow = 0.02
+
+// standIn regresses the score on η, over the belief after the row. By Stein's lemma that
+// matches the moments, and it takes no difference of two precisions.
+func (l *likelihood) standIn(η, v float64) (y, weight float64) {
+	mode, score, curvature := l.mode(η, v)
+	if v <= narrow {
+		return mode + score/curvature, curvature
+	}
+	// On so smooth a bump, the trapezoid rule is exact to several digits with a node for each sd.
+	const negligible = -12
+	step := min(1, 1/math.Sqrt(1/v+curvature))
+	mass, δs, squares, gains, products := 1.0, 0.0, 0.0, 0.0, 0.0
+	for _, step := range [2]float64{step, -step} {
+		for δ, height := step, 0.0; height > negligible; δ += step {
+			height = l.rise(mode, δ) - δ*(mode-η+δ/2)/v
+			there, _, _ := l.slopes(mode + δ)
+			p, gain := math.Exp(height), there-score
+			mass, δs, squares, gains, products = mass+p, δs+p*δ, squares+p*δ*δ, gains+p*gain, products+p*δ*gain
+		}
+	}
+	shift := δs / mass
+	if weight = (shift*gains - products) / (squares - shift*δs); !(weight > 0 && weight <= math.MaxFloat64) {
+		return mode + score/curvature, curvature // so far out that the score does not change in any digit
+	}
+	return mode + shift + (score+gains/mass)/weight, weight
+}
+
+// mode returns the most probable η after the row, and the slopes there.
+func (l *likelihood) mode(η, v float64) (mode, score, curvature float64) {
+	const mostSteps, longest = 200, 2.0
+	mode = η
+	for range mostSteps {
+		score, curvature, _ = l.slopes(mode)
+		step := (v*score - (mode - η)) / (1 + v*curvature)
+		if math.Abs(step) < 0.01 && step*step*(1+v*curvature) <= 0.01*v { // and a tenth of an sd
+			break
+		}
+		mode += min(max(step, -longest), longest)
+	}
+	return mode, score, curvature
+}
