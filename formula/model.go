@@ -88,8 +88,8 @@ func (m *Model) Options() Options { return Options(m.engine().Options()) }
 // Response names what the model predicts: a column, or a function of one such
 // as "log(y)", in which case transformed is true.
 func (m *Model) Response() (name string, transformed bool) {
-	response := m.engine().Formula().Response
-	return response.Label(), !response.IsColumn()
+	e := m.engine().Encoder()
+	return e.Response.Label(), !e.Response.IsColumn() && !e.Family.Linked()
 }
 
 // Columns lists the columns that the model is known to read.

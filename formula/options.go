@@ -8,6 +8,17 @@ import (
 // Options are a model's settings. The zero value gives R's lm: a flat prior,
 // learned noise, one group and no forgetting.
 type Options struct {
+	// Family says how the response scatters: normal (the default), binomial for yes or no,
+	// poisson or negative-binomial for counts, or student for readings that are sometimes wild.
+	// A model's first tables from table.Learn give the answer of R's glm. All other rows are
+	// taken once, as they come, which is nearly as good.
+	Family string `json:"family,omitempty"`
+
+	// Outcomes are the response's words for no and for yes, under binomial. Left empty they come
+	// from the first rows: words such as "no" and "TRUE" go by their meaning, and of any other two
+	// the later in the alphabet is yes.
+	Outcomes []string `json:"outcomes,omitempty"`
+
 	// Priors are written "[TERM=]SPEC", where SPEC is flat, normal(m,s), auto
 	// or ard. One without a term covers all terms that have none of their own.
 	Priors []string `json:"prior,omitempty"`
@@ -16,7 +27,7 @@ type Options struct {
 	NoiseSD float64 `json:"noise_sd,omitempty"`
 
 	// Weights names a column of precision weights: a row of weight w has
-	// noise of variance σ²/w.
+	// noise of variance σ²/w. Under binomial it is the number of trials.
 	Weights string `json:"weights,omitempty"`
 
 	// By names the columns whose values pick a group. Each group is fitted

@@ -7,6 +7,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/forecast"
 	"github.com/blr-go/blr/internal/student"
 )
 
@@ -20,8 +21,11 @@ type Record struct {
 	Scored    int64
 	Unbounded int64 // predictions that the data did not determine, which are not scored
 	covered   int64
+	held      float64 // as covered, but a count on an interval's edge adds only its share
+	trials    float64 // of yes or no
 
 	squares, logScores float64
+	orders             float64 // the part of the log scores that counts the orders of several trials
 	scales             float64 // the product of those not yet in logScores; 0 for none
 }
 
@@ -32,6 +36,15 @@ func (r *Record) Add(d blr.Dist, observed float64) {
 	case !finite(observed) || math.IsNaN(d.Scale):
 	case !engine.Scorable(d):
 		r.Unbounded++
+	case d.Shape == forecast.Probability:
+		r.Scored, r.trials = r.Scored+1, r.trials+d.DF
+		r.squares, r.logScores = r.squares+(observed-d.Loc)*(observed-d.Loc), r.logScores+d.LogProb(observed)
+		if 0 < observed && observed < 1 {
+			r.orders += d.LogProb(observed) - d.DF*(observed*math.Log(d.Loc)+(1-observed)*math.Log1p(-d.Loc))
+		}
+	case d.Shape.Linked():
+		r.squares, r.logScores = r.squares+(observed-d.Loc)*(observed-d.Loc), r.logScores+d.LogProb(observed)
+		r.countWhole(d, observed)
 	case r.Scale != nil:
 		miss := r.Scale.from(observed) - r.Scale.Median(d)
 		r.squares, r.logScores = r.squares+miss*miss, r.logScores+r.Scale.logScore(d, observed)
@@ -48,7 +61,18 @@ func (r *Record) Add(d blr.Dist, observed float64) {
 func (r *Record) count(d blr.Dist, observed float64) {
 	r.Scored++
 	if lower, upper := d.Interval(r.Level); lower <= observed && observed <= upper {
-		r.covered++
+		r.covered, r.held = r.covered+1, r.held+1
+	}
+}
+
+// countWhole is count for whole bounds. These hold more than their level, so the check of
+// coverage takes a count for the range of percentiles that it stands for.
+func (r *Record) countWhole(d blr.Dist, observed float64) {
+	from, to, tail := d.CDF(observed-1), d.CDF(observed), (1-r.Level)/2
+	if d.Shape != forecast.Count || !(to > from) {
+		r.count(d, observed)
+	} else if r.Scored++; to >= tail && from < 1-tail {
+		r.covered, r.held = r.covered+1, r.held+(min(to, 1-tail)-max(from, tail))/(to-from)
 	}
 }
 
@@ -69,6 +93,9 @@ func (r *Record) Merge(other Record) {
 	r.Scored += other.Scored
 	r.Unbounded += other.Unbounded
 	r.covered += other.covered
+	r.held += other.held
+	r.trials += other.trials
+	r.orders += other.orders
 	r.squares += other.squares
 	r.logScores += other.sumOfLogScores()
 }
@@ -79,15 +106,30 @@ func (r *Record) RMSE() float64 { return math.Sqrt(r.squares / float64(r.Scored)
 // LogScore returns the mean log density of the outcomes. Higher is better.
 func (r *Record) LogScore() float64 { return r.sumOfLogScores() / float64(r.Scored) }
 
-// Coverage returns the share of outcomes that fell within their interval.
-func (r *Record) Coverage() float64 { return float64(r.covered) / float64(r.Scored) }
+// LogLoss returns the mean, over the trials of yes or no, of the negative log of the probability
+// that was given to what happened. Lower is better. It is NaN for other responses.
+func (r *Record) LogLoss() float64 {
+	if r.trials == 0 {
+		return math.NaN()
+	}
+	return (r.orders - r.logScores) / r.trials
+}
+
+// Coverage returns the share of outcomes that fell within their interval. It is NaN for yes or
+// no, whose intervals are of the probability.
+func (r *Record) Coverage() float64 {
+	if r.trials > 0 {
+		return math.NaN()
+	}
+	return float64(r.covered) / float64(r.Scored)
+}
 
 // Warning says so if the coverage is far from the level, and is otherwise "".
 // Far is both beyond chance and enough to matter: the odds of a miss are off
 // by a factor of 1.5.
 func (r *Record) Warning() string {
 	const oddsFactor, chance = 1.5, 1e-3
-	n, got := float64(r.Scored), r.Coverage()
+	n, got := float64(r.Scored), r.held/float64(r.Scored)
 	// Chernoff's bound on so lopsided a count, were the intervals right.
 	divergence := 0.0
 	for _, p := range [][2]float64{{got, r.Level}, {1 - got, 1 - r.Level}} {
@@ -96,12 +138,12 @@ func (r *Record) Warning() string {
 		}
 	}
 	odds := (1 - got) / got * r.Level / (1 - r.Level)
-	if r.Scored == 0 || math.Exp(-n*divergence) > chance || 1/oddsFactor < odds && odds < oddsFactor {
+	if r.Scored == 0 || r.trials > 0 || math.Exp(-n*divergence) > chance || 1/oddsFactor < odds && odds < oddsFactor {
 		return ""
 	}
 	advice := "they were too narrow: the data may drift faster than the model forgets (see Options.Adapt), or the formula may miss something"
 	if got > r.Level {
 		advice = "they are wider than they need be: the noise may have fallen, or a few outliers may inflate it"
 	}
-	return fmt.Sprintf("the %.4g%% intervals covered %.1f%% of the outcomes; %s", 100*r.Level, 100*got, advice)
+	return fmt.Sprintf("the %.4g%% intervals covered %.1f%% of the outcomes; %s", 100*r.Level, 100*r.Coverage(), advice)
 }

@@ -48,7 +48,7 @@ func (m *Model) Fields(header []string, use Use) ([]Field, error) {
 // Encode does the work on a batch that does not depend on earlier batches, and so
 // may run on many at once. The rows suit any model with the same formula and columns.
 func (m *Model) Encode(dst *Rows, b *Batch, use Use) error {
-	err := m.engine().Encoder().Encode(&dst.encoded, b, encode.Use(use))
+	err := encodeBatch(m.engine(), &dst.encoded, b, encode.Use(use))
 	dst.Bad, dst.Observed = dst.encoded.Bad, dst.encoded.Observed
 	return err
 }

@@ -14,11 +14,10 @@ type Scale terms.Scale
 // ResponseScale returns the scale of the model's response, which is nil if the left side is
 // a column as it stands. It fails unless the left side only rises or only falls with one column.
 func (m *Model) ResponseScale() (*Scale, error) {
-	f := m.engine().Formula()
-	if f.Response.IsColumn() {
+	if _, transformed := m.Response(); !transformed {
 		return nil, nil //nolint:nilnil // the nil Scale is one
 	}
-	s, err := f.Scale()
+	s, err := m.engine().Formula().Scale()
 	return (*Scale)(s), err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/ldl"
 )
 
@@ -26,6 +27,13 @@ type Summary struct {
 	NoiseSD     Float `json:"noise_sd"`
 	RSquared    Float `json:"r_squared"` // about the mean if there is an intercept, else about zero
 	LogEvidence Float `json:"log_evidence"`
+
+	// These are set under a family other than the normal. The weights are then of the logit or of the
+	// log of the mean, except under student, where NoiseSD is the scale of a Student-t.
+	Family   string `json:"family,omitempty"`
+	Yes      string `json:"yes,omitempty"`      // what counts as yes
+	Theta    *Float `json:"theta,omitempty"`    // a count of mean m has the variance m + m²/θ
+	Outliers *int64 `json:"outliers,omitempty"` // rows more than 6 scales from their prediction
 
 	Prior      string `json:"prior"`      // in words
 	Forgetting string `json:"forgetting"` // in words
@@ -54,9 +62,19 @@ type Coefficient struct {
 	Upper     Float  `json:"upper"`
 	PPositive Float  `json:"p_positive"`
 
+	// Ratio is nil unless the family has a link. It is by how much the odds or the rate is multiplied.
+	Ratio *Ratio `json:"ratio,omitempty"`
+
 	// Assumes names the aliased weights that these numbers take to be zero, as R's do.
 	// Without that assumption the data do not determine this weight.
 	Assumes []string `json:"assumes_zero,omitempty"`
+}
+
+// A Ratio is a weight and its interval, as factors.
+type Ratio struct {
+	Estimate Float `json:"estimate"`
+	Lower    Float `json:"lower"`
+	Upper    Float `json:"upper"`
 }
 
 // A Float is a float64 that JSON spells null unless it is finite.
@@ -105,11 +123,30 @@ func (f *Fit) Summary(level float64, group ...string) (*Summary, error) {
 	}
 	s.Prior, s.Forgetting = solution.Describe()
 	s.RSquared = rSquared(solution, formula.HasIntercept())
+	s.addFamily(solution)
 	warnings, err := solution.Warnings()
 	for _, w := range warnings {
 		s.Warnings, s.WarningKinds = append(s.Warnings, w.Text), append(s.WarningKinds, w.Kind)
 	}
 	return s, err
+}
+
+// addFamily says what a family adds, and takes away what is true only of its stand-ins.
+func (s *Summary) addFamily(solution *engine.Solution) {
+	kind, exp := solution.Family(), func(x Float) Float { return Float(math.Exp(float64(x))) }
+	switch kind {
+	case family.Normal:
+		return
+	case family.NegativeBinomial:
+		s.Theta = new(Float(solution.State.Theta(kind)))
+	case family.Student:
+		s.Outliers = new(solution.State.Outliers)
+	}
+	s.Family, s.Yes, s.RSquared, s.LogEvidence = kind.String(), solution.Yes(), Float(math.NaN()), Float(math.NaN())
+	for j := 0; j < len(s.Coefficients) && kind.Linked(); j++ {
+		c := &s.Coefficients[j]
+		c.Ratio = &Ratio{exp(c.Estimate), exp(c.Lower), exp(c.Upper)}
+	}
 }
 
 func nameGroup(by, levels []string) map[string]string {

@@ -50,10 +50,20 @@ func (w *workspace) encode(m *engine.Model, rows any, use encode.Use) (err error
 		m.Encoder().Empty(&w.rows, use)
 		return nil
 	}
-	if err = m.Encoder().Encode(&w.rows, b, use); err == nil && len(w.rows.Bad) > 0 {
+	if err = encodeBatch(m, &w.rows, b, use); err == nil && len(w.rows.Bad) > 0 {
 		err = w.rows.Bad[0]
 	}
 	return err
+}
+
+func encodeBatch(m *engine.Model, dst *encode.Rows, b *Batch, use encode.Use) error {
+	if err := m.Encoder().Encode(dst, b, use); err != nil {
+		return err
+	}
+	if again, err := m.Hear(dst); !again {
+		return err
+	}
+	return m.Encoder().Encode(dst, b, use)
 }
 
 func (w *workspace) release() {

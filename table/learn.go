@@ -15,6 +15,9 @@ import (
 // Learn teaches m the rows of the tables: all of them or, after an error, none. Rows with
 // a missing value are skipped and counted. Meanwhile m predicts as it did before.
 //
+// The first tables of a model with a [formula.Options.Family] are gone over until it has R's answer.
+// They are kept meanwhile in up to 192 MiB of memory, and past that in a temporary file.
+//
 // Each row counts once. A model with [formula.Options.ID] leaves out the ids that it has
 // learned. Any other skips a table as far as it repeats an earlier one from its start,
 // and refuses one that overlaps in another way with a [*RepeatError].
@@ -23,18 +26,20 @@ func Learn(ctx context.Context, m *formula.Model, o Options, sources ...Source) 
 		return errors.New("Options.Follow is for a stream") //nolint:staticcheck // it starts with a name
 	}
 	return (*engine.Model)(m).Update(func(draft *engine.Model) error {
-		for _, src := range sources {
-			pile := encode.Pile{Take: draft.Commit}
-			known, err := sift(ctx, draft, encode.Learning, o, src, pile.Add)
-			if err != nil {
-				return err
+		return draft.Fit(ctx, func() error {
+			for _, src := range sources {
+				pile := encode.Pile{Take: draft.Commit}
+				known, err := sift(ctx, draft, encode.Learning, o, src, pile.Add)
+				if err != nil {
+					return err
+				}
+				if err := pile.Flush(); err != nil {
+					return fmt.Errorf("%s: %w", src.from.Name, err)
+				}
+				draft.SetInputs(known)
 			}
-			if err := pile.Flush(); err != nil {
-				return fmt.Errorf("%s: %w", src.from.Name, err)
-			}
-			draft.SetInputs(known)
-		}
-		return nil
+			return nil
+		})
 	})
 }
 

@@ -100,6 +100,7 @@ func forecastStages(t *feed.Table, models []*engine.Model, use encode.Use) ([]fe
 		}
 		for i := 0; i < len(models) && err == nil; i++ {
 			if i > 0 {
+				models[i].HearFrom(models[0])
 				err = models[i].Encoder().Encode(rowsOf(p, i), &p.Batch, use)
 			}
 			if err == nil && use == encode.Scoring && !rowsOf(p, i).Waiting() {

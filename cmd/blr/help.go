@@ -33,7 +33,7 @@ var flagGroups = []flagGroup{
 	{"Priors", "prior noise-sd", "model", "fit stream summary compare sample explore"},
 	{"Standard errors", "errors cluster", "model", "fit summary contrast"},
 	{"Change over time", "half-life window time adapt horizon", "model", "fit stream score"},
-	{"Overrides", "textbook max-time", "model", ""},
+	{"Overrides", "textbook max-time outcomes", "model", ""},
 	{"Each row once", "id follow all-new", "model", "fit update stream merge"},
 	{"Output", "output format level interval scale threshold surprise each-level", "", ""},
 	{"Who can reach it", "addr token-file tls-cert tls-key behind-proxy", "", ""},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/store"
 	"github.com/spf13/cobra"
 )
@@ -30,6 +31,9 @@ func addPriorFlags(cmd *cobra.Command) *modelFlags {
 // addModelFlags adds all options of a new model.
 func addModelFlags(cmd *cobra.Command) *modelFlags {
 	f, flags := addPriorFlags(cmd), cmd.Flags()
+	flags.StringVar(&f.Family, "family", "", "`NAME` is normal (default), binomial, poisson, negative-binomial or student")
+	flags.StringSliceVar(&f.Outcomes, "outcomes", nil, "the response's words `NO,YES` under binomial (default: from the first rows)")
+	choices(cmd, "family", family.Names...)
 	flags.StringVar(&f.Weights, "weights", "", "`COL` has precision weights: twice the weight, half the noise variance")
 	flags.StringSliceVar(&f.By, "by", nil, "fit a model for each value of the columns `COL[,COL]`")
 	flags.StringVar(&f.HalfLife, "half-life", "", "a row counts half after `N` rows or, with --time, a span such as 7d")
@@ -119,6 +123,8 @@ func (f *modelFlags) over(saved formula.Options) formula.Options {
 	saved.Priors = append(slices.DeleteFunc(saved.Priors, func(p string) bool { return slices.Contains(f.Priors, p) }), f.Priors...)
 	for name, set := range map[string]func(){
 		"noise-sd":  func() { saved.NoiseSD = f.NoiseSD },
+		"family":    func() { saved.Family = f.Family },
+		"outcomes":  func() { saved.Outcomes = f.Outcomes },
 		"weights":   func() { saved.Weights = f.Weights },
 		"by":        func() { saved.By = f.By },
 		"half-life": func() { saved.HalfLife = f.HalfLife },

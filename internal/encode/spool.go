@@ -153,11 +153,18 @@ func (s *Spool) Read(dst *Rows, i int, e *Encoder) error {
 		t.words = unsafe.Slice((*uint64)(unsafe.Pointer(&room[0])), len(room))
 	}
 	t.rows(dst)
-	if dst.Len = len(dst.Y); piece.alone != "" && piece.alone != e.Words[0] {
-		dst.Y = slices.Repeat([]float64{1}, dst.Len) // the word that was taken for no has turned out to be yes
+	if dst.Len = len(dst.Y); piece.reversed(e.Words) {
+		dst.Y = slices.Repeat([]float64{1}, dst.Len)
 	}
 	return nil
 }
+
+// Reversed reports whether some rows were kept with a no that has turned out to be yes.
+func (s *Spool) Reversed(words []string) bool {
+	return slices.ContainsFunc(s.pieces, func(p spooled) bool { return p.reversed(words) })
+}
+
+func (p *spooled) reversed(words []string) bool { return p.alone != "" && p.alone != words[0] }
 
 // Close frees the rows.
 func (s *Spool) Close() error {

@@ -230,6 +230,9 @@ func (s *Solution) predictPooled(usable []blr.Dist, rows *encode.Rows, p encode.
 
 // Coef returns the belief about weight j.
 func (s *Solution) Coef(j int) blr.Dist {
+	if s.isSeparated(j) {
+		return blr.Dist{Loc: math.NaN(), Scale: math.Inf(1), DF: math.Inf(1)}
+	}
 	if s.pooling != nil {
 		return s.pooling.posterior.Coef(j)
 	}
@@ -238,7 +241,7 @@ func (s *Solution) Coef(j int) blr.Dist {
 
 // NoiseSD is that of the posterior, unless the rows cannot tell it from a spread.
 func (s *Solution) NoiseSD() float64 {
-	if s.pooling != nil && s.settings.options.NoiseSD == 0 && slices.Contains(s.pooling.posterior.Spreads.Flaws, pool.Saturated) {
+	if s.Family().Linked() || s.pooling != nil && s.settings.options.NoiseSD == 0 && slices.Contains(s.pooling.posterior.Spreads.Flaws, pool.Saturated) {
 		return math.NaN()
 	}
 	return s.Posterior.NoiseSD()

@@ -59,6 +59,7 @@ func (l *summing) stepBlocks(p part, target Target, dst []blr.Dist) (failed erro
 	}
 	for i := p.from; i < p.to; i++ {
 		if dst[i] = missing; p.teaches(i) {
+			p.standInBlindly(i)
 			failed = cmp.Or(failed, l.add(p.slice(i, i+1)))
 		}
 	}
@@ -98,12 +99,15 @@ func (l *summing) stepWhileFresh(p part, target Target, dst []blr.Dist) (i int, 
 		if f.stale = f.stale || !f.load(sums, i, true); f.stale {
 			break
 		}
-		var mean blr.Dist
-		if target == Mean {
-			mean = f.Predict(sums, f.Row, math.Inf(1))
+		var before blr.Dist
+		if p.standIns != nil {
+			before = p.standIns.standIn(&p, i, func(weight float64) blr.Dist { return f.Predict(sums, f.Row, weight) })
+			f.loader.load(i)
+		} else if target == Mean {
+			before = f.Predict(sums, f.Row, math.Inf(1))
 		}
-		if dst[i], err = f.Learn(sums, f.Row, own); target == Mean {
-			dst[i] = mean
+		if dst[i], err = f.Learn(sums, f.Row, own); target == Mean || p.standIns != nil {
+			dst[i] = before
 		}
 		if l.aged = false; forgets {
 			sums.Add(f.Row, own)

@@ -55,7 +55,7 @@ func (m *Model) Step(dst []blr.Dist, rows *encode.Rows, target Target) ([]blr.Di
 	err := m.admitAndTake(rows, encode.Streaming, func(s *settings, rows *encode.Rows) error {
 		var usable []blr.Dist
 		dst, usable = room(dst, rows)
-		defer deliver(dst, usable, rows, target)
+		defer s.deliver(dst, usable, rows, target)
 		return m.take(s, rows, target, usable, true, func(*group, part) bool { return true })
 	})
 	if err != nil {
@@ -149,6 +149,9 @@ func (m *Model) admitAndTake(rows *encode.Rows, use encode.Use, take func(*setti
 // scratch. If dst is not nil, the parts for which steps is true are predicted into it,
 // and if scored go on their groups' records. The caller holds both locks.
 func (m *Model) take(s *settings, rows *encode.Rows, target Target, dst []blr.Dist, scored bool, steps func(*group, part) bool) (err error) {
+	if err := m.prepare(s, rows); err != nil {
+		return err
+	}
 	learned := &m.state
 	if learned.ungrouped += int64(rows.Ungrouped); s != m.settings.Load() {
 		m.settings.Store(s)
@@ -178,18 +181,23 @@ func (m *Model) take(s *settings, rows *encode.Rows, target Target, dst []blr.Di
 			g.solving.Store(nil)
 		}
 		p, before := part{settings: s, rows: rows, from: at.From, to: at.To}, g.learner.bytes()
-		if dst != nil && steps(g, p) {
+		if rows.Passes != nil {
+			p.pass = &rows.Passes[i]
+		}
+		if dst != nil && p.pass == nil && steps(g, p) {
 			if p.scored = scored; scored {
 				g.learner = s.forecasting(g.learner)
 			}
-			if err = cmp.Or(err, g.learner.step(p, target, dst)); len(learned.groups) > manyGroups && g.learner.bytes() <= smallBytes {
-				g.learner.rest()
-			}
+			err = cmp.Or(err, g.learner.step(p, target, dst))
 		} else {
 			p.together = together
 			err = cmp.Or(err, g.learner.learn(p))
 		}
-		learned.bytes += g.learner.bytes() - before
+		after := g.learner.bytes()
+		if len(learned.groups) > manyGroups && after <= smallBytes {
+			g.learner.rest()
+		}
+		learned.bytes += after - before
 		learned.overruled = learned.overruled || overrules(g.learner)
 	}
 	if len(m.scratch.together) > 0 {

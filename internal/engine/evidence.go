@@ -16,6 +16,9 @@ import (
 func Evidence(models []*Model, levels ...string) ([]*Solution, error) {
 	solutions := make([]*Solution, len(models))
 	for i, m := range models {
+		if err := m.settings.Load().needsNormal("evidence", "compare such models by their scores on other rows"); err != nil {
+			return nil, fmt.Errorf("'%s': %w", m.Formula().Text, err)
+		}
 		s, err := m.Solve(levels...)
 		if err == nil && slices.Equal(s.Names, []string{terms.InterceptLabel}) && s.flatNames() != nil {
 			// The bare intercept is the sub-model of every other with nothing to shrink.

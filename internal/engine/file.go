@@ -13,6 +13,7 @@ import (
 
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/ledger"
 	"github.com/blr-go/blr/internal/packed"
 	"github.com/blr-go/blr/internal/pool"
@@ -56,6 +57,7 @@ type groupFile struct {
 	Waiting      []encode.Kept     `json:"waiting,omitempty"`
 	Window       []encode.Kept     `json:"window,omitempty"`
 	Forecast     *forecastFile     `json:"forecast,omitempty"`
+	Family       *familyFile       `json:"family,omitempty"`
 
 	version1Group
 	settings *settings // under which it is being saved; nil for a helper
@@ -201,21 +203,27 @@ func checkedKey(levels []string, n int) (encode.Key, error) {
 }
 
 func (file *groupFile) group(s *settings) (*group, error) {
-	kept := slices.Concat(file.Waiting, file.Window)
 	switch {
 	case file.Rows < 0 || file.Skipped < 0 || file.Streak < 0 || file.Streak > len(file.Waiting):
 		return nil, errors.New("a count is out of range")
-	case file.Rows == 0 && len(kept) > 0, s.Design == nil && file.Rows > 0:
+	case file.Family != nil && s.Family == family.Normal, file.Rows == 0 && len(file.Waiting)+len(file.Window) > 0, s.Design == nil && file.Rows > 0:
 		return nil, errRowCount
 	}
-	for _, row := range kept {
-		if err := row.Check(s.Design); err != nil {
-			return nil, err
-		}
+	if err := file.checkKept(s); err != nil {
+		return nil, err
 	}
 	g := &group{rows: file.Rows, skipped: file.Skipped, learner: s.newLearner()}
 	if file.Forecast != nil && !s.forget.forecasts() {
 		g.learner = &forecaster{learner: g.learner}
 	}
 	return g, g.learner.load(file, s)
+}
+
+func (file *groupFile) checkKept(s *settings) error {
+	for _, row := range slices.Concat(file.Waiting, file.Window) {
+		if err := row.Check(s.Design); err != nil {
+			return err
+		}
+	}
+	return nil
 }

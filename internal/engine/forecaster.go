@@ -6,6 +6,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/forecast"
 )
 
@@ -66,9 +67,10 @@ func overrules(l learner) bool {
 	return ok && f.record.Overrules()
 }
 
-// calibrates reports whether intervals may follow the record. A known noise states the model.
+// calibrates reports whether intervals may follow the record. A known noise states the model,
+// and a yes or a no has no error to measure.
 func (s *settings) calibrates() bool {
-	return s.forget.adapt || !s.options.Textbook && s.options.NoiseSD == 0
+	return s.forget.adapt || !s.options.Textbook && s.options.NoiseSD == 0 && s.Family != family.Binomial
 }
 
 // members lists the learners that take the rows, the group's own first.
@@ -134,10 +136,9 @@ func (f *forecaster) step(p part, target Target, dst []blr.Dist) error {
 		return err
 	}
 	for i := p.from; i < p.to; i++ {
-		if own := forecast.Belief(dst[i]); p.scored && p.rows.Teaches(i) {
-			dst[i] = blr.Dist(f.record.Step(own, p.rows.Y[i]))
-		} else {
-			dst[i] = blr.Dist(f.record.Calibrate(own))
+		own := forecast.Belief(dst[i])
+		if dst[i] = blr.Dist(p.Family.Calibrate(&f.record, own)); p.scored && p.rows.Teaches(i) {
+			p.Family.Observe(&f.record, own, f.record.Level(), p.rows.Y[i])
 		}
 	}
 	return err
@@ -160,7 +161,7 @@ func (f *forecaster) forecast(p part, target Target, dst []blr.Dist) error {
 			own := forecast.Belief(dst[i])
 			n.remember(own, f.record.Level())
 			dst[i] = blr.Dist(f.record.Calibrate(own))
-		}, func(n *note) { f.record.Observe(n.belief(), n.Level, n.Y) })
+		}, func(n *note) { p.Family.Observe(&f.record, n.belief(), n.Level, n.Y) })
 	}
 	if p.forget.horizonByClock {
 		t.blankLate(dst)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/family"
 )
 
 // A learner is what one group has learned, and how it learns more. Everything
@@ -47,14 +48,23 @@ type learner interface {
 	combinations(d *encode.Design) iter.Seq[encode.Combination]
 }
 
-func (s *settings) newLearner() (l learner) {
-	if l = newSumming(); s.forget.byWindow() {
-		l = new(window)
+func (s *settings) newLearner() learner {
+	l := s.ownLearner()
+	if s.Family != family.Normal {
+		l = &generalized{learner: l}
 	}
 	if s.forget.forecasts() {
 		return s.forecasting(l)
 	}
 	return l
+}
+
+// ownLearner returns the one that holds a group's summary, and that the others wrap.
+func (s *settings) ownLearner() learner {
+	if s.forget.byWindow() {
+		return new(window)
+	}
+	return newSumming()
 }
 
 // A part is some rows of one group, with the settings under which to take them.
@@ -65,6 +75,10 @@ type part struct {
 
 	scored  bool // the predictions of a step go on the group's record
 	unknown bool // a step only predicts, from what is known now, whatever the rows hold
+
+	// Under a family, either the rows are the stand-ins of a pass, or standIns makes each in its turn.
+	pass     *family.Pass
+	standIns *generalized
 
 	// together, if not nil, collects rows that need only be added to a summary. Many
 	// small parts are added much faster at once, after each learner has had its turn.

@@ -82,6 +82,8 @@ func (m *Model) merge(other *Model, allNew, spare bool) error {
 func joint(s, other *settings) (*settings, *recasting, error) {
 	if s.Open {
 		s = other
+	} else if s.Words == nil && other.Words != nil {
+		s = s.withWords(other.Words)
 	}
 	switch {
 	case other.Design == nil:
@@ -107,7 +109,7 @@ func (m *Model) SameFormula(text string) error {
 	if err != nil {
 		return err
 	}
-	other, err := newSettings(f, Options{}, nil)
+	other, err := newSettings(f, Options{Family: m.Options().Family}, nil)
 	if err == nil {
 		_, _, err = alike(m.settings.Load(), other)
 	}
@@ -157,7 +159,9 @@ func describeNoise(sd float64) string {
 // sameRows returns an error unless two models group, weigh and age rows alike.
 func (s *settings) sameRows(other *settings) error {
 	a, b := s.options, other.options
-	switch {
+	switch err := s.sameFamily(other); {
+	case err != nil:
+		return err
 	case a.Weights != b.Weights:
 		return fmt.Errorf("the weights differ: %q, and %q", a.Weights, b.Weights)
 	case a.ID != b.ID:

@@ -30,6 +30,8 @@ type Model struct {
 	reserved    reservation
 	growthCheck func(moreBytes int64) error
 	scratch     scratch
+	pass        *pass                 // nil unless it takes rows as one pass of a fit
+	guides      map[encode.Key]*guide // of the last pass that it gave
 
 	mu    sync.RWMutex
 	state state
@@ -222,7 +224,7 @@ func (m *Model) Update(change func(draft *Model) error) error {
 	m.writer.Lock()
 	defer m.writer.Unlock()
 	draft := m.Clone()
-	draft.growthCheck = m.growthCheck
+	draft.growthCheck, draft.pass = m.growthCheck, m.pass
 	if err := change(draft); err != nil {
 		return err
 	}

@@ -15,6 +15,8 @@ type rowModel interface {
 	step(row *blr.Row, time float64, target Target) (blr.Dist, error)
 	// predict predicts a row as of its time, and leaves the clock as it is.
 	predict(x []float64, time, weight float64) (blr.Dist, error)
+	// advance moves the clock on to a time, if that is later.
+	advance(time float64) error
 	// current reports whether it still agrees with its learner.
 	current() bool
 }

@@ -14,6 +14,8 @@ import (
 
 // Options are a model's settings. formula.Options documents them, and is the same struct.
 type Options struct {
+	Family     string   `json:"family,omitempty"`
+	Outcomes   []string `json:"outcomes,omitempty"`
 	Priors     []string `json:"prior,omitempty"`
 	NoiseSD    float64  `json:"noise_sd,omitempty"`
 	Weights    string   `json:"weights,omitempty"`
@@ -40,7 +42,7 @@ func (o *Options) SetWindow(text string) {
 }
 
 func (o Options) clone() Options {
-	o.Priors, o.By = slices.Clone(o.Priors), slices.Clone(o.By)
+	o.Outcomes, o.Priors, o.By = slices.Clone(o.Outcomes), slices.Clone(o.Priors), slices.Clone(o.By)
 	return o
 }
 

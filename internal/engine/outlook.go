@@ -64,12 +64,12 @@ var errAdaptiveMean = errors.New("a model that adapts predicts new observations,
 // predict fills in the predictions of one group's rows, given the solution that the outlook is of.
 func (o *outlook) predict(s *Solution, usable []blr.Dist, rows *encode.Rows, p encode.Part, target Target) error {
 	if o.blend == nil {
-		s.predictPlain(usable, rows, p, target)
+		s.predictOutcomes(usable, rows, p, target)
 	} else if err := o.predictBlend(usable, rows, p); err != nil {
 		return err
 	}
 	for i := p.From; i < p.To && target == Observation; i++ {
-		usable[i] = blr.Dist(o.record.Calibrate(forecast.Belief(usable[i])))
+		usable[i] = blr.Dist(s.Family().Calibrate(&o.record, forecast.Belief(usable[i])))
 	}
 	return nil
 }
@@ -107,7 +107,9 @@ func (o *outlook) notes(s *settings) (notes []string) {
 	if s.forget.horizon > 0 {
 		notes = append(notes, "the intervals of predictions are for a horizon of "+s.describeHorizon())
 	}
-	if o.record.Overrules() {
+	if o.record.Won {
+		notes = append(notes, fmt.Sprintf("the counts do not vary as the model expects, so the intervals of predictions follow its record (now θ = %.3g); those of the weights do not", 1/o.record.Excess.Value()))
+	} else if o.record.Overrules() {
 		notes = append(notes, fmt.Sprintf("the model's errors are not as it expects, so the intervals of predictions follow its record (now %.2g times as wide); those of the weights do not",
 			o.record.Level()*o.record.Errors.Spread))
 	}

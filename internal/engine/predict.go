@@ -7,6 +7,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/family"
 )
 
 // A Target is what a prediction describes.
@@ -79,7 +80,7 @@ func (m *Model) predict(dst []blr.Dist, rows *encode.Rows, target Target, byTurn
 	if err != nil {
 		return nil, err
 	}
-	deliver(dst, usable, rows, target)
+	s.deliver(dst, usable, rows, target)
 	return dst, nil
 }
 
@@ -130,8 +131,16 @@ func (s *Solution) predict(usable []blr.Dist, rows *encode.Rows, p encode.Part, 
 	if s.outlook != nil {
 		return s.outlook.predict(s, usable, rows, p, target)
 	}
-	s.predictPlain(usable, rows, p, target)
+	s.predictOutcomes(usable, rows, p, target)
 	return nil
+}
+
+// predictOutcomes is predict from the posterior and the family.
+func (s *Solution) predictOutcomes(usable []blr.Dist, rows *encode.Rows, p encode.Part, target Target) {
+	s.predictPlain(usable, rows, p, s.settings.innerTarget(target))
+	for i := p.From; i < p.To && s.Family() != family.Normal; i++ {
+		usable[i] = outcome(s.Family(), &s.State, usable[i], rows, i, target)
+	}
 }
 
 // predictPlain is predict from the posterior alone.
@@ -175,8 +184,12 @@ func room(dst []blr.Dist, rows *encode.Rows) (all, usable []blr.Dist) {
 }
 
 // deliver completes the predictions of the usable rows, and puts each in its place.
-func deliver(all, usable []blr.Dist, rows *encode.Rows, target Target) {
+func (s *settings) deliver(all, usable []blr.Dist, rows *encode.Rows, target Target) {
 	for i, d := range usable {
+		if s.Family.Linked() { // which is complete, since the offset goes through the link
+			all[rows.Place(i)] = d
+			continue
+		}
 		if d.Loc == 0 && !d.Bounded() { // no weight that was learned or believed has gone into it
 			d.Loc, d.Scale = math.NaN(), math.Inf(1)
 		}

@@ -102,7 +102,7 @@ func (m *Model) Submodel(formula string) (*Model, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	full, err := m.settings.Load().orNumbers()
-	if err != nil {
+	if err = cmp.Or(err, full.needsNormal("sub-model", "fit that from the rows")); err != nil {
 		return nil, err
 	}
 	s, err := full.part(formula)

@@ -52,11 +52,19 @@ func newSettings(f *terms.Formula, options Options, d *encode.Design) (*settings
 	if err := forget.checkLags(f); err != nil {
 		return nil, err
 	}
+	kind, err := options.family(f)
+	if err != nil {
+		return nil, err
+	}
 	s := &settings{options: options.clone(), forget: forget}
+	for i, word := range options.Outcomes {
+		s.options.Outcomes[i] = terms.LevelOfText(word)
+	}
 	s.Encoder = encode.New(f, encode.Roles{
 		Weights: options.Weights, By: s.options.By, Time: options.Time, ID: options.ID,
 		Clock: forget.hasSpan() || forget.horizonByClock || forget.window > 0 && options.Time != "", OwnUnits: forget.hasSpan() && !forget.seconds,
 		Seconds: forget.seconds, MaxTime: maxTime, Additive: forget == forgetting{} && f.Lagged == nil, Horizon: forget.horizonSpan(),
+		Family: kind, Words: s.options.Outcomes,
 	})
 	if s.priors, err = termPriors(f, options.Priors); err != nil {
 		return nil, err
@@ -97,7 +105,7 @@ func (s *settings) over(dot []string) (*settings, error) {
 // conjugate reports whether an online model has the exact posterior: there is no
 // scale to refit, and no prior for forgetting to wear away.
 func (s *settings) conjugate() bool {
-	return len(s.Bars) == 0 && (s.flat() || s.options.NoiseSD > 0 && s.Additive && !slices.ContainsFunc(s.priors, shrinks))
+	return len(s.Bars) == 0 && (s.flat() || s.noiseSD() > 0 && s.Additive && !slices.ContainsFunc(s.priors, shrinks))
 }
 
 func (s *settings) flat() bool {

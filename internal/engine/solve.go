@@ -7,6 +7,7 @@ import (
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/family"
 )
 
 // A Solution is one group's posterior in the terms of package blr. It shares
@@ -21,6 +22,9 @@ type Solution struct {
 	Plain *blr.Stats
 
 	Rows, Skipped int64
+
+	State     family.State // of a family other than the normal
+	separated []string
 
 	settings *settings
 	layout   *layout
@@ -67,6 +71,7 @@ func (m *Model) layOutGroup(later *Solution, levels []string) (*Solution, error)
 	solution, err := s.layOut(l, noSpare)
 	if err == nil {
 		solution.Rows, solution.Skipped = g.rows, g.skipped
+		solution.noteFamily(g.learner)
 	}
 	return solution, err
 }
@@ -116,6 +121,7 @@ func (s *settings) layOut(l learner, spare func(int) int) (solution *Solution, e
 	}
 	if err == nil {
 		solution.clock, solution.outlook = l.clock(), outlook
+		solution.noteFamily(l)
 	}
 	return solution, err
 }
@@ -138,7 +144,7 @@ func (s *settings) solutionOf(summary *summary, layout *layout) *Solution {
 	stats := summary.stats.Select(layout.source)
 	return &Solution{
 		Names: slices.Clone(layout.names), Stats: stats, Plain: stats,
-		Prior:    blr.PerWeight{Weights: slices.Clone(layout.priors), NoiseSD: s.options.NoiseSD},
+		Prior:    blr.PerWeight{Weights: slices.Clone(layout.priors), NoiseSD: s.noiseSD()},
 		settings: s, layout: layout,
 	}
 }

@@ -53,6 +53,8 @@ func (s *stepper) stepThrough(l steppable, p part, target Target, dst []blr.Dist
 		}
 		if dst[i] = missing; failed == nil {
 			dst[i], failed = s.stepLoaded(p, i, learns, target)
+		} else {
+			p.standInBlindly(i)
 		}
 	}
 	if catchUp(p.to); failed != nil {
@@ -81,7 +83,20 @@ func (s *stepper) stepLoaded(p part, i int, learns bool, target Target) (blr.Dis
 	if !learns {
 		return o.predict(o.row.X, t, predictionWeight(o.rows, i, target))
 	}
-	d, err := o.step(&o.row, t, target)
+	var d blr.Dist
+	var err error
+	if p.standIns == nil {
+		d, err = o.step(&o.row, t, target)
+	} else {
+		err = o.advance(t)
+		d = p.standIns.standIn(&p, i, func(weight float64) blr.Dist {
+			belief, _ := o.predict(o.row.X, math.NaN(), weight) // which fails only ahead of the clock
+			return belief
+		})
+		if o.row.Y, o.row.Weight = o.rows.Y[i], o.rows.Weight[i]; err == nil {
+			_, err = o.step(&o.row, t, Observation)
+		}
+	}
 	if len(o.unseen) > 0 && !o.claimUnseen() || !o.current() {
 		s.rest()
 	}

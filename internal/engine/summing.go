@@ -264,15 +264,21 @@ type ageing struct {
 
 func (a *ageing) current() bool { return a.now < a.until }
 
+func (a *ageing) advance(t float64) error {
+	passed := t - a.now
+	if a.halfLife == 0 || !(passed > 0) {
+		return nil
+	}
+	a.now = t
+	return a.model.Discount(discount(passed, a.halfLife))
+}
+
 func (a *ageing) step(row *blr.Row, t float64, target Target) (blr.Dist, error) {
 	if a.halfLife > 0 {
-		passed := t - a.now
-		if row.Age = max(0, -passed) / a.halfLife; passed > 0 {
-			a.now = t
-			if err := a.model.Discount(discount(passed, a.halfLife)); err != nil {
-				return blr.Dist{}, err
-			}
+		if err := a.advance(t); err != nil {
+			return blr.Dist{}, err
 		}
+		row.Age = (a.now - t) / a.halfLife
 	}
 	if target == Observation {
 		return a.model.LearnRow(*row)

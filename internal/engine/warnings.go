@@ -34,7 +34,7 @@ func (s *Solution) Describe() (prior, forgetting string) {
 // Notes say what scales and baselines the numbers are in.
 func (s *Solution) Notes() []string {
 	notes, d, l := []string{}, s.settings.Design, s.layout
-	if !d.Response.IsColumn() {
+	if !d.Response.IsColumn() && !s.Family().Linked() {
 		notes = append(notes, fmt.Sprintf("estimates, noise and predictions are on the scale of %s", d.Response.Label()))
 	}
 	for _, name := range d.Inputs {
@@ -61,7 +61,7 @@ func (s *Solution) Warnings() ([]Warning, error) {
 	if s.Rows == 0 {
 		return []Warning{warning("no rows", "no rows have been learned")}, nil
 	}
-	warnings, post, flat := append(s.aliasWarnings(), s.barWarnings()...), s.Posterior, s.settings.flat()
+	warnings, post, flat := slices.Concat(s.familyWarnings(), s.aliasWarnings(), s.barWarnings()), s.Posterior, s.settings.flat()
 	switch forgetful := s.forgettingWarnings(); {
 	case len(forgetful) > 0:
 		warnings = append(warnings, forgetful...)
@@ -188,7 +188,7 @@ func (s *Solution) conflicts() ([]Warning, error) {
 	if !slices.ContainsFunc(s.layout.priors, func(p blr.WeightPrior) bool { return p.Kind == blr.NormalWeight }) {
 		return nil, nil
 	}
-	alone, err := s.Stats.Posterior(blr.Flat{NoiseSD: s.settings.options.NoiseSD})
+	alone, err := s.Stats.Posterior(blr.Flat{NoiseSD: s.settings.noiseSD()})
 	if err != nil {
 		return nil, err
 	}

@@ -78,7 +78,8 @@ func (l *sliding) row(i int) blr.Row {
 	return row
 }
 
-func (l *sliding) current() bool { return true }
+func (l *sliding) current() bool         { return true }
+func (l *sliding) advance(float64) error { return nil } // rows leave only as another comes
 
 func (l *sliding) step(row *blr.Row, t float64, target Target) (d blr.Dist, err error) {
 	w, s, weight := l.window, l.online.settings, row.Weight

@@ -50,18 +50,30 @@ func Run[T any](ctx context.Context, t *Table, m *engine.Model, use encode.Use, 
 		return t.Blame(err)
 	}
 	var before int64
+	encodeCells := func(p *Piece[T]) error {
+		err := m.Encoder().Encode(&p.Rows, p.Cells, use)
+		if err == nil && t.hashing { // here, while the cells are in this core's cache
+			p.hashed.Set(p.Cells, p.Rows.Taught(), p.Rows.Observed)
+		}
+		return t.Blame(err)
+	}
+	outcomes := newOutcomes(m, use)
 	first := []Stage[T]{
 		read.Parallel(func(c *read.Chunk, p *Piece[T]) error {
 			if p.Chunk, p.Cells = c, &c.Batch; t.Lasting {
 				p.Cells, p.Rows = c.Clone(), encode.Rows{}
 			}
-			err := m.Encoder().Encode(&p.Rows, p.Cells, use)
-			if err == nil && t.hashing { // here, while the cells are in this core's cache
-				p.hashed.Set(p.Cells, p.Rows.Taught(), p.Rows.Observed)
-			}
-			return t.Blame(err)
+			return encodeCells(p)
 		}),
 		InOrder(func(p *Piece[T]) error {
+			again, err := m.Hear(&p.Rows)
+			if err = t.Blame(err); again {
+				err = encodeCells(p)
+			}
+			if err != nil {
+				return err
+			}
+			outcomes.add(p.Rows.Observed)
 			p.Before, p.Rows.Reading, before = before, p.Reading(), before+int64(p.Len)
 			t.showProgress()
 			return t.judge(p.Chunk, &p.Rows, p.Before)
@@ -77,6 +89,9 @@ func Run[T any](ctx context.Context, t *Table, m *engine.Model, use encode.Use, 
 		}))
 	}
 	err = read.Scan(ctx, t.Reader, append(fields, t.Extra...), append(first, stages...)...)
+	if hint := outcomes.hint(); hint != "" && err == nil {
+		t.Note("%s %s", m.Formula().Response.Label(), hint)
+	}
 	if t.bad > 0 && err == nil {
 		t.Note("%s: bad rows skipped: %d", t.Name, t.bad)
 	}

@@ -20,7 +20,9 @@ func (e *Excess) Value() float64 { return max(0, (e.Sum+unsure)/(e.Information+u
 func (e *Excess) Set(α float64) { e.Sum = α*(e.Information+unsure) - unsure }
 
 // Add takes more counts.
-func (e *Excess) Add(sum, information float64) { e.Sum, e.Information = e.Sum+sum, e.Information+information }
+func (e *Excess) Add(sum, information float64) {
+	e.Sum, e.Information = e.Sum+sum, e.Information+information
+}
 
 // Fade makes the counts so far weigh a share of what they did.
 func (e *Excess) Fade(share float64) { e.Sum, e.Information = share*e.Sum, share*e.Information }

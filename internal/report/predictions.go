@@ -107,20 +107,12 @@ func (p *Predictions) AppendValues(values []float64, d blr.Dist, observed []floa
 	prediction, stdError := p.Centre(d)
 	values = append(values, prediction, stdError, lower, upper)
 	if p.Surprise {
-		values = append(values, surprise(d, observed[i]))
+		values = append(values, d.Surprise(observed[i]))
 	}
 	if p.Threshold != nil {
 		values = append(values, above(p.Scale, d, *p.Threshold))
 	}
 	return values
-}
-
-// surprise is the chance of an outcome at least as far from the prediction as y.
-func surprise(d blr.Dist, y float64) float64 {
-	if y == d.Loc && d.Scale == 0 {
-		return 1
-	}
-	return 2 * above(nil, d, d.Loc+math.Abs(y-d.Loc))
 }
 
 // above is P(outcome > x), or NaN if either is undetermined.

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/blr-go/blr/formula"
 )
@@ -45,6 +46,9 @@ func RecordLine(r formula.Record) string {
 	}
 	if r.Scored == 0 {
 		return line
+	}
+	if loss := r.LogLoss(); !math.IsNaN(loss) {
+		return fmt.Sprintf("%s; log loss %s", line, rounded(loss))
 	}
 	return fmt.Sprintf("%s; RMSE %s, mean log score %s, %.6g%% intervals covered %.1f%%", line, rounded(r.RMSE()), rounded(r.LogScore()), 100*r.Level, 100*r.Coverage())
 }

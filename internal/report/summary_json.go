@@ -63,7 +63,10 @@ func writeJSON(w *bytes.Buffer, s *formula.Summary) error {
 		text = appendString(append(text, `{"term":`...), c.Term)
 		text = appendMember(appendMember(text, `,"estimate":`, c.Estimate), `,"std_error":`, c.StdError)
 		text = appendMember(appendMember(text, `,"lower":`, c.Lower), `,"upper":`, c.Upper)
-		if text = appendMember(text, `,"p_positive":`, c.PPositive); c.Assumes != nil {
+		if text = appendMember(text, `,"p_positive":`, c.PPositive); c.Ratio != nil {
+			text = appendEncoded(append(text, `,"ratio":`...), c.Ratio)
+		}
+		if c.Assumes != nil {
 			text = appendEncoded(append(text, `,"assumes_zero":`...), c.Assumes)
 		}
 		text = append(text, '}')

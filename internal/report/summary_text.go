@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/family"
 )
 
 // A Probability keeps a near certainty from reading as a certainty.
@@ -35,13 +36,23 @@ func writeText(w io.Writer, s *formula.Summary, group string, options formula.Op
 	}
 	fmt.Fprintln(w)
 	tail := 100 * (1 - float64(s.Level)) / 2
-	weights := NewTable(w, Text, "", "Estimate", "Std. error", fmt.Sprintf("%.6g%%", tail), fmt.Sprintf("%.6g%%", 100-tail), "P(> 0)")
+	columns := []string{"", "Estimate", "Std. error", fmt.Sprintf("%.6g%%", tail), fmt.Sprintf("%.6g%%", 100-tail), "P(> 0)"}
+	if kind, _ := family.Parse(s.Family); kind.Counts() {
+		columns = append(columns, "Rate ratio")
+	} else if kind.Linked() {
+		columns = append(columns, "Odds ratio")
+	}
+	weights := NewTable(w, Text, columns...)
 	marked := false
 	for _, c := range s.Coefficients {
 		if c.Assumes != nil {
 			c.Term, marked = c.Term+" *", true
 		}
-		weights.Add(append(coefficientCells(c)[:5], Probability(c.PPositive))...)
+		cells := append(coefficientCells(c)[:5], Probability(c.PPositive))
+		if c.Ratio != nil {
+			cells = append(cells, float64(c.Ratio.Estimate))
+		}
+		weights.Add(cells...)
 	}
 	if err := weights.Close(); err != nil {
 		return err
@@ -60,6 +71,8 @@ func writeText(w io.Writer, s *formula.Summary, group string, options formula.Op
 		noise += " where " + options.Weights + " is 1"
 	}
 	switch {
+	case s.Family != "":
+		line("Family", "%s", describeFamily(s))
 	case options.NoiseSD > 0:
 		line("Noise", "%s, given", noise)
 	case math.IsNaN(float64(s.NoiseSD)):
@@ -81,4 +94,18 @@ func writeText(w io.Writer, s *formula.Summary, group string, options formula.Op
 		line("Note", "* holds only if the aliased weights are zero, as R takes them to be; the data alone do not determine it")
 	}
 	return nil
+}
+
+func describeFamily(s *formula.Summary) string {
+	switch {
+	case s.Yes != "":
+		return fmt.Sprintf("binomial: the weights are of the log odds of yes, and %s counts as yes", s.Yes)
+	case s.Outliers != nil:
+		return fmt.Sprintf("student, with a scale of %s; outliers, which count for little: %d", rounded(float64(s.NoiseSD)), *s.Outliers)
+	case s.Theta == nil:
+		return "poisson: the weights are of the log of the mean count"
+	case math.IsInf(float64(*s.Theta), 1):
+		return "negative-binomial, but the counts vary no more than Poisson's: the weights are of the log of the mean count"
+	}
+	return fmt.Sprintf("negative-binomial with θ = %s: the weights are of the log of the mean count", rounded(float64(*s.Theta)))
 }

@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/family"
+)
+
+// noteFamily gives a solution what a generalized learner knows beside its summary.
+func (s *Solution) noteFamily(l learner) {
+	if f, ok := l.(*forecaster); ok {
+		l = f.learner
+	}
+	g, ok := l.(*generalized)
+	if !ok {
+		return
+	}
+	s.State, s.separated = g.state, g.separated
+	for j, name := range s.Names {
+		if s.layout.priors[j].Kind != blr.FlatWeight && slices.Contains(g.separated, name) { // a prior has since bounded them
+			s.separated = nil
+		}
+	}
+}
+
+// Family returns that of the model.
+func (s *Solution) Family() family.Kind { return s.settings.Family }
+
+// Yes returns what counts as yes under the binomial family.
+func (s *Solution) Yes() string {
+	switch f := s.settings; {
+	case f.Family != family.Binomial:
+		return ""
+	case f.Outcomes != nil:
+		return f.Outcomes[0].Label()
+	case len(f.Words) == 2:
+		return f.Words[1]
+	case !f.Response.IsColumn():
+		return "TRUE"
+	}
+	return "1"
+}
+
+// Outcome turns a belief about a linear predictor, with any offset, into one about the mean response.
+func (s *Solution) Outcome(d blr.Dist) blr.Dist {
+	if !s.Family().Linked() {
+		return d
+	}
+	return blr.Dist(s.State.Predict(s.Family(), family.Belief(d), family.Row{Weight: 1}, true))
+}
+
+func (s *Solution) isSeparated(j int) bool {
+	return s.separated != nil && slices.Contains(s.separated, s.Names[j])
+}
+
+func (s *Solution) familyWarnings() (warnings []Warning) {
+	const mostNames = 8
+	if names := s.separated; names != nil {
+		list, what := strings.Join(names[:min(len(names), mostNames)], ", "), "some outcomes are predicted perfectly, as when a level has only yes or only no"
+		if len(names) > mostNames {
+			list += fmt.Sprintf(" and %d more weights", len(names)-mostNames)
+		} else if len(names) == 0 {
+			list = "the weights of some levels"
+		}
+		if s.Family().Counts() {
+			what = "some counts are predicted perfectly, as when a level has only zeros"
+		}
+		warnings = append(warnings, warning("separated", "%s, so the rows put no bound on %s; fit again with Options.Priors auto or 'normal(0,2.5)', or join rare levels", what, list))
+	}
+	// The squares of Poisson's stand-ins are Pearson's statistic, whose mean is its degrees of freedom.
+	if free := s.Plain.Count() - float64(s.Posterior.Rank()); s.Family() == family.Poisson && s.pooling == nil && free >= 1 {
+		if ratio := s.Posterior.ResidualSS() / free; ratio > 2+5*math.Sqrt(2/free) {
+			warnings = append(warnings, warning("overdispersed", "the counts vary %.1f times as much as Poisson's do, so these intervals are too narrow; use Options.Family negative-binomial", ratio))
+		}
+	}
+	return warnings
+}

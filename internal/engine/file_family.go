@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"errors"
+
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/family"
+)
+
+// familyFile is a generalized learner's part of a group in the model file.
+type familyFile struct {
+	State     family.State  `json:"state"`
+	First     []encode.Kept `json:"first,omitempty"`
+	Started   bool          `json:"started,omitempty"`
+	Separated []string      `json:"separated,omitzero"`
+	Pass      *family.Pass  `json:"pass,omitempty"`
+	Before    *groupFile    `json:"before,omitempty"`
+}
+
+func (l *generalized) save(to *groupFile) {
+	l.learner.save(to)
+	to.Family = &familyFile{State: l.state, First: l.first, Started: l.started, Separated: l.separated}
+	if f := l.fitting; f != nil {
+		if to.Family.Pass = &f.pass; f.before != nil {
+			to.Family.Before = &groupFile{Rows: to.Rows}
+			f.before.save(to.Family.Before)
+		}
+	}
+}
+
+func (l *generalized) load(from *groupFile, s *settings) error {
+	file := from.Family
+	if file == nil || !file.State.Valid(s.Family) || int64(len(file.First)) > from.Rows || file.Before != nil && (file.Pass == nil || s.Design == nil) {
+		return errors.New("a group's state does not fit its family")
+	}
+	for _, row := range file.First {
+		if err := row.Check(s.Design); err != nil {
+			return err
+		}
+	}
+	l.state, l.first, l.started, l.separated = file.State, file.First, file.Started, file.Separated
+	if file.Pass != nil {
+		l.fitting = &fitting{pass: *file.Pass}
+	}
+	if file.Before != nil {
+		l.fitting.before = s.ownLearner()
+		if err := file.Before.checkKept(s); err != nil {
+			return err
+		} else if err := l.fitting.before.load(file.Before, s); err != nil {
+			return err
+		}
+	}
+	return l.learner.load(from, s)
+}
