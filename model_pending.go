@@ -92,6 +92,8 @@ func (s *Stats) addRow(x, low []float64, y, w, discount float64) {
 // flush moves the pending rows to the summary.
 func (m *Model) flush() {
 	p := &m.pending
-	p.addTo(m.stats)
+	if m.lent == nil {
+		p.addTo(m.stats)
+	}
 	p.reset(m.stats.dim, m.steps)
 }

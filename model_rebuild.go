@@ -85,7 +85,9 @@ func (m *Model) settle() {
 
 // rebuild derives everything afresh from the summary.
 func (m *Model) rebuild() {
-	m.settle()
+	if m.settle(); m.lent != nil {
+		m.stats = m.lent()
+	}
 	c := m.conjugate
 	if c.learned {
 		// The prior has resolved once, so only these rows can make it fail, and then its last fit serves.

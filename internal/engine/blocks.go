@@ -177,7 +177,15 @@ var crosses = sync.Pool{New: func() any { return new(kernel.Cross) }}
 // find returns the level of each of some rows in a grouping, or -1, in scratch memory.
 func (b *blocks) find(grouping int, rows *encode.Rows, from, to int) []int32 {
 	levels, values := rows.Places(to-from), &rows.Terms[b.design.Groupings[grouping].Terms[0]]
-	b.sums.Categories[grouping].FindAll(levels, func(i int) string { return string(values.Keys[values.Codes[from+i]]) })
+	if c := &b.sums.Categories[grouping]; 2*len(values.Keys) > len(levels) {
+		c.FindAll(levels, func(i int) string { return string(values.Keys[values.Codes[from+i]]) })
+	} else {
+		byKey := rows.Places(len(values.Keys))
+		c.FindAll(byKey, func(i int) string { return string(values.Keys[i]) })
+		for i, code := range values.Codes[from:to] {
+			levels[i] = byKey[code]
+		}
+	}
 	return levels
 }
 

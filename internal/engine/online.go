@@ -29,8 +29,12 @@ type online struct {
 	dense    [][]int32 // by term: the columns of one without categories
 
 	rows   *encode.Rows // being read
+	owed   part         // those that the learner has yet to get, up to the one that is being stepped
 	plain  []plainColumn
 	others []int // the terms that are not plain
+
+	turned           []float64 // some rows from firstTurned on, as row.X has one
+	firstTurned, end int
 
 	row    blr.Row              // the one that is loaded
 	loaded int                  // its place among the rows
@@ -40,7 +44,7 @@ type online struct {
 
 // A plainColumn goes from the rows to the loaded row by a mere copy.
 type plainColumn struct {
-	to     *float64
+	place  int
 	values []float64
 }
 
@@ -60,8 +64,10 @@ func newOnline(s *settings, l learner) (*online, *Solution, error) {
 }
 
 // read names the rows from which to load.
-func (o *online) read(rows *encode.Rows) {
-	o.rows, o.plain, o.others = rows, o.plain[:0], o.others[:0]
+func (o *online) read(p part) {
+	rows := p.rows
+	o.owed, o.end = p.slice(0, 0), p.to
+	o.rows, o.plain, o.others, o.turned = rows, o.plain[:0], o.others[:0], o.turned[:0]
 	clear(o.row.Low)
 	for t := range rows.Terms {
 		v := &rows.Terms[t]
@@ -73,7 +79,7 @@ func (o *online) read(rows *encode.Rows) {
 			if place := o.dense[t][j]; s.Values == nil {
 				o.row.X[place] = 1
 			} else {
-				o.plain = append(o.plain, plainColumn{&o.row.X[place], s.Values})
+				o.plain = append(o.plain, plainColumn{int(place), s.Values})
 			}
 		}
 	}
@@ -81,7 +87,7 @@ func (o *online) read(rows *encode.Rows) {
 
 // letGo keeps a group from holding its last batch in memory.
 func (o *online) letGo() {
-	o.rows = nil
+	o.rows, o.owed = nil, part{}
 	clear(o.plain)
 }
 
@@ -89,8 +95,10 @@ func (o *online) letGo() {
 // combination for which the layout has no spare columns.
 func (o *online) load(i int) bool {
 	o.loaded, o.row.Y, o.row.Weight = i, encode.At(o.rows.Y, i, 0), encode.At(o.rows.Weight, i, 1)
-	for _, c := range o.plain {
-		*c.to = c.values[i]
+	if !o.loadTurned(i) {
+		for _, c := range o.plain {
+			o.row.X[c.place] = c.values[i]
+		}
 	}
 	for _, j := range o.filled {
 		o.set(j, 0, 0)
@@ -112,6 +120,29 @@ func (o *online) load(i int) bool {
 			o.set(place, encode.At(v.Columns[j].Values, i, 1), encode.At(v.Columns[j].Low, i, 0))
 		}
 	}
+	return true
+}
+
+// loadTurned loads a row of a long and plain batch, and reports whether it could. It turns several rows
+// from columns at once, since a row's values lie so far apart that they push one another out of the cache.
+func (o *online) loadTurned(i int) bool {
+	const together, leastRows = 16, 256
+	dim := len(o.row.X)
+	if at := (i - o.firstTurned) * dim; at < 0 || at >= len(o.turned) {
+		if len(o.others) > 0 || o.end-i < leastRows {
+			return false
+		}
+		for len(o.turned) < together*dim {
+			o.turned = append(o.turned, o.row.X...) // which has the constant columns
+		}
+		for _, c := range o.plain {
+			for k, v := range c.values[i:][:together] {
+				o.turned[k*dim+c.place] = v
+			}
+		}
+		o.firstTurned = i
+	}
+	copy(o.row.X, o.turned[(i-o.firstTurned)*dim:])
 	return true
 }
 

@@ -31,7 +31,7 @@ func (s *stepper) stepThrough(l steppable, p part, target Target, dst []blr.Dist
 	if s.online != nil && s.online.settings != p.settings {
 		s.rest()
 	} else if s.online != nil {
-		s.online.read(p.rows)
+		s.online.read(p)
 	}
 	var failed error
 	next := p.from // the first row that l has not had
@@ -52,7 +52,10 @@ func (s *stepper) stepThrough(l steppable, p part, target Target, dst []blr.Dist
 			next++
 		}
 		if dst[i] = missing; failed == nil {
+			owed := &s.online.owed
+			owed.from, owed.to = next, i+1
 			dst[i], failed = s.stepLoaded(p, i, learns, target)
+			next = owed.from
 		} else {
 			p.standInBlindly(i)
 		}
@@ -68,7 +71,7 @@ func (s *stepper) stepThrough(l steppable, p part, target Target, dst []blr.Dist
 // restart makes the online model anew, with row i loaded.
 func (s *stepper) restart(l steppable, p part, i int) (err error) {
 	if s.online, err = l.startOnline(p.settings); err == nil {
-		s.online.read(p.rows)
+		s.online.read(p)
 		s.online.load(i) // there is room for one row's new combinations
 	}
 	return err

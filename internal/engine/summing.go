@@ -67,7 +67,7 @@ func (l *summing) add(p part) error {
 	case forget.rows > 0:
 		return l.addAged(p, float64(p.len()), forget.rows, func(i int) float64 { return float64(p.to - 1 - i) })
 	case l.blocks != nil:
-	case p.rows.Sum != nil:
+	case p.rows.Sum != nil && p.len() == len(p.rows.Y):
 		return l.stats.Merge(p.rows.Sum)
 	case p.together != nil:
 		*p.together = append(*p.together, blr.Run{Stats: l.stats, From: p.from, To: p.to})
@@ -125,11 +125,24 @@ func (l *summing) startOnline(s *settings) (*online, error) {
 	if len(l.ahead) > 0 {
 		a.until = l.ahead[0].Time
 	}
-	if a.model, err = blr.Resume(solution.Stats, solution.Prior); err == nil && s.forget.rows > 0 {
+	// A discounted summary rounds by its batches, which the predictions must not do. Categories move its columns.
+	if s.forget.rows == 0 && s.forget.span == 0 && !s.Design.HasCategories {
+		a.model, err = blr.Follow(func() *blr.Stats { return l.abreast(o) }, solution.Prior)
+	} else if a.model, err = blr.Resume(solution.Stats, solution.Prior); err == nil && s.forget.rows > 0 {
 		err = a.model.SetHalfLife(s.forget.rows)
 	}
 	o.rowModel = a
 	return o, err
+}
+
+// abreast returns the summary in an online model's columns, with the rows that only that has had.
+func (l *summing) abreast(o *online) *blr.Stats {
+	if o.owed.len() > 0 {
+		_ = l.add(o.owed) // admitted rows without categories cannot fail
+		o.owed.from = o.owed.to
+	}
+	own, _ := l.summarise(o.settings.Design) // only blocks can fail
+	return own.stats.Select(o.layout.source)
 }
 
 func (l *summing) summarise(d *encode.Design) (*summary, error) {

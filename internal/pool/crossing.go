@@ -36,8 +36,11 @@ func (x *crossing) add(a, b int32, v dd.Float) {
 }
 
 func (x *crossing) append(p product) {
-	x.grow(1, pageProducts)[0] = p
-	x.len++
+	if x.len%pageProducts == 0 {
+		x.addPage(pageProducts)
+	}
+	page := &x.pages[len(x.pages)-1]
+	*page, x.len = append(*page, p), x.len+1
 }
 
 func (x *crossing) all(yield func(product) bool) {

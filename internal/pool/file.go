@@ -18,7 +18,7 @@ type File struct {
 	Counts     [3]float64     `json:"counts"`
 	Common     packed.List    `json:"common"` // the triangle's high halves, and then its low ones
 	Categories []CategoryFile `json:"categories"`
-	Crossings  []packed.List  `json:"crossings"` // two int32 and a float64 for each product
+	Crossings  []packed.List  `json:"crossings"` // two int32 for each product, and its value unless that is repeated
 }
 
 // A CategoryFile has the levels' records by column. Many columns are equal, as Z's are also in X.
@@ -27,6 +27,9 @@ type CategoryFile struct {
 	Columns []packed.List `json:"columns"` // the distinct ones
 	Record  []int         `json:"record"`  // which of them each number of a record is in; -1 for zeros
 }
+
+// repeated marks a product with the value of the one before it, as most have between two intercepts.
+const repeated = 1 << 63
 
 // Save returns the summary's file, exact to the bit. It refers to the sums, which must not change until it is written.
 func (s *Summary) Save() *File {
@@ -55,8 +58,14 @@ func (s *Summary) Save() *File {
 	}
 	for _, x := range s.crossings {
 		f.Crossings = append(f.Crossings, packed.From(func(yield func(float64) bool) {
+			last := 0.0
 			x.all(func(p product) bool {
-				return yield(math.Float64frombits(uint64(p.a)|uint64(p.b)<<32)) && yield(p.value)
+				columns := uint64(p.a) | uint64(p.b)<<32
+				if p.value == last {
+					return yield(math.Float64frombits(columns | repeated))
+				}
+				last = p.value
+				return yield(math.Float64frombits(columns)) && yield(p.value)
 			})
 		}))
 	}
@@ -105,13 +114,17 @@ func (s *Summary) Load(f *File) error {
 	}
 	for i, list := range f.Crossings {
 		x := &s.crossings[i]
-		for pair := range slices.Chunk(list.Numbers(), 2) {
-			if len(pair) < 2 {
-				return errUnfit
+		as, bs, value := int64(s.Categories[x.a].Columns()), int64(s.Categories[x.b].Columns()), 0.0
+		for words := list.Numbers(); len(words) > 0; words = words[1:] {
+			columns := math.Float64bits(words[0])
+			if columns&repeated == 0 {
+				if words = words[1:]; len(words) == 0 {
+					return errUnfit
+				}
+				value = words[0]
 			}
-			columns := math.Float64bits(pair[0])
-			a, b, value := uint32(columns), uint32(columns>>32), pair[1]
-			if int64(a) >= int64(s.Categories[x.a].Columns()) || int64(b) >= int64(s.Categories[x.b].Columns()) || value-value != 0 {
+			a, b := uint32(columns), uint32(columns&^repeated>>32)
+			if int64(a) >= as || int64(b) >= bs || value-value != 0 {
 				return errImpossible
 			}
 			x.add(int32(a), int32(b), dd.From(value))

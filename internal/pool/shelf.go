@@ -12,17 +12,7 @@ type shelf[T float64 | product] struct {
 	spare []T // for further pages
 }
 
-// grow appends n zeros to the last page, or to a new one of some size if that is full, and returns them.
-func (s *shelf[T]) grow(n, size int) []T {
-	if len(s.pages) == 0 || len(s.pages[len(s.pages)-1]) == size {
-		s.addPage(size)
-	}
-	page := &s.pages[len(s.pages)-1]
-	*page = slices.Grow(*page, n)[:len(*page)+n]
-	return (*page)[len(*page)-n:]
-}
-
-// addPage leaves the first page to grow by itself, for the sake of small summaries.
+// addPage adds an empty page with room for so many entries. The first is left to grow by itself, for the sake of small summaries.
 func (s *shelf[T]) addPage(size int) {
 	const most = 1 << 21 // entries that are set aside at once: several huge pages
 	if len(s.pages) == 0 {

@@ -153,8 +153,11 @@ func (c *Category) Place(name string) int32 {
 
 // addRecord gives the next level a record of zeros.
 func (c *Category) addRecord(level int32, name string) {
-	c.records.grow(c.stride(), pageLevels*c.stride())
-	c.text += int64(len(name))
+	if level%pageLevels == 0 {
+		c.records.addPage(pageLevels * c.stride())
+	}
+	page := &c.records.pages[level/pageLevels]
+	*page, c.text = append(*page, make([]float64, c.stride())...), c.text+int64(len(name))
 }
 
 // Columns returns how many columns all levels have together.
