@@ -73,6 +73,16 @@ type Options struct {
 	// for each id, and one that comes again is left out, with no prediction. A row without
 	// its response does not use up its id, so its label can come later.
 	ID string `json:"id,omitempty"`
+
+	// Errors is "robust" or "textbook". Robust errors come from leaving out one fold of the rows
+	// at a time, and so hold where neighbouring rows are alike or the noise varies. Unasked, a
+	// [Summary] has them beside the textbook's for up to 64 weights and enough rows. "robust" keeps folds
+	// for any model, however small that makes them, and has probabilities, contrasts and draws use them.
+	Errors string `json:"errors,omitempty"`
+
+	// Cluster names a column, such as a user or a school, whose rows may be alike. Each of its values
+	// is then a fold, and Errors is "robust" unless it is set. A row that lacks a value is skipped.
+	Cluster string `json:"cluster,omitempty"`
 }
 
 // Limits past which a model refuses to grow.

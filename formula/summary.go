@@ -45,12 +45,34 @@ type Summary struct {
 	// has the same trouble.
 	WarningKinds []string `json:"-"`
 
+	// Validation is nil unless the model has kept enough folds, or [Options] ask for them.
+	*Validation
+
 	// Spreads are those of the bars. Levels is left for a caller to fill from [Fit.Levels].
 	Spreads []Spread      `json:"spreads,omitempty"`
 	Levels  []LevelWeight `json:"levels,omitempty"`
 
 	Level        float64       `json:"level"`
 	Coefficients []Coefficient `json:"coefficients"`
+}
+
+// A Validation is what leaving out one fold of the rows at a time says of a model.
+type Validation struct {
+	Folds  int   `json:"folds"`
+	CVRMSE Float `json:"cv_rmse"` // the error on the rows left out, to set beside NoiseSD
+
+	// TooNarrow says that the folds disagree by more than chance and the model allow, so that the robust intervals are the ones to trust.
+	TooNarrow bool `json:"too_narrow"`
+	// Errors says which of the two PPositive follows: "textbook" or "robust".
+	Errors string `json:"errors"`
+}
+
+// Robust is a weight's uncertainty as the folds show it, which holds even if the rows within a fold are alike.
+type Robust struct {
+	StdError Float `json:"robust_std_error"`
+	Lower    Float `json:"robust_lower"`
+	Upper    Float `json:"robust_upper"`
+	DF       Float `json:"robust_df"`
 }
 
 // A Coefficient is one weight's marginal posterior.
@@ -61,6 +83,9 @@ type Coefficient struct {
 	Lower     Float  `json:"lower"`
 	Upper     Float  `json:"upper"`
 	PPositive Float  `json:"p_positive"`
+
+	// Robust is nil unless the summary has a Validation.
+	*Robust
 
 	// Ratio is nil unless the family has a link. It is by how much the odds or the rate is multiplied.
 	Ratio *Ratio `json:"ratio,omitempty"`
@@ -121,6 +146,7 @@ func (f *Fit) Summary(level float64, group ...string) (*Summary, error) {
 		DF: Float(post.DF()), NoiseSD: Float(solution.NoiseSD()), LogEvidence: Float(post.LogEvidence()),
 		Notes: solution.Notes(), Warnings: []string{}, Coefficients: coefficients(solution, level), Spreads: spreads(solution),
 	}
+	s.addRobust(solution)
 	s.Prior, s.Forgetting = solution.Describe()
 	s.RSquared = rSquared(solution, formula.HasIntercept())
 	s.addFamily(solution)
@@ -145,7 +171,29 @@ func (s *Summary) addFamily(solution *engine.Solution) {
 	s.Family, s.Yes, s.RSquared, s.LogEvidence = kind.String(), solution.Yes(), Float(math.NaN()), Float(math.NaN())
 	for j := 0; j < len(s.Coefficients) && kind.Linked(); j++ {
 		c := &s.Coefficients[j]
-		c.Ratio = &Ratio{exp(c.Estimate), exp(c.Lower), exp(c.Upper)}
+		if c.Ratio = (&Ratio{exp(c.Estimate), exp(c.Lower), exp(c.Upper)}); solution.Robust() {
+			c.Ratio.Lower, c.Ratio.Upper = exp(c.Robust.Lower), exp(c.Robust.Upper)
+		}
+	}
+}
+
+func (s *Summary) addRobust(solution *engine.Solution) {
+	check := solution.FoldCheck()
+	if check == nil {
+		return
+	}
+	if s.Validation = (&Validation{check.Folds, Float(check.RMSE), check.Narrowest >= 0, "textbook"}); solution.Robust() {
+		s.Errors = "robust"
+	}
+	interval := intervals{level: s.Level}
+	for j, d := range check.Coefs {
+		c := interval.coefficient("", d)
+		if s.Coefficients[j].Robust = (&Robust{c.StdError, c.Lower, c.Upper, Float(d.DF)}); !d.Bounded() {
+			s.Coefficients[j].Robust.DF = 0
+		}
+		if solution.Robust() {
+			s.Coefficients[j].PPositive = c.PPositive
+		}
 	}
 }
 
@@ -165,7 +213,7 @@ func coefficients(s *engine.Solution, level float64) []Coefficient {
 	list := make([]Coefficient, len(s.Names))
 	interval := intervals{level: level}
 	for j, name := range s.Names {
-		list[j] = interval.coefficient(name, s.Coef(j))
+		list[j] = interval.coefficient(name, s.TextbookCoef(j))
 		list[j].Assumes = assumes[j]
 	}
 	for _, alias := range s.Posterior.Aliased() {

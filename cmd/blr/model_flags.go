@@ -24,6 +24,8 @@ func addPriorFlags(cmd *cobra.Command) *modelFlags {
 	cmd.Flags().StringArrayVar(&f.Priors, "prior", nil, "`[TERM=]SPEC` is flat (default), normal(m,s), auto or ard; repeatable")
 	cmd.Flags().Float64Var(&f.NoiseSD, "noise-sd", 0, "known standard deviation `S` of the noise (default: learned)")
 	cmd.Flags().BoolVar(&f.Textbook, "textbook", false, "keep the model's own intervals for predictions, whatever its record shows")
+	cmd.Flags().StringVar(&f.Errors, "errors", "", "`KIND` that P(> 0), contrasts and figures use: textbook or robust")
+	choices(cmd, "errors", "textbook", "robust")
 	choices(cmd, "prior", "flat", "auto", "ard", "normal(0,1)")
 	return f
 }
@@ -40,6 +42,7 @@ func addModelFlags(cmd *cobra.Command) *modelFlags {
 	flags.StringVar(&f.Time, "time", "", "column `COL` with each row's time, as dates or as seconds")
 	flags.StringVar(&f.MaxTime, "max-time", "", "refuse to learn a row later than `T`, a date or a number, or none (default a day from now)")
 	flags.StringVar(&f.ID, "id", "", "learn each id in `COL` once, when it has its response")
+	flags.StringVar(&f.Cluster, "cluster", "", "rows that share `COL`, such as a user, may be alike: use robust errors")
 	flags.BoolVar(&f.Adapt, "adapt", false, "learn how fast to forget, carry errors forward, let the noise vary by row")
 	flags.StringVar(&f.Horizon, "horizon", "", "predict `N` rows ahead or, with --time, a span such as 1d")
 	flags.Func("window", "keep and fit only the latest `N` rows or, with --time, a span such as 3d", f.setWindow)
@@ -131,6 +134,8 @@ func (f *modelFlags) over(saved formula.Options) formula.Options {
 		"time":      func() { saved.Time = f.Time },
 		"window":    func() { saved.Window, saved.WindowSpan = f.Window, f.WindowSpan },
 		"id":        func() { saved.ID = f.ID },
+		"errors":    func() { saved.Errors = f.Errors },
+		"cluster":   func() { saved.Cluster = f.Cluster },
 		"textbook":  func() { saved.Textbook = f.Textbook },
 		"adapt":     func() { saved.Adapt = f.Adapt },
 		"horizon":   func() { saved.Horizon = f.Horizon },

@@ -33,6 +33,7 @@ type Roles struct {
 	Weights string
 	By      []string
 	ID      string
+	Cluster string
 	Time    string
 
 	// Clock says that the model forgets by Time, and so cannot learn a row without it.
@@ -100,7 +101,7 @@ func New(f *terms.Formula, roles Roles) *Encoder {
 	})
 	e.findLags()
 	e.typed = appendNew(e.typed, roles.Time)
-	e.identity = fmt.Sprintf("%v %q %q %q %q %q %q %v %v", roles.Family, roles.ID, f.Outcome(), f.Labels(), roles.Weights, roles.By, roles.Time, roles.Clock, roles.Additive)
+	e.identity = fmt.Sprintf("%v %q %q %q %q %q %q %q %v %v", roles.Family, roles.ID, roles.Cluster, f.Outcome(), f.Labels(), roles.Weights, roles.By, roles.Time, roles.Clock, roles.Additive)
 	return e
 }
 
@@ -171,7 +172,7 @@ func (e *Encoder) Columns(use Use) []string {
 		names = appendNew(names, e.Time)
 	}
 	if use.Learns() {
-		names = appendNew(names, e.ID)
+		names = appendNew(appendNew(names, e.ID), e.Cluster)
 	}
 	return appendNew(names, e.Weights)
 }

@@ -36,7 +36,7 @@ type page struct {
 
 // numbers lists the columns that learning reads.
 func (r *Rows) numbers() (columns []*[]float64) {
-	columns = append(columns, &r.Y, &r.Offset, &r.Weight)
+	columns = append(columns, &r.Y, &r.Offset, &r.Weight, &r.Cluster)
 	for t := range r.Terms {
 		for j := range r.Terms[t].Columns {
 			columns = append(columns, &r.Terms[t].Columns[j].Values)
@@ -100,7 +100,7 @@ func (p *Pile) Add(r *Rows) error {
 
 // start gives sorted the columns that r has.
 func (p *Pile) start(r *Rows) {
-	p.sorted = Rows{Use: r.Use, Design: r.Design, Y: r.Y, Offset: r.Offset, Weight: r.Weight, encoder: r.encoder}
+	p.sorted = Rows{Use: r.Use, Design: r.Design, Y: r.Y, Offset: r.Offset, Weight: r.Weight, Cluster: r.Cluster, encoder: r.encoder}
 	for _, v := range r.Terms {
 		p.sorted.Terms = append(p.sorted.Terms, Values{Columns: slices.Clone(v.Columns)})
 	}

@@ -49,8 +49,10 @@ type Rows struct {
 	Offset []float64 // nil without offsets
 	Weight []float64 // nil without weights
 	Time   []float64 // nil without a clock
-	Terms  []Values
-	Parts  []Part
+	// Cluster, nil without one, tells each row's by a hash that a float64 holds exactly.
+	Cluster []float64
+	Terms   []Values
+	Parts   []Part
 
 	// Passes, unless nil, says that Y and Weight are stand-ins, and has what each part adds to its group's pass.
 	Passes []family.Pass
@@ -190,7 +192,7 @@ func (r *Rows) DenseColumns() blr.Columns {
 // reorder keeps the rows that index lists, in that order.
 func (r *Rows) reorder() {
 	floats := &r.memory.floats
-	for _, column := range []*[]float64{&r.Y, &r.Offset, &r.Weight, &r.Time} {
+	for _, column := range []*[]float64{&r.Y, &r.Offset, &r.Weight, &r.Time, &r.Cluster} {
 		*column = floats.gather(*column, r.index)
 	}
 	for t := range r.Terms {

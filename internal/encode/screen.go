@@ -66,6 +66,9 @@ func (p *pass) screen() {
 	for _, i := range weightless { // last, since in a stream it makes y NaN, which the loop above would report
 		p.unlearnable(i)
 	}
+	if p.Cluster != "" && r.Use.Learns() {
+		p.findClusters()
+	}
 	if r.Time != nil {
 		p.screenTimes()
 	}

@@ -48,6 +48,8 @@ type plan struct {
 	columns      []int                       // by grouping
 	combinations map[encode.Combination]bool // the new ones; nil if no batch follows
 	held         int                         // rows that wait for the horizon
+
+	folded, foldBytes int64 // the new rows, and the most that they add to the folds
 }
 
 // claim reports whether a combination is new to the plan, and adds it.

@@ -228,8 +228,8 @@ func (s *Solution) predictPooled(usable []blr.Dist, rows *encode.Rows, p encode.
 	}
 }
 
-// Coef returns the belief about weight j.
-func (s *Solution) Coef(j int) blr.Dist {
+// TextbookCoef returns the belief about weight j if the rows are as the model assumes.
+func (s *Solution) TextbookCoef(j int) blr.Dist {
 	if s.isSeparated(j) {
 		return blr.Dist{Loc: math.NaN(), Scale: math.Inf(1), DF: math.Inf(1)}
 	}

@@ -138,7 +138,7 @@ func (l *summing) age(p part, i int) float64 {
 func rowWork(l learner, d *encode.Design) int64 {
 	b := l.inBlocks(d)
 	if b == nil {
-		return l.bytes()
+		return solvedBytes(l)
 	}
 	columns := b.columns()
 	_, width := needsBlocks(d, columns)

@@ -194,7 +194,7 @@ func (m *Model) take(s *settings, rows *encode.Rows, target Target, dst []blr.Di
 			err = cmp.Or(err, g.learner.learn(p))
 		}
 		after := g.learner.bytes()
-		if len(learned.groups) > manyGroups && after <= smallBytes {
+		if len(learned.groups) > manyGroups && after-g.learner.folded().size() <= smallBytes {
 			g.learner.rest()
 		}
 		learned.bytes += after - before

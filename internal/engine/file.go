@@ -53,6 +53,7 @@ type groupFile struct {
 	Sums         *sumsFile         `json:"sums,omitempty"`
 	Blocks       *pool.File        `json:"blocks,omitempty"`
 	Spreads      *pool.Spreads     `json:"spreads,omitempty"`
+	Folds        *foldsFile        `json:"folds,omitempty"`
 	Now          *float64          `json:"now,omitempty"`
 	Waiting      []encode.Kept     `json:"waiting,omitempty"`
 	Window       []encode.Kept     `json:"window,omitempty"`

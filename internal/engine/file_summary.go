@@ -70,6 +70,6 @@ func (s *summary) load(from *groupFile, d *encode.Design) (err error) {
 	case !from.respelt:
 		return unfit
 	}
-	s.stats, err = blr.FromSums(fold(v, where, s.width))
+	s.stats, err = blr.FromSums(joinColumns(v, where, s.width))
 	return err
 }

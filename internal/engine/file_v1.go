@@ -114,8 +114,8 @@ func (file *groupFile) apparentClock(halfLife float64) float64 {
 	return now
 }
 
-// fold adds up the columns of sums that have the same place in where.
-func fold(v blr.Sums, where []int, dim int) blr.Sums {
+// joinColumns adds up the columns of sums that have the same place in where.
+func joinColumns(v blr.Sums, where []int, dim int) blr.Sums {
 	at := func(i, j, dim int) int { // in the upper triangle, row by row, with y last
 		i, j = min(i, j), max(i, j)
 		return i*(2*dim+3-i)/2 + j - i

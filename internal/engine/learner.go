@@ -31,6 +31,8 @@ type learner interface {
 	summarise(d *encode.Design) (*summary, error)
 	// inBlocks returns the summary in its other form, or nil if it has only the dense one.
 	inBlocks(d *encode.Design) *blocks
+	// folded returns the summary in parts, or nil if it keeps none. They are the learner's own until shared.
+	folded() *folds
 
 	// merge adds another learner of the same settings, and may change it.
 	merge(other learner, s *settings) error
@@ -64,7 +66,7 @@ func (s *settings) ownLearner() learner {
 	if s.forget.byWindow() {
 		return new(window)
 	}
-	return newSumming()
+	return newFolding()
 }
 
 // A part is some rows of one group, with the settings under which to take them.

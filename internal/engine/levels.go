@@ -112,6 +112,9 @@ func (s *Solution) eachLevel(visit func(LevelWeight, *pool.Row, int) bool) {
 
 // Sample draws the weights, each with the tails that [Solution.Coef] gives it.
 func (s *Solution) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
+	if s.Robust() {
+		return s.sampleRobust(dst, rng)
+	}
 	dst, err := s.Posterior.Sample(dst, rng)
 	for j := 0; err == nil && s.pooling != nil && j < len(dst); j++ {
 		switch drawn, wanted := s.Posterior.Coef(j), s.Coef(j); {

@@ -166,6 +166,8 @@ func (s *settings) sameRows(other *settings) error {
 		return fmt.Errorf("the weights differ: %q, and %q", a.Weights, b.Weights)
 	case a.ID != b.ID:
 		return fmt.Errorf("the ids differ: %q, and %q; a model knows its rows by id only if it has from the first", a.ID, b.ID)
+	case a.Cluster != b.Cluster:
+		return fmt.Errorf("the clusters differ: %q, and %q; a model has Options.Cluster from its first row or never", a.Cluster, b.Cluster)
 	case !slices.Equal(a.By, b.By):
 		return fmt.Errorf("the groups differ: by %q, and by %q", a.By, b.By)
 	case a.Adapt != b.Adapt:

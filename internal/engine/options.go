@@ -29,6 +29,8 @@ type Options struct {
 	Adapt      bool     `json:"adapt,omitempty"`
 	Horizon    string   `json:"horizon,omitempty"`
 	ID         string   `json:"id,omitempty"`
+	Errors     string   `json:"errors,omitempty"`
+	Cluster    string   `json:"cluster,omitempty"`
 }
 
 // SetWindow reads a window as people write one: a whole number is rows, and all else
@@ -48,7 +50,7 @@ func (o Options) clone() Options {
 
 // columns lists those that the options read.
 func (o Options) columns() []string {
-	return slices.DeleteFunc(append([]string{o.Weights, o.Time, o.ID}, o.By...), func(name string) bool { return name == "" })
+	return slices.DeleteFunc(append([]string{o.Weights, o.Time, o.ID, o.Cluster}, o.By...), func(name string) bool { return name == "" })
 }
 
 func (o Options) check() error {

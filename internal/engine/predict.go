@@ -87,8 +87,8 @@ func (m *Model) predict(dst []blr.Dist, rows *encode.Rows, target Target, byTurn
 // predictByStep predicts a few rows from a learner's online model, if that is the
 // better way. Rows without a response teach it nothing.
 func (m *Model) predictByStep(g *group, p part, target Target, usable []blr.Dist, byTurns bool) bool {
-	start := byTurns && len(m.state.groups) <= manyGroups && (p.conjugate() || g.learner.bytes() > cheapBytes && g.learner.inBlocks(p.Design) != nil)
-	if p.rows.Use != encode.Predicting || p.forget.forecasts() || p.len() > fewRows || !start && g.learner.bytes() <= cheapBytes {
+	start := byTurns && len(m.state.groups) <= manyGroups && (p.conjugate() || solvedBytes(g.learner) > cheapBytes && g.learner.inBlocks(p.Design) != nil)
+	if p.rows.Use != encode.Predicting || p.forget.forecasts() || p.len() > fewRows || !start && solvedBytes(g.learner) <= cheapBytes {
 		return false
 	}
 	m.stepping.Lock()

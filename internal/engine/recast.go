@@ -52,8 +52,13 @@ func (r *recasting) summary(old *summary) summary {
 	if r == nil {
 		return old.clone()
 	}
-	s := summary{design: r.to, width: r.to.Dense}
-	var columns []int
+	s, _ := r.selection(old)
+	return s
+}
+
+// selection returns a summary in the new design, and the old column behind each of its own.
+func (r *recasting) selection(old *summary) (s summary, columns []int) {
+	s = summary{design: r.to, width: r.to.Dense}
 	add := func(c encode.Combination) {
 		s.place(c, 0)
 		for _, from := range r.sources[c.Term] {
@@ -73,7 +78,7 @@ func (r *recasting) summary(old *summary) summary {
 		}
 	}
 	s.stats = old.stats.Select(columns)
-	return s
+	return s, columns
 }
 
 func (r *recasting) rows(old []encode.Kept) []encode.Kept {

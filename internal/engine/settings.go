@@ -45,6 +45,9 @@ func newSettings(f *terms.Formula, options Options, d *encode.Design) (*settings
 	if forget.byWindow() && len(f.Bars) > 0 {
 		return nil, errors.New("a model with bars cannot keep a window; forget with Options.HalfLife instead")
 	}
+	if err := options.checkFolds(f, forget); err != nil {
+		return nil, err
+	}
 	maxTime, err := options.maxTime()
 	if err != nil {
 		return nil, err
@@ -61,7 +64,7 @@ func newSettings(f *terms.Formula, options Options, d *encode.Design) (*settings
 		s.options.Outcomes[i] = terms.LevelOfText(word)
 	}
 	s.Encoder = encode.New(f, encode.Roles{
-		Weights: options.Weights, By: s.options.By, Time: options.Time, ID: options.ID,
+		Weights: options.Weights, By: s.options.By, Time: options.Time, ID: options.ID, Cluster: options.Cluster,
 		Clock: forget.hasSpan() || forget.horizonByClock || forget.window > 0 && options.Time != "", OwnUnits: forget.hasSpan() && !forget.seconds,
 		Seconds: forget.seconds, MaxTime: maxTime, Additive: forget == forgetting{} && f.Lagged == nil, Horizon: forget.horizonSpan(),
 		Family: kind, Words: s.options.Outcomes,

@@ -29,6 +29,7 @@ type Solution struct {
 	settings *settings
 	layout   *layout
 	pooling  *pooling // nil if the layout has every weight
+	folding  robustness
 	clock    float64
 	outlook  *outlook // nil unless the group has kept a record
 }
@@ -70,7 +71,7 @@ func (m *Model) layOutGroup(later *Solution, levels []string) (*Solution, error)
 	}
 	solution, err := s.layOut(l, noSpare)
 	if err == nil {
-		solution.Rows, solution.Skipped = g.rows, g.skipped
+		solution.Rows, solution.Skipped, solution.folding.folds = g.rows, g.skipped, g.learner.folded().share()
 		solution.noteFamily(g.learner)
 	}
 	return solution, err
@@ -120,7 +121,7 @@ func (s *settings) layOut(l learner, spare func(int) int) (solution *Solution, e
 		solution, err = s.layOutDense(l, spare)
 	}
 	if err == nil {
-		solution.clock, solution.outlook = l.clock(), outlook
+		solution.clock, solution.outlook, solution.folding.folds = l.clock(), outlook, l.folded().share()
 		solution.noteFamily(l)
 	}
 	return solution, err

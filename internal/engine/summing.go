@@ -161,6 +161,8 @@ func (l *summing) inBlocks(d *encode.Design) *blocks {
 	return l.blocks
 }
 
+func (l *summing) folded() *folds { return nil }
+
 var errCannotMerge = errors.New("models that forget, or keep a window, by the order of their rows cannot merge, since nothing says how those interleave; name a time column with Options.Time")
 
 func (l *summing) merge(learner learner, s *settings) error {

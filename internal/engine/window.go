@@ -173,6 +173,8 @@ func (w *window) summarise(d *encode.Design) (*summary, error) {
 
 func (w *window) inBlocks(*encode.Design) *blocks { return nil }
 
+func (w *window) folded() *folds { return nil }
+
 func (w *window) merge(other learner, s *settings) error {
 	if !s.Clock {
 		return errCannotMerge

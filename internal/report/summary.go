@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
 )
 
 // Remarks say what to do with the words beside a summary's numbers.
@@ -27,8 +29,13 @@ type Remarks struct {
 // meanwhile. JSON has each group's warnings, and the other formats say each kind once.
 func Summaries(w io.Writer, m *formula.Model, format Format, level float64, remarks Remarks) error {
 	fit, options := (*formula.Fit)(m), m.Options()
+	robust := engine.Options(options).Robust()
 	if format == CSV {
-		if err := NewTable(w, CSV, slices.Concat(options.By, []string{"term", "estimate", "std_error", "lower", "upper", "p_positive"})...).Close(); err != nil {
+		columns := slices.Concat(options.By, []string{"term", "estimate", "std_error", "lower", "upper", "p_positive"})
+		if robust {
+			columns = append(columns, "robust_std_error", "robust_lower", "robust_upper")
+		}
+		if err := NewTable(w, CSV, columns...).Close(); err != nil {
 			return err
 		}
 	}
@@ -65,7 +72,11 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, rema
 			return writeJSON(&p.text, s)
 		case CSV:
 			for _, c := range slices.Concat(s.Coefficients, asCoefficients(s)) {
-				p.text.Write(appendCSV(p.text.AvailableBuffer(), append(Cells(groups[i]), coefficientCells(c)...)))
+				cells := append(Cells(groups[i]), coefficientCells(c)...)
+				if robust {
+					cells = append(cells, robustCells(c)...)
+				}
+				p.text.Write(appendCSV(p.text.AvailableBuffer(), cells))
 			}
 			return nil
 		}
@@ -125,6 +136,13 @@ func writeWarnings(w io.Writer, format Format, warnings []string, grouped bool, 
 
 func coefficientCells(c formula.Coefficient) []any {
 	return []any{c.Term, float64(c.Estimate), float64(c.StdError), float64(c.Lower), float64(c.Upper), float64(c.PPositive)}
+}
+
+func robustCells(c formula.Coefficient) []any {
+	if c.Robust == nil {
+		return []any{math.NaN(), math.NaN(), math.NaN()}
+	}
+	return []any{float64(c.Robust.StdError), float64(c.Robust.Lower), float64(c.Robust.Upper)}
 }
 
 func groupName(by, group []string) string {

@@ -63,7 +63,11 @@ func writeJSON(w *bytes.Buffer, s *formula.Summary) error {
 		text = appendString(append(text, `{"term":`...), c.Term)
 		text = appendMember(appendMember(text, `,"estimate":`, c.Estimate), `,"std_error":`, c.StdError)
 		text = appendMember(appendMember(text, `,"lower":`, c.Lower), `,"upper":`, c.Upper)
-		if text = appendMember(text, `,"p_positive":`, c.PPositive); c.Ratio != nil {
+		if text = appendMember(text, `,"p_positive":`, c.PPositive); c.Robust != nil {
+			text = appendMember(appendMember(text, `,"robust_std_error":`, c.Robust.StdError), `,"robust_lower":`, c.Robust.Lower)
+			text = appendMember(appendMember(text, `,"robust_upper":`, c.Robust.Upper), `,"robust_df":`, c.DF)
+		}
+		if c.Ratio != nil {
 			text = appendEncoded(append(text, `,"ratio":`...), c.Ratio)
 		}
 		if c.Assumes != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/family"
@@ -36,7 +37,17 @@ func writeText(w io.Writer, s *formula.Summary, group string, options formula.Op
 	}
 	fmt.Fprintln(w)
 	tail := 100 * (1 - float64(s.Level)) / 2
-	columns := []string{"", "Estimate", "Std. error", fmt.Sprintf("%.6g%%", tail), fmt.Sprintf("%.6g%%", 100-tail), "P(> 0)"}
+	lower, upper := fmt.Sprintf("%.6g%%", tail), fmt.Sprintf("%.6g%%", 100-tail)
+	// P(> 0) follows the interval that it goes by.
+	columns, robustAt := []string{"", "Estimate", "Std. error", lower, upper, "P(> 0)"}, 0
+	if s.Validation != nil && s.Errors == "robust" {
+		robustAt = len(columns) - 1
+	} else if s.Validation != nil && s.TooNarrow {
+		robustAt = len(columns)
+	}
+	if robustAt > 0 {
+		columns = slices.Insert(columns, robustAt, "Robust error", lower, upper)
+	}
 	if kind, _ := family.Parse(s.Family); kind.Counts() {
 		columns = append(columns, "Rate ratio")
 	} else if kind.Linked() {
@@ -49,6 +60,9 @@ func writeText(w io.Writer, s *formula.Summary, group string, options formula.Op
 			c.Term, marked = c.Term+" *", true
 		}
 		cells := append(coefficientCells(c)[:5], Probability(c.PPositive))
+		if robustAt > 0 {
+			cells = slices.Insert(cells, robustAt, robustCells(c)...)
+		}
 		if c.Ratio != nil {
 			cells = append(cells, float64(c.Ratio.Estimate))
 		}
@@ -79,6 +93,9 @@ func writeText(w io.Writer, s *formula.Summary, group string, options formula.Op
 		line("Noise", "not determined yet")
 	default:
 		line("Noise", "%s, learned with %s degrees of freedom", noise, rounded(float64(s.DF)))
+	}
+	if robustAt > 0 && s.Folds > 1 {
+		line("Left out", "error %s (root mean square), in %d folds", rounded(float64(s.CVRMSE)), s.Folds)
 	}
 	if !math.IsNaN(float64(s.RSquared)) {
 		line("R²", "%s", rounded(float64(s.RSquared)))
