@@ -69,7 +69,7 @@ func (m *Model) Estimands(what string, levels ...string) (*Estimands, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.Warnings = warnings
+	e.Notes, e.Warnings = append(e.Notes, e.Solution.errorNotes()...), warnings
 	return e, nil
 }
 

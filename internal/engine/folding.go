@@ -18,8 +18,8 @@ const (
 	robustErrors   = "robust"
 )
 
-// mostFolded is the most weights for which folds are kept unasked.
-const mostFolded = 64
+// Folds are kept unasked for up to so many weights, and columns with those of the reference levels.
+const mostFolded, mostFoldedColumns = 64, 128
 
 // Robust reports whether beliefs about the weights are to come from the folds.
 func (o Options) Robust() bool { return o.Errors == robustErrors || o.Errors == "" && o.Cluster != "" }
@@ -67,6 +67,16 @@ func (l *folding) folded() *folds { return l.folds }
 // solvedBytes is the memory of what solving a learner, or stepping it, works on.
 func solvedBytes(l learner) int64 { return l.bytes() - l.folded().size() }
 
+// SolvedBytes is the share of Bytes that is solved, which folds are not.
+func (m *Model) SolvedBytes() (sum int64) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, g := range m.state.groups {
+		sum += solvedBytes(g.learner)
+	}
+	return sum
+}
+
 func (l *folding) bytes() int64 { return l.summing.bytes() + l.folds.size() }
 
 // keeps reports whether the learner is to have folds, given enough rows.
@@ -74,9 +84,9 @@ func (l *folding) keeps(s *settings) bool {
 	switch {
 	case s.options.asksForFolds():
 		return true
-	case s.forget != forgetting{} || len(s.Bars) > 0 || s.Design.Dense > mostFolded || l.blocks != nil || l.width > 2*mostFolded:
+	case s.forget != forgetting{} || len(s.Bars) > 0 || s.Design.Dense > mostFolded || l.blocks != nil || l.width > mostFoldedColumns:
 		return false
-	case l.width > mostFolded && int(l.judged) != l.width: // reference levels have columns, and are no weights
+	case l.width > mostFolded && int(l.judged) != l.width:
 		l.judged, l.wide = int32(l.width), len(newLayout(&l.summary, make([]blr.WeightPrior, len(s.priors)), noSpare).names) > mostFolded
 	}
 	return !l.wide
@@ -202,8 +212,8 @@ func (l *folding) growth(p part, planned *plan) (int64, error) {
 	}
 	if p.options.asksForFolds() {
 		err = p.checkFoldable(planned.columns)
-	} else {
-		width = min(width, 2*mostFolded)
+	} else if width > mostFoldedColumns {
+		return more, nil
 	}
 	before := planned.foldBytes
 	planned.foldBytes = max(before, l.folds.growth(p, l.count(), planned.folded, width))

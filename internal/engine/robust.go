@@ -148,8 +148,16 @@ func (s *Solution) understatement() string {
 	return fmt.Sprintf("the textbook errors are too small (%.1f times, for %s)", c.Coefs[c.Narrowest].Scale/s.TextbookCoef(c.Narrowest).Scale, s.Names[c.Narrowest])
 }
 
-// FoldNotes say that the beliefs are the robust ones, if they are.
-func (s *Solution) FoldNotes() []string {
+// errorNotes say where the errors come from, if they are the robust ones.
+func (s *Solution) errorNotes() []string {
+	if !s.Robust() || s.FoldCheck().Folds < 2 {
+		return nil
+	}
+	return []string{"the errors are robust, from " + s.foldsInWords()}
+}
+
+// foldNotes are errorNotes for a table that has both kinds of error.
+func (s *Solution) foldNotes() []string {
 	if !s.Robust() || s.FoldCheck().Folds < 2 {
 		return nil
 	}
@@ -160,9 +168,9 @@ func (s *Solution) FoldNotes() []string {
 	return []string{note}
 }
 
-// FoldWarnings say that the textbook's intervals are in use and too narrow, and why robust ones
+// foldWarnings say that the textbook's intervals are in use and too narrow, and why robust ones
 // that are shown are wide or unbounded.
-func (s *Solution) FoldWarnings() (warnings []Warning) {
+func (s *Solution) foldWarnings() (warnings []Warning) {
 	const fewFolds, fewDF = 12, 4 // at which an interval is 12% and 42% wider than the normal's
 	c, unit := s.FoldCheck(), s.foldUnit()
 	switch {

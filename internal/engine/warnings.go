@@ -53,7 +53,7 @@ func (s *Solution) Notes() []string {
 	if s.outlook != nil {
 		notes = append(notes, s.outlook.notes(s.settings)...)
 	}
-	return append(append(notes, s.contrastNotes()...), append(s.levelNotes(), s.FoldNotes()...)...)
+	return append(append(notes, s.contrastNotes()...), append(s.levelNotes(), s.foldNotes()...)...)
 }
 
 // Warnings say what is amiss.
@@ -82,7 +82,7 @@ func (s *Solution) Warnings() ([]Warning, error) {
 		warnings = append(warnings, LookAlikes(v.Label, levels[variable])...)
 	}
 	conflicts, err := s.conflicts()
-	return append(append(warnings, conflicts...), s.FoldWarnings()...), err
+	return append(append(warnings, conflicts...), s.foldWarnings()...), err
 }
 
 // remedy is the advice for too few rows. For a group it is to pool, since shrinking each

@@ -27,6 +27,11 @@ func (p *Plot) newPage(remarks ...string) *chart.Page {
 	if options.Weights != "" {
 		parts[1] += ", weighted by " + options.Weights
 	}
+	if robust := engine.Options(options).Robust(); robust && options.Cluster != "" {
+		parts = append(parts, "Errors: robust, by "+options.Cluster)
+	} else if robust {
+		parts = append(parts, "Errors: robust")
+	}
 	if p.forgets() {
 		parts = append(parts, "Forgetting: "+forgetting)
 	}

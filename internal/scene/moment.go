@@ -2,6 +2,7 @@ package scene
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/blr-go/blr"
@@ -46,6 +47,30 @@ func (m *Moment) places(names []string) []int {
 		places[k] = slices.Index(m.Names, name)
 	}
 	return places
+}
+
+// draw draws the weights that lines are made of.
+func (m *Moment) draw(rng *rand.Rand) ([]float64, error) {
+	if m.Robust() {
+		return m.Sample(nil, rng)
+	}
+	return m.Posterior.Sample(nil, rng)
+}
+
+// means is predict for the mean response, with the errors that the weights have.
+func (m *Moment) means(b *formula.Batch) ([]blr.Dist, error) {
+	means, err := m.predict(b, engine.Mean)
+	if err != nil || !m.Robust() {
+		return means, err
+	}
+	xs, _, err := m.Design(b)
+	for i, x := range xs {
+		if x != nil && means[i].Bounded() {
+			robust := m.Linear(x)
+			means[i].Scale, means[i].DF = robust.Scale, robust.DF
+		}
+	}
+	return means, err
 }
 
 // predict leaves a gap at a row that the formula cannot take, as where an axis

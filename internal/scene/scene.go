@@ -32,13 +32,13 @@ type Line struct{ Weights, Ys []float64 }
 func New(s *Section, m *Moment, draws int, seed uint64) (*Scene, error) {
 	var drawn [][]float64
 	for k := range uint64(draws) {
-		if weights, err := m.Posterior.Sample(nil, rand.New(rand.NewPCG(seed, k))); err == nil {
+		if weights, err := m.draw(rand.New(rand.NewPCG(seed, k))); err == nil {
 			drawn = append(drawn, weights)
 		}
 	}
 	var sc Scene
 	var errs [3]error
-	sc.Mean, errs[0] = m.predict(s.grid, engine.Mean)
+	sc.Mean, errs[0] = m.means(s.grid)
 	sc.Observation, errs[1] = m.predict(s.grid, engine.Observation)
 	sc.Draws, errs[2] = s.Lines(m, drawn...)
 	whole := !m.HasLevels()

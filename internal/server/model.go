@@ -146,7 +146,12 @@ func (s *server) createModel(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.putModel(w, r, state, func(m *model) error { return m.current.Load().Same(state) })
+	return s.putModel(w, r, state, func(m *model) error {
+		if v := m.current.Load(); v.Options().Robust() != options.Robust() && v.Options().Cluster == options.Cluster {
+			return errors.New("the errors differ: one has the robust ones, and the other the textbook's")
+		}
+		return m.current.Load().Same(state)
+	})
 }
 
 // uploadModel creates a model from a model file.

@@ -79,7 +79,7 @@ func (p *progress) note(v *version, c count, record formula.Record) {
 		return
 	}
 	window := v.Options().Window
-	if window == 0 && v.Bytes() > mostFollowedBytes {
+	if window == 0 && v.SolvedBytes() > mostFollowedBytes {
 		p.due = math.MaxInt64
 		return
 	}
@@ -91,7 +91,11 @@ func (p *progress) note(v *version, c count, record formula.Record) {
 	default:
 		p.history = append(p.history, moment{s.Rows, formula.Float(p.record.Coverage()), s.Notes, s.Coefficients})
 		p.history = thin(p.history, func(m moment) int64 { return m.Rows }, nil)
-		p.due = min(s.Rows/partOfPast, int64(max(rowsPerMoment, 32*len(s.Coefficients), window)))
+		apart := max(rowsPerMoment, 32*len(s.Coefficients), window)
+		if s.Validation != nil { // four folds cost about as much as the rest of a summary
+			apart *= 1 + s.Folds/4
+		}
+		p.due = min(s.Rows/partOfPast, int64(apart))
 	}
 }
 

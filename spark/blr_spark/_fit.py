@@ -32,6 +32,8 @@ def fit(
     half_life: str | float | None = None,
     time: str | None = None,
     window: str | int | None = None,
+    cluster: str | None = None,
+    errors: str | None = None,
     skip_bad: bool = False,
 ) -> Model:
     """Learn a model in one pass over a DataFrame, with the result of one `blr fit` over the same rows.
@@ -57,6 +59,8 @@ def fit(
         half_life=half_life,
         time=time,
         window=window,
+        cluster=cluster,
+        errors=errors,
     )
     # Every partition starts from this model, in which "." already stands for the DataFrame's columns.
     empty = run([blr, "fit", "--output=-", *options, "--", formula], _columns.header(df.columns))

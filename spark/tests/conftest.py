@@ -82,9 +82,19 @@ def blr(*arguments):
     return done.stdout
 
 
+def without_folds(summary):
+    """Leave out what depends on the order of the rows, as folds of consecutive rows do."""
+    kept = {name: value for name, value in summary.items() if name not in ("folds", "cv_rmse", "too_narrow", "errors")}
+    kept["warnings"] = [text for text in kept["warnings"] if "robust intervals" not in text]
+    kept["coefficients"] = [{k: v for k, v in c.items() if not k.startswith("robust_")} for c in kept["coefficients"]]
+    return kept
+
+
 def assert_same(got, want, digits=12):
     """Summaries agree in every word, and in every number to so many digits."""
     if isinstance(want, dict):
+        if want.get("errors") == "textbook" or got.get("errors") == "textbook":
+            got, want = without_folds(got), without_folds(want)
         assert got.keys() == want.keys()
         got, want = list(got.values()), list(want.values())
     if isinstance(want, list):

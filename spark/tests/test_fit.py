@@ -33,6 +33,8 @@ def test_equals_least_squares(sales):
         ({"by": "shop"}, ["--by=shop"]),
         ({"by": ["shop", "kind"], "noise_sd": 2}, ["--by=shop,kind", "--noise-sd=2"]),
         ({"prior": ["normal(0,1)", "x=normal(1,0.01)"]}, ["--prior=normal(0,1)", "--prior=x=normal(1,0.01)"]),
+        ({"cluster": "shop"}, ["--cluster=shop"]),
+        ({"cluster": "id"}, ["--cluster=id"]),
         ({"half_life": "3d", "time": "at"}, ["--half-life=3d", "--time=at"]),
         ({"window": 500, "time": "at"}, ["--window=500", "--time=at"]),
         ({"window": "3d", "time": "at"}, ["--window=3d", "--time=at"]),

@@ -56,9 +56,22 @@ export function modelPage(name, look) {
     find("unkept").hidden = history.length > 0 || seen.length > 1;
     showCoverage(scoring, score.level, Boolean(model.by));
     const moments = [...new Map([...history, ...seen].map((m) => [m.rows, m])).values()];
-    drawn = showWeights(summary?.coefficients ?? [], moments.filter((m) => m.rows > 0).sort((a, b) => a.rows - b.rows));
+    const robust = summary?.errors === "robust" || Boolean(summary?.too_narrow);
+    const trusted = (/** @type {Moment} */ m) => (robust ? withRobustErrors(m) : m);
+    find("robust").hidden = !robust;
+    drawn = showWeights(summary ? trusted(summary).coefficients : [], moments.filter((m) => m.rows > 0).sort((a, b) => a.rows - b.rows).map(trusted));
     if (history.length && term.length && drawn.some((t) => !term.includes(t))) look(); // for a new weight's history
   };
+}
+
+/**
+ * Puts the robust errors in place of the textbook's. A moment before there were folds has none.
+ * @param {Moment} moment
+ * @returns {Moment}
+ */
+function withRobustErrors(moment) {
+  const coefficients = moment.coefficients.map((c) => ({ ...c, std_error: c.robust_std_error ?? null, lower: c.robust_lower ?? null, upper: c.robust_upper ?? null }));
+  return { ...moment, coefficients };
 }
 
 /**

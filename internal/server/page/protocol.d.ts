@@ -3,7 +3,16 @@
 export type Value = number | null;
 
 export type Model = { name: string; formula: string; by?: string[]; rows: number; skipped: number; groups: number };
-export type Coefficient = { term: string; estimate: Value; std_error: Value; lower: Value; upper: Value };
+export type Coefficient = {
+  term: string;
+  estimate: Value;
+  std_error: Value;
+  lower: Value;
+  upper: Value;
+  robust_std_error?: Value;
+  robust_lower?: Value;
+  robust_upper?: Value;
+};
 export type Moment = { rows: number; notes: string[]; coefficients: Coefficient[] };
 export type Spread = { group: string; term: string; levels: number; sd?: Value; with?: string; correlation?: Value };
 export type Summary = Moment & {
@@ -12,6 +21,8 @@ export type Summary = Moment & {
   prior: string;
   forgetting: string;
   warnings: string[];
+  errors?: "textbook" | "robust";
+  too_narrow?: boolean;
   spreads?: Spread[];
 };
 export type Score = { level: number; scored: number; coverage: Value; rmse: Value; warning?: string };
