@@ -59,7 +59,7 @@ type Summary struct {
 // A Validation is what leaving out one fold of the rows at a time says of a model.
 type Validation struct {
 	Folds  int   `json:"folds"`
-	CVRMSE Float `json:"cv_rmse"` // the error on the rows left out, to set beside NoiseSD
+	CVRMSE Float `json:"cv_rmse"` // the error on the rows left out, to set beside NoiseSD; NaN with a family
 
 	// TooNarrow says that the folds disagree by more than chance and the model allow, so that the robust intervals are the ones to trust.
 	TooNarrow bool `json:"too_narrow"`

@@ -11,12 +11,13 @@ import (
 // A Kept row is one that a model holds itself, and not in a summary. Its JSON is
 // part of the model file.
 type Kept struct {
-	Y      float64   `json:"y"`
-	Weight float64   `json:"weight"`
-	Time   float64   `json:"time,omitempty"`
-	Keys   []Key     `json:"cells,omitempty"` // one for each term with categories
-	Values []float64 `json:"values"`          // every term's columns
-	Low    []float64 `json:"low,omitempty"`
+	Y       float64   `json:"y"`
+	Weight  float64   `json:"weight"`
+	Time    float64   `json:"time,omitempty"`
+	Cluster float64   `json:"cluster,omitempty"`
+	Keys    []Key     `json:"cells,omitempty"` // one for each term with categories
+	Values  []float64 `json:"values"`          // every term's columns
+	Low     []float64 `json:"low,omitempty"`
 }
 
 // Keep copies usable row i.
@@ -27,7 +28,7 @@ func (r *Rows) Keep(i int) (row Kept) {
 
 // KeepIn is Keep into the memory of a row that is no longer needed.
 func (r *Rows) KeepIn(row *Kept, i int) {
-	row.Y, row.Weight, row.Time = r.Y[i], At(r.Weight, i, 1), At(r.Time, i, 0)
+	row.Y, row.Weight, row.Time, row.Cluster = r.Y[i], At(r.Weight, i, 1), At(r.Time, i, 0), At(r.Cluster, i, 0)
 	values := slices.Grow(row.Values[:0], len(r.Terms))
 	row.Keys, row.Low = row.Keys[:0], row.Low[:0]
 	for t := range r.Terms {
@@ -89,6 +90,7 @@ func FromKept(d *Design, rows []Kept) *Rows {
 	r.Y = column(func(row Kept) float64 { return row.Y })
 	r.Weight = column(func(row Kept) float64 { return row.Weight })
 	r.Time = column(func(row Kept) float64 { return row.Time })
+	r.Cluster = column(func(row Kept) float64 { return row.Cluster })
 
 	keys, next := 0, 0
 	for _, plan := range d.Plans {

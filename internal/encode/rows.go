@@ -57,6 +57,8 @@ type Rows struct {
 	// Passes, unless nil, says that Y and Weight are stand-ins, and has what each part adds to its group's pass.
 	Passes []family.Pass
 
+	Replaced []float64 // Y as it was before it held stand-ins; nil if it does not
+
 	Ungrouped int        // rows left out for lack of a group
 	Sum       *blr.Stats // of all usable rows, if they were summed here; else nil
 

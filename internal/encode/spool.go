@@ -82,7 +82,7 @@ func list[T any](t *tape, items *[]T, each func(*T)) {
 }
 
 func (t *tape) rows(r *Rows) {
-	for _, values := range []*[]float64{&r.Y, &r.Offset, &r.Weight, &r.Time} {
+	for _, values := range []*[]float64{&r.Y, &r.Offset, &r.Weight, &r.Time, &r.Cluster} {
 		column(t, values)
 	}
 	list(t, &r.Terms, func(v *Values) {

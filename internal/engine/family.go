@@ -83,12 +83,12 @@ func (l *generalized) stepOn(p part, target Target, dst []blr.Dist) error {
 	defer rows.Release(rows.Mark())
 	y, weight := rows.Y, rows.Weight
 	l.target, l.now, p.standIns, p.together = target, l.clock(), l, nil
-	rows.Y, rows.Weight = rows.Scratch(rows.Usable()), rows.Scratch(rows.Usable())
+	rows.Replaced, rows.Y, rows.Weight = y, rows.Scratch(rows.Usable()), rows.Scratch(rows.Usable())
 	for i := p.from; i < p.to; i++ {
 		rows.Y[i], rows.Weight[i] = encode.At(y, i, math.NaN()), encode.At(weight, i, 1)
 	}
 	err := l.learner.step(p, p.innerTarget(target), dst)
-	rows.Y, rows.Weight = y, weight
+	rows.Replaced, rows.Y, rows.Weight = nil, y, weight
 	for i := p.from; i < p.to; i++ {
 		if p.teaches(i) {
 			l.separated = nil

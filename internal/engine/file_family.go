@@ -43,7 +43,9 @@ func (l *generalized) load(from *groupFile, s *settings) error {
 		l.fitting = &fitting{pass: *file.Pass}
 	}
 	if file.Before != nil {
-		l.fitting.before = s.ownLearner()
+		if l.fitting.before = s.ownLearner(); !s.forget.byWindow() {
+			l.fitting.before = newSumming() // which is saved without its folds
+		}
 		if err := file.Before.checkKept(s); err != nil {
 			return err
 		} else if err := l.fitting.before.load(file.Before, s); err != nil {

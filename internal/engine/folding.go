@@ -173,7 +173,7 @@ func (p part) taught() iter.Seq[part] {
 		}
 		from := p.from
 		for i := from; i < p.to && p.rows.Use != encode.Learning; i++ {
-			if !p.rows.Teaches(i) {
+			if !p.teaches(i) {
 				if from < i && !yield(p.slice(from, i)) {
 					return
 				}

@@ -65,7 +65,11 @@ func (f *fold) watch(p part) {
 			v.add(values[i], 1)
 		}
 	}
-	vote(&f.varieties[0], p.rows.Y)
+	if p.rows.Replaced != nil { // stand-ins all differ, and would hide that a fold has a single yes
+		vote(&f.varieties[0], p.rows.Replaced)
+	} else {
+		vote(&f.varieties[0], p.rows.Y)
+	}
 	defer p.rows.Release(p.rows.Mark())
 	for t := range p.Design.Plans {
 		plan := &p.Design.Plans[t]

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/family"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -86,7 +88,7 @@ func (s *Solution) FoldCheck() *FoldCheck {
 			}
 		}
 		if list != nil || s.Robust() {
-			r.check = checkFolds(s.Posterior, list)
+			r.check = s.checkFolds(list)
 		}
 	})
 	return r.check
@@ -112,17 +114,24 @@ func (l *layout) folds(f *folds) []blr.Fold {
 	return list
 }
 
-func checkFolds(post *blr.Posterior, list []blr.Fold) *FoldCheck {
+func (s *Solution) checkFolds(list []blr.Fold) *FoldCheck {
 	// The chance of accusing a model that holds, shared among the weights. Where a few folds
 	// dominate a weight, the chi-squared's tail is several times too light.
 	const falseAlarm = 1e-3
+	post := s.Posterior
 	c := &FoldCheck{Folds: len(list), Narrowest: -1, jackknife: post.Jackknife(list)}
-	c.RMSE = c.jackknife.RMSE()
+	if c.RMSE = c.jackknife.RMSE(); s.Family() != family.Normal {
+		c.RMSE = math.NaN() // that of the stand-ins is in no unit of the rows
+	}
 	worst := 1.0
 	for j := range post.Dim() {
 		d, excess := c.jackknife.Judge(j)
+		textbook := s.TextbookCoef(j)
+		if !textbook.Bounded() { // which a family may know better than the posterior
+			d = textbook
+		}
 		c.Coefs = append(c.Coefs, d)
-		ratio := d.Scale / post.Coef(j).Scale
+		ratio := d.Scale / textbook.Scale
 		if ratio > worst && excess.Ratio > 1 && finite(excess.Ratio) && (distuv.ChiSquared{K: excess.DF}).Survival(excess.Ratio*excess.DF) < falseAlarm/float64(post.Rank()) {
 			c.Narrowest, worst = j, ratio
 		}

@@ -94,7 +94,7 @@ func writeText(w io.Writer, s *formula.Summary, group string, options formula.Op
 	default:
 		line("Noise", "%s, learned with %s degrees of freedom", noise, rounded(float64(s.DF)))
 	}
-	if robustAt > 0 && s.Folds > 1 {
+	if robustAt > 0 && !math.IsNaN(float64(s.CVRMSE)) {
 		line("Left out", "error %s (root mean square), in %d folds", rounded(float64(s.CVRMSE)), s.Folds)
 	}
 	if !math.IsNaN(float64(s.RSquared)) {
