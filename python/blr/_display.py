@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ._frames import Frame, Kind, tabulate
+
 # A model may have a million groups, and a notebook keeps all that it is shown.
 MOST_LINES = 200
 
@@ -27,9 +29,22 @@ class Shown:
 
 class _Worded(Shown):
     text: Callable[[], str]  # runs only if someone looks
+    kind: Kind
 
     def __str__(self) -> str:
         return self.text()
+
+    def frame(self, member: str) -> Frame:
+        """Return a member that is a list of objects, such as "levels", as a frame. A group's key leads its rows."""
+        groups: Any = self if isinstance(self, list) else [self]
+        if groups and not any(member in group for group in groups):
+            raise KeyError(member)
+        records = [
+            {**{f"{name} (group)" if name in row else name: key for name, key in (group["group"] or {}).items()}, **row}
+            for group in groups
+            for row in group.get(member) or []
+        ]
+        return tabulate(records, self.kind)
 
 
 class Report(_Worded, dict[str, Any]):
@@ -46,9 +61,9 @@ class Reports(_Worded, list[dict[str, Any]]):
         return list, (list(self),)
 
 
-def report(objects: list[dict[str, Any]], text: Callable[[], str]) -> Report | Reports:
+def report(objects: list[dict[str, Any]], text: Callable[[], str], kind: Kind) -> Report | Reports:
     result = Report(objects[0]) if len(objects) == 1 and objects[0].get("group") is None else Reports(objects)
-    result.text = functools.cache(text)
+    result.text, result.kind = functools.cache(text), kind
     return result
 
 

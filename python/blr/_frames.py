@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Sized
 from typing import IO, Any, Literal, TypeAlias
 
 import pyarrow as pa
@@ -15,8 +15,8 @@ Kind: TypeAlias = Literal["pandas", "polars", "pyarrow"]
 # A pandas or polars DataFrame, or a pyarrow Table. Only pyarrow need be installed, so no type can name them.
 Frame: TypeAlias = Any
 
-# Rows go to blr in batches of this many, however the caller's are chunked, so that the bits cannot depend on that.
-BATCH_ROWS = 8192
+# Rows go to blr in batches of about this many cells, however the caller's are chunked, so the bits cannot depend on that.
+BATCH_CELLS = 1 << 19
 
 # A frame of fewer cells is sent whole, which is quicker than asking which columns are read.
 FEW_CELLS = 200_000
@@ -42,8 +42,9 @@ class Rows:
     def batches(self, wanted: Collection[int] | None) -> Iterator[pa.RecordBatch]:
         """Yield at least one batch. Columns that are not wanted keep their names, and take no room."""
         columns = [self._readable(j) if wanted is None or j in wanted else None for j in range(len(self.names))]
-        for start in range(0, max(self.length, 1), BATCH_ROWS):
-            count = min(BATCH_ROWS, self.length - start)
+        step = max(BATCH_CELLS // max(len(columns if wanted is None else wanted), 1), 1024)
+        for start in range(0, max(self.length, 1), step):
+            count = min(step, self.length - start)
             arrays = [pa.nulls(count) if c is None else _contiguous(c[start : start + count]) for c in columns]
             # A table with no columns needs one to count its rows by.
             yield pa.RecordBatch.from_arrays(arrays or [pa.nulls(count)], self.names or [""])
@@ -110,7 +111,7 @@ class _Polars(Rows):
 
         series = self.data.to_series(index)
         if str(series.dtype) in ("Int128", "UInt128"):  # which Arrow lacks
-            series = series.cast(pl.Decimal(38, 0), strict=True)
+            return series.cast(pl.String).to_arrow().cast(pa.decimal256(39))
         if series.dtype == pl.Object:
             raise TypeError("Arrow would hold the objects' addresses")
         return series.to_arrow()
@@ -178,7 +179,7 @@ def source(data: object) -> Rows | list[str]:
     if isinstance(data, pa.Table | pa.RecordBatch):
         return _Arrow(pa.table(data), "pyarrow")
     if isinstance(data, Mapping):
-        return _Arrow(pa.table({str(name): values for name, values in data.items()}), None)
+        return _Arrow(_table(data), None)
     paths = data if isinstance(data, list | tuple) else [data]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
         return [path_argument(path) for path in paths]
@@ -188,6 +189,13 @@ def source(data: object) -> Rows | list[str]:
         "the data must be a pandas or polars DataFrame, an Arrow table or stream, a dict of columns or a path, "
         f"and not {type(data).__name__}" + ("; call its collect()" if _is(data, "polars", "LazyFrame") else "")
     )
+
+
+def _table(columns: Mapping[Any, Any]) -> pa.Table:
+    """A single value stands for a column of it."""
+    whole = {name: c for name, c in columns.items() if isinstance(c, Sized) and not isinstance(c, str)}
+    length = max(map(len, whole.values()), default=1)
+    return pa.table({str(name): c if name in whole else [c] * length for name, c in columns.items()})
 
 
 def lasting(data: object) -> Rows | list[str]:

@@ -91,12 +91,7 @@ class Model(_display.Shown):
 
     def coefficients(self, level: float | None = None, **options: object) -> Frame:
         """Return a frame with a row for each weight: any group's key, term, estimate, std_error and so on."""
-        summary = self.summary(level, **options)
-        records = []
-        for group in summary if isinstance(summary, list) else [summary]:
-            key = group["group"] or {}
-            records += [{**{_apart(name, row): key[name] for name in key}, **row} for row in group["coefficients"]]
-        return _frames.tabulate(records, self.frames)
+        return self.summary(level, **options).frame("coefficients")
 
     def contrast(self, what: str, **options: object) -> Any:
         """Compare a category's levels, or give an expression's interval, as JSON like `summary`."""
@@ -106,7 +101,7 @@ class Model(_display.Shown):
         data = self._data  # the text is made later, and must be of the model as it is now
         with files(data) as paths:
             objects = lines(call(verb, [*paths, *arguments], options, format="json"))
-        return _display.report(objects, lambda: _text(verb, data, arguments, options))
+        return _display.report(objects, lambda: _text(verb, data, arguments, options), self.frames)
 
     def score(self, data: object, **options: object) -> Frame:
         """Return how well the model predicts some rows: a frame of one row, or one for each that options ask for."""
@@ -181,7 +176,8 @@ def plot(data: object, formula: str, kind: str = "predictive", *, format: str = 
 
 def load(path: str | os.PathLike[str], *, frames: Kind | None = None) -> Model:
     """Read and check a model file, whatever wrote it."""
-    return Model(call("merge", [os.path.abspath(_frames.path_argument(path))], {}, output="-"), frames=frames)
+    file = Path(path).expanduser().resolve(strict=True)
+    return Model(call("merge", [str(file)], {}, output="-"), frames=frames)
 
 
 def merge(first: Model, *others: Model, **options: object) -> Model:
@@ -200,10 +196,6 @@ def _check_formula(formula: object) -> None:
 
 def _kind(rows: Rows | list[str]) -> Kind | None:
     return rows.kind if isinstance(rows, Rows) else None
-
-
-def _apart(name: str, taken: dict[str, Any]) -> str:
-    return f"{name} (group)" if name in taken else name
 
 
 def _text(verb: str, model: bytes, arguments: list[str], options: dict[str, object]) -> str:

@@ -182,7 +182,7 @@ _MENTION = re.compile(
 )
 _SWITCHES = {
     *("adapt", "all_new", "backslash_quotes", "each_level", "keep_na", "keep_totals"),
-    *("learn", "skip_bad", "surprise", "textbook"),
+    *("each_pair", "learn", "lower_is_better", "skip_bad", "surprise", "textbook"),
 }
 
 

@@ -94,7 +94,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if not first:
             self.model_.update(_Joined(features, more), all_new=True)
             return self
-        terms = self.terms or " + ".join("`" + name.replace("`", "``") + "`" for name in features.names)
+        terms = self.terms or " + ".join(f"`{name}`" for name in features.names)
         own = {"prior": self.prior, "noise_sd": self.noise_sd, "half_life": self.half_life}
         options: dict[str, Any] = {**own, **(self.options or {}), **({"weights": _WEIGHT} if self._weighted else {})}
         formula = f"`{_TARGET}` ~ {terms}" + ("" if self.fit_intercept else " - 1")
@@ -134,7 +134,9 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             validate_data(self, X, reset=reset, skip_check_array=True)
             return rows
         matrix = validate_data(self, X, reset=reset, dtype=np.float64)
-        return _Matrix(matrix, list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(matrix.shape[1])])))
+        names = getattr(self, "feature_names_in_", [""] * matrix.shape[1])
+        # A formula cannot spell an empty name, or one with a backquote.
+        return _Matrix(matrix, [name if name and "`" not in name else f"x{j}" for j, name in enumerate(names)])
 
 
 def _weights(given: ArrayLike | None, length: int, first: bool) -> NDArray[np.float64]:
