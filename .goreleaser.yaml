@@ -1,4 +1,5 @@
 # goreleaser release --snapshot --clean
+# The wheels need pip, and setuptools 77 or later beside it.
 version: 2
 project_name: blr
 
@@ -16,6 +17,10 @@ builds:
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
+    hooks:
+      post:
+        - cmd: python3 -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist ./python
+          env: ["GOOS={{ .Os }}", "GOARCH={{ .Arch }}", "BLR_VERSION={{ .RawVersion }}"]
 
 archives:
   - format_overrides:
@@ -47,6 +52,14 @@ nfpms:
         dst: /usr/share/man/man1/
       - src: LICENSE
         dst: /usr/share/doc/blr/copyright
+
+checksum:
+  extra_files:
+    - glob: dist/*.whl
+
+release:
+  extra_files:
+    - glob: dist/*.whl
 
 changelog:
   disable: true

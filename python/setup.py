@@ -37,8 +37,9 @@ class BuildWithBinary(build_py):
                 "building blr needs Go on the PATH, and a clone of the whole repository; or install a wheel"
             )
         folder = Path("." if self.editable_mode else self.build_lib, "blr", "bin").resolve()
-        linking = "-ldflags=-s -w" + (f" -X main.version={RELEASE}" if RELEASE else "")
-        command = ["go", "build", "-trimpath", linking, "-o", f"{folder}{os.sep}", "./cmd/blr"]
+        # Outside a release the paths stay in, so that what Go has compiled before can be used again.
+        flags = ["-trimpath", f"-ldflags=-s -w -X main.version={RELEASE}"] if RELEASE else ["-ldflags=-s -w"]
+        command = ["go", "build", *flags, "-o", f"{folder}{os.sep}", "./cmd/blr"]
         subprocess.run(command, cwd=REPOSITORY, env={**os.environ, "CGO_ENABLED": "0"}, check=True)
 
 

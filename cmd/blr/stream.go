@@ -43,7 +43,7 @@ stops it, with the state unchanged.`,
 	addAllNewFlag(cmd, &input.AllNew)
 	cmd.Flags().BoolVar(&output.Surprise, "surprise", false, "add surprise, the probability of a response at least so far from the prediction")
 	cmd.Flags().Lookup("skip-bad").Hidden = true // it is always so
-	whole := cmd.Flags().Bool("whole", false, "let a signal kill the stream, and say nothing of its record")
+	whole := cmd.Flags().Bool("whole", false, "let a signal kill the stream, and not end it well")
 	cmd.Flags().Lookup("whole").Hidden = true // for Python, where a part must not pass for the result
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -85,9 +85,7 @@ stops it, with the state unchanged.`,
 			return err
 		}
 		if out.Target == formula.Observation {
-			if !*whole {
-				say(cmd, "%s", report.RecordLine(record))
-			}
+			say(cmd, "%s", report.RecordLine(record))
 			sayCoverage(cmd, record, "")
 		}
 		return nil

@@ -255,5 +255,5 @@ def convert(table: pa.Table, kind: Kind) -> Frame:
 
         return pl.from_arrow(table)
     if kind != "pyarrow":
-        raise BlrError(f"frames is {kind!r}, and must be 'pandas', 'polars' or 'pyarrow'")
+        raise BlrError(f"library is {kind!r}, and must be 'pandas', 'polars' or 'pyarrow'")
     return table

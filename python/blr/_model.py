@@ -23,33 +23,33 @@ class Model(_display.Shown):
     one back. Each method's options are the flags of the command's verb of that name.
 
     Attributes:
-        frames: the kind of frame for a result that no input decides; at first that of the fitted data.
+        library: the kind of frame for a result that no input decides; at first that of the fitted data.
     """
 
-    def __init__(self, formula: str | bytes, *, frames: Kind | None = None, **options: object) -> None:
+    def __init__(self, formula: str | bytes, *, library: Kind | None = None, **options: object) -> None:
         if isinstance(formula, str):
             formula = call("python new", [formula], options)
         elif options or not isinstance(formula, bytes):
             raise TypeError("a Model is made of a formula and options, or of the bytes of a model file alone")
-        self._data, self._frames, self._learning = formula, frames, threading.Lock()
+        self._data, self._library, self._learning = formula, library, threading.Lock()
 
     def __bytes__(self) -> bytes:
         return self._data
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self._data,), {"_frames": self._frames}
+        return Model, (self._data,), {"_library": self._library}
 
     def __str__(self) -> str:
         """The summary as `blr summary` prints it."""
         return _text("summary", self._data, [], {})
 
     @property
-    def frames(self) -> Kind:
-        return self._frames or "pyarrow"
+    def library(self) -> Kind:
+        return self._library or "pyarrow"
 
-    @frames.setter
-    def frames(self, kind: Kind) -> None:
-        self._frames = kind
+    @library.setter
+    def library(self, kind: Kind) -> None:
+        self._library = kind
 
     @property
     def formula(self) -> str:
@@ -67,7 +67,7 @@ class Model(_display.Shown):
 
     def _stream(self, data: object, formula: str, options: dict[str, object]) -> Frame:
         with self._changing(data) as (path, rows):
-            return predictions("stream", [formula], options, rows, self.frames, reader=path, state=path, whole=True)
+            return predictions("stream", [formula], options, rows, self.library, reader=path, state=path, whole=True)
 
     @contextlib.contextmanager
     def _changing(self, data: object) -> Iterator[tuple[str, Rows | list[str]]]:
@@ -75,7 +75,7 @@ class Model(_display.Shown):
         rows = _frames.source(data)
         with self._learning, files(self._data) as [path]:
             yield path, rows
-            self._data, self._frames = Path(path).read_bytes(), self._frames or _kind(rows)
+            self._data, self._library = Path(path).read_bytes(), self._library or _kind(rows)
 
     def predict(self, data: object, **options: object) -> Frame:
         """Return prediction, std_error, lower and upper for each row, in the data's kind of frame and with its index.
@@ -83,7 +83,7 @@ class Model(_display.Shown):
         A row that lacks an input keeps its place, with nulls. For a path, the file's own columns come first.
         """
         with files(self._data) as paths:
-            return predictions("predict", paths, options, _frames.source(data), self.frames)
+            return predictions("predict", paths, options, _frames.source(data), self.library)
 
     def summary(self, level: float | None = None, **options: object) -> Any:
         """Return the JSON summary as a dict, or a list of them for a model with groups. It prints as a table."""
@@ -101,17 +101,17 @@ class Model(_display.Shown):
         data = self._data  # the text is made later, and must be of the model as it is now
         with files(data) as paths:
             objects = lines(call(verb, [*paths, *arguments], options, format="json"))
-        return _display.report(objects, lambda: _text(verb, data, arguments, options), self.frames)
+        return _display.report(objects, lambda: _text(verb, data, arguments, options), self.library)
 
     def score(self, data: object, **options: object) -> Frame:
         """Return how well the model predicts some rows: a frame of one row, or one for each that options ask for."""
         with files(self._data) as [path]:
-            return _score(path, data, options, self.frames)
+            return _score(path, data, options, self.library)
 
     def sample(self, draws: int = 1, **options: object) -> Frame:
         """Return joint draws of the weights from the posterior, one a row."""
         with files(self._data) as paths:
-            return _frames.tabulate(lines(call("sample", paths, options, draws=draws, format="json")), self.frames)
+            return _frames.tabulate(lines(call("sample", paths, options, draws=draws, format="json")), self.library)
 
     def plot(self, kind: str = "weights", data: object = None, *, format: str = "png", **options: object) -> Figure:
         """Draw one of the command's kinds of figure. The format "gif" animates it."""
@@ -127,7 +127,7 @@ class Model(_display.Shown):
             call("merge", paths, {}, output=_frames.path_argument(path), format="json")
 
 
-def fit(data: object, formula: str, *, frames: Kind | None = None, **options: object) -> Model:
+def fit(data: object, formula: str, *, library: Kind | None = None, **options: object) -> Model:
     """Learn a model from a DataFrame, an Arrow table or stream, a dict of columns, a path or a list of paths.
 
     The options are the flags of `blr fit`: `half_life="7d"` is `--half-life 7d`.
@@ -136,7 +136,7 @@ def fit(data: object, formula: str, *, frames: Kind | None = None, **options: ob
     rows = _frames.source(data)
     with files(b"") as [path]:
         call("fit", [formula], options, rows, output=path, format="csv")  # which has its warnings said aloud
-        return Model(Path(path).read_bytes(), frames=frames or _kind(rows))
+        return Model(Path(path).read_bytes(), library=library or _kind(rows))
 
 
 def stream(
@@ -144,7 +144,7 @@ def stream(
     formula: str,
     *,
     state: str | os.PathLike[str] | None = None,
-    frames: Kind | None = None,
+    library: Kind | None = None,
     **options: object,
 ) -> Frame:
     """Predict each row from all earlier ones, as `Model.stream` does, with a new model.
@@ -153,19 +153,19 @@ def stream(
     """
     _check_formula(formula)
     if state is None:
-        return predictions("stream", [formula], options, _frames.source(data), frames or "pyarrow", whole=True)
+        return predictions("stream", [formula], options, _frames.source(data), library or "pyarrow", whole=True)
     file = Path(state).expanduser()
-    model = Model(file.read_bytes() if file.exists() else b"", frames=frames)
+    model = Model(file.read_bytes() if file.exists() else b"", library=library)
     result = model._stream(data, formula, options)
     if bytes(model):
         model.save(file)
     return result
 
 
-def score(data: object, formula: str, *, frames: Kind = "pyarrow", **options: object) -> Frame:
+def score(data: object, formula: str, *, library: Kind = "pyarrow", **options: object) -> Frame:
     """Return how well a new model predicts each row from all earlier ones, as `Model.score` does."""
     _check_formula(formula)
-    return _score(formula, data, options, frames)
+    return _score(formula, data, options, library)
 
 
 def plot(data: object, formula: str, kind: str = "predictive", *, format: str = "png", **options: object) -> Figure:
@@ -174,10 +174,10 @@ def plot(data: object, formula: str, kind: str = "predictive", *, format: str = 
     return _plot(kind, formula, data, format, options)
 
 
-def load(path: str | os.PathLike[str], *, frames: Kind | None = None) -> Model:
+def load(path: str | os.PathLike[str], *, library: Kind | None = None) -> Model:
     """Read and check a model file, whatever wrote it."""
     file = Path(path).expanduser().resolve(strict=True)
-    return Model(call("merge", [str(file)], {}, output="-"), frames=frames)
+    return Model(call("merge", [str(file)], {}, output="-"), library=library)
 
 
 def merge(first: Model, *others: Model, **options: object) -> Model:
@@ -186,7 +186,7 @@ def merge(first: Model, *others: Model, **options: object) -> Model:
     if not all(isinstance(model, Model) for model in models):
         raise TypeError("merge takes models, as in merge(a, b) or merge(*models); load() reads one from a file")
     with files(*map(bytes, models)) as paths:
-        return Model(call("merge", paths, options, output="-"), frames=first._frames)
+        return Model(call("merge", paths, options, output="-"), library=first._library)
 
 
 def _check_formula(formula: object) -> None:

@@ -129,7 +129,8 @@ def running(
             process.wait()
             _close(stdin)
             _close(process.stdout)
-        if (notes := _check(process, messages)) and not quiet:
+        notes = [note for note in _check(process, messages) if not _RECAP.match(note)]
+        if notes and not quiet:
             _warn("\n".join(note.removeprefix("warning: ") for note in notes))
 
 
@@ -174,11 +175,14 @@ def _check(process: "subprocess.Popen[bytes]", messages: IO[bytes]) -> list[str]
     raise BlrError(f"blr ended with status {process.returncode} and no message")
 
 
+# What the command says only to sum up a result for a person. It is no cause for a warning.
+_RECAP = re.compile(r"(in all, )?rows scored: |half-life \S+ has the best log score")
+
 # A flag in a message, with its value if one follows; or else quoted text, which is the user's own.
 _MENTION = re.compile(
     r'"(?:\\.|[^"\\\n])*"|`[^`\n]*`|(?<![^\s(])--(?P<name>[a-z][a-z0-9-]*)'
     r"(?: (?P<value>auto|ard|flat|mean|response|robust|binomial|poisson|negative-binomial|student"
-    r"|[dmy]{3}|windows-1252)\b)?"
+    r"|[dmy]{3}|windows-1252)\b| (?P<number>\d+(?:\.\d+)?)\b)?"
 )
 _SWITCHES = {
     *("adapt", "all_new", "backslash_quotes", "each_level", "keep_na", "keep_totals"),
@@ -193,7 +197,8 @@ def _respelt(message: str) -> str:
         if not mention["name"]:
             return mention[0]
         name = mention["name"].replace("-", "_")
-        return f"{name}={mention['value']!r}" if mention["value"] else f"{name}={'True' * (name in _SWITCHES)}"
+        value = repr(mention["value"]) if mention["value"] else mention["number"]
+        return f"{name}={value or ('True' if name in _SWITCHES else '')}"
 
     message = re.sub(r"\nSee 'blr .*--help'\.", "", message.strip())
     message = re.sub(r'^invalid argument (".*") for "(?:-., )?(--[a-z0-9-]+)" flag', r"\2\1", message)

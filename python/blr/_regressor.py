@@ -98,7 +98,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         own = {"prior": self.prior, "noise_sd": self.noise_sd, "half_life": self.half_life}
         options: dict[str, Any] = {**own, **(self.options or {}), **({"weights": _WEIGHT} if self._weighted else {})}
         formula = f"`{_TARGET}` ~ {terms}" + ("" if self.fit_intercept else " - 1")
-        self.model_: Model = fit(_Joined(features, more), formula, **{"frames": features.kind, **options})
+        self.model_: Model = fit(_Joined(features, more), formula, **{"library": features.kind, **options})
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:

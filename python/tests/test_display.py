@@ -31,7 +31,7 @@ class Page(HTMLParser):
 
 
 def test_users_text_stays_text(sales):
-    sales = sales.replace({"kind": {"a": "0", "b": MARKUP}})
+    sales = sales.replace({"kind": {"a": "!", "b": MARKUP}})
     model = blr.fit(sales, FORMULA)
     for result in model, model.summary(), model.contrast("kind"), blr.fit(sales.dropna(), "y ~ x", by="kind").summary():
         page = Page(shown(result)["text/html"])
@@ -67,5 +67,6 @@ def test_figures(sales, file, tmp_path):
 
     model = blr.fit(file, "y ~ x")
     assert bytes(model.plot(format="pdf")).startswith(b"%PDF") and "image/png" in shown(model.plot(format="pdf"))
-    animation = blr.plot(file, "y ~ x", "posterior", format="gif", frames=3)
+    with pytest.warns(blr.BlrWarning, match="every=190 would cover"):
+        animation = blr.plot(file, "y ~ x", "posterior", format="gif", frames=3)
     assert base64.b64decode(shown(animation)["image/gif"]).startswith(b"GIF89a")

@@ -59,7 +59,7 @@ def test_each_kind_of_frame(sales, make, kind):
 def test_paths(sales, file):
     sales[:100].to_csv(file.with_name("a.csv"), index=False)
     sales[100:].to_csv(file.with_name("b.csv"), index=False)
-    model = blr.fit([file.with_name("a.csv"), str(file.with_name("b.csv"))], FORMULA, frames="polars")
+    model = blr.fit([file.with_name("a.csv"), str(file.with_name("b.csv"))], FORMULA, library="polars")
     got = model.predict(file)
     assert got.columns == [*sales.columns, "prediction", "std_error", "lower", "upper"]
     np.testing.assert_allclose(got["prediction"], blr.fit(sales, FORMULA).predict(sales)["prediction"])
@@ -84,7 +84,9 @@ def test_columns_that_are_not_read_may_hold_anything(sales):
     odd = pd.concat([odd, odd["w"]], axis=1)
     assert blr.fit(odd, FORMULA).summary() == blr.fit(sales, FORMULA).summary()
     objects = pl.from_pandas(sales).with_columns(things=pl.Series([object()] * 400), wide=pl.col("id").cast(pl.Int128))
-    assert blr.fit(objects, "y ~ wide").coefficients()["estimate"][1] == blr.fit(sales, "y ~ id").coefficients().iloc[1, 1]
+    assert (
+        blr.fit(objects, "y ~ wide").coefficients()["estimate"][1] == blr.fit(sales, "y ~ id").coefficients().iloc[1, 1]
+    )
     for rows, column in (odd, "complex"), (objects, "things"):
         with pytest.raises(blr.BlrError, match=f'column "{column}" holds nested or binary data'):
             blr.fit(rows, f"y ~ {column}")

@@ -62,6 +62,7 @@ def test_features_keep_their_names(sales):
     assert "unit price" in str(ours.model_)
 
 
+@pytest.mark.filterwarnings("ignore:the data contradict")
 def test_in_a_search(rows):
     X, y, _ = rows
     priors = {"regressor__prior": ["normal(0,0.001)", "auto"]}

@@ -42,7 +42,11 @@ def test_agrees_with_statsmodels(sales):
         ("y ~ x + (1 | shop)", {}, []),
         ("y ~ x", {"by": ["kind", "shop"]}, ["--by=kind,shop"]),
         (FORMULA, {"prior": ["auto", "x=normal(0,1)"]}, ["--prior=auto", "--prior=x=normal(0,1)"]),
-        (FORMULA, {"prior": {"x": "normal(0,1)"}, "noise_sd": np.float64(2)}, ["--prior=x=normal(0,1)", "--noise-sd=2"]),
+        (
+            FORMULA,
+            {"prior": {"x": "normal(0,1)"}, "noise_sd": np.float64(2)},
+            ["--prior=x=normal(0,1)", "--noise-sd=2"],
+        ),
         (FORMULA, {"half_life": pd.Timedelta("2D"), "time": "at"}, ["--half-life=172800s", "--time=at"]),
         (FORMULA, {"window": 50, "na": [3, "a"]}, ["--window=50", "--na=3,a"]),
         (
@@ -90,6 +94,7 @@ def test_predict(sales, file, saved):
     assert_frame_equal(got, want[[*ADDED, "p_above"]].set_index(sales.index), check_exact=True)
 
 
+@pytest.mark.filterwarnings("error")
 def test_stream(sales, file, tmp_path):
     want = command_csv("stream", FORMULA, file, "--surprise")[[*ADDED, "surprise"]].set_index(sales.index)
     assert_frame_equal(blr.stream(sales, FORMULA, surprise=True), want, check_exact=True)
@@ -113,6 +118,7 @@ def test_rows_that_a_stream_leaves_out_keep_their_places(sales, options, again):
     assert_frame_equal(got[(rows["id"] >= 300).to_numpy()], want)
 
 
+@pytest.mark.filterwarnings("error")
 def test_score_sample_and_contrast(sales, file, saved):
     model = blr.load(saved)
     assert model.score(file, report_by="shop").to_pylist() == command_json("score", saved, file, "--report-by=shop")
@@ -140,7 +146,7 @@ def test_save_load_and_pickle(sales, saved, file, tmp_path, monkeypatch):
         model.save(name)
         assert bytes(blr.load(name)) == bytes(model) == saved.read_bytes()
     again = pickle.loads(pickle.dumps(model))
-    assert bytes(again) == bytes(model) and again.frames == "pandas" and again.formula == FORMULA
+    assert bytes(again) == bytes(model) and again.library == "pandas" and again.formula == FORMULA
     assert pickle.loads(pickle.dumps(model.summary())) == model.summary()
     blr.Model("y ~ .").save("empty.blr")
     assert blr.load("empty.blr").update(sales[["x", "y"]]).summary()["rows"] > 0

@@ -90,4 +90,4 @@ def _receive(answers: pa.RecordBatchReader, count: int) -> pa.StructArray:
     while count > 0:
         batches.append(answers.read_next_batch().remove_column(0))
         count -= batches[-1].num_rows
-    return pa.concat_batches(batches).to_struct_array()
+    return pa.concat_arrays([batch.to_struct_array() for batch in batches])
