@@ -15,7 +15,7 @@ Kind: TypeAlias = Literal["pandas", "polars", "pyarrow"]
 # A pandas or polars DataFrame, or a pyarrow Table. Only pyarrow need be installed, so no type can name them.
 Frame: TypeAlias = Any
 
-# Rows go to blr in batches of about this many cells, however the caller's are chunked, so the bits cannot depend on that.
+# A batch has about this many cells, however the caller's rows are chunked, so that the bits cannot depend on that.
 BATCH_CELLS = 1 << 19
 
 # A frame of fewer cells is sent whole, which is quicker than asking which columns are read.
