@@ -3,6 +3,7 @@ package contrast
 import (
 	"math"
 	"math/rand/v2"
+	"sync"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/kernel"
@@ -26,7 +27,8 @@ const (
 	// The first of the numbers are the landmarks: as many as keep the distances within this.
 	mostDistances, leastLandmarks = 1 << 16, 16
 	// There are this many draws for each landmark, within a bound on the arithmetic.
-	drawsEach, mostWork, leastDraws = 1 << 14, 1 << 30, 1 << 9
+	drawsEach, mostWork   = 1 << 14, 1 << 30
+	leastDraws, mostDraws = 1 << 9, 1 << 17
 )
 
 func newCloud(b Beliefs, field []int, gaps []blr.Dist, withZero bool) *cloud {
@@ -108,18 +110,25 @@ func (c *cloud) factor(products [][]float64) {
 func (c *cloud) each(df float64, visit func(errors []float64, first, scale float64)) {
 	points, n := len(c.rest), len(c.gaps)
 	const normalWork = 64 // multiply-adds, that one normal costs about as much as
-	draws := max(leastDraws, min(drawsEach*max(2, len(c.loadings)), mostWork/(points*(len(c.loadings)+normalWork))))
-	scales, errors, sequence := scalesOf(df), make([]float64, points), newSequence()
-	for range draws {
-		sequence.next()
-		scale := scales[int(sequence.uniform()*float64(len(scales)))]
+	draws := max(leastDraws, min(mostDraws, drawsEach*max(2, len(c.loadings)), mostWork/(points*(len(c.loadings)+normalWork))))
+	scales, errors, rng := scalesOf(df), make([]float64, points), rand.New(rand.NewPCG(1, 1))
+	var even [][]float64
+	for _, axis := range evenNormals[:min(len(evenNormals), len(c.loadings))] {
+		even = append(even, axis())
+	}
+	for draw := range draws {
+		scale := scales[int(evenUniform(draw, 0)*float64(len(scales)))]
 		clear(errors)
-		for _, column := range c.loadings {
-			kernel.Axpy(errors, sequence.normal(), column)
+		for axis, column := range c.loadings {
+			if axis < len(even) {
+				kernel.Axpy(errors, even[axis][draw], column)
+			} else {
+				kernel.Axpy(errors, rng.NormFloat64(), column)
+			}
 		}
 		for k, rest := range c.rest {
 			if rest > 0 {
-				errors[k] += rest * sequence.normal()
+				errors[k] += rest * rng.NormFloat64()
 			}
 		}
 		for k := points - 1; k >= 0; k-- {
@@ -146,11 +155,12 @@ func (c *cloud) winner(errors []float64, scale float64) (winner int, most float6
 // scalesOf cuts the distribution of √(df/χ²) into equally likely slices, and returns the mean
 // of each, or its middle if there is no mean.
 func scalesOf(df float64) []float64 {
-	const slices, asNormal = 256, 1e4
-	if df > asNormal {
+	const mostSlices = 256
+	slices := min(mostSlices, math.Floor(mostSlices*10/df)) // the more degrees of freedom, the less it varies
+	if slices < 2 {
 		return []float64{1}
 	}
-	a, scales, before := df/2, make([]float64, slices), 0.0
+	a, scales, before := df/2, make([]float64, int(slices)), 0.0
 	above, _ := math.Lgamma(a - 0.5)
 	below, _ := math.Lgamma(a)
 	for k := range scales {
@@ -159,7 +169,7 @@ func scalesOf(df float64) []float64 {
 			continue
 		}
 		share := 1.0
-		if k < slices-1 {
+		if k < len(scales)-1 {
 			share = mathext.GammaIncReg(a-0.5, mathext.GammaIncRegInv(a, float64(k+1)/slices))
 		}
 		scales[k], before = slices*(share-before)*math.Sqrt(a)*math.Exp(above-below), share
@@ -167,34 +177,25 @@ func scalesOf(df float64) []float64 {
 	return scales
 }
 
-// A sequence gives points that are always the same. Their first coordinates step by the roots of
-// primes, which fills a cube more evenly than chance does, and the others are pseudo-random.
-type sequence struct {
-	point [len(primes)]float64
-	used  int
-	rng   *rand.Rand
-}
-
+// The first numbers of each draw step by the roots of primes, which fills a cube more evenly than
+// chance does. The very first chooses the scale.
 var primes = [...]float64{2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37}
 
-func newSequence() *sequence { return &sequence{rng: rand.New(rand.NewPCG(1, 1))} }
+func evenUniform(draw, axis int) float64 {
+	x := float64(draw+1) * math.Sqrt(primes[axis])
+	return x - math.Floor(x)
+}
 
-func (s *sequence) next() {
-	for i, prime := range primes {
-		s.point[i] += math.Sqrt(prime)
-		s.point[i] -= math.Floor(s.point[i])
+// evenNormals has those of all draws for each further axis, which are the same for every cloud.
+var evenNormals = func() (axes [len(primes) - 1]func() []float64) {
+	for axis := range axes {
+		axes[axis] = sync.OnceValue(func() []float64 {
+			normals := make([]float64, mostDraws)
+			for draw := range normals {
+				normals[draw] = math.Sqrt2 * math.Erfinv(2*evenUniform(draw, axis+1)-1)
+			}
+			return normals
+		})
 	}
-	s.used = 0
-}
-
-func (s *sequence) uniform() float64 {
-	s.used++
-	return s.point[s.used-1]
-}
-
-func (s *sequence) normal() float64 {
-	if s.used == len(primes) {
-		return s.rng.NormFloat64()
-	}
-	return math.Sqrt2 * math.Erfinv(2*s.uniform()-1)
-}
+	return axes
+}()

@@ -30,9 +30,11 @@ type Estimands struct {
 	gaps       map[int]string // by estimand: a combination that it needs, and that no row has had
 	needsSpare bool           // for a combination that no row has had, and of which a prior speaks
 
-	scratch pool.Scratch
-	sum     []multiple
-	x       []float64
+	// With a pooling, the shared multiples of its levels are added up once.
+	none, sharedLevels, levels *pool.Sum
+
+	sum  []multiple
+	x, z []float64
 }
 
 // A multiple is a weight times a number. With a grouping of -1 the column is the layout's, and
@@ -86,6 +88,10 @@ func (m *Model) estimands(what string, levels []string, spare func(int) int) (*E
 	}
 	if err == nil {
 		_, err = solution.solved()
+	}
+	if p := solution.pooling; err == nil && p != nil {
+		e.none, e.sharedLevels, e.levels = p.posterior.NewSum(), p.posterior.NewSum(), p.posterior.NewSum()
+		e.shared = e.addLevels(e.sharedLevels, gathered(e.shared))
 	}
 	return e, err
 }
@@ -147,7 +153,7 @@ func (e *Estimands) Len() int { return len(e.own) }
 // Value returns the belief about estimand i. Its Loc is NaN if the rows do not determine it.
 func (e *Estimands) Value(i int) blr.Dist {
 	e.sum = append(append(e.sum[:0], e.shared...), e.own[i]...)
-	d := e.belief()
+	d := e.belief(e.sharedLevels)
 	d.Loc += e.constant
 	return d
 }
@@ -159,43 +165,61 @@ func (e *Estimands) Difference(i, j int) blr.Dist {
 		m.times = -m.times
 		e.sum = append(e.sum, m)
 	}
-	return e.belief()
+	return e.belief(e.none)
 }
 
-// belief returns that about the sum of the multiples in e.sum.
-func (e *Estimands) belief() blr.Dist {
-	s, undetermined := e.Solution, blr.Dist{Loc: math.NaN(), Scale: math.Inf(1), DF: e.Solution.Posterior.DF()}
-	var pieces []pool.Piece
-	// The weights that a spare stands for are independent and alike, so their multiples add as
-	// squares in the variance, and plainly in the mean.
-	shift := 0.0
-	clear(e.x)
-	slices.SortStableFunc(e.sum, compareWeights)
-	for rest := e.sum; len(rest) > 0; {
-		m := rest[0]
-		for rest = rest[1:]; len(rest) > 0 && compareWeights(rest[0], m) == 0; rest = rest[1:] {
-			m.times += rest[0].times
+// gathered sorts multiples, adds up those of one weight, and drops those that come to zero.
+func gathered(list []multiple) []multiple {
+	slices.SortStableFunc(list, compareWeights)
+	out := list[:0]
+	for _, m := range list {
+		if last := len(out) - 1; last >= 0 && compareWeights(out[last], m) == 0 {
+			out[last].times += m.times
+		} else {
+			out = append(out, m)
 		}
-		switch last := len(pieces) - 1; {
-		case m.times == 0:
+	}
+	return slices.DeleteFunc(out, func(m multiple) bool { return m.times == 0 })
+}
+
+// addLevels adds to a sum those of some gathered multiples that are the pooling's, and returns the others.
+func (e *Estimands) addLevels(sum *pool.Sum, list []multiple) []multiple {
+	for len(list) > 0 && list[len(list)-1].grouping >= 0 {
+		level := list[len(list)-1]
+		e.z = append(e.z[:0], make([]float64, e.Solution.layout.design.Groupings[level.grouping].Width)...)
+		for n := len(list); n > 0 && list[n-1].grouping == level.grouping && list[n-1].key == level.key; n-- {
+			e.z[list[n-1].column], list = list[n-1].times, list[:n-1]
+		}
+		sum.Add(level.grouping, string(level.key), e.z)
+	}
+	return list
+}
+
+// belief returns that about the multiples in e.sum, plus some levels if there is a pooling.
+func (e *Estimands) belief(levels *pool.Sum) blr.Dist {
+	s, undetermined := e.Solution, blr.Dist{Loc: math.NaN(), Scale: math.Inf(1), DF: e.Solution.Posterior.DF()}
+	if s.pooling != nil {
+		e.levels.Set(levels)
+	}
+	clear(e.x)
+	shift := 0.0
+	for _, m := range e.addLevels(e.levels, gathered(e.sum)) {
+		switch {
 		case m.column < 0:
 			return undetermined
-		case m.grouping < 0 && m.key == "":
+		case m.key == "":
 			e.x[m.column] = m.times
-		case m.grouping < 0:
+		default:
+			// The weights that a spare stands for are independent and alike, so their multiples add as
+			// squares in the variance, and plainly in the mean.
 			together := math.Hypot(e.x[m.column], m.times)
 			shift += (e.x[m.column] + m.times - together) * s.layout.priors[m.column].Mean
 			e.x[m.column] = together
-		case last < 0 || pieces[last].Category != m.grouping || pieces[last].Level != string(m.key):
-			pieces = append(pieces, pool.Piece{Category: m.grouping, Level: string(m.key), Z: make([]float64, s.layout.design.Groupings[m.grouping].Width)})
-			fallthrough
-		default:
-			pieces[len(pieces)-1].Z[m.column] = m.times
 		}
 	}
 	var d blr.Dist
 	if s.pooling != nil {
-		d = s.pooling.posterior.Linear(&e.scratch, e.x, pieces)
+		d = e.levels.Plus(e.x)
 	} else {
 		d = s.Linear(e.x)
 	}

@@ -8,50 +8,85 @@ import (
 	"github.com/blr-go/blr/internal/ldl"
 )
 
-// A Piece multiplies the weights of one level, which need not have had a row.
-type Piece struct {
-	Category int // the blocked one, or one under bars
-	Level    string
-	Z        []float64
+// A Sum adds up multiples of any levels' weights, where a row has one level of each category.
+// Given the other tiers the blocks are independent, so each level passes its own by itself.
+type Sum struct {
+	posterior *Posterior
+	passages  []passage // by variant
+	largest   []float64 // that each fixed column has been on the way
+	levels    float64
+
+	row     Row
+	answers []blr.Dist
 }
 
-// Linear returns the belief about fixed·β plus the pieces, no two of which are of one level.
-// Given the other tiers the blocks are independent, so each piece passes its own by itself.
-func (p *Posterior) Linear(w *Scratch, fixed []float64, pieces []Piece) blr.Dist {
-	w.answers = w.answers[:0]
+// NewSum returns an empty one.
+func (p *Posterior) NewSum() *Sum {
+	s := &Sum{posterior: p, passages: make([]passage, len(p.variants)), largest: make([]float64, p.n), row: *p.Summary.NewRow(0)}
+	for i := range s.passages {
+		s.passages[i].x = make([]float64, p.n)
+	}
+	return s
+}
+
+// Set makes s the same sum as another.
+func (s *Sum) Set(other *Sum) {
+	for i := range s.passages {
+		copy(s.passages[i].x, other.passages[i].x)
+		s.passages[i].variance = other.passages[i].variance
+	}
+	copy(s.largest, other.largest)
+	s.levels = other.levels
+}
+
+// Add adds z times the weights of a level that the sum lacks, and that need not have had a row.
+// Its category is the blocked one, or one under bars.
+func (s *Sum) Add(c int, name string, z []float64) {
+	p, level := s.posterior, s.posterior.Summary.Categories[c].Find(name)
+	s.row.Own[c].Hi, s.row.Levels[c], s.row.Names[c] = z, level, name
+	for i := range s.passages {
+		switch w, t := &s.passages[i], p.variants[i].tiers; {
+		case i == base:
+		case c == p.Blocked:
+			p.passBlock(w, p.Summary, t, &s.row)
+		default:
+			p.enterSecond(w, t, c, level, z)
+		}
+	}
+	if s.levels++; p.flat == 0 || c != p.Blocked {
+		return
+	}
+	x := s.passages[0].x
+	for _, j := range p.all.Common {
+		s.largest[j] = max(s.largest[j], math.Abs(x[j]))
+	}
+	for i := 0; 0 <= level && int(level) < len(p.links) && i < len(p.links[level]); i++ {
+		j := p.links[level][i].b
+		s.largest[j] = max(s.largest[j], math.Abs(x[j]))
+	}
+}
+
+// Plus returns the belief about the sum plus fixed·β. It uses the sum up.
+func (s *Sum) Plus(fixed []float64) blr.Dist {
+	p, y := s.posterior, s.posterior.all.Dim
+	tolerance := ldl.AliasTolerance * math.Sqrt(s.levels)
+	s.answers = s.answers[:0]
 	for i := range p.variants {
-		if i != base {
-			p.passPieces(&w.passage, p.variants[i].tiers, fixed, pieces)
+		w := &s.passages[i]
+		if i == base {
+			w = &s.passages[0]
+		} else {
+			kernel.Axpy(w.x[:y], 1, fixed)
+			for j := 0; p.flat > 0 && j < y; j++ { // a column that the blocks explain must be left exactly zero
+				if s.largest[j] != 0 && math.Abs(w.x[j]) <= tolerance*s.largest[j] {
+					w.x[j] = 0
+				}
+			}
+			w.passSecond(p.variants[i].tiers, y)
 		}
-		w.answers = append(w.answers, p.variants[i].predict(&w.passage, p.all.Dim, math.Inf(1)))
+		s.answers = append(s.answers, p.variants[i].predict(w, y, math.Inf(1)))
 	}
-	return p.combine(w.answers, len(pieces) > 0)
-}
-
-func (p *Posterior) passPieces(w *passage, t *tiers, fixed []float64, pieces []Piece) {
-	s, y := p.Summary, p.all.Dim
-	w.x, w.variance = append(append(w.x[:0], fixed...), make([]float64, p.n-y)...), 0
-	row := Row{Own: make([]kernel.Vector, len(s.Categories)), Levels: make([]int32, len(s.Categories)), Names: make([]string, len(s.Categories))}
-	largest, blocks := make([]float64, y), 0.0
-	for _, piece := range pieces {
-		c, level := piece.Category, s.Categories[piece.Category].Find(piece.Level)
-		if c != p.Blocked {
-			p.enterSecond(w, t, c, level, piece.Z)
-			continue
-		}
-		for j := range largest {
-			largest[j] = max(largest[j], math.Abs(w.x[j]))
-		}
-		row.Own[c], row.Levels[c], row.Names[c] = kernel.Vector{Hi: piece.Z, Lo: make([]float64, len(piece.Z))}, level, piece.Level
-		p.passBlock(w, s, t, &row)
-		blocks++
-	}
-	for j := 0; p.flat > 0 && j < y; j++ { // a column that the blocks explain must be left exactly zero
-		if math.Abs(w.x[j]) <= ldl.AliasTolerance*math.Sqrt(blocks)*largest[j] {
-			w.x[j] = 0
-		}
-	}
-	w.passSecond(t, y)
+	return p.combine(s.answers, s.levels > 0)
 }
 
 // Totals returns the weighted sum over the rows of each column of X, and of each category by
