@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/table"
@@ -123,5 +127,19 @@ func TestTypedOutputThatIsRefused(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
+	}
+}
+
+func TestNaNIsNoLevel(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{{Name: "g", Type: arrow.PrimitiveTypes.Float64}}, nil)
+	rows := array.NewRecordBuilder(memory.DefaultAllocator, schema)
+	rows.Field(0).(*array.Float64Builder).AppendValues([]float64{1, math.NaN(), 2}, nil)
+	var stream bytes.Buffer
+	if err := ipc.NewWriter(&stream, ipc.WithSchema(schema)).Write(rows.NewRecordBatch()); err != nil {
+		t.Fatal(err)
+	}
+	got := predictedAs(t, table.CSV, learned(t, "y ~ factor(g)", "g,y\n1,1\n1,2\n2,4\n"), table.Reader("rows", &stream))
+	if !strings.Contains(got, "\nNaN,,,,\n") {
+		t.Errorf("the row without its level has a prediction:\n%s", got)
 	}
 }

@@ -4,11 +4,9 @@ import contextlib
 import os
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence, Sized
-from typing import IO, Any, Literal, TypeAlias
+from typing import IO, Any, Literal, TypeAlias, get_args
 
 import pyarrow as pa
-
-from ._process import BlrError
 
 Kind: TypeAlias = Literal["pandas", "polars", "pyarrow"]
 
@@ -53,7 +51,7 @@ class Rows:
         """A column that Arrow has no type for is sent as binary, which blr refuses only if the formula reads it."""
         try:
             return self.column(index)
-        except (pa.ArrowException, TypeError):
+        except (pa.ArrowException, TypeError, UnicodeError):
             return pa.nulls(self.length, pa.binary())
 
     def send(self, pipe: IO[bytes], wanted: Collection[int] | None) -> None:
@@ -180,15 +178,22 @@ def source(data: object) -> Rows | list[str]:
         return _Arrow(pa.table(data), "pyarrow")
     if isinstance(data, Mapping):
         return _Arrow(_table(data), None)
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        return _Arrow(_table(_by_column(data)), None)
     paths = data if isinstance(data, list | tuple) else [data]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
         return [path_argument(path) for path in paths]
     if hasattr(data, "__arrow_c_stream__") and not _is(data, "pandas", "Series") and not _is(data, "polars", "Series"):
         return _Stream(pa.RecordBatchReader.from_stream(data))
     raise TypeError(
-        "the data must be a pandas or polars DataFrame, an Arrow table or stream, a dict of columns or a path, "
+        "the data must be a pandas or polars DataFrame, an Arrow table or stream, dicts or a path, "
         f"and not {type(data).__name__}" + ("; call its collect()" if _is(data, "polars", "LazyFrame") else "")
     )
+
+
+def _by_column(records: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    names = dict.fromkeys(name for record in records for name in record)
+    return {name: [record.get(name) for record in records] for name in names}
 
 
 def _table(columns: Mapping[Any, Any]) -> pa.Table:
@@ -238,8 +243,7 @@ _COUNTS = {"rows", "unbounded", "levels", "weights"}
 def tabulate(records: Sequence[Mapping[str, Any]], kind: Kind) -> Frame:
     """Return JSON objects as the rows of a frame."""
     columns = {}
-    for name in dict.fromkeys(name for record in records for name in record):
-        cells = [record.get(name) for record in records]
+    for name, cells in _by_column(records).items():
         if name not in _COUNTS and all(cell is None or type(cell) in (int, float) for cell in cells):
             columns[name] = pa.array([cell if cell is None else float(cell) for cell in cells], pa.float64())
         else:
@@ -247,13 +251,17 @@ def tabulate(records: Sequence[Mapping[str, Any]], kind: Kind) -> Frame:
     return convert(pa.table(columns), kind)
 
 
+def checked(kind: Kind | None) -> Kind | None:
+    if kind is not None and kind not in get_args(Kind):
+        raise ValueError(f"library is {kind!r}, and must be 'pandas', 'polars' or 'pyarrow'")
+    return kind
+
+
 def convert(table: pa.Table, kind: Kind) -> Frame:
-    if kind == "pandas":
+    if checked(kind) == "pandas":
         return table.to_pandas()
     if kind == "polars":
         import polars as pl
 
         return pl.from_arrow(table)
-    if kind != "pyarrow":
-        raise BlrError(f"library is {kind!r}, and must be 'pandas', 'polars' or 'pyarrow'")
     return table

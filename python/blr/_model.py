@@ -12,7 +12,7 @@ from typing import Any
 from . import _display, _frames
 from ._display import Figure, Report, Reports
 from ._frames import Frame, Kind, Rows
-from ._process import files
+from ._process import BlrError, files
 from ._verbs import call, lines, predictions
 
 
@@ -31,7 +31,7 @@ class Model(_display.Shown):
             formula = call("python new", [formula], options)
         elif options or not isinstance(formula, bytes):
             raise TypeError("a Model is made of a formula and options, or of the bytes of a model file alone")
-        self._data, self._library, self._learning = formula, library, threading.Lock()
+        self._data, self._library, self._learning = formula, _frames.checked(library), threading.Lock()
 
     def __bytes__(self) -> bytes:
         return self._data
@@ -49,11 +49,14 @@ class Model(_display.Shown):
 
     @library.setter
     def library(self, kind: Kind) -> None:
-        self._library = kind
+        self._library = _frames.checked(kind)
 
     @property
     def formula(self) -> str:
-        return str(json.loads(self._data)["formula"])
+        try:
+            return str(json.loads(self._data)["formula"])
+        except (ValueError, LookupError, TypeError) as error:
+            raise BlrError("the model: this is not a blr model file") from error
 
     def update(self, data: object, **options: object) -> "Model":
         """Learn more rows, with the result of one fit over all of them. Returns this model."""
@@ -218,7 +221,12 @@ def _plot(kind: str, subject: str | bytes, data: object, format: str, options: d
     def draw(ending: str) -> bytes:
         with files(subject if isinstance(subject, bytes) else b"") as [path]:
             output = Path(path).with_name(f"figure.{ending}")
-            call("plot", [kind, path if isinstance(subject, bytes) else subject], options, rows, output=output)
+            try:
+                call("plot", [kind, path if isinstance(subject, bytes) else subject], options, rows, output=output)
+            except BlrError as error:
+                if rows is None and str(error).startswith("standard input: "):
+                    raise BlrError(f"this figure needs rows, as in plot({kind!r}, data)") from None
+                raise
             return output.read_bytes()
 
     return Figure(draw, format)

@@ -50,11 +50,16 @@ def binary() -> str:
 # The flags that take a list by being repeated, since an item may have commas of its own. The others split at commas.
 _REPEATED = {"formula", "group", "hold", "prior", "show"}
 
+# The flags that name one column, where other libraries take its values.
+_COLUMNS = {"cluster", "id", "time", "weights"}
+
 
 def flags(**options: object) -> list[str]:
     """Spell options as blr's flags. None leaves one out, and a mapping gives KEY=VALUE for each entry."""
     spelt = []
     for name, value in options.items():
+        if name in _COLUMNS and isinstance(value, Iterable) and not isinstance(value, str):
+            raise TypeError(f"{name} takes the name of a column, so make those values a column of the data")
         if isinstance(value, Mapping):
             texts = [f"{key}={_text(item)}" for key, item in value.items()]
         elif isinstance(value, Iterable) and not isinstance(value, str):
@@ -71,6 +76,8 @@ def _text(value: object) -> str:
         return f"{value.total_seconds():f}".rstrip("0").rstrip(".") + "s"
     if isinstance(value, datetime.date):
         return value.isoformat()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:  # a count may be written 1e4
+        return str(int(value))
     if isinstance(value, list | tuple):  # the key of a group
         return _joined([_text(item) for item in value])
     return "none" if value is None else str(value)

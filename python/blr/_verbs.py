@@ -57,7 +57,8 @@ def _wanted(verb: str, reader: str, options: Mapping[str, object], data: Rows) -
     """Return the places of the columns that a verb may read, or None for all."""
     if "columns" in options:
         return None
-    spelt = flags(**{name: value for name, value in options.items() if name != "half_life"})
+    # Several half-lives make several models, which read the same columns.
+    spelt = flags(**({**options, "half_life": None} if verb == "score" else options))
     asking = [binary(), "python", "columns", *spelt, *flags(predict=verb == "predict"), "--", reader]
     try:
         read = {field["index"] for field in lines(run(asking, _frames.header(data.names)))}

@@ -66,6 +66,8 @@ def test_figures(sales, file, tmp_path):
     assert not (tmp_path / "figure.jpg").exists()
 
     model = blr.fit(file, "y ~ x")
+    with pytest.raises(blr.BlrError, match=r"needs rows, as in plot\('trace', data\)"):
+        model.plot("trace")
     assert bytes(model.plot(format="pdf")).startswith(b"%PDF") and "image/png" in shown(model.plot(format="pdf"))
     with pytest.warns(blr.BlrWarning, match="every=190 would cover"):
         animation = blr.plot(file, "y ~ x", "posterior", format="gif", frames=3)

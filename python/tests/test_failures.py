@@ -45,6 +45,7 @@ def test_messages(sales, formula, options, message):
         (lambda df: blr.fit(pl.from_pandas(df).lazy(), FORMULA), r"collect\(\)"),
         (lambda df: blr.fit(df, FORMULA, output="m.blr"), r"call save\(\)"),
         (lambda df: blr.stream(df, FORMULA, follow=True), "the command can follow"),
+        (lambda df: blr.fit(df, FORMULA, weights=df["w"]), "weights takes the name of a column"),
         (lambda df: blr.merge([blr.Model(FORMULA)]), "merge takes models"),
     ],
 )

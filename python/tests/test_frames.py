@@ -30,6 +30,7 @@ def sending(request, monkeypatch):
         monkeypatch.setattr("blr._frames.BATCH_CELLS", 0)
 
 
+@pytest.mark.filterwarnings("ignore:trust the robust")
 @pytest.mark.usefixtures("sending")
 @pytest.mark.parametrize(
     ("make", "kind"),
@@ -45,10 +46,11 @@ def sending(request, monkeypatch):
         (lambda df: arrow(df).combine_chunks().to_batches()[0], pa.Table),
         (lambda df: chunked(df).to_reader(), pa.Table),
         (lambda df: arrow(df).to_pydict(), pa.Table),
+        (lambda df: arrow(df).to_pylist(), pa.Table),
     ],
 )
 def test_each_kind_of_frame(sales, make, kind):
-    sales = pd.concat([sales.assign(y=sales["y"] + i) for i in range(3)])
+    sales = pd.concat([sales.assign(x=sales["x"] + i / 99) for i in range(3)])
     want = blr.fit(sales, FORMULA).predict(sales)
     model = blr.fit(make(sales), FORMULA)
     got = model.predict(make(sales))
@@ -81,6 +83,7 @@ def test_an_index_of_any_kind_and_no_rows_or_columns(sales):
 @pytest.mark.usefixtures("sending")
 def test_columns_that_are_not_read_may_hold_anything(sales):
     odd = sales.assign(things=object(), complex=1j, lists=[[1, "a"]] * 400, huge=10**30, bytes=b"\xff")
+    odd["surrogate"] = pd.Series("\ud800", odd.index, object)
     odd = pd.concat([odd, odd["w"]], axis=1)
     assert blr.fit(odd, FORMULA).summary() == blr.fit(sales, FORMULA).summary()
     objects = pl.from_pandas(sales).with_columns(things=pl.Series([object()] * 400), wide=pl.col("id").cast(pl.Int128))
@@ -97,8 +100,9 @@ def test_columns_that_are_not_read_may_hold_anything(sales):
 def test_columns_that_only_options_name_are_sent(sales, monkeypatch):
     def results():
         model = blr.fit(sales, "Y ~ x", weights="w", time="at", half_life="9d", id="id")
+        clustered = blr.fit(sales, "y ~ x", cluster="id")
         figure = blr.plot(sales, "y ~ x", "forecast", x="AT", format="svg")
-        return bytes(model), model.score(sales, report_by="shop").to_dict(), bytes(figure)
+        return bytes(model), bytes(clustered), model.score(sales, report_by="shop").to_dict(), bytes(figure)
 
     whole = results()
     monkeypatch.setattr("blr._frames.FEW_CELLS", 0)
@@ -125,3 +129,15 @@ def test_columns_that_only_options_name_are_sent(sales, monkeypatch):
 def test_what_a_column_of_pandas_means(column, terms):
     df = pd.DataFrame({"x": column, 0: [1, 3, 2, 5, 4, 7]})
     assert blr.fit(df, "`0` ~ x").coefficients()["term"].tolist() == ["(Intercept)", *terms]
+
+
+@pytest.mark.filterwarnings("ignore::blr.BlrWarning")
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [("y ~ factor(shop)", {}), ("y ~ (1 | shop)", {}), ("y ~ 1", {"by": "shop"}), ("y ~ 1", {"cluster": "shop"})],
+)
+def test_nan_among_numbered_levels_is_missing(sales, formula, options):
+    """One missing value turns a column of integers into floats."""
+    sales = sales.assign(shop=sales["shop"].where(sales["id"] % 10 > 0))
+    got, want = (blr.fit(rows, formula, **options) for rows in (sales, sales.astype({"shop": "Int64"})))
+    assert got.summary() == want.summary()

@@ -34,12 +34,27 @@ def test_agrees_with_statsmodels(sales):
     np.testing.assert_allclose(model.predict(new)[["lower", "upper"]], peer.get_prediction(new).conf_int(obs=True))
 
 
+def test_yes_and_no_agree_with_statsmodels(sales):
+    sales = sales.dropna().assign(sold=lambda df: df["y"] > 4)
+    model, peer = blr.fit(sales, "sold ~ x", family="binomial"), smf.logit("I(1 * sold) ~ x", sales).fit(disp=False)
+    np.testing.assert_allclose(model.coefficients()[["estimate", "std_error"]], np.c_[peer.params, peer.bse], rtol=1e-4)
+    got = model.predict(sales)
+    assert got.index.equals(sales.index) and (got["lower"] > 0).all() and (got["upper"] < 1).all()
+    np.testing.assert_allclose(got["prediction"], peer.predict(sales), atol=0.01)
+    assert blr.stream(sales, "sold ~ x", family="binomial")["prediction"][50:].between(0, 1).all()
+
+
 @pytest.mark.filterwarnings("ignore::blr.BlrWarning")
 @pytest.mark.parametrize(
     ("formula", "options", "flags"),
     [
         (FORMULA, {"weights": "w", "prior": None, "skip_bad": False}, ["--weights=w"]),
         ("y ~ x + (1 | shop)", {}, []),
+        (FORMULA, {"cluster": "shop"}, ["--cluster=shop"]),
+        (FORMULA, {"errors": "robust"}, ["--errors=robust"]),
+        ("I(y > 4) ~ x + kind", {"family": "binomial"}, ["--family=binomial"]),
+        ("shop ~ x + kind", {"family": "poisson", "cluster": "id"}, ["--family=poisson", "--cluster=id"]),
+        (FORMULA, {"family": "student"}, ["--family=student"]),
         ("y ~ x", {"by": ["kind", "shop"]}, ["--by=kind,shop"]),
         (FORMULA, {"prior": ["auto", "x=normal(0,1)"]}, ["--prior=auto", "--prior=x=normal(0,1)"]),
         (
@@ -48,7 +63,7 @@ def test_agrees_with_statsmodels(sales):
             ["--prior=x=normal(0,1)", "--noise-sd=2"],
         ),
         (FORMULA, {"half_life": pd.Timedelta("2D"), "time": "at"}, ["--half-life=172800s", "--time=at"]),
-        (FORMULA, {"window": 50, "na": [3, "a"]}, ["--window=50", "--na=3,a"]),
+        (FORMULA, {"window": 5e1, "na": [3, "a"]}, ["--window=50", "--na=3,a"]),
         (
             FORMULA,
             {"time": "at", "half_life": "7d", "max_time": datetime.date(2024, 1, 9), "skip_bad": True},
@@ -62,11 +77,14 @@ def test_options_are_the_flags(sales, file, formula, options, flags):
 
 
 def test_two_updates_or_a_merge_equal_one_fit(sales):
-    whole = blr.fit(sales, FORMULA).coefficients()
+    def weights(model):  # but for the robust errors, whose folds follow the inputs
+        return model.coefficients()[["term", "estimate", "std_error"]]
+
+    whole = weights(blr.fit(sales, FORMULA))
     first, second = blr.Model(FORMULA).update(sales[:150]), blr.fit(sales[150:], FORMULA)
-    assert_frame_equal(blr.merge(first, second).coefficients(), whole, rtol=1e-12)
+    assert_frame_equal(weights(blr.merge(first, second)), whole, rtol=1e-12)
     assert first.update(sales[150:]) is first
-    assert_frame_equal(first.coefficients(), whole, rtol=1e-12)
+    assert_frame_equal(weights(first), whole, rtol=1e-12)
 
 
 def test_rows_count_once(sales):

@@ -38,7 +38,9 @@ func (c *converter) convert(b *cell.Batch, field int, v *Vector, codes *atomic.B
 	g.Reset(1)
 	g.Typed = true
 	for row := range b.Len {
-		g.Text = v.spell(g.Text, row)
+		if v.Storage > Singles || !math.IsNaN(v.floats[row]) { // NaN is missing, and no level
+			g.Text = v.spell(g.Text, row)
+		}
 		g.EndCell()
 	}
 	g.Finish()
