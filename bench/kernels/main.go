@@ -1,7 +1,8 @@
 // Command kernels times Model.Learn and Stats.AddRows against Eigen and OpenBLAS, on one thread
-// and the same rows, checks that the answers agree, and prints a Markdown table.
+// and the same rows, checks that the answers agree, and prints a Markdown table for each
+// set of vector instructions that the processor has. AVX2 comes first, since most have no more.
 //
-//	go run ./bench/kernels -peers DIR [-avx2] [-dims 3,17,50,300]
+//	go run ./bench/kernels -peers DIR [-dims 3,17,50,300]
 //
 // DIR is a conda-forge prefix that holds OpenBLAS. Eigen is looked for there and in /usr/include.
 package main
@@ -51,9 +52,8 @@ type result struct {
 func main() {
 	log.SetFlags(0)
 	prefix := flag.String("peers", "", "the `prefix` in which OpenBLAS is installed")
-	avx2 := flag.Bool("avx2", false, "hold both sides to AVX2, as on a processor without AVX-512")
 	verbose := flag.Bool("v", false, "name the fastest variant of each peer")
-	dims := []int{2, 8, 32, 128, 512}
+	dims := []int{2, 8, 32, 128, 400, 512}
 	flag.Func("dims", "the numbers of weights, as a comma-separated `list`", func(list string) error {
 		dims = nil
 		return json.Unmarshal([]byte("["+list+"]"), &dims)
@@ -63,17 +63,15 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	path := kernel.Paths()[0]
-	if *avx2 {
-		if path = kernel.AVX2; !slices.Contains(kernel.Paths(), path) {
-			log.Fatal("this processor or build has no AVX2 path")
+	runtime.GOMAXPROCS(1)
+	paths := kernel.Paths()
+	for _, path := range slices.Backward(paths[:max(1, len(paths)-1)]) { // the last is the portable one
+		kernel.Use(path)
+		if err := run(*prefix, dims, path, *verbose); err != nil {
+			log.Fatal(err)
 		}
 	}
-	kernel.Use(path)
-	runtime.GOMAXPROCS(1)
-	if err := run(*prefix, dims, path, *verbose); err != nil {
-		log.Fatal(err)
-	}
+	fmt.Println("Each cell is the peer's time over blr's, then both in ns a row. All answers agree to 8 digits.")
 }
 
 func run(prefix string, dims []int, path kernel.Path, verbose bool) error {
@@ -110,7 +108,7 @@ func run(prefix string, dims []int, path kernel.Path, verbose bool) error {
 	for i, c := range contests {
 		fmt.Printf("| %s | %s |%s\n", c.work, c.peer, lines[i])
 	}
-	fmt.Println("\nEach cell is the peer's time over blr's, then both in ns a row. All answers agree to 8 digits.")
+	fmt.Println()
 	return nil
 }
 

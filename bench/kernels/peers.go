@@ -17,14 +17,16 @@ import (
 //go:embed peers
 var sources embed.FS
 
-// peerEnvironment leaves OpenBLAS to detect the processor for itself, and gives it one thread.
-var peerEnvironment = append(
-	slices.DeleteFunc(os.Environ(), func(s string) bool { return strings.HasPrefix(s, "OPENBLAS_") }),
-	"OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1")
+// peerEnvironment suits the peers that were last built.
+var peerEnvironment []string
 
 // buildPeers compiles the peer programs into dir, for the same instructions as path uses.
 func buildPeers(dir, prefix string, path kernel.Path) error {
 	common := []string{"-std=c++17", "-O3", "-march=native", "-DNDEBUG"}
+	// OpenBLAS gets one thread, and is left to detect the processor for itself.
+	peerEnvironment = append(
+		slices.DeleteFunc(os.Environ(), func(s string) bool { return strings.HasPrefix(s, "OPENBLAS_") }),
+		"OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1")
 	if path != kernel.Paths()[0] {
 		common = append(common, "-mno-avx512f")
 		// OpenBLAS's AVX2 kernels crash on some newer processors unless they are also told a cache size.
