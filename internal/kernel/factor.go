@@ -123,6 +123,9 @@ func newTurn(p, inverse, variance, before float64) (turn, float64) {
 
 func rotateGo(f *Factor, keep, x []float64, y, variance, limit float64) (mean, leverage float64) {
 	rest, u := f.Residual, f.u
+	if len(rest) == 2 {
+		return rotateLine(f, (*[2]float64)(keep), (*[2]float64)(x), y, variance, limit)
+	}
 	if !(f.shift(keep, x[:len(rest)]) <= limit) {
 		return -1, -1
 	}
@@ -140,5 +143,24 @@ func rotateGo(f *Factor, keep, x []float64, y, variance, limit float64) (mean, l
 		}
 		u = u[1+len(later):]
 	}
+	return mean, leverage
+}
+
+// rotateLine is rotateGo for two columns, where its loops would take longer than its arithmetic.
+func rotateLine(f *Factor, keep, x *[2]float64, y, variance, limit float64) (mean, leverage float64) {
+	p, x1 := x[0], x[1]
+	if keep[0], keep[1] = p, x1; !(p*p+x1*x1 <= limit) {
+		return -1, -1
+	}
+	inverse, target, u := (*[2]float64)(f.Inverse), (*[2]float64)(f.Target), &f.u[1]
+	shifted := x1 - p*f.Origin[1]
+	q := shifted - p**u
+	f.Residual[0], f.Residual[1] = p, q
+	first, leverage := newTurn(p, inverse[0], variance, 0)
+	second, leverage := newTurn(q, inverse[1], variance, leverage)
+	partial := p * target[0]
+	mean = partial + q*target[1]
+	inverse[0], target[0], *u = inverse[0]*first.c, first.c*target[0]+first.s*y, first.c**u+first.s*shifted
+	inverse[1], target[1] = inverse[1]*second.c, second.c*target[1]+second.s*(y-partial)
 	return mean, leverage
 }

@@ -31,14 +31,18 @@ func upper(f *Factor, k int) []float64 {
 // The laws: UᵀD[U Target] is the sum of the rows' outer products, and Uᵀ·Residual is the row.
 func TestFactor(t *testing.T) {
 	onEveryPath(t, func(b bench) {
-		for dim := 1; dim <= 35; dim++ {
+		dims := []int{108, 109} // between which AVX2 changes its loop
+		for dim := range 35 {
+			dims = append(dims, 1+dim)
+		}
+		for _, dim := range dims {
 			f := b.guardedFactor(dim)
 			copy(f.Origin[1:], b.normals(dim))
 			sums := make([]float64, dim*(dim+1))
 			for k := range dim {
 				sums[k*(dim+1)+k] = 1
 			}
-			for _, variance := range []float64{0.5, 300, 2, 30, 0.1, 1000} { // rotations both steep and gentle
+			for _, variance := range []float64{0.5, 300, 2, 30, 0.1, 1000, 1e4} { // rotations both steep and gentle
 				x, y, keep := b.normals(dim), b.rng.NormFloat64(), b.normals(dim+Slack)
 				z := append(slices.Clone(x), y)
 				for j, origin := range f.Origin {

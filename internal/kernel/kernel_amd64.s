@@ -1528,7 +1528,7 @@ skip47:
 
 // func triangleAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, next *float64, width int, steps int, stride int, pace int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·triangleAVX2(SB), $0-80
+TEXT ·triangleAVX2(SB), $8-80
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ x+16(FP), DX
@@ -1541,31 +1541,45 @@ TEXT ·triangleAVX2(SB), $0-80
 repeat48:
 	XORQ R10, R10
 	MOVQ DX, R11
-	CMPQ R10, SI
-	JGE  end50
 
-while49:
+six49:
+	MOVQ         SI, R12
+	SUBQ         R10, R12
+	CMPQ         R12, $0x04
+	JLE          fours50
+	SUBQ         $0x07, R12
+	CMPQ         R12, $0x01
+	JLS          fours50
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y4
-	VXORPD       Y8, Y8, Y8
+	VXORPD       Y10, Y10, Y10
 	VBROADCASTSD 8(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y5
-	VXORPD       Y9, Y9, Y9
+	VXORPD       Y11, Y11, Y11
 	VBROADCASTSD 16(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y6
-	VXORPD       Y10, Y10, Y10
+	VXORPD       Y12, Y12, Y12
 	VBROADCASTSD 24(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y7
-	VXORPD       Y11, Y11, Y11
+	VXORPD       Y13, Y13, Y13
+	VBROADCASTSD 32(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y8
+	VXORPD       Y14, Y14, Y14
+	VBROADCASTSD 40(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y9
+	VXORPD       Y15, Y15, Y15
 	MOVQ         DX, R12
 	MOVQ         R11, R13
 	MOVQ         weights+24(FP), R14
-	MOVQ         steps+56(FP), R15
+	LEAQ         (DI)(DI*4), R15
+	MOVQ         steps+56(FP), BP
 
 repeat51:
 	VMOVUPD      (R12), Y0
@@ -1574,31 +1588,43 @@ repeat51:
 	VFMADD231PD  Y0, Y2, Y4
 	VSUBPD       Y4, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VADDPD       Y3, Y8, Y8
+	VADDPD       Y3, Y10, Y10
 	VMOVUPD      (R13)(DI*1), Y2
 	VMOVAPD      Y5, Y3
 	VFMADD231PD  Y0, Y2, Y5
 	VSUBPD       Y5, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VADDPD       Y3, Y9, Y9
+	VADDPD       Y3, Y11, Y11
 	VMOVUPD      (R13)(DI*2), Y2
 	VMOVAPD      Y6, Y3
 	VFMADD231PD  Y0, Y2, Y6
 	VSUBPD       Y6, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VADDPD       Y3, Y10, Y10
+	VADDPD       Y3, Y12, Y12
 	VMOVUPD      (R13)(R8*1), Y2
 	VMOVAPD      Y7, Y3
 	VFMADD231PD  Y0, Y2, Y7
 	VSUBPD       Y7, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VADDPD       Y3, Y11, Y11
+	VADDPD       Y3, Y13, Y13
+	VMOVUPD      (R13)(DI*4), Y2
+	VMOVAPD      Y8, Y3
+	VFMADD231PD  Y0, Y2, Y8
+	VSUBPD       Y8, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VADDPD       Y3, Y14, Y14
+	VMOVUPD      (R13)(R15*1), Y2
+	VMOVAPD      Y9, Y3
+	VFMADD231PD  Y0, Y2, Y9
+	VSUBPD       Y9, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VADDPD       Y3, Y15, Y15
 	ADDQ         $0x00000020, R12
 	ADDQ         $0x00000020, R13
 	ADDQ         $0x00000020, R14
 	PREFETCHT1   (R9)
 	ADDQ         pace+72(FP), R9
-	DECQ         R15
+	DECQ         BP
 	JNZ          repeat51
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
@@ -1613,6 +1639,12 @@ repeat51:
 	VBROADCASTSD 24(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VSUBPD       Y3, Y7, Y7
+	VBROADCASTSD 32(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y8, Y8
+	VBROADCASTSD 40(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y9, Y9
 	VUNPCKLPD    Y5, Y4, Y3
 	VUNPCKHPD    Y5, Y4, Y4
 	VADDPD       Y3, Y4, Y4
@@ -1626,109 +1658,98 @@ repeat51:
 	VUNPCKLPD    Y9, Y8, Y3
 	VUNPCKHPD    Y9, Y8, Y8
 	VADDPD       Y3, Y8, Y8
+	VUNPCKLPD    Y5, Y4, Y3
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y3, Y4, Y4
+	VPERM2F128   $0x20, Y4, Y8, Y3
+	VPERM2F128   $0x31, Y4, Y8, Y8
+	VADDPD       Y3, Y8, Y8
+	VMOVUPD      Y8, 32(AX)(R10*8)
 	VUNPCKLPD    Y11, Y10, Y3
 	VUNPCKHPD    Y11, Y10, Y10
 	VADDPD       Y3, Y10, Y10
-	VPERM2F128   $0x20, Y10, Y8, Y3
-	VPERM2F128   $0x31, Y10, Y8, Y8
-	VADDPD       Y3, Y8, Y8
-	VMOVUPD      Y8, (CX)(R10*8)
+	VUNPCKLPD    Y13, Y12, Y3
+	VUNPCKHPD    Y13, Y12, Y12
+	VADDPD       Y3, Y12, Y12
+	VPERM2F128   $0x20, Y12, Y10, Y3
+	VPERM2F128   $0x31, Y12, Y10, Y10
+	VADDPD       Y3, Y10, Y10
+	VMOVUPD      Y10, (CX)(R10*8)
+	VUNPCKLPD    Y15, Y14, Y3
+	VUNPCKHPD    Y15, Y14, Y14
+	VADDPD       Y3, Y14, Y14
+	VUNPCKLPD    Y11, Y10, Y3
+	VUNPCKHPD    Y11, Y10, Y10
+	VADDPD       Y3, Y10, Y10
+	VPERM2F128   $0x20, Y10, Y14, Y3
+	VPERM2F128   $0x31, Y10, Y14, Y14
+	VADDPD       Y3, Y14, Y14
+	VMOVUPD      Y14, 32(CX)(R10*8)
 	LEAQ         (R11)(DI*4), R11
-	ADDQ         $0x00000004, R10
-	CMPQ         R10, SI
-	JLT          while49
+	LEAQ         (R11)(DI*2), R11
+	ADDQ         $0x06, R10
+	JMP          six49
 
-end50:
-	LEAQ (AX)(SI*8), AX
-	LEAQ (CX)(SI*8), CX
-	ADDQ DI, DX
-	ADDQ $0x08, BX
-	DECQ SI
-	JNZ  repeat48
-	VZEROUPPER
-	RET
-
-// func triangleWeightedAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, next *float64, width int, steps int, stride int, pace int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·triangleWeightedAVX2(SB), $0-80
-	MOVQ hi+0(FP), AX
-	MOVQ lo+8(FP), CX
-	MOVQ x+16(FP), DX
-	MOVQ norms+32(FP), BX
-	MOVQ width+48(FP), SI
-	MOVQ stride+64(FP), DI
-	LEAQ (DI)(DI*2), R8
-	MOVQ next+40(FP), R9
-
-repeat52:
-	XORQ R10, R10
-	MOVQ DX, R11
+fours50:
 	CMPQ R10, SI
-	JGE  end54
+	JGE  end53
 
-while53:
+while52:
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y4
-	VXORPD       Y8, Y8, Y8
+	VXORPD       Y10, Y10, Y10
 	VBROADCASTSD 8(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y5
-	VXORPD       Y9, Y9, Y9
+	VXORPD       Y11, Y11, Y11
 	VBROADCASTSD 16(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y6
-	VXORPD       Y10, Y10, Y10
+	VXORPD       Y12, Y12, Y12
 	VBROADCASTSD 24(BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
 	VMOVAPD      Y3, Y7
-	VXORPD       Y11, Y11, Y11
+	VXORPD       Y13, Y13, Y13
 	MOVQ         DX, R12
 	MOVQ         R11, R13
 	MOVQ         weights+24(FP), R14
 	MOVQ         steps+56(FP), R15
 
-repeat55:
-	VMOVUPD      (R12), Y1
-	VMOVUPD      (R14), Y2
-	VMULPD       Y2, Y1, Y0
-	VFMSUB213PD  Y0, Y2, Y1
+repeat54:
+	VMOVUPD      (R12), Y0
 	VMOVUPD      (R13), Y2
 	VMOVAPD      Y4, Y3
 	VFMADD231PD  Y0, Y2, Y4
 	VSUBPD       Y4, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VADDPD       Y3, Y8, Y8
+	VADDPD       Y3, Y10, Y10
 	VMOVUPD      (R13)(DI*1), Y2
 	VMOVAPD      Y5, Y3
 	VFMADD231PD  Y0, Y2, Y5
 	VSUBPD       Y5, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VADDPD       Y3, Y9, Y9
+	VADDPD       Y3, Y11, Y11
 	VMOVUPD      (R13)(DI*2), Y2
 	VMOVAPD      Y6, Y3
 	VFMADD231PD  Y0, Y2, Y6
 	VSUBPD       Y6, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VADDPD       Y3, Y10, Y10
+	VADDPD       Y3, Y12, Y12
 	VMOVUPD      (R13)(R8*1), Y2
 	VMOVAPD      Y7, Y3
 	VFMADD231PD  Y0, Y2, Y7
 	VSUBPD       Y7, Y3, Y3
 	VFMADD231PD  Y0, Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VADDPD       Y3, Y11, Y11
+	VADDPD       Y3, Y13, Y13
 	ADDQ         $0x00000020, R12
 	ADDQ         $0x00000020, R13
 	ADDQ         $0x00000020, R14
 	PREFETCHT1   (R9)
 	ADDQ         pace+72(FP), R9
 	DECQ         R15
-	JNZ          repeat55
+	JNZ          repeat54
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -1752,28 +1773,316 @@ repeat55:
 	VPERM2F128   $0x31, Y6, Y4, Y4
 	VADDPD       Y3, Y4, Y4
 	VMOVUPD      Y4, (AX)(R10*8)
-	VUNPCKLPD    Y9, Y8, Y3
-	VUNPCKHPD    Y9, Y8, Y8
-	VADDPD       Y3, Y8, Y8
 	VUNPCKLPD    Y11, Y10, Y3
 	VUNPCKHPD    Y11, Y10, Y10
 	VADDPD       Y3, Y10, Y10
-	VPERM2F128   $0x20, Y10, Y8, Y3
-	VPERM2F128   $0x31, Y10, Y8, Y8
-	VADDPD       Y3, Y8, Y8
-	VMOVUPD      Y8, (CX)(R10*8)
+	VUNPCKLPD    Y13, Y12, Y3
+	VUNPCKHPD    Y13, Y12, Y12
+	VADDPD       Y3, Y12, Y12
+	VPERM2F128   $0x20, Y12, Y10, Y3
+	VPERM2F128   $0x31, Y12, Y10, Y10
+	VADDPD       Y3, Y10, Y10
+	VMOVUPD      Y10, (CX)(R10*8)
 	LEAQ         (R11)(DI*4), R11
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, SI
-	JLT          while53
+	JLT          while52
 
-end54:
+end53:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat52
+	JNZ  repeat48
+	VZEROUPPER
+	RET
+
+// func triangleWeightedAVX2(hi *float64, lo *float64, x *float64, weights *float64, norms *float64, next *float64, width int, steps int, stride int, pace int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·triangleWeightedAVX2(SB), $8-80
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ norms+32(FP), BX
+	MOVQ width+48(FP), SI
+	MOVQ stride+64(FP), DI
+	LEAQ (DI)(DI*2), R8
+	MOVQ next+40(FP), R9
+
+repeat55:
+	XORQ R10, R10
+	MOVQ DX, R11
+
+six56:
+	MOVQ         SI, R12
+	SUBQ         R10, R12
+	CMPQ         R12, $0x04
+	JLE          fours57
+	SUBQ         $0x07, R12
+	CMPQ         R12, $0x01
+	JLS          fours57
+	VBROADCASTSD (BX), Y0
+	VBROADCASTSD (BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y4
+	VXORPD       Y10, Y10, Y10
+	VBROADCASTSD 8(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y5
+	VXORPD       Y11, Y11, Y11
+	VBROADCASTSD 16(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y6
+	VXORPD       Y12, Y12, Y12
+	VBROADCASTSD 24(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y7
+	VXORPD       Y13, Y13, Y13
+	VBROADCASTSD 32(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y8
+	VXORPD       Y14, Y14, Y14
+	VBROADCASTSD 40(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y9
+	VXORPD       Y15, Y15, Y15
+	MOVQ         DX, R12
+	MOVQ         R11, R13
+	MOVQ         weights+24(FP), R14
+	LEAQ         (DI)(DI*4), R15
+	MOVQ         steps+56(FP), BP
+
+repeat58:
+	VMOVUPD      (R12), Y1
+	VMOVUPD      (R14), Y2
+	VMULPD       Y2, Y1, Y0
+	VFMSUB213PD  Y0, Y2, Y1
+	VMOVUPD      (R13), Y2
+	VMOVAPD      Y4, Y3
+	VFMADD231PD  Y0, Y2, Y4
+	VSUBPD       Y4, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y10, Y10
+	VMOVUPD      (R13)(DI*1), Y2
+	VMOVAPD      Y5, Y3
+	VFMADD231PD  Y0, Y2, Y5
+	VSUBPD       Y5, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y11, Y11
+	VMOVUPD      (R13)(DI*2), Y2
+	VMOVAPD      Y6, Y3
+	VFMADD231PD  Y0, Y2, Y6
+	VSUBPD       Y6, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y12, Y12
+	VMOVUPD      (R13)(R8*1), Y2
+	VMOVAPD      Y7, Y3
+	VFMADD231PD  Y0, Y2, Y7
+	VSUBPD       Y7, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y13, Y13
+	VMOVUPD      (R13)(DI*4), Y2
+	VMOVAPD      Y8, Y3
+	VFMADD231PD  Y0, Y2, Y8
+	VSUBPD       Y8, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y14, Y14
+	VMOVUPD      (R13)(R15*1), Y2
+	VMOVAPD      Y9, Y3
+	VFMADD231PD  Y0, Y2, Y9
+	VSUBPD       Y9, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y15, Y15
+	ADDQ         $0x00000020, R12
+	ADDQ         $0x00000020, R13
+	ADDQ         $0x00000020, R14
+	PREFETCHT1   (R9)
+	ADDQ         pace+72(FP), R9
+	DECQ         BP
+	JNZ          repeat58
+	VBROADCASTSD (BX), Y0
+	VBROADCASTSD (BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y4, Y4
+	VBROADCASTSD 8(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y5, Y5
+	VBROADCASTSD 16(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y6, Y6
+	VBROADCASTSD 24(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y7, Y7
+	VBROADCASTSD 32(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y8, Y8
+	VBROADCASTSD 40(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y9, Y9
+	VUNPCKLPD    Y5, Y4, Y3
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y3, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y3
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y3, Y6, Y6
+	VPERM2F128   $0x20, Y6, Y4, Y3
+	VPERM2F128   $0x31, Y6, Y4, Y4
+	VADDPD       Y3, Y4, Y4
+	VMOVUPD      Y4, (AX)(R10*8)
+	VUNPCKLPD    Y9, Y8, Y3
+	VUNPCKHPD    Y9, Y8, Y8
+	VADDPD       Y3, Y8, Y8
+	VUNPCKLPD    Y5, Y4, Y3
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y3, Y4, Y4
+	VPERM2F128   $0x20, Y4, Y8, Y3
+	VPERM2F128   $0x31, Y4, Y8, Y8
+	VADDPD       Y3, Y8, Y8
+	VMOVUPD      Y8, 32(AX)(R10*8)
+	VUNPCKLPD    Y11, Y10, Y3
+	VUNPCKHPD    Y11, Y10, Y10
+	VADDPD       Y3, Y10, Y10
+	VUNPCKLPD    Y13, Y12, Y3
+	VUNPCKHPD    Y13, Y12, Y12
+	VADDPD       Y3, Y12, Y12
+	VPERM2F128   $0x20, Y12, Y10, Y3
+	VPERM2F128   $0x31, Y12, Y10, Y10
+	VADDPD       Y3, Y10, Y10
+	VMOVUPD      Y10, (CX)(R10*8)
+	VUNPCKLPD    Y15, Y14, Y3
+	VUNPCKHPD    Y15, Y14, Y14
+	VADDPD       Y3, Y14, Y14
+	VUNPCKLPD    Y11, Y10, Y3
+	VUNPCKHPD    Y11, Y10, Y10
+	VADDPD       Y3, Y10, Y10
+	VPERM2F128   $0x20, Y10, Y14, Y3
+	VPERM2F128   $0x31, Y10, Y14, Y14
+	VADDPD       Y3, Y14, Y14
+	VMOVUPD      Y14, 32(CX)(R10*8)
+	LEAQ         (R11)(DI*4), R11
+	LEAQ         (R11)(DI*2), R11
+	ADDQ         $0x06, R10
+	JMP          six56
+
+fours57:
+	CMPQ R10, SI
+	JGE  end60
+
+while59:
+	VBROADCASTSD (BX), Y0
+	VBROADCASTSD (BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y4
+	VXORPD       Y10, Y10, Y10
+	VBROADCASTSD 8(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y5
+	VXORPD       Y11, Y11, Y11
+	VBROADCASTSD 16(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y6
+	VXORPD       Y12, Y12, Y12
+	VBROADCASTSD 24(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVAPD      Y3, Y7
+	VXORPD       Y13, Y13, Y13
+	MOVQ         DX, R12
+	MOVQ         R11, R13
+	MOVQ         weights+24(FP), R14
+	MOVQ         steps+56(FP), R15
+
+repeat61:
+	VMOVUPD      (R12), Y1
+	VMOVUPD      (R14), Y2
+	VMULPD       Y2, Y1, Y0
+	VFMSUB213PD  Y0, Y2, Y1
+	VMOVUPD      (R13), Y2
+	VMOVAPD      Y4, Y3
+	VFMADD231PD  Y0, Y2, Y4
+	VSUBPD       Y4, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y10, Y10
+	VMOVUPD      (R13)(DI*1), Y2
+	VMOVAPD      Y5, Y3
+	VFMADD231PD  Y0, Y2, Y5
+	VSUBPD       Y5, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y11, Y11
+	VMOVUPD      (R13)(DI*2), Y2
+	VMOVAPD      Y6, Y3
+	VFMADD231PD  Y0, Y2, Y6
+	VSUBPD       Y6, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y12, Y12
+	VMOVUPD      (R13)(R8*1), Y2
+	VMOVAPD      Y7, Y3
+	VFMADD231PD  Y0, Y2, Y7
+	VSUBPD       Y7, Y3, Y3
+	VFMADD231PD  Y0, Y2, Y3
+	VFMADD231PD  Y1, Y2, Y3
+	VADDPD       Y3, Y13, Y13
+	ADDQ         $0x00000020, R12
+	ADDQ         $0x00000020, R13
+	ADDQ         $0x00000020, R14
+	PREFETCHT1   (R9)
+	ADDQ         pace+72(FP), R9
+	DECQ         R15
+	JNZ          repeat61
+	VBROADCASTSD (BX), Y0
+	VBROADCASTSD (BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y4, Y4
+	VBROADCASTSD 8(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y5, Y5
+	VBROADCASTSD 16(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y6, Y6
+	VBROADCASTSD 24(BX)(R10*8), Y3
+	VMULPD       Y3, Y0, Y3
+	VSUBPD       Y3, Y7, Y7
+	VUNPCKLPD    Y5, Y4, Y3
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y3, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y3
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y3, Y6, Y6
+	VPERM2F128   $0x20, Y6, Y4, Y3
+	VPERM2F128   $0x31, Y6, Y4, Y4
+	VADDPD       Y3, Y4, Y4
+	VMOVUPD      Y4, (AX)(R10*8)
+	VUNPCKLPD    Y11, Y10, Y3
+	VUNPCKHPD    Y11, Y10, Y10
+	VADDPD       Y3, Y10, Y10
+	VUNPCKLPD    Y13, Y12, Y3
+	VUNPCKHPD    Y13, Y12, Y12
+	VADDPD       Y3, Y12, Y12
+	VPERM2F128   $0x20, Y12, Y10, Y3
+	VPERM2F128   $0x31, Y12, Y10, Y10
+	VADDPD       Y3, Y10, Y10
+	VMOVUPD      Y10, (CX)(R10*8)
+	LEAQ         (R11)(DI*4), R11
+	ADDQ         $0x00000004, R10
+	CMPQ         R10, SI
+	JLT          while59
+
+end60:
+	LEAQ (AX)(SI*8), AX
+	LEAQ (CX)(SI*8), CX
+	ADDQ DI, DX
+	ADDQ $0x08, BX
+	DECQ SI
+	JNZ  repeat55
 	VZEROUPPER
 	RET
 
@@ -1795,19 +2104,19 @@ TEXT ·solveAVX2(SB), $0-40
 	MOVQ         CX, R11
 	ANDQ         $-4, R11
 	CMPQ         R10, R11
-	JGE          end57
+	JGE          end63
 
-while56:
+while62:
 	VMOVUPD      (BX)(R10*8), Y0
 	VFNMADD231PD (DX)(R10*8), Y1, Y0
 	VMOVUPD      Y0, (R8)(R10*8)
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, R11
-	JLT          while56
+	JLT          while62
 
-end57:
+end63:
 	SUBQ         R11, CX
-	JZ           skip58
+	JZ           skip64
 	MOVQ         CX, R11
 	LEAQ         ramp<>+128(SB), CX
 	NEGQ         R11
@@ -1816,7 +2125,7 @@ end57:
 	VFNMADD231PD (DX)(R10*8), Y1, Y0
 	VMOVUPD      Y0, (R8)(R10*8)
 
-skip58:
+skip64:
 	XORQ         CX, CX
 	VMOVUPD      (R8), Y0
 	VBROADCASTSD (R8), Y3
@@ -1826,9 +2135,9 @@ skip58:
 	VXORPD       Y8, Y8, Y8
 	VXORPD       Y9, Y9, Y9
 	CMPQ         CX, AX
-	JGE          end60
+	JGE          end66
 
-while59:
+while65:
 	VBROADCASTSD 8(R9), Y1
 	VFNMADD231PD Y1, Y3, Y4
 	VBROADCASTSD 16(R9), Y1
@@ -1851,7 +2160,7 @@ while59:
 	ADDQ         $0x00000080, R9
 	LEAQ         4(CX), DX
 	CMPQ         DX, AX
-	JGE          skip61
+	JGE          skip67
 	VMOVUPD      (R8)(DX*8), Y0
 	VFNMADD231PD (R9), Y3, Y0
 	VFNMADD231PD 32(R9), Y4, Y0
@@ -1861,9 +2170,9 @@ while59:
 	VMOVAPD      Y0, Y7
 	ADDQ         $0x04, DX
 	CMPQ         DX, AX
-	JGE          end63
+	JGE          end69
 
-while62:
+while68:
 	VMOVUPD      (R8)(DX*8), Y0
 	VFNMADD231PD (R9), Y3, Y0
 	VFNMADD231PD 32(R9), Y4, Y0
@@ -1873,23 +2182,23 @@ while62:
 	VMOVUPD      Y0, (R8)(DX*8)
 	ADDQ         $0x00000004, DX
 	CMPQ         DX, AX
-	JLT          while62
+	JLT          while68
 
-end63:
+end69:
 	VMOVAPD Y7, Y0
 	VPERMPD $0x00, Y0, Y3
 	VPERMPD $0x55, Y0, Y4
 	VPERMPD $0xaa, Y0, Y5
 	VPERMPD $0xff, Y0, Y6
 
-skip61:
+skip67:
 	ADDQ $0x20, SI
 	ADDQ $0x20, DI
 	ADDQ $0x00000004, CX
 	CMPQ CX, AX
-	JLT  while59
+	JLT  while65
 
-end60:
+end66:
 	VEXTRACTF128 $0x01, Y8, X1
 	VADDPD       X1, X8, X8
 	VUNPCKHPD    X8, X8, X1
@@ -1922,9 +2231,9 @@ TEXT ·rotateAVX2(SB), $64-72
 	MOVQ         DX, R12
 	ANDQ         $-4, R12
 	CMPQ         R11, R12
-	JGE          end65
+	JGE          end71
 
-while64:
+while70:
 	VMOVUPD      (SI)(R11*8), Y0
 	VMOVUPD      Y0, (AX)(R11*8)
 	VFMADD231PD  Y0, Y0, Y2
@@ -1932,11 +2241,11 @@ while64:
 	VMOVUPD      Y0, (R9)(R11*8)
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, R12
-	JLT          while64
+	JLT          while70
 
-end65:
+end71:
 	SUBQ         R12, DX
-	JZ           skip66
+	JZ           skip72
 	MOVQ         DX, R12
 	LEAQ         ramp<>+128(SB), DX
 	NEGQ         R12
@@ -1947,7 +2256,7 @@ end65:
 	VFNMADD231PD (BX)(R11*8), Y1, Y0
 	VMOVUPD      Y0, (R9)(R11*8)
 
-skip66:
+skip72:
 	XORQ         AX, AX
 	VMOVUPD      (R9), Y0
 	VBROADCASTSD (R9), Y3
@@ -1957,23 +2266,23 @@ skip66:
 	VBROADCASTSD limit+48(FP), Y1
 	VCMPPD       $0x16, Y1, Y2, Y1
 	VTESTPD      Y1, Y1
-	JZ           skip67
+	JZ           skip73
 	VMOVSD       minusOne<>+0(SB), X1
 	VMOVSD       X1, mean+56(FP)
 	VMOVSD       X1, leverage+64(FP)
 	VZEROUPPER
 	RET
 
-skip67:
+skip73:
 	LEAQ   24(SP), DX
 	ANDQ   $-32, DX
 	VXORPD Y2, Y2, Y2
 	VMOVSD X2, mean+56(FP)
 	VMOVSD X2, leverage+64(FP)
 	CMPQ   AX, CX
-	JGE    end69
+	JGE    end75
 
-while68:
+while74:
 	VBROADCASTSD leverage+64(FP), Y9
 	VMOVAPD      Y9, Y8
 	VBROADCASTSD 8(R10), Y1
@@ -2035,7 +2344,7 @@ while68:
 	VADDPD       Y9, Y9, Y1
 	VCMPPD       $0x16, Y1, Y8, Y1
 	VTESTPD      Y1, Y1
-	JNZ          skip71
+	JNZ          skip77
 	VFNMADD213PD (DI), Y7, Y10
 	VMOVUPD      Y10, (DI)
 	VSUBPD       Y11, Y2, Y2
@@ -2056,10 +2365,83 @@ while68:
 	VANDPD       ramp<>+40(SB), Y15, Y15
 	VFMADD231PD  Y15, Y10, Y2
 	VMOVUPD      Y2, 64(R10)
+	CMPQ         CX, $0x00000070
+	JLT          skip79
 	ADDQ         $0x00000080, R10
 	LEAQ         4(AX), BX
 	CMPQ         BX, CX
-	JGE          skip72
+	JGE          skip80
+	VPERMPD      $0xff, Y7, Y11
+	VMOVUPD      (R9)(BX*8), Y0
+	VMOVUPD      (R10), Y1
+	VFNMADD231PD Y1, Y3, Y0
+	VMULPD       Y0, Y8, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (R10)
+	VMOVUPD      32(R10), Y1
+	VFNMADD231PD Y1, Y4, Y0
+	VMULPD       Y0, Y9, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, 32(R10)
+	VMOVUPD      64(R10), Y1
+	VFNMADD231PD Y1, Y5, Y0
+	VMULPD       Y0, Y10, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, 64(R10)
+	VMOVUPD      96(R10), Y1
+	VFNMADD231PD Y1, Y6, Y0
+	VMULPD       Y0, Y11, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, 96(R10)
+	ADDQ         $0x00000080, R10
+	VMOVAPD      Y0, Y7
+	ADDQ         $0x04, BX
+	CMPQ         BX, CX
+	JGE          end82
+
+while81:
+	VMOVUPD      (R9)(BX*8), Y0
+	VMOVUPD      (R10), Y1
+	VFNMADD231PD Y1, Y3, Y0
+	VMULPD       Y0, Y8, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (R10)
+	VMOVUPD      32(R10), Y1
+	VFNMADD231PD Y1, Y4, Y0
+	VMULPD       Y0, Y9, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, 32(R10)
+	VMOVUPD      64(R10), Y1
+	VFNMADD231PD Y1, Y5, Y0
+	VMULPD       Y0, Y10, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, 64(R10)
+	VMOVUPD      96(R10), Y1
+	VFNMADD231PD Y1, Y6, Y0
+	VMULPD       Y0, Y11, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, 96(R10)
+	ADDQ         $0x00000080, R10
+	VMOVUPD      Y0, (R9)(BX*8)
+	ADDQ         $0x00000004, BX
+	CMPQ         BX, CX
+	JLT          while81
+
+end82:
+	VMOVAPD Y7, Y0
+	VPERMPD $0x00, Y0, Y3
+	VPERMPD $0x55, Y0, Y4
+	VPERMPD $0xaa, Y0, Y5
+	VPERMPD $0xff, Y0, Y6
+
+skip80:
+	JMP end78
+
+skip79:
+	ADDQ         $0x00000080, R10
+	LEAQ         4(AX), BX
+	CMPQ         BX, CX
+	JGE          skip83
 	VPERMPD      $0xff, Y7, Y11
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
@@ -2082,9 +2464,9 @@ while68:
 	VMOVAPD      Y0, Y7
 	ADDQ         $0x04, BX
 	CMPQ         BX, CX
-	JGE          end74
+	JGE          end85
 
-while73:
+while84:
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VFNMADD231PD Y1, Y3, Y0
@@ -2106,19 +2488,20 @@ while73:
 	VMOVUPD      Y0, (R9)(BX*8)
 	ADDQ         $0x00000004, BX
 	CMPQ         BX, CX
-	JLT          while73
+	JLT          while84
 
-end74:
+end85:
 	VMOVAPD Y7, Y0
 	VPERMPD $0x00, Y0, Y3
 	VPERMPD $0x55, Y0, Y4
 	VPERMPD $0xaa, Y0, Y5
 	VPERMPD $0xff, Y0, Y6
 
-skip72:
-	JMP end70
+skip83:
+end78:
+	JMP end76
 
-skip71:
+skip77:
 	VPERMPD      $0x90, Y8, Y10
 	VBLENDPD     $0x01, Y9, Y10, Y10
 	VDIVPD       Y8, Y10, Y10
@@ -2158,7 +2541,7 @@ skip71:
 	ADDQ         $0x00000080, R10
 	LEAQ         4(AX), BX
 	CMPQ         BX, CX
-	JGE          skip75
+	JGE          skip86
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VMULPD       Y1, Y12, Y2
@@ -2184,9 +2567,9 @@ skip71:
 	VMOVAPD      Y0, Y7
 	ADDQ         $0x04, BX
 	CMPQ         BX, CX
-	JGE          end77
+	JGE          end88
 
-while76:
+while87:
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VMULPD       Y1, Y12, Y2
@@ -2212,24 +2595,24 @@ while76:
 	VMOVUPD      Y0, (R9)(BX*8)
 	ADDQ         $0x00000004, BX
 	CMPQ         BX, CX
-	JLT          while76
+	JLT          while87
 
-end77:
+end88:
 	VMOVAPD Y7, Y0
 	VPERMPD $0x00, Y0, Y3
 	VPERMPD $0x55, Y0, Y4
 	VPERMPD $0xaa, Y0, Y5
 	VPERMPD $0xff, Y0, Y6
 
-skip75:
-end70:
+skip86:
+end76:
 	ADDQ $0x20, DI
 	ADDQ $0x20, R8
 	ADDQ $0x00000004, AX
 	CMPQ AX, CX
-	JLT  while68
+	JLT  while74
 
-end69:
+end75:
 	VZEROUPPER
 	RET
 
@@ -2245,13 +2628,13 @@ TEXT ·addScaledAVX512(SB), $0-56
 	VBROADCASTSD aHi+40(FP), Z0
 	VBROADCASTSD aLo+48(FP), Z1
 	TESTQ        DI, DI
-	JZ           skip78
+	JZ           skip89
 	MOVQ         CX, R8
 	ANDQ         $-8, R8
 	CMPQ         AX, R8
-	JGE          end80
+	JGE          end91
 
-while79:
+while90:
 	VMOVUPD     (SI)(AX*8), Z2
 	VMULPD      Z2, Z0, Z3
 	VMOVAPD     Z3, Z4
@@ -2276,11 +2659,11 @@ while79:
 	VMOVUPD     Z4, (BX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, R8
-	JLT         while79
+	JLT         while90
 
-end80:
+end91:
 	SUBQ        R8, CX
-	JZ          skip81
+	JZ          skip92
 	MOVQ        CX, R8
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        R8
@@ -2309,17 +2692,17 @@ end80:
 	VMOVUPD     Z5, K1, (DX)(AX*8)
 	VMOVUPD     Z4, K1, (BX)(AX*8)
 
-skip81:
+skip92:
 	VZEROUPPER
 	RET
 
-skip78:
+skip89:
 	MOVQ CX, DI
 	ANDQ $-8, DI
 	CMPQ AX, DI
-	JGE  end83
+	JGE  end94
 
-while82:
+while93:
 	VMOVUPD     (SI)(AX*8), Z2
 	VMULPD      Z2, Z0, Z3
 	VMOVAPD     Z3, Z4
@@ -2342,11 +2725,11 @@ while82:
 	VMOVUPD     Z4, (BX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, DI
-	JLT         while82
+	JLT         while93
 
-end83:
+end94:
 	SUBQ        DI, CX
-	JZ          skip84
+	JZ          skip95
 	MOVQ        CX, DI
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        DI
@@ -2373,7 +2756,7 @@ end83:
 	VMOVUPD     Z5, K1, (DX)(AX*8)
 	VMOVUPD     Z4, K1, (BX)(AX*8)
 
-skip84:
+skip95:
 	VZEROUPPER
 	RET
 
@@ -2388,20 +2771,20 @@ TEXT ·axpyAVX512(SB), $0-32
 	MOVQ         BX, SI
 	ANDQ         $-8, SI
 	CMPQ         AX, SI
-	JGE          end86
+	JGE          end97
 
-while85:
+while96:
 	VMOVUPD     (CX)(AX*8), Z1
 	VMOVUPD     (DX)(AX*8), Z2
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, (CX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, SI
-	JLT         while85
+	JLT         while96
 
-end86:
+end97:
 	SUBQ        SI, BX
-	JZ          skip87
+	JZ          skip98
 	MOVQ        BX, SI
 	LEAQ        ramp<>+128(SB), BX
 	NEGQ        SI
@@ -2412,7 +2795,7 @@ end86:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (CX)(AX*8)
 
-skip87:
+skip98:
 	VZEROUPPER
 	RET
 
@@ -2427,9 +2810,9 @@ TEXT ·mulAddAVX512(SB), $0-32
 	MOVQ SI, DI
 	ANDQ $-8, DI
 	CMPQ CX, DI
-	JGE  end89
+	JGE  end100
 
-while88:
+while99:
 	VMOVUPD     (DX)(CX*8), Z1
 	VMOVUPD     (BX)(CX*8), Z2
 	VMOVUPD     (AX)(CX*8), Z0
@@ -2437,11 +2820,11 @@ while88:
 	VMOVUPD     Z1, (DX)(CX*8)
 	ADDQ        $0x00000008, CX
 	CMPQ        CX, DI
-	JLT         while88
+	JLT         while99
 
-end89:
+end100:
 	SUBQ        DI, SI
-	JZ          skip90
+	JZ          skip101
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -2453,7 +2836,7 @@ end89:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)(CX*8)
 
-skip90:
+skip101:
 	VZEROUPPER
 	RET
 
@@ -2471,9 +2854,9 @@ TEXT ·dotAVX512(SB), $0-32
 	MOVQ   BX, SI
 	ANDQ   $-32, SI
 	CMPQ   AX, SI
-	JGE    end92
+	JGE    end103
 
-while91:
+while102:
 	VMOVUPD     (CX)(AX*8), Z0
 	VMOVUPD     (DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z2
@@ -2488,28 +2871,28 @@ while91:
 	VFMADD231PD Z0, Z1, Z5
 	ADDQ        $0x00000020, AX
 	CMPQ        AX, SI
-	JLT         while91
+	JLT         while102
 
-end92:
+end103:
 	VADDPD Z3, Z2, Z2
 	VADDPD Z5, Z4, Z4
 	VADDPD Z4, Z2, Z2
 	MOVQ   BX, SI
 	ANDQ   $-8, SI
 	CMPQ   AX, SI
-	JGE    end94
+	JGE    end105
 
-while93:
+while104:
 	VMOVUPD     (CX)(AX*8), Z0
 	VMOVUPD     (DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z2
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, SI
-	JLT         while93
+	JLT         while104
 
-end94:
+end105:
 	SUBQ        SI, BX
-	JZ          skip95
+	JZ          skip106
 	MOVQ        BX, SI
 	LEAQ        ramp<>+128(SB), BX
 	NEGQ        SI
@@ -2519,7 +2902,7 @@ end94:
 	VMOVUPD.Z   (DX)(AX*8), K1, Z1
 	VFMADD231PD Z0, Z1, Z2
 
-skip95:
+skip106:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X3
@@ -2563,9 +2946,9 @@ TEXT ·dotsAVX512(SB), $0-48
 	MOVQ   CX, DX
 	ANDQ   $-8, DX
 	CMPQ   AX, DX
-	JGE    end97
+	JGE    end108
 
-while96:
+while107:
 	VMOVUPD     (BX)(AX*8), Z9
 	VMOVUPD     (SI)(AX*8), Z10
 	VMOVUPD     (DI)(AX*8), Z11
@@ -2583,11 +2966,11 @@ while96:
 	VFMADD231PD Z11, Z12, Z8
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, DX
-	JLT         while96
+	JLT         while107
 
-end97:
+end108:
 	SUBQ        DX, CX
-	JZ          skip98
+	JZ          skip109
 	MOVQ        CX, DX
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        DX
@@ -2609,7 +2992,7 @@ end97:
 	VFMADD231PD Z10, Z12, Z5
 	VFMADD231PD Z11, Z12, Z8
 
-skip98:
+skip109:
 	MOVQ          sums+0(FP), AX
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
@@ -2708,23 +3091,23 @@ TEXT ·setRowsAVX512(SB), $0-56
 	SHLQ     $0x03, DI
 	SUBQ     DI, CX
 	TESTQ    R9, R9
-	JZ       skip99
+	JZ       skip110
 
-repeat100:
+repeat111:
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD   Z0, (AX)
 	MOVQ      $0x00000008, DI
 	CMPQ      DI, R9
-	JGE       end102
+	JGE       end113
 
-while101:
+while112:
 	VMOVUPD (CX)(DI*8), Z0
 	VMOVUPD Z0, (AX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, R9
-	JLT     while101
+	JLT     while112
 
-end102:
+end113:
 	VMOVUPD.Z    (CX)(R9*8), K2, Z0
 	VBROADCASTSD (DX), K3, Z0
 	VMOVUPD      Z0, (AX)(R9*8)
@@ -2732,14 +3115,14 @@ end102:
 	ADDQ         $0x08, DX
 	ADDQ         R8, AX
 	DECQ         BX
-	JNZ          repeat100
+	JNZ          repeat111
 	VZEROUPPER
 	RET
 
-skip99:
+skip110:
 	KANDB K1, K2, K2
 
-repeat103:
+repeat114:
 	VMOVUPD.Z    (CX)(R9*8), K2, Z0
 	VBROADCASTSD (DX), K3, Z0
 	VMOVUPD      Z0, (AX)(R9*8)
@@ -2747,7 +3130,7 @@ repeat103:
 	ADDQ         $0x08, DX
 	ADDQ         R8, AX
 	DECQ         BX
-	JNZ          repeat103
+	JNZ          repeat114
 	VZEROUPPER
 	RET
 
@@ -2758,26 +3141,26 @@ TEXT ·measureAVX512(SB), $0-40
 	MOVQ norms+0(FP), CX
 	MOVQ vectors+32(FP), DX
 
-repeat104:
+repeat115:
 	VXORPD Z1, Z1, Z1
 	XORQ   BX, BX
 	MOVQ   stride+24(FP), SI
 	MOVQ   rows+16(FP), DI
 
-repeat105:
+repeat116:
 	VMOVUPD (AX)(BX*1), Z0
 	VMULPD  Z0, Z0, Z0
 	VADDPD  Z0, Z1, Z1
 	ADDQ    SI, BX
 	DECQ    DI
-	JNZ     repeat105
+	JNZ     repeat116
 	VSQRTPD Z1, Z1
 	VADDPD  Z1, Z1, Z1
 	VMOVUPD Z1, (CX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, CX
 	DECQ    DX
-	JNZ     repeat104
+	JNZ     repeat115
 	VZEROUPPER
 	RET
 
@@ -2790,14 +3173,14 @@ TEXT ·weighAVX512(SB), $0-64
 	MOVQ norms+0(FP), BX
 	MOVQ vectors+56(FP), SI
 
-repeat106:
+repeat117:
 	VXORPD Z3, Z3, Z3
 	MOVQ   weights+32(FP), DI
 	XORQ   R8, R8
 	MOVQ   stride+48(FP), R9
 	MOVQ   rows+40(FP), R10
 
-repeat107:
+repeat118:
 	VMOVUPD      (AX)(R8*1), Z0
 	VBROADCASTSD (DI), Z1
 	VMULPD       Z0, Z1, Z2
@@ -2809,7 +3192,7 @@ repeat107:
 	ADDQ         $0x08, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNZ          repeat107
+	JNZ          repeat118
 	VSQRTPD      Z3, Z3
 	VADDPD       Z3, Z3, Z3
 	VMOVUPD      Z3, (BX)
@@ -2818,7 +3201,7 @@ repeat107:
 	ADDQ         $0x40, DX
 	ADDQ         $0x40, BX
 	DECQ         SI
-	JNZ          repeat106
+	JNZ          repeat117
 	VZEROUPPER
 	RET
 
@@ -2834,7 +3217,7 @@ TEXT ·cross8x1AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat108:
+repeat119:
 	VBROADCASTSD (DI), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z8, Z8, Z8
@@ -2863,7 +3246,7 @@ repeat108:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat109:
+repeat120:
 	VMOVUPD      (DX)(R9*1), Z18
 	VBROADCASTSD (SI)(R9*1), Z16
 	VMOVAPD      Z0, Z19
@@ -2915,7 +3298,7 @@ repeat109:
 	VADDPD       Z19, Z15, Z15
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat109
+	JNZ          repeat120
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Z19
 	VMULPD       (BX), Z19, Z19
@@ -2969,7 +3352,7 @@ repeat109:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R8
-	JNZ          repeat108
+	JNZ          repeat119
 	VZEROUPPER
 	RET
 
@@ -2985,7 +3368,7 @@ TEXT ·crossLow8x1AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat110:
+repeat121:
 	VBROADCASTSD (R8), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z8, Z8, Z8
@@ -3014,7 +3397,7 @@ repeat110:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat111:
+repeat122:
 	VMOVUPD      (DX)(R10*1), Z18
 	VBROADCASTSD (SI)(R10*1), Z16
 	VBROADCASTSD (DI)(R10*1), Z17
@@ -3082,7 +3465,7 @@ repeat111:
 	VADDPD       Z19, Z15, Z15
 	ADDQ         R11, R10
 	DECQ         R12
-	JNZ          repeat111
+	JNZ          repeat122
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Z19
 	VMULPD       (BX), Z19, Z19
@@ -3136,7 +3519,7 @@ repeat111:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R9
-	JNZ          repeat110
+	JNZ          repeat121
 	VZEROUPPER
 	RET
 
@@ -3152,7 +3535,7 @@ TEXT ·cross4x1AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat112:
+repeat123:
 	VBROADCASTSD (DI), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -3169,7 +3552,7 @@ repeat112:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat113:
+repeat124:
 	VMOVUPD      (DX)(R9*1), Z10
 	VBROADCASTSD (SI)(R9*1), Z8
 	VMOVAPD      Z0, Z11
@@ -3197,7 +3580,7 @@ repeat113:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat113
+	JNZ          repeat124
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Z11
 	VMULPD       (BX), Z11, Z11
@@ -3227,7 +3610,7 @@ repeat113:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R8
-	JNZ          repeat112
+	JNZ          repeat123
 	VZEROUPPER
 	RET
 
@@ -3243,7 +3626,7 @@ TEXT ·crossLow4x1AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat114:
+repeat125:
 	VBROADCASTSD (R8), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -3260,7 +3643,7 @@ repeat114:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat115:
+repeat126:
 	VMOVUPD      (DX)(R10*1), Z10
 	VBROADCASTSD (SI)(R10*1), Z8
 	VBROADCASTSD (DI)(R10*1), Z9
@@ -3296,7 +3679,7 @@ repeat115:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R11, R10
 	DECQ         R12
-	JNZ          repeat115
+	JNZ          repeat126
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Z11
 	VMULPD       (BX), Z11, Z11
@@ -3326,7 +3709,7 @@ repeat115:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R9
-	JNZ          repeat114
+	JNZ          repeat125
 	VZEROUPPER
 	RET
 
@@ -3342,7 +3725,7 @@ TEXT ·cross1x4AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat116:
+repeat127:
 	VBROADCASTSD (DI), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -3359,7 +3742,7 @@ repeat116:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat117:
+repeat128:
 	VMOVUPD      (DX)(R9*1), Z10
 	VBROADCASTSD (SI)(R9*1), Z8
 	VMOVAPD      Z0, Z11
@@ -3387,7 +3770,7 @@ repeat117:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat117
+	JNZ          repeat128
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Z11
 	VMULPD       (BX), Z11, Z11
@@ -3414,7 +3797,7 @@ repeat117:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000100, BX
 	DECQ         R8
-	JNZ          repeat116
+	JNZ          repeat127
 	VZEROUPPER
 	RET
 
@@ -3430,7 +3813,7 @@ TEXT ·crossLow1x4AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat118:
+repeat129:
 	VBROADCASTSD (R8), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -3447,7 +3830,7 @@ repeat118:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat119:
+repeat130:
 	VMOVUPD      (DX)(R10*1), Z10
 	VBROADCASTSD (SI)(R10*1), Z8
 	VBROADCASTSD (DI)(R10*1), Z9
@@ -3480,7 +3863,7 @@ repeat119:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R11, R10
 	DECQ         R12
-	JNZ          repeat119
+	JNZ          repeat130
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Z11
 	VMULPD       (BX), Z11, Z11
@@ -3507,7 +3890,7 @@ repeat119:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000100, BX
 	DECQ         R9
-	JNZ          repeat118
+	JNZ          repeat129
 	VZEROUPPER
 	RET
 
@@ -3526,9 +3909,9 @@ TEXT ·gatherAVX512(SB), $0-40
 	MOVQ   SI, DI
 	ANDQ   $-32, DI
 	CMPQ   AX, DI
-	JGE    end121
+	JGE    end132
 
-while120:
+while131:
 	VMOVUPD     (DX)(AX*8), Z0
 	VMOVUPD     (BX)(AX*8), Z1
 	VMOVUPD     Z0, (CX)(AX*8)
@@ -3551,18 +3934,18 @@ while120:
 	VFMADD231PD Z0, Z1, Z5
 	ADDQ        $0x00000020, AX
 	CMPQ        AX, DI
-	JLT         while120
+	JLT         while131
 
-end121:
+end132:
 	VADDPD Z3, Z2, Z2
 	VADDPD Z5, Z4, Z4
 	VADDPD Z4, Z2, Z2
 	MOVQ   SI, DI
 	ANDQ   $-8, DI
 	CMPQ   AX, DI
-	JGE    end123
+	JGE    end134
 
-while122:
+while133:
 	VMOVUPD     (DX)(AX*8), Z0
 	VMOVUPD     (BX)(AX*8), Z1
 	VMOVUPD     Z0, (CX)(AX*8)
@@ -3570,11 +3953,11 @@ while122:
 	VFMADD231PD Z0, Z1, Z2
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, DI
-	JLT         while122
+	JLT         while133
 
-end123:
+end134:
 	SUBQ        DI, SI
-	JZ          skip124
+	JZ          skip135
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -3586,7 +3969,7 @@ end123:
 	VMULPD      Z0, Z1, Z1
 	VFMADD231PD Z0, Z1, Z2
 
-skip124:
+skip135:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X3
@@ -3609,13 +3992,13 @@ TEXT ·triangleAVX512(SB), $0-80
 	LEAQ (DI)(DI*2), R8
 	MOVQ next+40(FP), R9
 
-repeat125:
+repeat136:
 	XORQ R10, R10
 	MOVQ DX, R11
 	CMPQ R10, SI
-	JGE  end127
+	JGE  end138
 
-while126:
+while137:
 	VBROADCASTSD (BX), Z0
 	VMULPD.BCST  (BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z4
@@ -3642,7 +4025,7 @@ while126:
 	MOVQ         weights+24(FP), R14
 	MOVQ         steps+56(FP), R15
 
-repeat128:
+repeat139:
 	VMOVUPD       (R12), Z0
 	VMOVUPD       (R13), Z2
 	VMOVAPD       Z4, Z3
@@ -3699,7 +4082,7 @@ repeat128:
 	PREFETCHT1    (R9)
 	ADDQ          pace+72(FP), R9
 	DECQ          R15
-	JNZ           repeat128
+	JNZ           repeat139
 	VBROADCASTSD  (BX), Z0
 	VMULPD.BCST   (BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z4, Z4
@@ -3752,15 +4135,15 @@ repeat128:
 	LEAQ          (R11)(DI*4), R11
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, SI
-	JLT           while126
+	JLT           while137
 
-end127:
+end138:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat125
+	JNZ  repeat136
 	VZEROUPPER
 	RET
 
@@ -3776,13 +4159,13 @@ TEXT ·triangleWeightedAVX512(SB), $0-80
 	LEAQ (DI)(DI*2), R8
 	MOVQ next+40(FP), R9
 
-repeat129:
+repeat140:
 	XORQ R10, R10
 	MOVQ DX, R11
 	CMPQ R10, SI
-	JGE  end131
+	JGE  end142
 
-while130:
+while141:
 	VBROADCASTSD (BX), Z0
 	VMULPD.BCST  (BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z4
@@ -3809,7 +4192,7 @@ while130:
 	MOVQ         weights+24(FP), R14
 	MOVQ         steps+56(FP), R15
 
-repeat132:
+repeat143:
 	VMOVUPD       (R12), Z1
 	VMOVUPD       (R14), Z2
 	VMULPD        Z2, Z1, Z0
@@ -3880,7 +4263,7 @@ repeat132:
 	PREFETCHT1    (R9)
 	ADDQ          pace+72(FP), R9
 	DECQ          R15
-	JNZ           repeat132
+	JNZ           repeat143
 	VBROADCASTSD  (BX), Z0
 	VMULPD.BCST   (BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z4, Z4
@@ -3933,15 +4316,15 @@ repeat132:
 	LEAQ          (R11)(DI*4), R11
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, SI
-	JLT           while130
+	JLT           while141
 
-end131:
+end142:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat129
+	JNZ  repeat140
 	VZEROUPPER
 	RET
 
@@ -3963,19 +4346,19 @@ TEXT ·solveAVX512(SB), $0-40
 	MOVQ         CX, R11
 	ANDQ         $-8, R11
 	CMPQ         R10, R11
-	JGE          end134
+	JGE          end145
 
-while133:
+while144:
 	VMOVUPD      (BX)(R10*8), Z0
 	VFNMADD231PD (DX)(R10*8), Z1, Z0
 	VMOVUPD      Z0, (R8)(R10*8)
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          while133
+	JLT          while144
 
-end134:
+end145:
 	SUBQ         R11, CX
-	JZ           skip135
+	JZ           skip146
 	MOVQ         CX, R11
 	LEAQ         ramp<>+128(SB), CX
 	NEGQ         R11
@@ -3985,7 +4368,7 @@ end134:
 	VFNMADD231PD (DX)(R10*8), Z1, Z0
 	VMOVUPD      Z0, (R8)(R10*8)
 
-skip135:
+skip146:
 	XORQ         CX, CX
 	VMOVUPD      (R8), Z0
 	VBROADCASTSD (R8), Z3
@@ -3995,9 +4378,9 @@ skip135:
 	VXORPD       Z12, Z12, Z12
 	VXORPD       Z13, Z13, Z13
 	CMPQ         CX, AX
-	JGE          end137
+	JGE          end148
 
-while136:
+while147:
 	VFNMADD231PD.BCST 8(R9), Z3, Z4
 	VFNMADD231PD.BCST 16(R9), Z3, Z5
 	VFNMADD231PD.BCST 24(R9), Z3, Z6
@@ -4032,7 +4415,7 @@ while136:
 	ADDQ              $0x00000200, R9
 	LEAQ              8(CX), DX
 	CMPQ              DX, AX
-	JGE               skip138
+	JGE               skip149
 	VMOVUPD           (R8)(DX*8), Z0
 	VFNMADD231PD      (R9), Z3, Z0
 	VFNMADD231PD      64(R9), Z4, Z0
@@ -4046,9 +4429,9 @@ while136:
 	VMOVAPD           Z0, Z11
 	ADDQ              $0x08, DX
 	CMPQ              DX, AX
-	JGE               end140
+	JGE               end151
 
-while139:
+while150:
 	VMOVUPD      (R8)(DX*8), Z0
 	VFNMADD231PD (R9), Z3, Z0
 	VFNMADD231PD 64(R9), Z4, Z0
@@ -4062,9 +4445,9 @@ while139:
 	VMOVUPD      Z0, (R8)(DX*8)
 	ADDQ         $0x00000008, DX
 	CMPQ         DX, AX
-	JLT          while139
+	JLT          while150
 
-end140:
+end151:
 	VMOVAPD      Z11, Z0
 	VPBROADCASTQ indices<>+0(SB), Z3
 	VPERMPD      Z0, Z3, Z3
@@ -4075,14 +4458,14 @@ end140:
 	VPBROADCASTQ indices<>+24(SB), Z6
 	VPERMPD      Z0, Z6, Z6
 
-skip138:
+skip149:
 	ADDQ $0x40, SI
 	ADDQ $0x40, DI
 	ADDQ $0x00000008, CX
 	CMPQ CX, AX
-	JLT  while136
+	JLT  while147
 
-end137:
+end148:
 	VEXTRACTF64X4 $0x01, Z12, Y1
 	VADDPD        Y1, Y12, Y12
 	VEXTRACTF128  $0x01, Y12, X1
@@ -4119,9 +4502,9 @@ TEXT ·rotateAVX512(SB), $128-72
 	MOVQ         DX, R12
 	ANDQ         $-8, R12
 	CMPQ         R11, R12
-	JGE          end142
+	JGE          end153
 
-while141:
+while152:
 	VMOVUPD      (SI)(R11*8), Z0
 	VMOVUPD      Z0, (AX)(R11*8)
 	VFMADD231PD  Z0, Z0, Z2
@@ -4129,11 +4512,11 @@ while141:
 	VMOVUPD      Z0, (R9)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R12
-	JLT          while141
+	JLT          while152
 
-end142:
+end153:
 	SUBQ         R12, DX
-	JZ           skip143
+	JZ           skip154
 	MOVQ         DX, R12
 	LEAQ         ramp<>+128(SB), DX
 	NEGQ         R12
@@ -4145,7 +4528,7 @@ end142:
 	VFNMADD231PD (BX)(R11*8), Z1, Z0
 	VMOVUPD      Z0, (R9)(R11*8)
 
-skip143:
+skip154:
 	XORQ         AX, AX
 	VMOVUPD      (R9), Z0
 	VBROADCASTSD (R9), Z3
@@ -4155,14 +4538,14 @@ skip143:
 	VBROADCASTSD limit+48(FP), Z1
 	VCMPPD       $0x16, Z1, Z2, K0
 	KORTESTB     K0, K0
-	JZ           skip144
+	JZ           skip155
 	VMOVSD       minusOne<>+0(SB), X1
 	VMOVSD       X1, mean+56(FP)
 	VMOVSD       X1, leverage+64(FP)
 	VZEROUPPER
 	RET
 
-skip144:
+skip155:
 	LEAQ   56(SP), DX
 	ANDQ   $-64, DX
 	VXORPD Z2, Z2, Z2
@@ -4176,9 +4559,9 @@ skip144:
 	KMOVB  laneMasks<>+6(SB), K6
 	KMOVB  laneMasks<>+7(SB), K7
 	CMPQ   AX, CX
-	JGE    end146
+	JGE    end157
 
-while145:
+while156:
 	VBROADCASTSD      leverage+64(FP), Z13
 	VMOVAPD           Z13, Z12
 	VFNMADD231PD.BCST 8(R10), Z3, Z4
@@ -4258,7 +4641,7 @@ while145:
 	VADDPD            Z13, Z13, Z1
 	VCMPPD            $0x16, Z1, Z12, K0
 	KORTESTB          K0, K0
-	JNZ               skip148
+	JNZ               skip159
 	VFNMADD213PD      (DI), Z11, Z14
 	VMOVUPD           Z14, (DI)
 	VSUBPD            Z15, Z2, Z2
@@ -4302,7 +4685,7 @@ while145:
 	ADDQ              $0x00000200, R10
 	LEAQ              8(AX), BX
 	CMPQ              BX, CX
-	JGE               skip149
+	JGE               skip161
 	VPBROADCASTQ      indices<>+56(SB), Z19
 	VPERMPD           Z11, Z19, Z19
 	VMOVUPD           (R9)(BX*8), Z0
@@ -4342,9 +4725,9 @@ while145:
 	VMOVAPD           Z0, Z11
 	ADDQ              $0x08, BX
 	CMPQ              BX, CX
-	JGE               end151
+	JGE               end163
 
-while150:
+while162:
 	VMOVUPD      (R9)(BX*8), Z0
 	VMOVUPD      (R10), Z1
 	VFNMADD231PD Z1, Z3, Z0
@@ -4382,9 +4765,9 @@ while150:
 	VMOVUPD      Z0, (R9)(BX*8)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, CX
-	JLT          while150
+	JLT          while162
 
-end151:
+end163:
 	VMOVAPD      Z11, Z0
 	VPBROADCASTQ indices<>+0(SB), Z3
 	VPERMPD      Z0, Z3, Z3
@@ -4395,10 +4778,10 @@ end151:
 	VPBROADCASTQ indices<>+24(SB), Z6
 	VPERMPD      Z0, Z6, Z6
 
-skip149:
-	JMP end147
+skip161:
+	JMP end158
 
-skip148:
+skip159:
 	VALIGNQ      $0x07, Z13, Z12, Z14
 	VDIVPD       Z12, Z14, Z14
 	VMOVUPD      Z14, (DX)
@@ -4465,7 +4848,7 @@ skip148:
 	ADDQ         $0x00000200, R10
 	LEAQ         8(AX), BX
 	CMPQ         BX, CX
-	JGE          skip152
+	JGE          skip164
 	VMOVUPD      (R9)(BX*8), Z0
 	VMOVUPD      (R10), Z1
 	VMULPD       Z1, Z20, Z2
@@ -4511,9 +4894,9 @@ skip148:
 	VMOVAPD      Z0, Z11
 	ADDQ         $0x08, BX
 	CMPQ         BX, CX
-	JGE          end154
+	JGE          end166
 
-while153:
+while165:
 	VMOVUPD      (R9)(BX*8), Z0
 	VMOVUPD      (R10), Z1
 	VMULPD       Z1, Z20, Z2
@@ -4559,9 +4942,9 @@ while153:
 	VMOVUPD      Z0, (R9)(BX*8)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, CX
-	JLT          while153
+	JLT          while165
 
-end154:
+end166:
 	VMOVAPD      Z11, Z0
 	VPBROADCASTQ indices<>+0(SB), Z3
 	VPERMPD      Z0, Z3, Z3
@@ -4572,15 +4955,15 @@ end154:
 	VPBROADCASTQ indices<>+24(SB), Z6
 	VPERMPD      Z0, Z6, Z6
 
-skip152:
-end147:
+skip164:
+end158:
 	ADDQ $0x40, DI
 	ADDQ $0x40, R8
 	ADDQ $0x00000008, AX
 	CMPQ AX, CX
-	JLT  while145
+	JLT  while156
 
-end146:
+end157:
 	VZEROUPPER
 	RET
 
@@ -4593,7 +4976,7 @@ TEXT ·packAVX2(SB), $0-48
 	MOVQ src+8(FP), BX
 	MOVQ groups+16(FP), SI
 
-repeat155:
+repeat167:
 	MOVQ DX, DI
 	XORQ R8, R8
 	MOVQ BX, R9
@@ -4606,7 +4989,7 @@ repeat155:
 	ADDQ AX, BX
 	MOVQ vectors+32(FP), R13
 
-repeat156:
+repeat168:
 	VMOVUPD (R9)(R8*1), Y0
 	VMOVUPD Y0, (DI)
 	VMOVUPD (R10)(R8*1), Y0
@@ -4618,10 +5001,10 @@ repeat156:
 	ADDQ    $0x20, R8
 	ADDQ    CX, DI
 	DECQ    R13
-	JNZ     repeat156
+	JNZ     repeat168
 	ADDQ    $0x00000080, DX
 	DECQ    SI
-	JNZ     repeat155
+	JNZ     repeat167
 	VZEROUPPER
 	RET
 
@@ -4641,14 +5024,14 @@ TEXT ·transposeAVX2(SB), $0-40
 	IMULQ BX, R8
 	MOVQ  groups+16(FP), R9
 
-repeat157:
+repeat169:
 	MOVQ CX, R10
 	MOVQ AX, R11
 	LEAQ (CX)(DI*8), R12
 	CMPQ R10, R12
-	JGE  end159
+	JGE  end171
 
-while158:
+while170:
 	VMOVUPD     (R10), X0
 	VINSERTF128 $0x01, (R10)(SI*2), Y0, Y0
 	VMOVUPD     (R10)(SI*1), X1
@@ -4660,9 +5043,9 @@ while158:
 	LEAQ        (R11)(BX*2), R11
 	ADDQ        $0x00000010, R10
 	CMPQ        R10, R12
-	JLT         while158
+	JLT         while170
 
-end159:
+end171:
 	LEAQ        (AX)(R8*1), R11
 	VMOVUPD     (R12), X0
 	VINSERTF128 $0x01, (R12)(SI*2), Y0, Y0
@@ -4675,7 +5058,7 @@ end159:
 	LEAQ        (CX)(SI*4), CX
 	ADDQ        $0x20, AX
 	DECQ        R9
-	JNZ         repeat157
+	JNZ         repeat169
 	VZEROUPPER
 	RET
 
@@ -4687,13 +5070,13 @@ TEXT ·prefetchSSE(SB), $0-16
 	MOVQ n+8(FP), DX
 	ADDQ $0x07, DX
 	CMPQ AX, DX
-	JGE  end161
+	JGE  end173
 
-while160:
+while172:
 	PREFETCHT0 (CX)(AX*8)
 	ADDQ       $0x00000008, AX
 	CMPQ       AX, DX
-	JLT        while160
+	JLT        while172
 
-end161:
+end173:
 	RET

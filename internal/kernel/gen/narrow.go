@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -64,13 +66,13 @@ func transpose() {
 // triangle writes the upper triangle of the cross-products, row by row and four entries at a time.
 // So it reads up to three columns, and writes up to three entries, past the last.
 //
-// Four sums alone would wait on one another, so where there are registers for it, a step takes two
-// vectors of rows, each with sums of its own. Every step also prefetches pace more bytes from next on.
+// Four sums alone would wait on one another. So under AVX-512 a step takes two vectors of rows, each
+// with sums of its own, and AVX2 takes six entries where that wastes no more than fours would.
+// Every step also prefetches pace more bytes from next on.
 func (a isa) triangle(weighted bool) {
 	name := map[bool]string{false: "triangle", true: "triangleWeighted"}[weighted]
 	a.function(name, "func(hi, lo, x, weights, norms, next *float64, width, steps, stride, pace int)")
-	const tile = 4
-	r, depth := a.registers(), a.lanes/4
+	r, depth, widest := a.registers(), a.lanes/4, map[isa]int{avx2: 6, avx512: 4}[a]
 	hi, lo, left, leftNorm := pointer("hi"), pointer("lo"), pointer("x"), pointer("norms")
 	width, stride, threeStrides := integer("width"), integer("stride"), GP64()
 	LEAQ(Mem{Base: stride}.Idx(stride, 2), threeStrides)
@@ -78,10 +80,10 @@ func (a isa) triangle(weighted bool) {
 	x, xLo, y, t := r.next(), r.next(), r.next(), r.next()
 	var s, c [][]reg.Register
 	for range depth {
-		s, c = append(s, r.several(tile)), append(c, r.several(tile))
+		s, c = append(s, r.several(widest)), append(c, r.several(widest))
 	}
 
-	step := func(left, right, weights Mem, s, c []reg.Register) {
+	step := func(left Mem, right []Mem, weights Mem, s, c []reg.Register) {
 		if weighted {
 			VMOVUPD(left, xLo)
 			VMOVUPD(weights, y)
@@ -90,7 +92,7 @@ func (a isa) triangle(weighted bool) {
 		} else {
 			VMOVUPD(left, x)
 		}
-		for k, m := range []Mem{right, right.Idx(stride, 1), right.Idx(stride, 2), right.Idx(threeStrides, 1)} {
+		for k, m := range right {
 			VMOVUPD(m, y)
 			offsetStep(x, y, s[k], t)
 			if weighted {
@@ -101,25 +103,34 @@ func (a isa) triangle(weighted bool) {
 	}
 	repeat(width, func() {
 		j, right := zeroed(), Mem{Base: copyOf(left.Base)}
-		eachOffset := func(use func(d, k int)) {
-			VBROADCASTSD(leftNorm, x)
-			for k := range tile {
-				a.withBroadcast(VMULPD, VMULPD_BCST, leftNorm.Idx(j, 8).Offset(8*k), x, t, t)
-				for d := range depth {
-					use(d, k)
+		entries := func(tile int) {
+			eachOffset := func(use func(d, k int)) {
+				VBROADCASTSD(leftNorm, x)
+				for k := range tile {
+					a.withBroadcast(VMULPD, VMULPD_BCST, leftNorm.Idx(j, 8).Offset(8*k), x, t, t)
+					for d := range depth {
+						use(d, k)
+					}
 				}
 			}
-		}
-		whileBelow(j, width, tile, func() {
 			eachOffset(func(d, k int) {
 				VMOVAPD(t, s[d][k])
 				VXORPD(c[d][k], c[d][k], c[d][k])
 			})
 			u, v, w := Mem{Base: copyOf(left.Base)}, Mem{Base: copyOf(right.Base)}, pointer("weights")
+			columns := []Mem{v, v.Idx(stride, 1), v.Idx(stride, 2), v.Idx(threeStrides, 1)}
+			if tile > 4 {
+				fiveStrides := GP64()
+				LEAQ(Mem{Base: stride}.Idx(stride, 4), fiveStrides)
+				columns = append(columns, v.Idx(stride, 4), v.Idx(fiveStrides, 1))
+			}
 			repeat(integer("steps"), func() {
 				for d := range depth {
-					at := d * a.size()
-					step(u.Offset(at), v.Offset(at), w.Offset(at), s[d], c[d])
+					at, right := d*a.size(), slices.Clone(columns)
+					for k := range right {
+						right[k].Disp = at
+					}
+					step(u.Offset(at), right, w.Offset(at), s[d], c[d])
 				}
 				advance(U32(depth*a.size()), u, v, w)
 				PREFETCHT1(next)
@@ -133,10 +144,34 @@ func (a isa) triangle(weighted bool) {
 					VADDPD(c[d][k], c[0][k], c[0][k])
 				}
 			})
-			VMOVUPD(a.totals(s[0], t), hi.Idx(j, 8))
-			VMOVUPD(a.totals(c[0], t), lo.Idx(j, 8))
-			LEAQ(right.Idx(stride, tile), right.Base)
-		})
+			for half, to := range []Mem{hi, lo} {
+				sums := [][]reg.Register{s[0], c[0]}[half]
+				VMOVUPD(a.totals(sums, t), to.Idx(j, 8))
+				if tile > 4 { // two spent registers make up the four
+					VMOVUPD(a.totals([]reg.Register{sums[4], sums[5], sums[0], sums[1]}, t), to.Idx(j, 8).Offset(8*4))
+				}
+			}
+			LEAQ(right.Idx(stride, 4), right.Base)
+			if tile > 4 {
+				LEAQ(right.Idx(stride, 2), right.Base)
+			}
+		}
+		if widest == 6 {
+			six, fours := newLabel("six"), newLabel("fours")
+			Label(six)
+			rest := copyOf(width)
+			SUBQ(j, rest)
+			CMPQ(rest, U8(4))
+			JLE(LabelRef(fours))
+			SUBQ(U8(7), rest) // seven and eight are two fours
+			CMPQ(rest, U8(1))
+			JLS(LabelRef(fours))
+			entries(6)
+			ADDQ(U8(6), j)
+			JMP(LabelRef(six))
+			Label(fours)
+		}
+		whileBelow(j, width, 4, func() { entries(4) })
 		LEAQ(hi.Idx(width, 8), hi.Base)
 		LEAQ(lo.Idx(width, 8), lo.Base)
 		advance(stride, left)

@@ -166,13 +166,34 @@ func (r *rotation) gently() {
 		VMOVUPD(r.row(i), r.temp)
 		r.finishRow(i, r.left[i+1])
 	}
-	r.rightTiles(func() { r.spread(r.s, last, r.sin[last]) }, func(i int) {
-		VMOVUPD(r.row(i), r.u)
-		VFNMADD231PD(r.u, r.p[i], r.x)
-		VFMADD231PD(r.x, r.sin[i], r.u)
-		VMOVUPD(r.u, r.row(i))
-	})
+	tiles := func(addTurned func(i int)) {
+		r.rightTiles(func() { r.spread(r.s, last, r.sin[last]) }, func(i int) {
+			VMOVUPD(r.row(i), r.u)
+			VFNMADD231PD(r.u, r.p[i], r.x)
+			addTurned(i)
+			VMOVUPD(r.u, r.row(i))
+		})
+	}
+	end := newLabel("end")
+	if r.isa == avx2 {
+		// On Zen 3 a fused operation and a store hold each other up, where a product and a sum do not.
+		// The product is a small correction to the row, so that its own rounding is lost in the sum's.
+		// Other processors have fewer pipes for adding, and can spare them only while they wait for memory.
+		CMPQ(r.padded, U32(beyondNearestCache))
+		unless(JLT, func() {
+			tiles(func(i int) {
+				VMULPD(r.x, r.sin[i], r.temp)
+				VADDPD(r.temp, r.u, r.u)
+			})
+			JMP(LabelRef(end))
+		})
+	}
+	tiles(func(i int) { VFMADD231PD(r.x, r.sin[i], r.u) })
+	Label(end)
 }
+
+// beyondNearestCache is the width from which a Factor passes 48 KiB.
+const beyondNearestCache = 112
 
 func (r *rotation) steeply() {
 	cos := r.left // each takes the place of a vector that has been used
