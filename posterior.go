@@ -39,18 +39,29 @@ type Posterior struct {
 // Posterior returns the belief about the weights, in O(dim³). It works with too few rows, and
 // with none; the error is for a faulty prior, or a y too small to square. A nil prior is Flat{}.
 func (s *Stats) Posterior(prior Prior) (*Posterior, error) {
-	c, err := resolvePrior(prior, s)
-	if err != nil {
+	p := new(Posterior)
+	if err := s.PosteriorTo(p, prior); err != nil {
 		return nil, err
 	}
-	if !c.noiseGiven() && s.responseUnderflowed() {
-		return nil, errors.New("every y is below about 1e-150, which is too small to learn the noise from; use smaller units")
-	}
-	return c.posterior(s), nil
+	return p, nil
 }
 
-func (c *conjugate) posterior(s *Stats) *Posterior {
-	p := &Posterior{dim: s.dim, conjugate: c, mean: kernel.NewVector(s.dim), spread: make([]float64, s.dim)}
+// PosteriorTo is Posterior in the memory of dst, for solving many small summaries in turn. Dst may be
+// zero, and nobody else may be using it.
+func (s *Stats) PosteriorTo(dst *Posterior, prior Prior) error {
+	c, err := resolvePrior(prior, s)
+	if err != nil {
+		return err
+	}
+	if !c.noiseGiven() && s.responseUnderflowed() {
+		return errors.New("every y is below about 1e-150, which is too small to learn the noise from; use smaller units")
+	}
+	dst.solve(c, s)
+	return nil
+}
+
+func (p *Posterior) solve(c *conjugate, s *Stats) {
+	*p = Posterior{dim: s.dim, conjugate: c, factor: p.factor, mean: p.mean.Zeros(s.dim), spread: slices.Grow(p.spread[:0], s.dim)[:s.dim]}
 	f := &p.factor
 	c.combine(f, s)
 	p.order = f.EliminateSparseFirst()
@@ -69,7 +80,6 @@ func (c *conjugate) posterior(s *Stats) *Posterior {
 		p.residualSS = s.residualSS(p.mean)
 	}
 	p.logEvidence = c.evidence(f, s)
-	return p
 }
 
 // column returns the column that is the factor's kth.

@@ -132,7 +132,7 @@ func (s *Stats) Select(cols []int) *Stats {
 		}
 	}
 	c := &Stats{dim: len(cols), counts: s.counts}
-	c.cross.SelectFrom(&s.cross, append(slices.Clip(cols), s.dim))
+	c.cross.SelectFrom(&s.cross, append(append(make([]int, 0, 32), cols...), s.dim))
 	return c
 }
 

@@ -124,7 +124,7 @@ func (f *Fit) Contrast(what string, options ContrastOptions, group ...string) (*
 	}
 	formula := f.engine().Encoder()
 	c := &Contrast{
-		Formula: formula.Text, Group: nameGroup(formula.By, group), Rows: e.Solution.Rows, Level: options.Level,
+		Formula: formula.Text, Group: nameGroup(nil, formula.By, group), Rows: e.Solution.Rows, Level: options.Level,
 		Scale: formula.Outcome(), Notes: append([]string{}, e.Notes...), Warnings: []string{},
 	}
 	for _, w := range e.Warnings {

@@ -1,6 +1,8 @@
 package formula
 
 import (
+	"slices"
+
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/engine"
@@ -63,5 +65,7 @@ func (f *Fit) Solve(group ...string) (*Solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Solution{s.Names, s.Stats, s.Prior, s.Posterior}, nil
+	prior := s.Prior.(blr.PerWeight)
+	prior.Weights = slices.Clone(prior.Weights)
+	return &Solution{slices.Clone(s.Names), s.Stats, prior, s.Posterior}, nil
 }

@@ -1,8 +1,10 @@
 package formula
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"math"
 
 	"github.com/blr-go/blr"
@@ -139,12 +141,33 @@ func (f *Fit) Summary(level float64, group ...string) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	s := new(Summary)
+	return s, f.describe(s, solution, group, &intervals{level: level})
+}
+
+// Summaries yields what Summary would for each of some groups, in less time. Each lasts until the next.
+func (f *Fit) Summaries(level float64, groups [][]string) iter.Seq2[*Summary, error] {
+	return func(yield func(*Summary, error) bool) {
+		s, interval, left := new(Summary), &intervals{level: level}, groups
+		for solution, err := range f.engine().SolveEach(groups) {
+			if err = cmp.Or(CheckLevel(level), err); err == nil {
+				err = f.describe(s, solution, left[0], interval)
+			}
+			if left = left[1:]; !yield(s, err) {
+				return
+			}
+		}
+	}
+}
+
+// describe overwrites s, and reuses its memory.
+func (f *Fit) describe(s *Summary, solution *engine.Solution, group []string, interval *intervals) error {
 	post, formula := solution.Posterior, f.engine().Encoder()
-	s := &Summary{
-		Formula: formula.Text, Group: nameGroup(formula.By, group), Level: level,
+	*s = Summary{
+		Formula: formula.Text, Group: nameGroup(s.Group, formula.By, group), Level: interval.level,
 		Rows: solution.Rows, Skipped: solution.Skipped, EffectiveRows: Float(solution.Plain.Count()),
 		DF: Float(post.DF()), NoiseSD: Float(solution.NoiseSD()), LogEvidence: Float(post.LogEvidence()),
-		Notes: solution.Notes(), Warnings: []string{}, Coefficients: coefficients(solution, level), Spreads: spreads(solution),
+		Notes: solution.Notes(), Warnings: []string{}, Coefficients: coefficients(s.Coefficients, solution, interval), Spreads: spreads(solution),
 	}
 	s.addRobust(solution)
 	s.Prior, s.Forgetting = solution.Describe()
@@ -154,7 +177,7 @@ func (f *Fit) Summary(level float64, group ...string) (*Summary, error) {
 	for _, w := range warnings {
 		s.Warnings, s.WarningKinds = append(s.Warnings, w.Text), append(s.WarningKinds, w.Kind)
 	}
-	return s, err
+	return err
 }
 
 // addFamily says what a family adds, and takes away what is true only of its stand-ins.
@@ -197,27 +220,31 @@ func (s *Summary) addRobust(solution *engine.Solution) {
 	}
 }
 
-func nameGroup(by, levels []string) map[string]string {
+func nameGroup(named map[string]string, by, levels []string) map[string]string {
 	if len(levels) == 0 {
 		return nil
 	}
-	named := map[string]string{}
+	if named == nil {
+		named = map[string]string{}
+	}
 	for i, name := range by {
 		named[name] = levels[i]
 	}
 	return named
 }
 
-func coefficients(s *engine.Solution, level float64) []Coefficient {
-	nan, assumes := Float(math.NaN()), s.Assumes()
-	list := make([]Coefficient, len(s.Names))
-	interval := intervals{level: level}
+func coefficients(list []Coefficient, s *engine.Solution, interval *intervals) []Coefficient {
+	if list == nil || len(list) != len(s.Names) {
+		list = make([]Coefficient, len(s.Names))
+	}
 	for j, name := range s.Names {
 		list[j] = interval.coefficient(name, s.TextbookCoef(j))
-		list[j].Assumes = assumes[j]
 	}
 	for _, alias := range s.Posterior.Aliased() {
-		list[alias.Column].Estimate = nan
+		list[alias.Column].Estimate = Float(math.NaN())
+		for _, j := range alias.DependsOn {
+			list[j].Assumes = append(list[j].Assumes, s.Names[alias.Column])
+		}
 	}
 	return list
 }

@@ -5,6 +5,7 @@ package encode
 type arena struct {
 	floats pool[float64]
 	ints   pool[int32]
+	keys   pool[Key]
 }
 
 type pool[T any] struct {
@@ -38,13 +39,15 @@ func (p *pool[T]) gather(column []T, rows []int32) []T {
 }
 
 // A Mark is how much of the rows' scratch memory was taken at some moment.
-type Mark struct{ floats, ints int }
+type Mark struct{ floats, ints, keys int }
 
 // Mark notes how much scratch memory is taken, for Release.
-func (r *Rows) Mark() Mark { return Mark{r.memory.floats.used, r.memory.ints.used} }
+func (r *Rows) Mark() Mark { return Mark{r.memory.floats.used, r.memory.ints.used, r.memory.keys.used} }
 
 // Release gives back the scratch memory that was taken since the mark.
-func (r *Rows) Release(m Mark) { r.memory.floats.used, r.memory.ints.used = m.floats, m.ints }
+func (r *Rows) Release(m Mark) {
+	r.memory.floats.used, r.memory.ints.used, r.memory.keys.used = m.floats, m.ints, m.keys
+}
 
 // Scratch returns room for n numbers.
 func (r *Rows) Scratch(n int) []float64 { return r.memory.floats.take(n) }

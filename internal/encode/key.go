@@ -87,7 +87,7 @@ func (c *Category) intern(k Key, places map[Key]int32) int32 {
 
 // categorise reads any kind of column as a category.
 func categorise(c *columnar.Column, n int, memory *arena) Category {
-	out := Category{Keys: make([]Key, 0, len(c.Levels))}
+	out := Category{Keys: memory.keys.take(len(c.Levels))[:0]}
 	respelt := func(text string) bool { return terms.LevelOfText(text) != text }
 	for some := range slices.Chunk(c.Levels, 64) {
 		if intern.Warm(some); slices.ContainsFunc(some, respelt) {
@@ -100,7 +100,7 @@ func categorise(c *columnar.Column, n int, memory *arena) Category {
 	if c.Kind == columnar.Text && len(out.Keys) == len(c.Levels) {
 		return Category{c.Codes[:n], out.Keys}
 	}
-	out.Keys = out.Keys[:0]
+	out.Keys = out.Keys[:0:len(c.Levels)]
 	places := make(map[Key]int32, len(c.Levels))
 	place := func(level string) int32 { return out.intern(Key(level), places) }
 	recode := memory.ints.take(len(c.Levels))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr/internal/family"
+	"github.com/blr-go/blr/internal/huge"
 	"github.com/blr-go/blr/internal/intern"
 )
 
@@ -22,7 +23,8 @@ type Pile struct {
 	Take func(*Rows) error
 
 	groups  intern.Table
-	pages   []page // by a group's code over pageGroups
+	pages   []page    // by a group's code over pageGroups
+	spare   []float64 // for more of them
 	codes   []int32
 	sorted  Rows         // one page, on its way to Take
 	columns []*[]float64 // of sorted
@@ -67,7 +69,11 @@ func (p *Pile) Add(r *Rows) error {
 	p.codes = slices.Grow(p.codes[:0], len(r.Parts))[:len(r.Parts)]
 	intern.Codes(&p.groups, p.codes, func(i int) string { return string(r.Parts[i].Key) })
 	for len(p.pages)*pageGroups < len(p.groups.Texts) {
-		p.pages = append(p.pages, page{make([]uint8, 0, pageRows), make([]float64, pageRows*len(p.columns))})
+		size := pageRows * len(p.columns)
+		if len(p.spare) < size {
+			p.spare = huge.Make[float64](size * max(1, min(len(p.pages), huge.PageBytes/size))) // up to 8 huge pages
+		}
+		p.pages, p.spare = append(p.pages, page{make([]uint8, 0, pageRows), p.spare[:size]}), p.spare[size:]
 	}
 
 	// All but the rows themselves goes on at once.

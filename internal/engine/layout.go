@@ -16,6 +16,7 @@ import (
 type layout struct {
 	design *encode.Design
 	source []int // each column's place in the summary, or -1 for zeros
+	whole  bool  // source lists all the summary's columns, in order
 	names  []string
 	priors []blr.WeightPrior
 
@@ -66,6 +67,7 @@ func newLayout(s *summary, priors []blr.WeightPrior, spare func(n int) int) *lay
 			l.spare[term] = append(l.spare[term], columns)
 		}
 	}
+	l.whole = !d.HasCategories && slices.IsSorted(l.source)
 	return l
 }
 

@@ -127,7 +127,7 @@ func (m *Model) Reading() columnar.Reading {
 func (m *Model) Groups() [][]string {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	var groups [][]string
+	groups := slices.Grow([][]string(nil), len(m.state.groups))
 	for _, k := range m.keys() {
 		groups = append(groups, k.Levels(len(m.settings.Load().By)))
 	}

@@ -13,7 +13,7 @@ import (
 // A Solution is one group's posterior in the terms of package blr. It shares
 // nothing that changes with its model.
 type Solution struct {
-	Names     []string // of the weights
+	Names     []string // of the weights; like the prior, shared with other solutions
 	Stats     *blr.Stats
 	Prior     blr.Prior
 	Posterior *blr.Posterior
@@ -142,12 +142,20 @@ func (s *settings) layOutDense(l learner, spare func(int) int) (*Solution, error
 }
 
 func (s *settings) solutionOf(summary *summary, layout *layout) *Solution {
-	stats := summary.stats.Select(layout.source)
-	return &Solution{
-		Names: slices.Clone(layout.names), Stats: stats, Plain: stats,
-		Prior:    blr.PerWeight{Weights: slices.Clone(layout.priors), NoiseSD: s.noiseSD()},
+	solution := spentSolutions.Get().(*Solution)
+	stats := solution.Plain
+	if stats != nil && layout.whole && stats.Dim() == summary.stats.Dim() {
+		stats.Reset()
+		_ = stats.Merge(summary.stats) // which fits
+	} else {
+		stats = summary.stats.Select(layout.source)
+	}
+	*solution = Solution{
+		Names: slices.Clip(layout.names), Stats: stats, Plain: stats,
+		Prior:    blr.PerWeight{Weights: slices.Clip(layout.priors), NoiseSD: s.noiseSD()},
 		settings: s, layout: layout,
 	}
+	return solution
 }
 
 func (s *settings) solve(l learner, spare func(int) int) (*Solution, error) {
@@ -165,18 +173,6 @@ func (s *Solution) solved() (_ *Solution, err error) {
 		s.Stats, s.Posterior = s.pooling.posterior.Stats, s.pooling.posterior.Fixed
 	}
 	return s, err
-}
-
-// Assumes returns, for each weight, the aliased weights that its numbers take to be
-// zero. The data determine such a weight only together with those.
-func (s *Solution) Assumes() [][]string {
-	assumes := make([][]string, len(s.Names))
-	for _, alias := range s.Posterior.Aliased() {
-		for _, j := range alias.DependsOn {
-			assumes[j] = append(assumes[j], s.Names[alias.Column])
-		}
-	}
-	return assumes
 }
 
 // Determined reports whether the data and the prior bound weight j by itself.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -71,8 +70,10 @@ func (s *Solution) Warnings() ([]Warning, error) {
 		warnings = append(warnings, warning("few rows", "there are few rows for so many weights, so intervals are wide; %s", s.settings.remedy("Options.Priors auto would narrow them")))
 	}
 	levels := s.layout.levels
-	for _, variable := range slices.Sorted(maps.Keys(levels)) {
-		v := s.settings.Variables[variable]
+	for variable, v := range s.settings.Variables {
+		if _, ok := levels[variable]; !ok {
+			continue
+		}
 		if v.Reference != "" && v.Reference != s.layout.reference[variable] {
 			warnings = append(warnings, warning("reference of "+v.Label, "no row has the reference level %q of %s", v.Reference, v.Label))
 		}

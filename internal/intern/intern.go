@@ -62,13 +62,15 @@ func (k key) hash() uint64 {
 	return (high ^ low) * 0x9e3779b97f4a7c15 >> 32
 }
 
-const together = 32 // about as many loads as a core keeps under way
+const (
+	together = 32      // about as many loads as a core keeps under way
+	cached   = 1 << 13 // slots that stay in the second-level cache
+)
 
 // warm brings the slots of some keys into the cache. Its result means nothing.
 //
 //go:noinline
 func (t *Table) warm(keys []key) (sum int32) { //nolint:unparam // the result keeps the loads from being optimized away
-	const cached = 1 << 13 // slots that stay in the second-level cache
 	for i := 0; i < len(keys) && len(t.slots) > cached; i++ {
 		sum += t.slots[keys[i].hash()&uint64(len(t.slots)-1)].next
 	}
@@ -127,13 +129,20 @@ func (t *Table) Clone() Table {
 // Codes sets each codes[i] to that of text(i), and adds the texts that are new.
 func Codes[T string | []byte](t *Table, codes []int32, text func(i int) T) {
 	var keys [together]key
+	var texts [together]T
 	for from := 0; from < len(codes); from += together {
 		some := keys[:min(together, len(codes)-from)]
 		if need := 2 * (len(t.Texts) + len(some)); need > len(t.slots) {
 			t.grow(need)
 		}
 		for i := range some {
-			some[i] = keyOf(text(from + i))
+			texts[i] = text(from + i)
+		}
+		if len(t.slots) > cached {
+			Warm(texts[:len(some)])
+		}
+		for i := range some {
+			some[i] = keyOf(texts[i])
 		}
 		slots, mask := t.slots, uint64(len(t.slots)-1)
 		t.warm(some)
@@ -141,9 +150,9 @@ func Codes[T string | []byte](t *Table, codes []int32, text func(i int) T) {
 			for at := k.hash(); ; at++ {
 				s := &slots[at&mask]
 				if s.next == 0 {
-					t.Texts = append(t.Texts, string(text(from+i)))
+					t.Texts = append(t.Texts, string(texts[i]))
 					*s = slot{k, int32(len(t.Texts))}
-				} else if s.key != k || k.tail == long && t.Texts[s.next-1] != string(text(from+i)) {
+				} else if s.key != k || k.tail == long && t.Texts[s.next-1] != string(texts[i]) {
 					continue
 				}
 				codes[from+i] = s.next - 1

@@ -136,22 +136,3 @@ func (m *Matrix) AddProduct(i, j int, a, b dd.Float) {
 	sum := dd.Float{Hi: *hi, Lo: *lo}.AddProduct(a, b)
 	*hi, *lo = sum.Hi, sum.Lo
 }
-
-// AddSparseOuter adds c·xxᵀ, where x is given by its values in some distinct columns.
-func (m *Matrix) AddSparseOuter(c dd.Float, columns []int32, values []dd.Float) {
-	his, los := m.Packed.Hi, m.Packed.Lo
-	for k, i := range columns {
-		if values[k].Hi == 0 {
-			continue
-		}
-		a := values[k].Mul(c)
-		for l, j := range columns[:k+1] {
-			// This is AddProduct, spelt out so that the entries' trips to memory overlap.
-			row, b := int(min(i, j)), values[l]
-			at, p := row*(2*m.N-1-row)>>1+int(max(i, j)), dd.Product(a.Hi, b.Hi)
-			sum := dd.Sum(his[at], p.Hi)
-			sum = dd.Sum(sum.Hi, sum.Lo+(los[at]+(p.Lo+(a.Lo*b.Hi+a.Hi*b.Lo))))
-			his[at], los[at] = sum.Hi, sum.Lo
-		}
-	}
-}

@@ -46,11 +46,7 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, rema
 		err       error
 		rendering sync.WaitGroup
 	}
-	render := func(p *page, i int) error {
-		s, err := fit.Summary(level, groups[i]...)
-		if err != nil {
-			return err
-		}
+	render := func(p *page, s *formula.Summary, i int) (err error) {
 		if remarks.EachLevel {
 			if s.Levels, err = fit.Levels(level, groups[i]...); err != nil {
 				return err
@@ -93,8 +89,14 @@ func Summaries(w io.Writer, m *formula.Model, format Format, level float64, rema
 	start := func(n int) {
 		p := &pages[n%len(pages)]
 		p.rendering.Go(func() {
-			for i := n * pageGroups; i < min((n+1)*pageGroups, len(groups)) && p.err == nil; i++ {
-				p.err = render(p, i)
+			i := n * pageGroups
+			for s, err := range fit.Summaries(level, groups[i:min(i+pageGroups, len(groups))]) {
+				if p.err = err; err == nil {
+					p.err = render(p, s, i)
+				}
+				if i++; p.err != nil {
+					return
+				}
 			}
 		})
 	}

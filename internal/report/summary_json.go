@@ -3,12 +3,13 @@ package report
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/read/number"
 )
 
 // summaryRest hides the members that writeJSON spells itself.
@@ -36,7 +37,12 @@ func writeJSON(w *bytes.Buffer, s *formula.Summary) error {
 		text = append(text, "null"...)
 	} else {
 		text = append(text, '{')
-		for _, name := range slices.Sorted(maps.Keys(s.Group)) {
+		names := make([]string, 0, 4)
+		for name := range s.Group {
+			names = append(names, name)
+		}
+		slices.Sort(names)
+		for _, name := range names {
 			text = append(appendString(append(appendString(text, name), ':'), s.Group[name]), ',')
 		}
 		text[len(text)-1] = '}'
@@ -46,13 +52,9 @@ func writeJSON(w *bytes.Buffer, s *formula.Summary) error {
 	text = appendMember(appendMember(text, `,"effective_rows":`, s.EffectiveRows), `,"df":`, s.DF)
 	text = appendMember(appendMember(text, `,"noise_sd":`, s.NoiseSD), `,"r_squared":`, s.RSquared)
 	w.Write(appendMember(text, `,"log_evidence":`, s.LogEvidence))
-
-	brace := w.Len()
-	if err := newEncoder(w).Encode(&summaryRest{Summary: s}); err != nil {
+	if err := writeRest(w, s); err != nil {
 		return err
 	}
-	w.Bytes()[brace] = ','
-	w.Truncate(w.Len() - len("}\n"))
 
 	text = append(w.AvailableBuffer(), `,"coefficients":[`...)
 	for i := range s.Coefficients {
@@ -61,11 +63,9 @@ func writeJSON(w *bytes.Buffer, s *formula.Summary) error {
 			text = append(text, ',')
 		}
 		text = appendString(append(text, `{"term":`...), c.Term)
-		text = appendMember(appendMember(text, `,"estimate":`, c.Estimate), `,"std_error":`, c.StdError)
-		text = appendMember(appendMember(text, `,"lower":`, c.Lower), `,"upper":`, c.Upper)
+		text = appendMembers(text, &[4]string{`,"estimate":`, `,"std_error":`, `,"lower":`, `,"upper":`}, c.Estimate, c.StdError, c.Lower, c.Upper)
 		if text = appendMember(text, `,"p_positive":`, c.PPositive); c.Robust != nil {
-			text = appendMember(appendMember(text, `,"robust_std_error":`, c.Robust.StdError), `,"robust_lower":`, c.Robust.Lower)
-			text = appendMember(appendMember(text, `,"robust_upper":`, c.Robust.Upper), `,"robust_df":`, c.DF)
+			text = appendMembers(text, &[4]string{`,"robust_std_error":`, `,"robust_lower":`, `,"robust_upper":`, `,"robust_df":`}, c.Robust.StdError, c.Robust.Lower, c.Robust.Upper, c.DF)
 		}
 		if c.Ratio != nil {
 			text = appendEncoded(append(text, `,"ratio":`...), c.Ratio)
@@ -76,6 +76,28 @@ func writeJSON(w *bytes.Buffer, s *formula.Summary) error {
 		text = append(text, '}')
 	}
 	w.Write(append(text, "]}\n"...))
+	return nil
+}
+
+// writeRest writes the members between the numbers and the coefficients. Among many groups most have
+// nothing unusual to say, and are spared package json.
+func writeRest(w *bytes.Buffer, s *formula.Summary) error {
+	unusual := *s
+	unusual.Formula, unusual.Group, unusual.Rows, unusual.Skipped, unusual.Coefficients = "", nil, 0, 0, nil
+	unusual.EffectiveRows, unusual.DF, unusual.NoiseSD, unusual.RSquared, unusual.LogEvidence = 0, 0, 0, 0, 0
+	unusual.Prior, unusual.Forgetting, unusual.Notes, unusual.Warnings, unusual.Level = "", "", nil, nil, 0
+	if s.Notes != nil && s.Warnings != nil && len(s.Notes)+len(s.Warnings) == 0 && reflect.ValueOf(&unusual).Elem().IsZero() {
+		text := appendString(append(w.AvailableBuffer(), `,"prior":`...), s.Prior)
+		text = appendString(append(text, `,"forgetting":`...), s.Forgetting)
+		w.Write(appendMember(text, `,"notes":[],"warnings":[],"level":`, formula.Float(s.Level)))
+		return nil
+	}
+	brace := w.Len()
+	if err := newEncoder(w).Encode(&summaryRest{Summary: s}); err != nil {
+		return err
+	}
+	w.Bytes()[brace] = ','
+	w.Truncate(w.Len() - len("}\n"))
 	return nil
 }
 
@@ -106,4 +128,19 @@ func appendMember(dst []byte, name string, x formula.Float) []byte {
 		return appendNumber(dst, float64(x))
 	}
 	return append(dst, "null"...)
+}
+
+// appendMembers is appendMember for as many numbers as are spelt at once.
+func appendMembers(dst []byte, names *[4]string, a, b, c, d formula.Float) []byte {
+	var digits [4]number.Decimal
+	xs := [...]float64{float64(a) + 0, float64(b) + 0, float64(c) + 0, float64(d) + 0}
+	number.Decimals(digits[:], xs[:])
+	for i, x := range &xs {
+		if dst = append(dst, names[i]...); math.Abs(x) <= math.MaxFloat64 {
+			dst = digits[i].Append(dst)
+		} else {
+			dst = append(dst, "null"...)
+		}
+	}
+	return dst
 }

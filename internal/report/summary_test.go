@@ -17,6 +17,9 @@ func TestJSONSummaryMeansWhatEncodingJSONWrites(t *testing.T) {
 		{Term: "x", Estimate: nan, StdError: inf, Lower: -inf, Upper: 0, PPositive: nan},
 	}} {
 		s := &formula.Summary{Formula: "y ~ x", Rows: 3, DF: inf, Coefficients: coefficients}
+		if len(coefficients) > 0 { // and nothing unusual
+			s.Notes, s.Warnings, s.Prior, s.Level = []string{}, []string{}, "flat", 0.9
+		}
 		var ours bytes.Buffer
 		if err := writeJSON(&ours, s); err != nil {
 			t.Fatal(err)

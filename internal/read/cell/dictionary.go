@@ -7,12 +7,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/huge"
 	"github.com/blr-go/blr/internal/intern"
 	"github.com/blr-go/blr/internal/read/number"
 )
 
-// maxRemembered bounds the spellings that a dictionary carries from one chunk to the next.
-const maxRemembered = 1 << 17
+// maxRemembered bounds the texts that a dictionary carries from one chunk to the next.
+const maxRemembered = 1 << 18
 
 // A dictionary remembers what each spelling of a field's cells means, so that a
 // category costs one look-up a row and no allocation.
@@ -20,19 +21,19 @@ type dictionary struct {
 	field             int
 	logical, declared bool // of the style in which it has read them
 
-	spellings intern.Table
-	meanings  []int32 // by spelling: a code of levels or, complemented, a place in others
-	levels    intern.Table
-	marks     []mark  // by level
-	others    []level // that have no name
-	readings  int32   // of a chunk, so far
-	stem      []byte  // is text whatever digits follow it, as "user-" is; nil until one has been tried
+	// A level's name is as a rule its spelling too, so one table has both.
+	texts    intern.Table
+	marks    []mark  // by text
+	others   []level // that have no name
+	readings int32   // of a chunk, so far
+	stem     []byte  // is text whatever digits follow it, as "user-" is; nil until one has been tried
 }
 
-// A mark gives a level's code in the latest reading that had it.
+// A mark is what is known of a text as a spelling, and as the name of a level.
 type mark struct {
-	name          string
-	reading, code int32
+	text          string
+	meaning       int32 // the text that names its level or, complemented, a place in others
+	reading, code int32 // the level's code in the latest reading that had it
 }
 
 // A level is one value of a column of text. If it has no name it is a missing
@@ -61,10 +62,9 @@ func (c *Batch) borrow(field int) *dictionary {
 }
 
 func (r *Reader) giveBack(d *dictionary) {
-	if len(d.meanings) > maxRemembered || d.readings == math.MaxInt32 {
-		d.spellings.Reset()
-		d.levels.Reset()
-		d.meanings, d.marks, d.others, d.readings = d.meanings[:0], d.marks[:0], d.others[:0], 0
+	if len(d.marks) > maxRemembered || d.readings == math.MaxInt32 {
+		d.texts.Reset()
+		d.marks, d.others, d.readings = d.marks[:0], d.others[:0], 0
 	}
 	r.lending.Lock()
 	defer r.lending.Unlock()
@@ -88,44 +88,42 @@ func (d *dictionary) isCode(value []byte) bool {
 	return len(stem) > 0 && bytes.Equal(stem, d.stem)
 }
 
-// interpret finds the meanings of the new spellings.
-func (c *Batch) interpret(d *dictionary, typed bool) {
-	fresh := d.spellings.Texts[len(d.meanings):]
-	if len(fresh) == 0 {
-		return
+// learn finds the meaning of a spelling.
+func (c *Batch) learn(d *dictionary, code int32, raw []byte, typed bool) int32 {
+	spelling, value := d.marks[code].text, ValueOf(raw)
+	if len(value) != len(raw) {
+		spelling = string(value)
 	}
-	var raw []byte
-	names, codes := make([]string, 0, len(fresh)), make([]int32, len(fresh))
-	for _, spelling := range fresh {
-		raw = append(raw[:0], spelling...)
-		value := ValueOf(raw)
-		if len(value) != len(raw) {
-			spelling = string(value)
-		}
-		if l := c.newLevel(d, value, spelling, typed && IsQuoted(raw)); l.name == "" {
-			d.meanings, d.others = append(d.meanings, ^int32(len(d.others))), append(d.others, l)
-		} else {
-			d.meanings, names = append(d.meanings, int32(len(names))), append(names, l.name)
-		}
+	meaning := [1]int32{code}
+	if l := c.newLevel(d, value, spelling, typed && IsQuoted(raw)); l.name == "" {
+		meaning[0], d.others = ^int32(len(d.others)), append(d.others, l)
+	} else if l.name != d.marks[code].text {
+		intern.Codes(&d.texts, meaning[:], func(int) string { return l.name })
+		d.addMarks()
 	}
-	intern.Codes(&d.levels, codes[:len(names)], func(i int) string { return names[i] })
-	for i := len(d.meanings) - len(fresh); i < len(d.meanings); i++ {
-		if d.meanings[i] >= 0 {
-			d.meanings[i] = codes[d.meanings[i]]
-		}
+	d.marks[code].meaning = meaning[0]
+	return meaning[0]
+}
+
+// unread is the meaning of a text that has not been read as a spelling.
+const unread = math.MinInt32
+
+func (d *dictionary) addMarks() {
+	if len(d.texts.Texts) > cap(d.marks) {
+		d.marks = append(huge.Make[mark](2 * len(d.texts.Texts))[:0], d.marks...)
 	}
-	for _, name := range d.levels.Texts[len(d.marks):] {
-		d.marks = append(d.marks, mark{name: name})
+	for _, text := range d.texts.Texts[len(d.marks):] {
+		d.marks = append(d.marks, mark{text: text, meaning: unread})
 	}
 }
 
-// warm brings the marks of some meanings into the cache, all at once. Its result means nothing.
+// warm brings the marks of some texts into the cache, all at once. Its result means nothing.
 //
 //go:noinline
-func (d *dictionary) warm(meanings []int32) (sum int32) { //nolint:unparam // the result keeps the loads from being optimized away
+func (d *dictionary) warm(codes []int32) (sum int32) { //nolint:unparam // the result keeps the loads from being optimized away
 	const cached = 1 << 13 // marks that stay in the second-level cache
-	for i := 0; i < len(meanings) && len(d.marks) > cached; i++ {
-		sum += d.marks[max(0, meanings[i])].reading
+	for i := 0; i < len(codes) && len(d.marks) > cached; i++ {
+		sum += d.marks[codes[i]].reading
 	}
 	return sum
 }
@@ -138,21 +136,22 @@ func (c *Batch) convertText(field int, column *columnar.Column, cells Cells) {
 	}
 	d := c.borrow(field)
 	defer c.reader.giveBack(d)
-	intern.Codes(&d.spellings, column.Codes, cells.raw)
-	c.interpret(d, cells.grid.Typed)
+	intern.Codes(&d.texts, column.Codes, cells.raw)
+	d.addMarks()
 	d.readings++
-	for row, spelling := range column.Codes {
-		column.Codes[row] = d.meanings[spelling]
-	}
 	const together = 64
-	for row, meaning := range column.Codes {
+	for row, spelling := range column.Codes {
 		if row%together == 0 {
 			d.warm(column.Codes[row:min(row+together, len(column.Codes))])
+		}
+		meaning := d.marks[spelling].meaning
+		if meaning == unread {
+			meaning = c.learn(d, spelling, cells.raw(row), cells.grid.Typed)
 		}
 		if meaning >= 0 {
 			m := &d.marks[meaning]
 			if m.reading != d.readings {
-				m.reading, m.code, column.Levels = d.readings, int32(len(column.Levels)), append(column.Levels, m.name)
+				m.reading, m.code, column.Levels = d.readings, int32(len(column.Levels)), append(column.Levels, m.text)
 			}
 			column.Codes[row] = m.code
 			continue
