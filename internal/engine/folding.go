@@ -162,7 +162,12 @@ func (l *folding) step(p part, target Target, dst []blr.Dist) error {
 	if taught == 0 { // which a mere reader of the model may ask
 		return l.summing.step(p, target, dst)
 	}
-	return cmp.Or(l.readyFolds(p.settings, int64(taught)), l.summing.step(p, target, dst), l.addToFolds(p))
+	err := l.readyFolds(p.settings, int64(taught))
+	if l.folds == nil || p.Cluster != "" || taught < p.len() || !l.sumsOnce(p) {
+		return cmp.Or(err, l.summing.step(p, target, dst), l.addToFolds(p))
+	}
+	p.folds = l.folds
+	return cmp.Or(err, l.summing.step(p, target, dst), l.addToFolds(p.slice(p.to, p.to)))
 }
 
 // taught yields each stretch of the rows that is learned.

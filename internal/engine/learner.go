@@ -82,6 +82,8 @@ type part struct {
 	pass     *family.Pass
 	standIns *generalized
 
+	folds *folds // if not nil, a summing learner hands these the sums that it adds
+
 	// together, if not nil, collects rows that need only be added to a summary. Many
 	// small parts are added much faster at once, after each learner has had its turn.
 	together *[]blr.Run

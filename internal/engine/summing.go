@@ -67,6 +67,8 @@ func (l *summing) add(p part) error {
 	case forget.rows > 0:
 		return l.addAged(p, float64(p.len()), forget.rows, func(i int) float64 { return float64(p.to - 1 - i) })
 	case l.blocks != nil:
+	case p.folds != nil:
+		return p.folds.addInOrder(p, &l.summary)
 	case p.rows.Sum != nil && p.len() == len(p.rows.Y):
 		return l.stats.Merge(p.rows.Sum)
 	case p.together != nil:

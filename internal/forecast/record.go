@@ -175,13 +175,8 @@ const (
 // place bets on one error of some size, in scales of a Student-t. It reports whether the bet is won.
 func (b *Bet) place(size, df float64) bool {
 	band, total := 0, float64(betPriorRows)
-	for _, edge := range &bandEdges { // the normal's, in a loop without a branch to mispredict
-		if size > edge {
-			band++
-		}
-	}
-	for band > 0 && !beyond(size, band-1, df) {
-		band--
+	for band < len(bandEdges) && beyond(size, band, df) {
+		band++
 	}
 	for i := range b.Counts {
 		b.Counts[i] *= betKeeps
@@ -194,8 +189,14 @@ func (b *Bet) place(size, df float64) bool {
 	return b.Wealth >= winningWealth
 }
 
-// beyond reports whether an error that lies past the normal's outer edge of a band lies past the t's.
+// beyond reports whether an error lies past a band's outer edge.
 func beyond(size float64, band int, df float64) bool {
 	// From 5 degrees of freedom on, the t's edge is within 16/df of the normal's.
-	return df >= 5 && (size-bandEdges[band])*df > 16 || size > student.Central(bandLevels[band], df)
+	switch edge := bandEdges[band]; {
+	case size <= edge:
+		return false
+	case df >= 5 && (size-edge)*df > 16:
+		return true
+	}
+	return size > student.Central(bandLevels[band], df)
 }
