@@ -14,6 +14,7 @@ type Kept struct {
 	Y       float64   `json:"y"`
 	Weight  float64   `json:"weight"`
 	Time    float64   `json:"time,omitempty"`
+	Offset  float64   `json:"offset,omitempty"` // only where Y is not less it
 	Cluster float64   `json:"cluster,omitempty"`
 	Keys    []Key     `json:"cells,omitempty"` // one for each term with categories
 	Values  []float64 `json:"values"`          // every term's columns
@@ -91,6 +92,9 @@ func FromKept(d *Design, rows []Kept) *Rows {
 	r.Weight = column(func(row Kept) float64 { return row.Weight })
 	r.Time = column(func(row Kept) float64 { return row.Time })
 	r.Cluster = column(func(row Kept) float64 { return row.Cluster })
+	if slices.ContainsFunc(rows, func(row Kept) bool { return row.Offset != 0 }) {
+		r.Offset = column(func(row Kept) float64 { return row.Offset })
+	}
 
 	keys, next := 0, 0
 	for _, plan := range d.Plans {

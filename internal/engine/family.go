@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -18,8 +17,10 @@ type generalized struct {
 	learner
 	state family.State
 
-	// first has the rows of a Student model while they are too few to judge one another one by one.
+	// first has the rows themselves while they are too few to judge one another one by one. They are
+	// fitted anew when they are due many. A window is never past its start.
 	first   []encode.Kept
+	due     int
 	started bool
 
 	// separated names the weights that a fit has found unbounded. It holds until more rows come.
@@ -35,7 +36,7 @@ type generalized struct {
 func (l *generalized) growth(p part, planned *plan) (int64, error) {
 	more, err := l.learner.growth(p, planned)
 	if l.starting(p.settings) {
-		more += int64(min(p.len(), mostFirstRows)) * heldBytes(p.Design.Dense+len(p.Terms), len(p.Terms))
+		more += int64(min(p.len(), max(family.MostFirstRows, p.forget.window))) * heldBytes(p.Design.Dense+len(p.Terms), len(p.Terms))
 	}
 	return more, err
 }
@@ -67,9 +68,18 @@ func borrowDists(n int) *[]blr.Dist {
 
 func (l *generalized) step(p part, target Target, dst []blr.Dist) (err error) {
 	for p.len() > 0 && l.starting(p.settings) {
-		one := p.slice(p.from, p.from+1)
-		if err, p.from = cmp.Or(err, l.stepOn(one, target, dst)), one.to; one.teaches(one.from) {
-			l.first = append(l.first, p.rows.Keep(one.from))
+		some := p.slice(p.from, p.from+min(p.len(), max(1, l.due-len(l.first))))
+		err = cmp.Or(err, l.stepOn(some, target, dst))
+		for ; p.from < some.to; p.from++ {
+			if p.teaches(p.from) {
+				row := p.rows.Keep(p.from)
+				if p.Family.Linked() {
+					row.Offset = encode.At(p.rows.Offset, p.from, 0)
+				}
+				l.first = append(l.first, row)
+			}
+		}
+		if len(l.first) >= max(l.due, family.NextFit(0)) {
 			err = cmp.Or(err, l.restart(p.settings))
 		}
 	}
@@ -161,47 +171,6 @@ func (l *generalized) passing(f forgetting, t float64) float64 {
 	return discount(passed, halfLife)
 }
 
-// A Student model is on its own once it has so many rows, and so many for each weight.
-const (
-	leastFirstRows, firstRowsEach = 128, 16
-	mostFirstRows                 = 8192
-)
-
-func (l *generalized) starting(s *settings) bool { return s.Family == family.Student && !l.started }
-
-// restart fits the first rows anew, all together, each time that they have grown by about a fifth.
-// One by one, a wild row among the very first could not be told from the rest.
-func (l *generalized) restart(s *settings) error {
-	const roughly, mostPasses = 0.01, 200
-	n := len(l.first)
-	if bits.Len(uint(n))-bits.TrailingZeros(uint(n)) > 3 || n < 4 {
-		return nil
-	}
-	fit, rows := new(generalized), encode.FromKept(s.Design, l.first)
-	y, weight, rank := rows.Y, rows.Weight, 0
-	for passes := 0; passes == 0 || fit.fitting != nil && passes < mostPasses; passes++ {
-		g, next := fit.guide(s, int64(n), roughly), &generalized{learner: s.ownLearner()}
-		p := part{settings: s, rows: rows, to: n}
-		rows.Y, rows.Weight = y, weight
-		rows.Release(encode.Mark{})
-		standIns, weights := rows.Scratch(n), rows.Scratch(n)
-		pass, err := g.standIn(p, 0, standIns, weights)
-		if rows.Y, rows.Weight, p.pass, rank = standIns, weights, &pass, int(pass.Rank); err == nil {
-			err = next.learn(p)
-		}
-		if err == nil {
-			err = next.follow(fit, g, s)
-		}
-		if fit = next; err != nil {
-			return err
-		}
-	}
-	if l.learner, l.state = fit.learner, fit.state; n >= min(max(leastFirstRows, firstRowsEach*rank), mostFirstRows) {
-		l.first, l.started = nil, true
-	}
-	return nil
-}
-
 func (l *generalized) merge(other learner, s *settings) error {
 	o := other.(*generalized)
 	if o.fitting != nil {
@@ -216,14 +185,14 @@ func (l *generalized) merge(other learner, s *settings) error {
 	default:
 		l.separated = nil
 	}
-	if l.first, l.started = slices.Concat(l.first, o.first), l.started || o.started || len(l.first)+len(o.first) >= mostFirstRows; l.started {
+	if l.first, l.started = slices.Concat(l.first, o.first), l.started || o.started || len(l.first)+len(o.first) >= family.MostFirstRows; l.started && !s.forget.byWindow() {
 		l.first = nil
 	}
 	return l.learner.merge(o.learner, s)
 }
 
 func (l *generalized) recast(r *recasting) learner {
-	c := &generalized{learner: l.learner.recast(r), state: l.state, first: r.rows(l.first), started: l.started, separated: l.separated}
+	c := &generalized{learner: l.learner.recast(r), state: l.state, first: r.rows(l.first), due: l.due, started: l.started, separated: l.separated}
 	if f := l.fitting; f != nil {
 		if c.fitting = &(fitting{pass: f.pass}); f.before != nil {
 			c.fitting.before = f.before.recast(r)

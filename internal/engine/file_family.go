@@ -11,6 +11,7 @@ import (
 type familyFile struct {
 	State     family.State  `json:"state"`
 	First     []encode.Kept `json:"first,omitempty"`
+	Due       int           `json:"due,omitempty"`
 	Started   bool          `json:"started,omitempty"`
 	Separated []string      `json:"separated,omitzero"`
 	Pass      *family.Pass  `json:"pass,omitempty"`
@@ -19,7 +20,7 @@ type familyFile struct {
 
 func (l *generalized) save(to *groupFile) {
 	l.learner.save(to)
-	to.Family = &familyFile{State: l.state, First: l.first, Started: l.started, Separated: l.separated}
+	to.Family = &familyFile{State: l.state, First: l.first, Due: l.due, Started: l.started, Separated: l.separated}
 	if f := l.fitting; f != nil {
 		if to.Family.Pass = &f.pass; f.before != nil {
 			to.Family.Before = &groupFile{Rows: to.Rows}
@@ -30,15 +31,17 @@ func (l *generalized) save(to *groupFile) {
 
 func (l *generalized) load(from *groupFile, s *settings) error {
 	file := from.Family
-	if file == nil || !file.State.Valid(s.Family) || int64(len(file.First)) > from.Rows || file.Before != nil && (file.Pass == nil || s.Design == nil) {
+	if file == nil || !file.State.Valid(s.Family) || int64(len(file.First)) > from.Rows || file.Due < 0 || file.Before != nil && (file.Pass == nil || s.Design == nil) {
 		return errors.New("a group's state does not fit its family")
 	}
 	for _, row := range file.First {
 		if err := row.Check(s.Design); err != nil {
 			return err
+		} else if !s.Family.Takes(row.Y, false) || !(row.Weight > 0) {
+			return errors.New("a kept row does not fit its family")
 		}
 	}
-	l.state, l.first, l.started, l.separated = file.State, file.First, file.Started, file.Separated
+	l.state, l.first, l.due, l.started, l.separated = file.State, file.First, file.Due, file.Started, file.Separated
 	if file.Pass != nil {
 		l.fitting = &fitting{pass: *file.Pass}
 	}

@@ -157,12 +157,18 @@ func excessInformation(μ, α float64) float64 {
 
 // observeExcess adds what a count says of α, when its log mean was believed to have the variance v.
 func observeExcess(e *forecast.Excess, μ, v float64, r Row) {
-	α := e.Value()
-	total := max(α+v+α*v, leastα)
-	// A count that is many times what was expected may be one of a level that has changed. It
-	// may raise α only so far, since a larger α would make the next such count teach less.
-	const mostScore = 8
-	information := excessInformation(μ, total)
-	score := min(excessScore(r.Y, μ*math.Sqrt(1+v), total), mostScore*max(math.Sqrt(information), 1))
-	e.Add(r.Weight*(information*α+score), r.Weight*information)
+	const (
+		unsure    = 0.5 // the information of one large count, for the α that it starts from
+		mostScore = 8   // sd, so that one count cannot make the next teach nothing
+	)
+	if e.Information == 0 {
+		*e = forecast.Excess{Alpha: e.Value(), Information: unsure}
+	}
+	total := func() float64 { return max(e.Alpha+v+e.Alpha*v, leastα) }
+	information := excessInformation(μ, total())
+	score := min(excessScore(r.Y, μ*math.Sqrt(1+v), total()), mostScore*max(math.Sqrt(information), 1))
+	e.Information += r.Weight * information
+	e.Alpha = max(e.Alpha/2, e.Alpha+r.Weight*score/e.Information)
+	// Counts that looked like Poisson's seemed to tell far more of α than they do once it is larger.
+	e.Information *= excessInformation(μ, total()) / information
 }

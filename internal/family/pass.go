@@ -113,7 +113,7 @@ func (p *Pass) Next(k Kind, rank int, noise, tolerance float64) Pass {
 }
 
 func (p *Pass) nextα() float64 {
-	if p.Number == 0 {
+	if p.Number == 0 || p.State.Sum == 0 { // zeros alone are the more likely, the larger α is
 		return 1
 	}
 	const longest = 2
@@ -121,7 +121,7 @@ func (p *Pass) nextα() float64 {
 	if math.Abs(p.Score) < longest*p.Curvature {
 		step = p.Score / p.Curvature
 	}
-	return max(leastα, p.Alpha*math.Exp(step))
+	return min(max(p.Alpha*math.Exp(step), leastα), 1/leastα)
 }
 
 func (p *Pass) nextScale() float64 {
@@ -147,9 +147,7 @@ func (p *Pass) Done(k Kind) bool { return p.Last || p.settled(k) && !p.Runaway }
 func (p *Pass) Result() State {
 	s := p.State
 	if p.Alpha > leastα {
-		s.Excess.Set(p.Alpha)
-	} else if p.Alpha > 0 {
-		s.Excess.Set(0)
+		s.Excess.Alpha = p.Alpha
 	}
 	return s
 }

@@ -28,18 +28,18 @@ const weakVariance = 5 * 5
 // Fade makes all rows so far count for a share of what they did.
 func (s *State) Fade(share float64) {
 	s.Rows, s.Sum, s.Offsets = share*s.Rows, share*s.Sum, share*s.Offsets
-	s.Excess.Fade(share)
+	s.Excess.Information *= share
 }
 
 // Merge adds the rows of another state.
 func (s *State) Merge(o State) {
 	s.Rows, s.Sum, s.Offsets, s.Outliers = s.Rows+o.Rows, s.Sum+o.Sum, s.Offsets+o.Offsets, s.Outliers+o.Outliers
-	s.Excess.Add(o.Excess.Sum, o.Excess.Information)
+	s.Excess.Merge(o.Excess)
 }
 
 // Valid reports whether a state that was read from a file could have been written.
 func (s *State) Valid(k Kind) bool {
-	return min(s.Rows, s.Sum, s.Excess.Information, float64(s.Outliers)) >= 0 && (k != Binomial || s.Sum < s.Rows+0.5)
+	return min(s.Rows, s.Sum, s.Excess.Alpha, s.Excess.Information, float64(s.Outliers)) >= 0 && (k != Binomial || s.Sum < s.Rows+0.5)
 }
 
 func (s *State) count(r Row, share float64) {

@@ -129,7 +129,7 @@ func (r *Record) Step(b Belief, y float64) Belief {
 
 // Valid reports whether a record that was read from a file could have been written.
 func (r *Record) Valid() bool {
-	least := min(r.Quick, r.Slow, r.Bet.Rows, r.Bet.Wealth, r.Excess.Information, slices.Min(r.Bet.Counts[:]))
+	least := min(r.Quick, r.Slow, r.Bet.Rows, r.Bet.Wealth, r.Excess.Alpha, r.Excess.Information, slices.Min(r.Bet.Counts[:]))
 	if e := r.Errors; e != nil {
 		return least >= 0 && slices.Min(e.Counts[:]) >= 0 && min(r.Quick, r.Slow, e.Spread, slices.Max(e.Counts[:])) > 0
 	}
