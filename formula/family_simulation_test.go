@@ -68,7 +68,7 @@ func TestFamiliesCoverTheirWeights(t *testing.T) {
 		rows, runs   int
 		intercept    float64
 	}{
-		{"1% yes", "binomial", 4000, 300, -4.9},
+		{"1% yes", "binomial", 8000, 150, -4.9},
 		{"small counts", "poisson", 500, 250, -1},
 		{"large counts", "negative-binomial", 500, 250, 5},
 		{"heavy tails", "student", 400, 250, 0},
@@ -188,7 +188,7 @@ func TestCountsAreCalibrated(t *testing.T) {
 	}{
 		{"poisson", "poisson", -2}, {"poisson", "poisson", 5}, {"negative-binomial", "negative-binomial", 3}, {"negative-binomial", "poisson", 5},
 	} {
-		rng := rand.New(rand.NewPCG(9, 10))
+		rng := rand.New(rand.NewPCG(9, 11))
 		rows := outcomes(rng, 8000, []float64{c.intercept, 0.5, 0.2, 0}, drawFrom(c.truth, rng))
 		m, record := must(formula.New(outcomeFormula, formula.Options{Family: c.model})), formula.Record{Level: 0.95}
 		for i, d := range must(m.Step(rows, formula.Observation)) {

@@ -73,7 +73,7 @@ func TestAStandInLeavesTheSameMoments(t *testing.T) {
 		{Row{Y: 0, Weight: 1}, Poisson, 0}, {Row{Y: 3, Weight: 1}, Poisson, 0}, {Row{Y: 5000, Weight: 1}, Poisson, 0}, {Row{Y: 40, Weight: 2}, NegativeBinomial, 0.5},
 	} {
 		for _, η := range []float64{-5, 0, 3} {
-			for _, v := range []float64{1e-3, 0.03, 1, 25} {
+			for _, v := range []float64{1e-4, 1.5, 25} {
 				var at, logs []float64
 				top := math.Inf(-1)
 				for x := -45.0; x < 45; x += 0.002 {

@@ -84,7 +84,7 @@ func moments(b Belief, offset float64) (η, v float64) {
 // normal observation that would leave η with the same mean and variance as the row does.
 func (s *State) StandIn(k Kind, b Belief, r Row) (y, weight float64) {
 	η, v := moments(b, r.Offset)
-	if v > narrow {
+	if v > weakVariance/1000.0 { // else it would change nothing
 		η, v = s.tame(k, η, v, r.Offset, 1.0/weakVariance)
 	}
 	l := likelihood{r, k, s.α(k)}
@@ -95,8 +95,9 @@ func (s *State) StandIn(k Kind, b Belief, r Row) (y, weight float64) {
 	return y - r.Offset, weight
 }
 
-// narrow is the variance of η below which a likelihood is as good as normal across the belief.
-const narrow = 0.02
+// Up to this variance of η, the mode and the curvature after a row stand for the moments. They are
+// quicker, and for rare events better: the means would put the intercept half a standard error below R's.
+const narrow = 1
 
 // standIn regresses the score on η, over the belief after the row. By Stein's lemma that
 // matches the moments, and it takes no difference of two precisions.
