@@ -69,7 +69,7 @@ func TestFamiliesCoverTheirWeights(t *testing.T) {
 		intercept    float64
 	}{
 		{"1% yes", "binomial", 8000, 150, -4.9},
-		{"small counts", "poisson", 500, 250, -1},
+		{"small counts", "poisson", 500, 1000, -1},
 		{"large counts", "negative-binomial", 500, 250, 5},
 		{"heavy tails", "student", 400, 250, 0},
 	} {

@@ -39,7 +39,7 @@ func ArePlain(words []string) bool {
 func OrderWords(heard []string) []string {
 	y, pair := meaning(heard[0])
 	if other, _ := meaning(heard[len(heard)-1]); math.IsNaN(y + other) {
-		return slices.SortedFunc(slices.Values(heard), new(terms.Variable).CompareLevels)
+		return slices.SortedFunc(slices.Values(heard), func(a, b string) int { return terms.RankOf(a).Compare(terms.RankOf(b)) })
 	}
 	for i, word := range pair { // in the letter case of the one that was heard
 		if heard[0] == strings.ToUpper(heard[0]) {

@@ -69,7 +69,7 @@ func (s *Solution) familyWarnings() (warnings []Warning) {
 		if s.Family().Counts() {
 			what = "some counts are predicted perfectly, as when a level has only zeros"
 		}
-		warnings = append(warnings, warning("separated", "%s, so the rows put no bound on %s; fit again with Options.Priors auto or 'normal(0,2.5)', or join rare levels", what, list))
+		warnings = append(warnings, warning("separated", "%s, so the rows put no bound on %s; join rare levels, or learn the rows again under a prior such as Options.Priors 'normal(0,2.5)'", what, list))
 	}
 	// The squares of Poisson's stand-ins are Pearson's statistic, whose mean is its degrees of freedom.
 	if free := s.Plain.Count() - float64(s.Posterior.Rank()); s.Family() == family.Poisson && s.pooling == nil && free >= 1 {

@@ -9,12 +9,13 @@ import (
 
 // Predict turns a belief about η less the offset into one about a row of a linked kind, or
 // about its mean. The row's Y is not read. Its centre is R's fitted value, unless the belief is
-// wider than the weak one. It is then tamed just so far as to be no wider.
+// wider than the weak one. It is then drawn in towards the usual η, until it is no wider.
 func (s *State) Predict(k Kind, b Belief, r Row, mean bool) Belief {
 	η, v := moments(b, r.Offset)
 	known := v <= math.MaxFloat64
 	if v > weakVariance {
-		η, v = s.tame(k, η, v, r.Offset, 1.0/weakVariance-1/v)
+		usual := s.usual(k, r.Offset)
+		η, v = usual+(η-usual)*math.Sqrt(weakVariance/v), weakVariance
 	}
 	const leastLog, nearlyOne = -300, 36 // so that η can be had again from the mean
 	var d Belief

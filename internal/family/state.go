@@ -21,8 +21,9 @@ type State struct {
 	Outliers int64           `json:"outliers,omitempty"`
 }
 
-// weakVariance is that of the belief which tames a wider one about η. At an sd of 3 it would
-// bias the weights by several standard errors.
+// weakVariance is that of the belief that a row's η is the usual one, which tames what little the first
+// rows say. Since it is of η and not of the weights, it needs no units. At an sd of 3 it would bias
+// the weights by several standard errors.
 const weakVariance = 5 * 5
 
 // Fade makes all rows so far count for a share of what they did.
@@ -57,15 +58,9 @@ func (s *State) α(k Kind) float64 {
 	return s.Excess.Value()
 }
 
-// tame adds a weak belief of some precision about the η of a row: that it is as the rows so far
-// have been. Since it is of η and not of the weights, it needs no units.
-func (s *State) tame(k Kind, η, v, offset, precision float64) (_, _ float64) {
-	usual := k.link((s.Sum+0.5)/(s.Rows+1)) + offset - (s.Offsets+offset)/(s.Rows+1)
-	if v > math.MaxFloat64 {
-		return usual, 1 / precision
-	}
-	v = 1 / (1/v + precision)
-	return η + v*precision*(usual-η), v
+// usual returns the η of a row that is as the rows so far have been.
+func (s *State) usual(k Kind, offset float64) float64 {
+	return k.link((s.Sum+0.5)/(s.Rows+1)) + offset - (s.Offsets+offset)/(s.Rows+1)
 }
 
 // moments returns η and v from a belief about a row less its offset.
@@ -85,7 +80,8 @@ func moments(b Belief, offset float64) (η, v float64) {
 func (s *State) StandIn(k Kind, b Belief, r Row) (y, weight float64) {
 	η, v := moments(b, r.Offset)
 	if v > weakVariance/1000.0 { // else it would change nothing
-		η, v = s.tame(k, η, v, r.Offset, 1.0/weakVariance)
+		v = 1 / (1/v + 1.0/weakVariance)
+		η += v / weakVariance * (s.usual(k, r.Offset) - η)
 	}
 	l := likelihood{r, k, s.α(k)}
 	if s.count(r, 1); k == NegativeBinomial {
