@@ -235,3 +235,22 @@ func underRace() bool {
 	build, _ := debug.ReadBuildInfo()
 	return slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
+
+func TestFollowingASummaryIsKeepingOne(t *testing.T) {
+	for _, prior := range []Prior{nil, autoPrior} {
+		d, s := gaussianRows(seeded(1), 300, 4), NewStats(4)
+		own, follower := ok(New(4, prior))(t), ok(Follow(s.Clone, prior))(t)
+		for r, y := range d.ys {
+			w := 1.0
+			if r == 200 {
+				w = 1e-200 // which the online factor cannot take
+			}
+			check(t, s.AddWeighted(d.row(r), y, w))
+			got, want := ok(follower.LearnWeighted(d.row(r), y, w))(t), ok(own.LearnWeighted(d.row(r), y, w))(t)
+			if r > 10 {
+				sameDist(t, fmt.Sprint("row ", r), got, want, 1e-10)
+			}
+		}
+		samePosterior(t, ok(follower.Posterior())(t), ok(own.Posterior())(t), 1e-10)
+	}
+}

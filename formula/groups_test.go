@@ -1,6 +1,8 @@
 package formula_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"strconv"
 	"testing"
 
@@ -24,6 +26,23 @@ func TestThousandsOfGroupsInOneBatch(t *testing.T) {
 		s := must(fit.Solve(strconv.Itoa(k)))
 		if w := s.Posterior.Mean(); s.Stats.Count() != float64(k%3+2) || !near(w[0], float64(k), 1e-12) || !near(w[1], float64(2*k), 1e-12) {
 			t.Fatalf("group %d has %v rows and the weights %v", k, s.Stats.Count(), w)
+		}
+	}
+}
+
+func TestSummariesAreThoseOfEachGroup(t *testing.T) {
+	rows := purchases(49, 400, 70, 1) // so that some groups have too few rows, or aliased weights
+	for _, text := range []string{"y ~ x + z + w", "y ~ x + k", "y ~ x + (1 | k)"} {
+		fit := taught(t, text, formula.Options{By: []string{"g"}}, rows).Fit()
+		groups, got := fit.Groups(), [][]byte(nil)
+		for s, err := range fit.Summaries(0.9, groups) {
+			check(t, err)
+			got = append(got, must(json.Marshal(s)))
+		}
+		for i, group := range groups {
+			if want := must(json.Marshal(must(fit.Summary(0.9, group...)))); !bytes.Equal(got[i], want) {
+				t.Fatalf("got  %s\nwant %s", got[i], want)
+			}
 		}
 	}
 }

@@ -19,6 +19,8 @@ func TestStreamWithBarsIsNearRefitting(t *testing.T) {
 	}{
 		{"y ~ x + z + (1 + x | g)", 2000, 8, 1, formula.Options{Weights: "w"}},
 		{"y ~ x + z + k + (1 + x | g) + (1 | h)", 3000, 300, 12, formula.Options{}},
+		{"y ~ x + z + (1 + x | g)", 2000, 500, 1, formula.Options{Weights: "w", NoiseSD: 1}},
+		{"y ~ x + z + (1 + x | g) + (1 | h)", 1500, 30, 8, formula.Options{Weights: "w", NoiseSD: 1}},
 		{"y ~ x + z + g", 3000, 1100, 1, formula.Options{Priors: []string{"g=auto"}}},
 		{"y ~ x + (1 + x | g) + (1 | h)", 2000, 40, 6, formula.Options{HalfLife: "300"}},
 	} {

@@ -100,3 +100,11 @@ func TestGrowthCheckSeesEveryByte(t *testing.T) {
 		}
 	})
 }
+
+// Under a learned prior the online model asks for the summary in the middle of a batch that comes summed.
+func TestAppliedRowsCountOnceWhileTheyAreStepped(t *testing.T) {
+	all, options := mixed(3, 500), formula.Options{Priors: []string{"auto"}}
+	m := inner(learned(t, "y ~ x + z", options, all.Slice(0, 10)))
+	check(t, m.Apply(nil, encoded(t, m, all.Slice(10, all.Len), encode.Learning)))
+	wantSameFit(t, (*formula.Model)(m), learned(t, "y ~ x + z", options, all), 1e-10)
+}
