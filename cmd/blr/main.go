@@ -95,6 +95,7 @@ A FILE that is left out, or is "-", is standard input.`,
 		sparkCommand(),
 		serveCommand(),
 	)
+	addScratchFlag(root)
 	root.AddCommand(append(topics(), taggedCommands...)...)
 	root.SetHelpFunc(printHelp)
 	return root

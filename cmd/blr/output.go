@@ -26,7 +26,7 @@ type modelFile struct {
 // will lose nothing.
 func claimModelFile(cmd *cobra.Command, path string, inputs []string) (*modelFile, error) {
 	f := &modelFile{cmd, path, func() {}}
-	if path == "" || path == "-" {
+	if path == "" || path == "-" || inScratch(cmd) {
 		return f, nil
 	}
 	if err := store.NotAnInput(path, inputs, cmd.InOrStdin()); err != nil {
@@ -46,7 +46,7 @@ func (f *modelFile) save(m *formula.Model) error {
 	if f.path == "-" {
 		return m.Save(f.cmd.OutOrStdout())
 	}
-	return store.Write(f.path, m.Save)
+	return writeFile(f.cmd, f.path, m.Save)
 }
 
 // summaryFlags say how to print a summary.
@@ -88,7 +88,7 @@ func (f *summaryFlags) saveAndPrint(file *modelFile, m *formula.Model) error {
 		return file.save(m)
 	}
 	var summary bytes.Buffer
-	err := store.Write(file.path, func(w io.Writer) error {
+	err := writeFile(f.cmd, file.path, func(w io.Writer) error {
 		// A large model takes as long to spell out as to solve.
 		spelt := make(chan error)
 		go func() { spelt <- m.Save(w) }()

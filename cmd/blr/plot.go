@@ -82,7 +82,7 @@ and with --at or --learn. The model's own file is never changed.`,
 }
 
 func writeFigure(cmd *cobra.Command, p *figure.Plot, path string) error {
-	if err := store.Write(path, p.Write); err != nil {
+	if err := writeFile(cmd, path, p.Write); err != nil {
 		return err
 	}
 	for _, note := range p.Notes() {

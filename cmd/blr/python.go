@@ -1,10 +1,16 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
+	"io"
+	"os"
+
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/engine"
 	"github.com/blr-go/blr/internal/feed"
 	"github.com/blr-go/blr/internal/report"
+	"github.com/blr-go/blr/internal/store"
 	"github.com/blr-go/blr/table"
 	"github.com/spf13/cobra"
 )
@@ -14,6 +20,31 @@ func pythonCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "python", Short: "Steps that the blr package runs", Hidden: true}
 	cmd.AddCommand(pythonNewCommand(), pythonColumnsCommand())
 	return cmd
+}
+
+// addScratchFlag lets Python say that the files to write are private copies, which it keeps only
+// after a success. They need no lock and no wait for the disk, which would be most of a small call's time.
+func addScratchFlag(root *cobra.Command) {
+	root.PersistentFlags().Bool("scratch", false, "the files to write are private and temporary")
+	root.PersistentFlags().Lookup("scratch").Hidden = true
+}
+
+func inScratch(cmd *cobra.Command) bool {
+	scratch, _ := cmd.Flags().GetBool("scratch")
+	return scratch
+}
+
+// writeFile replaces a file safely, unless it is scratch.
+func writeFile(cmd *cobra.Command, path string, write func(io.Writer) error) error {
+	if !inScratch(cmd) {
+		return store.Write(path, write)
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	w := bufio.NewWriter(f)
+	return cmp.Or(write(w), w.Flush(), f.Close())
 }
 
 func pythonNewCommand() *cobra.Command {

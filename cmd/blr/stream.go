@@ -43,8 +43,6 @@ stops it, with the state unchanged.`,
 	addAllNewFlag(cmd, &input.AllNew)
 	cmd.Flags().BoolVar(&output.Surprise, "surprise", false, "add surprise, the probability of a response at least so far from the prediction")
 	cmd.Flags().Lookup("skip-bad").Hidden = true // it is always so
-	whole := cmd.Flags().Bool("whole", false, "let a signal kill the stream, and not end it well")
-	cmd.Flags().Lookup("whole").Hidden = true // for Python, where a part must not pass for the result
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		out, err := output.output()
@@ -77,7 +75,7 @@ stops it, with the state unchanged.`,
 		sayScale(cmd, m, out.Scale, predictionsAreMedians)
 		options, done := input.options(len(args) > 1 && !input.Follow && !isTerminal(cmd.OutOrStdout()))
 		ctx := cmd.Context()
-		if !*whole {
+		if !inScratch(cmd) { // where a part must not pass for the whole
 			ctx = untilSignal(ctx)
 		}
 		record, err := table.Stream(ctx, m, options, input.sources(args[1:])[0], out, s)

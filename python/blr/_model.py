@@ -61,7 +61,7 @@ class Model(_display.Shown):
     def update(self, data: object, **options: object) -> "Model":
         """Learn more rows, with the result of one fit over all of them. Returns this model."""
         with self._changing(data) as (path, rows):
-            call("update", [path], options, rows, format="csv")
+            call("update", [path], options, rows, format="csv", scratch=True)
         return self
 
     def stream(self, data: object, **options: object) -> Frame:
@@ -70,7 +70,7 @@ class Model(_display.Shown):
 
     def _stream(self, data: object, formula: str, options: dict[str, object]) -> Frame:
         with self._changing(data) as (path, rows):
-            return predictions("stream", [formula], options, rows, self.library, reader=path, state=path, whole=True)
+            return predictions("stream", [formula], options, rows, self.library, reader=path, state=path, scratch=True)
 
     @contextlib.contextmanager
     def _changing(self, data: object) -> Iterator[tuple[str, Rows | list[str]]]:
@@ -138,7 +138,8 @@ def fit(data: object, formula: str, *, library: Kind | None = None, **options: o
     _check_formula(formula)
     rows = _frames.source(data)
     with files(b"") as [path]:
-        call("fit", [formula], options, rows, output=path, format="csv")  # which has its warnings said aloud
+        # A summary in CSV has no room for its warnings, so blr says them aloud.
+        call("fit", [formula], options, rows, output=path, format="csv", scratch=True)
         return Model(Path(path).read_bytes(), library=library or _kind(rows))
 
 
@@ -156,7 +157,7 @@ def stream(
     """
     _check_formula(formula)
     if state is None:
-        return predictions("stream", [formula], options, _frames.source(data), library or "pyarrow", whole=True)
+        return predictions("stream", [formula], options, _frames.source(data), library or "pyarrow", scratch=True)
     file = Path(state).expanduser()
     model = Model(file.read_bytes() if file.exists() else b"", library=library)
     result = model._stream(data, formula, options)
@@ -222,7 +223,14 @@ def _plot(kind: str, subject: str | bytes, data: object, format: str, options: d
         with files(subject if isinstance(subject, bytes) else b"") as [path]:
             output = Path(path).with_name(f"figure.{ending}")
             try:
-                call("plot", [kind, path if isinstance(subject, bytes) else subject], options, rows, output=output)
+                call(
+                    "plot",
+                    [kind, path if isinstance(subject, bytes) else subject],
+                    options,
+                    rows,
+                    output=output,
+                    scratch=True,
+                )
             except BlrError as error:
                 if rows is None and str(error).startswith("standard input: "):
                     raise BlrError(f"this figure needs rows, as in plot({kind!r}, data)") from None
