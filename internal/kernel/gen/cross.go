@@ -68,16 +68,16 @@ func (a isa) cross(tile tile) {
 		xs[1] = xLo
 	}
 	var rightLo Mem
-	var yLo reg.Register
+	var small []reg.Register // the products with a low half, which would otherwise make each step too long a chain
 	if tile.lows == 2 {
-		rightLo, yLo = pointer("rightLo"), r.next()
+		rightLo, small = pointer("rightLo"), r.several(len(s))
 	}
 	// step adds one row's products, given the address of that row in each operand and in each vector of right.
 	step := func(row func(Mem) Mem, vectors []Mem) {
 		for j, vector := range vectors {
 			VMOVUPD(row(vector), y)
 			if tile.lows == 2 {
-				VMOVUPD(row(rightLo), yLo)
+				VMOVUPD(row(rightLo), t)
 			}
 			for i, x := range xs {
 				n := i*width + j
@@ -87,14 +87,17 @@ func (a isa) cross(tile tile) {
 						VBROADCASTSD(down(row(leftLo), n), xLo)
 					}
 				}
-				offsetStep(x, y, s[n], t)
-				if tile.lows > 0 {
-					VFMADD231PD(xLo, y, t)
-				}
+				lost := t
 				if tile.lows == 2 {
-					VFMADD231PD(x, yLo, t)
+					VFMADD231PD(xLo, y, small[n])
+					VFMADD231PD(x, t, small[n])
+					lost = xLo
 				}
-				VADDPD(t, c[n], c[n])
+				offsetStep(x, y, s[n], lost)
+				if tile.lows == 1 {
+					VFMADD231PD(xLo, y, lost)
+				}
+				VADDPD(lost, c[n], c[n])
 			}
 		}
 	}
@@ -103,6 +106,9 @@ func (a isa) cross(tile tile) {
 		for n := range s {
 			offset(n, s[n])
 			VXORPD(c[n], c[n], c[n])
+		}
+		for _, sum := range small {
+			VXORPD(sum, sum, sum)
 		}
 		vectors, moving := make([]Mem, width), []Mem{hi, lo, right, rightNorms}
 		if a == avx512 {
@@ -119,6 +125,9 @@ func (a isa) cross(tile tile) {
 			if moving = []Mem{hi, lo, rightNorms}; tile.lows == 2 {
 				advance(scalar("span"), rightLo)
 			}
+		}
+		for n, sum := range small {
+			VADDPD(sum, c[n], c[n])
 		}
 		row := zeroed()
 		for n := range s {
