@@ -47,7 +47,8 @@ func main() {
 
 	t.Add("save", "`fit -o`, 1,000 weights, 3,000 rows", save)
 	t.Add("solve", "`summary`: load and solve 1,000 weights", solve)
-	t.Add("merge", "`merge`: load two such models, and save", merge)
+	t.Add("merge", "`merge`: load two such models, save, and solve", merge("merge_and_solve"))
+	t.Add("merge-unsolved", "the same, where the peer does not solve", merge("merge"))
 
 	t.Add("sklearn", "`fit --prior auto`, to 3 digits", ridge)
 	t.Add("statsmodels", "`fit`", fit(plain, python("ols", "statsmodels `OLS`, after pandas")))

@@ -42,10 +42,13 @@ func solve(b *race.Bench) race.Result {
 	return b.Match(summary(ours), numpy("summary", theirs))
 }
 
-func merge(b *race.Bench) race.Result {
-	ours, theirs := saved(b, shard)
-	ourOther, theirOther := saved(b, otherShard)
-	result := b.Race(race.Blr("merge", ours, ourOther, "-o", "merged.blr"), numpy("merge", theirs, theirOther, "merged.npy"))
-	compareModels(b, "merged.blr", "merged.npy")
-	return result
+// merge races blr's merge, which also solves the result, against one of the peer's.
+func merge(peer string) func(*race.Bench) race.Result {
+	return func(b *race.Bench) race.Result {
+		ours, theirs := saved(b, shard)
+		ourOther, theirOther := saved(b, otherShard)
+		result := b.Race(race.Blr("merge", ours, ourOther, "-o", "merged.blr"), numpy(peer, theirs, theirOther, "merged.npy"))
+		compareModels(b, "merged.blr", "merged.npy")
+		return result
+	}
 }

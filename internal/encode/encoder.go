@@ -77,7 +77,7 @@ func New(f *terms.Formula, roles Roles) *Encoder {
 	e := &Encoder{Formula: f, Roles: roles, responses: f.Response.Columns(nil)}
 	noteTyped := func(column string, need terms.Need) {
 		if need != terms.AsLevels {
-			e.typed = appendNew(e.typed, column)
+			e.typed = append(e.typed, column)
 		}
 	}
 	for _, place := range slices.Concat(f.Terms...) {
@@ -100,7 +100,7 @@ func New(f *terms.Formula, roles Roles) *Encoder {
 		}
 	})
 	e.findLags()
-	e.typed = appendNew(e.typed, roles.Time)
+	e.typed = appendNew(terms.Distinct(e.typed), roles.Time)
 	e.identity = fmt.Sprintf("%v %q %q %q %q %q %q %q %v %v", roles.Family, roles.ID, roles.Cluster, f.Outcome(), f.Labels(), roles.Weights, roles.By, roles.Time, roles.Clock, roles.Additive)
 	return e
 }

@@ -47,14 +47,15 @@ func (f *Formula) expand(response, right *Expr) error {
 			if len(t) == 1 && v.Label == response.Label() {
 				return errorAt(v.Input.offset, "%s is the response, and cannot also predict itself", v.Label)
 			}
-			e.Inputs = v.Input.Columns(e.Inputs)
+			e.Inputs = append(e.Inputs, v.Input.Columns(nil)...)
 			e.addLags(v.Input)
 		}
 	}
 	for _, offset := range e.Offsets {
-		e.Inputs = offset.Columns(e.Inputs)
+		e.Inputs = append(e.Inputs, offset.Columns(nil)...)
 		e.addLags(offset)
 	}
+	e.Inputs = Distinct(e.Inputs)
 	return nil
 }
 

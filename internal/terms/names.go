@@ -71,3 +71,13 @@ func Suggest(mistake string, names []string) string {
 // unnamed matches the header of a column of row names, as R, pandas, readr and
 // Parquet files from pandas leave it.
 var unnamed = regexp.MustCompile(`^(|Unnamed: \d+|\.\.\.\d+|__index_level_\d+__)$`)
+
+// Distinct drops each name that has come before, in place and in linear time.
+func Distinct(names []string) []string {
+	seen := make(map[string]bool, len(names))
+	return slices.DeleteFunc(names, func(name string) bool {
+		before := seen[name]
+		seen[name] = true
+		return before
+	})
+}

@@ -56,14 +56,24 @@ def save(path, model):
     write_model(products, model)
 
 
-def summary(model):
-    """Solves with the inverse, which standard errors need."""
-    products = np.load(model)
+def solve_with_inverse(products):
+    """Standard errors need the inverse."""
     return np.linalg.inv(products[:-1, :-1]) @ products[:-1, -1]
+
+
+def summary(model):
+    return solve_with_inverse(np.load(model))
 
 
 def merge(first, second, model):
     write_model(np.load(first) + np.load(second), model)
+
+
+def merge_and_solve(first, second, model):
+    """Does all that blr's merge does, which prints the weights of the result."""
+    products = np.load(first) + np.load(second)
+    write_model(products, model)
+    return solve_with_inverse(products)
 
 
 if __name__ == "__main__":
