@@ -25,7 +25,7 @@ type block struct {
 	weighted bool
 
 	arranged [4][]float64 // memory for the halves of a product's operands, if the path wants them in another order
-	room     int          // the rows for which those are laid out
+	room     int          // the rows for which those are laid out; 0 if they are not in use
 
 	shared  bool     // whether a large product may use other cores
 	helpers []Vector // a strip for each
@@ -193,9 +193,13 @@ func (b *block) addWithLow(sums Vector) {
 
 // addProduct adds the upper triangle of leftᵀ·right to sums.
 func (b *block) addProduct(sums, left Vector, right []float64, rows int) {
-	b.room = rows
-	l, r := b.operands(left, Vector{Hi: right}, 0, rows)
-	b.addStrips(product{l, r, rows, Triangles{Upper: sums, N: b.width, First: -b.pad}}, 0, b.padded)
+	const leastArranged = 20 << 10 // numbers: 40 pages, of the 64 whose addresses a core keeps at hand
+	p := product{left, Vector{Hi: right}, rows, Triangles{Upper: sums, N: b.width, First: -b.pad}}
+	if b.room = 0; rows*b.stride >= leastArranged {
+		b.room = rows
+		p.left, p.right = b.operands(p.left, p.right, 0, rows)
+	}
+	b.addStrips(&p, 0, b.padded)
 }
 
 // operands arranges both sides of a product, from a given row on.

@@ -74,10 +74,12 @@ func exactProduct(u, v Vector, weights []float64) (sum *big.Float, size float64)
 
 func TestCross(t *testing.T) {
 	onEveryPath(t, func(b bench) {
-		for _, width := range []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 18, 48, 49, 52, 53, 56} {
+		for _, width := range []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 18, 48, 49, 52, 53, 56, 163} {
 			for kind := range 4 {
 				rows := []int{1, 2, 7, 16, 33, 131, 600}[(width+kind)%7]
-				if width > 9 {
+				if width > 100 { // enough to be packed, in no whole number of groups
+					rows = 125 + kind
+				} else if width > 9 {
 					rows = min(rows, 131)
 				}
 				columns, weights := b.awkwardColumns(rows, width, kind&1 != 0), b.normals(rows)
@@ -103,7 +105,7 @@ func (b bench) checkCross(columns []Vector, weights []float64, weighted bool) {
 	for i, u := range columns {
 		for j, v := range columns[i:] {
 			// Exact arithmetic is slow, so in a large problem it checks a sample.
-			if at++; len(columns) > 18 && len(weights) > 7 && at%13 != 0 {
+			if at++; len(columns) > 18 && len(weights) > 7 && at%(13+len(columns)/100*84) != 0 {
 				continue
 			}
 			want, size := exactProduct(u, v, weights)

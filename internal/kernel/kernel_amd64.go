@@ -35,10 +35,22 @@ func cross4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, righ
 func crossLow4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
-func crossLows4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+func cross2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
-func cross2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+func crossLow2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+
+//go:noescape
+func packed4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+
+//go:noescape
+func packedLow4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+
+//go:noescape
+func packedLows4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+
+//go:noescape
+func packed2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 
 //go:noescape
 func gatherAVX2(dst *float64, x *float64, w *float64, n int) (sum float64)

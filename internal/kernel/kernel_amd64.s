@@ -640,15 +640,446 @@ repeat31:
 	VBROADCASTSD 24(DI), Y3
 	VMULPD       (BX), Y3, Y3
 	VXORPD       Y7, Y7, Y7
+	XORQ         R9, R9
+	MOVQ         stride+64(FP), R10
+	MOVQ         rows+56(FP), R11
+
+repeat32:
+	VMOVUPD      (DX)(R9*1), Y10
+	VBROADCASTSD (SI)(R9*1), Y8
+	VMOVAPD      Y0, Y11
+	VFMADD231PD  Y8, Y10, Y0
+	VSUBPD       Y0, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y4, Y4
+	VBROADCASTSD 8(SI)(R9*1), Y8
+	VMOVAPD      Y1, Y11
+	VFMADD231PD  Y8, Y10, Y1
+	VSUBPD       Y1, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y5, Y5
+	VBROADCASTSD 16(SI)(R9*1), Y8
+	VMOVAPD      Y2, Y11
+	VFMADD231PD  Y8, Y10, Y2
+	VSUBPD       Y2, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y6, Y6
+	VBROADCASTSD 24(SI)(R9*1), Y8
+	VMOVAPD      Y3, Y11
+	VFMADD231PD  Y8, Y10, Y3
+	VSUBPD       Y3, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VADDPD       Y11, Y7, Y7
+	ADDQ         R10, R9
+	DECQ         R11
+	JNZ          repeat32
+	XORQ         R9, R9
+	VBROADCASTSD (DI), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y0, Y11
+	VMOVUPD      Y11, (AX)(R9*1)
+	VMOVUPD      Y4, (CX)(R9*1)
+	ADDQ         stride+64(FP), R9
+	VBROADCASTSD 8(DI), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y1, Y11
+	VMOVUPD      Y11, (AX)(R9*1)
+	VMOVUPD      Y5, (CX)(R9*1)
+	ADDQ         stride+64(FP), R9
+	VBROADCASTSD 16(DI), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y2, Y11
+	VMOVUPD      Y11, (AX)(R9*1)
+	VMOVUPD      Y6, (CX)(R9*1)
+	ADDQ         stride+64(FP), R9
+	VBROADCASTSD 24(DI), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y3, Y11
+	VMOVUPD      Y11, (AX)(R9*1)
+	VMOVUPD      Y7, (CX)(R9*1)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, BX
+	DECQ         R8
+	JNZ          repeat31
+	VZEROUPPER
+	RET
+
+// func crossLow4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+// Requires: AVX, FMA3
+TEXT ·crossLow4x1AVX2(SB), $0-96
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ right+32(FP), DX
+	MOVQ rightNorms+48(FP), BX
+	MOVQ left+16(FP), SI
+	MOVQ leftLo+24(FP), DI
+	MOVQ leftNorms+40(FP), R8
+	MOVQ tiles+72(FP), R9
+
+repeat33:
+	VBROADCASTSD (R8), Y0
+	VMULPD       (BX), Y0, Y0
+	VXORPD       Y4, Y4, Y4
+	VBROADCASTSD 8(R8), Y1
+	VMULPD       (BX), Y1, Y1
+	VXORPD       Y5, Y5, Y5
+	VBROADCASTSD 16(R8), Y2
+	VMULPD       (BX), Y2, Y2
+	VXORPD       Y6, Y6, Y6
+	VBROADCASTSD 24(R8), Y3
+	VMULPD       (BX), Y3, Y3
+	VXORPD       Y7, Y7, Y7
+	XORQ         R10, R10
+	MOVQ         stride+64(FP), R11
+	MOVQ         rows+56(FP), R12
+
+repeat34:
+	VMOVUPD      (DX)(R10*1), Y10
+	VBROADCASTSD (SI)(R10*1), Y8
+	VBROADCASTSD (DI)(R10*1), Y9
+	VMOVAPD      Y0, Y11
+	VFMADD231PD  Y8, Y10, Y0
+	VSUBPD       Y0, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y4, Y4
+	VBROADCASTSD 8(SI)(R10*1), Y8
+	VBROADCASTSD 8(DI)(R10*1), Y9
+	VMOVAPD      Y1, Y11
+	VFMADD231PD  Y8, Y10, Y1
+	VSUBPD       Y1, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y5, Y5
+	VBROADCASTSD 16(SI)(R10*1), Y8
+	VBROADCASTSD 16(DI)(R10*1), Y9
+	VMOVAPD      Y2, Y11
+	VFMADD231PD  Y8, Y10, Y2
+	VSUBPD       Y2, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y6, Y6
+	VBROADCASTSD 24(SI)(R10*1), Y8
+	VBROADCASTSD 24(DI)(R10*1), Y9
+	VMOVAPD      Y3, Y11
+	VFMADD231PD  Y8, Y10, Y3
+	VSUBPD       Y3, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VADDPD       Y11, Y7, Y7
+	ADDQ         R11, R10
+	DECQ         R12
+	JNZ          repeat34
+	XORQ         R10, R10
+	VBROADCASTSD (R8), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y0, Y11
+	VMOVUPD      Y11, (AX)(R10*1)
+	VMOVUPD      Y4, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 8(R8), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y1, Y11
+	VMOVUPD      Y11, (AX)(R10*1)
+	VMOVUPD      Y5, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 16(R8), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y2, Y11
+	VMOVUPD      Y11, (AX)(R10*1)
+	VMOVUPD      Y6, (CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 24(R8), Y11
+	VMULPD       (BX), Y11, Y11
+	VSUBPD       Y11, Y3, Y11
+	VMOVUPD      Y11, (AX)(R10*1)
+	VMOVUPD      Y7, (CX)(R10*1)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, BX
+	DECQ         R9
+	JNZ          repeat33
+	VZEROUPPER
+	RET
+
+// func cross2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+// Requires: AVX, FMA3
+TEXT ·cross2x3AVX2(SB), $0-96
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ right+32(FP), DX
+	MOVQ rightNorms+48(FP), BX
+	MOVQ left+16(FP), SI
+	MOVQ leftLo+24(FP), DI
+	MOVQ leftNorms+40(FP), DI
+	MOVQ tiles+72(FP), R8
+
+repeat35:
+	VBROADCASTSD (DI), Y0
+	VMULPD       (BX), Y0, Y0
+	VXORPD       Y6, Y6, Y6
+	VBROADCASTSD (DI), Y1
+	VMULPD       32(BX), Y1, Y1
+	VXORPD       Y7, Y7, Y7
+	VBROADCASTSD (DI), Y2
+	VMULPD       64(BX), Y2, Y2
+	VXORPD       Y8, Y8, Y8
+	VBROADCASTSD 8(DI), Y3
+	VMULPD       (BX), Y3, Y3
+	VXORPD       Y9, Y9, Y9
+	VBROADCASTSD 8(DI), Y4
+	VMULPD       32(BX), Y4, Y4
+	VXORPD       Y10, Y10, Y10
+	VBROADCASTSD 8(DI), Y5
+	VMULPD       64(BX), Y5, Y5
+	VXORPD       Y11, Y11, Y11
+	XORQ         R9, R9
+	MOVQ         stride+64(FP), R10
+	MOVQ         rows+56(FP), R11
+
+repeat36:
+	VMOVUPD      (DX)(R9*1), Y14
+	VBROADCASTSD (SI)(R9*1), Y12
+	VMOVAPD      Y0, Y15
+	VFMADD231PD  Y12, Y14, Y0
+	VSUBPD       Y0, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VADDPD       Y15, Y6, Y6
+	VBROADCASTSD 8(SI)(R9*1), Y13
+	VMOVAPD      Y3, Y15
+	VFMADD231PD  Y13, Y14, Y3
+	VSUBPD       Y3, Y15, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y9, Y9
+	VMOVUPD      32(DX)(R9*1), Y14
+	VMOVAPD      Y1, Y15
+	VFMADD231PD  Y12, Y14, Y1
+	VSUBPD       Y1, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VADDPD       Y15, Y7, Y7
+	VMOVAPD      Y4, Y15
+	VFMADD231PD  Y13, Y14, Y4
+	VSUBPD       Y4, Y15, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y10, Y10
+	VMOVUPD      64(DX)(R9*1), Y14
+	VMOVAPD      Y2, Y15
+	VFMADD231PD  Y12, Y14, Y2
+	VSUBPD       Y2, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VADDPD       Y15, Y8, Y8
+	VMOVAPD      Y5, Y15
+	VFMADD231PD  Y13, Y14, Y5
+	VSUBPD       Y5, Y15, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y11, Y11
+	ADDQ         R10, R9
+	DECQ         R11
+	JNZ          repeat36
+	XORQ         R9, R9
+	VBROADCASTSD (DI), Y15
+	VMULPD       (BX), Y15, Y15
+	VSUBPD       Y15, Y0, Y15
+	VMOVUPD      Y15, (AX)(R9*1)
+	VMOVUPD      Y6, (CX)(R9*1)
+	VBROADCASTSD (DI), Y15
+	VMULPD       32(BX), Y15, Y15
+	VSUBPD       Y15, Y1, Y15
+	VMOVUPD      Y15, 32(AX)(R9*1)
+	VMOVUPD      Y7, 32(CX)(R9*1)
+	VBROADCASTSD (DI), Y15
+	VMULPD       64(BX), Y15, Y15
+	VSUBPD       Y15, Y2, Y15
+	VMOVUPD      Y15, 64(AX)(R9*1)
+	VMOVUPD      Y8, 64(CX)(R9*1)
+	ADDQ         stride+64(FP), R9
+	VBROADCASTSD 8(DI), Y15
+	VMULPD       (BX), Y15, Y15
+	VSUBPD       Y15, Y3, Y15
+	VMOVUPD      Y15, (AX)(R9*1)
+	VMOVUPD      Y9, (CX)(R9*1)
+	VBROADCASTSD 8(DI), Y15
+	VMULPD       32(BX), Y15, Y15
+	VSUBPD       Y15, Y4, Y15
+	VMOVUPD      Y15, 32(AX)(R9*1)
+	VMOVUPD      Y10, 32(CX)(R9*1)
+	VBROADCASTSD 8(DI), Y15
+	VMULPD       64(BX), Y15, Y15
+	VSUBPD       Y15, Y5, Y15
+	VMOVUPD      Y15, 64(AX)(R9*1)
+	VMOVUPD      Y11, 64(CX)(R9*1)
+	ADDQ         $0x00000060, AX
+	ADDQ         $0x00000060, CX
+	ADDQ         $0x00000060, DX
+	ADDQ         $0x00000060, BX
+	DECQ         R8
+	JNZ          repeat35
+	VZEROUPPER
+	RET
+
+// func crossLow2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+// Requires: AVX, FMA3
+TEXT ·crossLow2x3AVX2(SB), $0-96
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ right+32(FP), DX
+	MOVQ rightNorms+48(FP), BX
+	MOVQ left+16(FP), SI
+	MOVQ leftLo+24(FP), DI
+	MOVQ leftNorms+40(FP), R8
+	MOVQ tiles+72(FP), R9
+
+repeat37:
+	VBROADCASTSD (R8), Y0
+	VMULPD       (BX), Y0, Y0
+	VXORPD       Y6, Y6, Y6
+	VBROADCASTSD (R8), Y1
+	VMULPD       32(BX), Y1, Y1
+	VXORPD       Y7, Y7, Y7
+	VBROADCASTSD (R8), Y2
+	VMULPD       64(BX), Y2, Y2
+	VXORPD       Y8, Y8, Y8
+	VBROADCASTSD 8(R8), Y3
+	VMULPD       (BX), Y3, Y3
+	VXORPD       Y9, Y9, Y9
+	VBROADCASTSD 8(R8), Y4
+	VMULPD       32(BX), Y4, Y4
+	VXORPD       Y10, Y10, Y10
+	VBROADCASTSD 8(R8), Y5
+	VMULPD       64(BX), Y5, Y5
+	VXORPD       Y11, Y11, Y11
+	XORQ         R10, R10
+	MOVQ         stride+64(FP), R11
+	MOVQ         rows+56(FP), R12
+
+repeat38:
+	VMOVUPD      (DX)(R10*1), Y14
+	VBROADCASTSD (SI)(R10*1), Y12
+	VBROADCASTSD (DI)(R10*1), Y13
+	VMOVAPD      Y0, Y15
+	VFMADD231PD  Y12, Y14, Y0
+	VSUBPD       Y0, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y6, Y6
+	VMOVUPD      32(DX)(R10*1), Y14
+	VMOVAPD      Y1, Y15
+	VFMADD231PD  Y12, Y14, Y1
+	VSUBPD       Y1, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y7, Y7
+	VMOVUPD      64(DX)(R10*1), Y14
+	VMOVAPD      Y2, Y15
+	VFMADD231PD  Y12, Y14, Y2
+	VSUBPD       Y2, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y8, Y8
+	VMOVUPD      (DX)(R10*1), Y14
+	VBROADCASTSD 8(SI)(R10*1), Y12
+	VBROADCASTSD 8(DI)(R10*1), Y13
+	VMOVAPD      Y3, Y15
+	VFMADD231PD  Y12, Y14, Y3
+	VSUBPD       Y3, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y9, Y9
+	VMOVUPD      32(DX)(R10*1), Y14
+	VMOVAPD      Y4, Y15
+	VFMADD231PD  Y12, Y14, Y4
+	VSUBPD       Y4, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y10, Y10
+	VMOVUPD      64(DX)(R10*1), Y14
+	VMOVAPD      Y5, Y15
+	VFMADD231PD  Y12, Y14, Y5
+	VSUBPD       Y5, Y15, Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VADDPD       Y15, Y11, Y11
+	ADDQ         R11, R10
+	DECQ         R12
+	JNZ          repeat38
+	XORQ         R10, R10
+	VBROADCASTSD (R8), Y15
+	VMULPD       (BX), Y15, Y15
+	VSUBPD       Y15, Y0, Y15
+	VMOVUPD      Y15, (AX)(R10*1)
+	VMOVUPD      Y6, (CX)(R10*1)
+	VBROADCASTSD (R8), Y15
+	VMULPD       32(BX), Y15, Y15
+	VSUBPD       Y15, Y1, Y15
+	VMOVUPD      Y15, 32(AX)(R10*1)
+	VMOVUPD      Y7, 32(CX)(R10*1)
+	VBROADCASTSD (R8), Y15
+	VMULPD       64(BX), Y15, Y15
+	VSUBPD       Y15, Y2, Y15
+	VMOVUPD      Y15, 64(AX)(R10*1)
+	VMOVUPD      Y8, 64(CX)(R10*1)
+	ADDQ         stride+64(FP), R10
+	VBROADCASTSD 8(R8), Y15
+	VMULPD       (BX), Y15, Y15
+	VSUBPD       Y15, Y3, Y15
+	VMOVUPD      Y15, (AX)(R10*1)
+	VMOVUPD      Y9, (CX)(R10*1)
+	VBROADCASTSD 8(R8), Y15
+	VMULPD       32(BX), Y15, Y15
+	VSUBPD       Y15, Y4, Y15
+	VMOVUPD      Y15, 32(AX)(R10*1)
+	VMOVUPD      Y10, 32(CX)(R10*1)
+	VBROADCASTSD 8(R8), Y15
+	VMULPD       64(BX), Y15, Y15
+	VSUBPD       Y15, Y5, Y15
+	VMOVUPD      Y15, 64(AX)(R10*1)
+	VMOVUPD      Y11, 64(CX)(R10*1)
+	ADDQ         $0x00000060, AX
+	ADDQ         $0x00000060, CX
+	ADDQ         $0x00000060, DX
+	ADDQ         $0x00000060, BX
+	DECQ         R9
+	JNZ          repeat37
+	VZEROUPPER
+	RET
+
+// func packed4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+// Requires: AVX, FMA3
+TEXT ·packed4x1AVX2(SB), $0-96
+	MOVQ hi+0(FP), AX
+	MOVQ lo+8(FP), CX
+	MOVQ right+32(FP), DX
+	MOVQ rightNorms+48(FP), BX
+	MOVQ left+16(FP), SI
+	MOVQ leftLo+24(FP), DI
+	MOVQ leftNorms+40(FP), DI
+	MOVQ tiles+72(FP), R8
+
+repeat39:
+	VBROADCASTSD (DI), Y0
+	VMULPD       (BX), Y0, Y0
+	VXORPD       Y4, Y4, Y4
+	VBROADCASTSD 8(DI), Y1
+	VMULPD       (BX), Y1, Y1
+	VXORPD       Y5, Y5, Y5
+	VBROADCASTSD 16(DI), Y2
+	VMULPD       (BX), Y2, Y2
+	VXORPD       Y6, Y6, Y6
+	VBROADCASTSD 24(DI), Y3
+	VMULPD       (BX), Y3, Y3
+	VXORPD       Y7, Y7, Y7
 	MOVQ         DX, R9
 	ADDQ         span+88(FP), DX
 	XORQ         R10, R10
 	MOVQ         rows+56(FP), R11
 	IMUL3Q       $0x20, R11, R11
 	CMPQ         R10, R11
-	JGE          end33
+	JGE          end41
 
-while32:
+while40:
 	VMOVUPD      (R9)(R10*1), Y10
 	VBROADCASTSD (SI)(R10*1), Y8
 	VMOVAPD      Y0, Y11
@@ -751,9 +1182,9 @@ while32:
 	VADDPD       Y11, Y7, Y7
 	ADDQ         $0x00000080, R10
 	CMPQ         R10, R11
-	JLT          while32
+	JLT          while40
 
-end33:
+end41:
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Y11
 	VMULPD       (BX), Y11, Y11
@@ -782,13 +1213,13 @@ end33:
 	ADDQ         $0x00000020, CX
 	ADDQ         $0x00000020, BX
 	DECQ         R8
-	JNZ          repeat31
+	JNZ          repeat39
 	VZEROUPPER
 	RET
 
-// func crossLow4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+// func packedLow4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 // Requires: AVX, FMA3
-TEXT ·crossLow4x1AVX2(SB), $0-96
+TEXT ·packedLow4x1AVX2(SB), $0-96
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ right+32(FP), DX
@@ -798,7 +1229,7 @@ TEXT ·crossLow4x1AVX2(SB), $0-96
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat34:
+repeat42:
 	VBROADCASTSD (R8), Y0
 	VMULPD       (BX), Y0, Y0
 	VXORPD       Y4, Y4, Y4
@@ -817,9 +1248,9 @@ repeat34:
 	MOVQ         rows+56(FP), R12
 	IMUL3Q       $0x20, R12, R12
 	CMPQ         R11, R12
-	JGE          end36
+	JGE          end44
 
-while35:
+while43:
 	VMOVUPD      (R10)(R11*1), Y10
 	VBROADCASTSD (SI)(R11*1), Y8
 	VBROADCASTSD (DI)(R11*1), Y9
@@ -954,9 +1385,9 @@ while35:
 	VADDPD       Y11, Y7, Y7
 	ADDQ         $0x00000080, R11
 	CMPQ         R11, R12
-	JLT          while35
+	JLT          while43
 
-end36:
+end44:
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Y11
 	VMULPD       (BX), Y11, Y11
@@ -985,13 +1416,13 @@ end36:
 	ADDQ         $0x00000020, CX
 	ADDQ         $0x00000020, BX
 	DECQ         R9
-	JNZ          repeat34
+	JNZ          repeat42
 	VZEROUPPER
 	RET
 
-// func crossLows4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+// func packedLows4x1AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 // Requires: AVX, FMA3
-TEXT ·crossLows4x1AVX2(SB), $0-96
+TEXT ·packedLows4x1AVX2(SB), $0-96
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ right+32(FP), DX
@@ -1002,7 +1433,7 @@ TEXT ·crossLows4x1AVX2(SB), $0-96
 	MOVQ rightLo+80(FP), R9
 	MOVQ tiles+72(FP), R10
 
-repeat37:
+repeat45:
 	VBROADCASTSD (R8), Y0
 	VMULPD       (BX), Y0, Y0
 	VXORPD       Y4, Y4, Y4
@@ -1025,9 +1456,9 @@ repeat37:
 	MOVQ         rows+56(FP), R13
 	IMUL3Q       $0x20, R13, R13
 	CMPQ         R12, R13
-	JGE          end39
+	JGE          end47
 
-while38:
+while46:
 	VMOVUPD      (R11)(R12*1), Y10
 	VMOVUPD      (R9)(R12*1), Y11
 	VBROADCASTSD (SI)(R12*1), Y8
@@ -1182,9 +1613,9 @@ while38:
 	VADDPD       Y9, Y7, Y7
 	ADDQ         $0x00000080, R12
 	CMPQ         R12, R13
-	JLT          while38
+	JLT          while46
 
-end39:
+end47:
 	ADDQ         span+88(FP), R9
 	VADDPD       Y12, Y4, Y4
 	VADDPD       Y13, Y5, Y5
@@ -1218,13 +1649,13 @@ end39:
 	ADDQ         $0x00000020, CX
 	ADDQ         $0x00000020, BX
 	DECQ         R10
-	JNZ          repeat37
+	JNZ          repeat45
 	VZEROUPPER
 	RET
 
-// func cross2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
+// func packed2x3AVX2(hi *float64, lo *float64, left *float64, leftLo *float64, right *float64, leftNorms *float64, rightNorms *float64, rows int, stride int, tiles int, rightLo *float64, span int)
 // Requires: AVX, FMA3
-TEXT ·cross2x3AVX2(SB), $0-96
+TEXT ·packed2x3AVX2(SB), $0-96
 	MOVQ hi+0(FP), AX
 	MOVQ lo+8(FP), CX
 	MOVQ right+32(FP), DX
@@ -1234,7 +1665,7 @@ TEXT ·cross2x3AVX2(SB), $0-96
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat40:
+repeat48:
 	VBROADCASTSD (DI), Y0
 	VMULPD       (BX), Y0, Y0
 	VXORPD       Y6, Y6, Y6
@@ -1263,9 +1694,9 @@ repeat40:
 	MOVQ         rows+56(FP), R13
 	IMUL3Q       $0x20, R13, R13
 	CMPQ         R12, R13
-	JGE          end42
+	JGE          end50
 
-while41:
+while49:
 	VMOVUPD      (R9)(R12*1), Y14
 	VBROADCASTSD (SI)(R12*1), Y12
 	VMOVAPD      Y0, Y15
@@ -1408,9 +1839,9 @@ while41:
 	VADDPD       Y15, Y11, Y11
 	ADDQ         $0x00000080, R12
 	CMPQ         R12, R13
-	JLT          while41
+	JLT          while49
 
-end42:
+end50:
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Y15
 	VMULPD       (BX), Y15, Y15
@@ -1447,7 +1878,7 @@ end42:
 	ADDQ         $0x00000060, CX
 	ADDQ         $0x00000060, BX
 	DECQ         R8
-	JNZ          repeat40
+	JNZ          repeat48
 	VZEROUPPER
 	RET
 
@@ -1466,9 +1897,9 @@ TEXT ·gatherAVX2(SB), $0-40
 	MOVQ   SI, DI
 	ANDQ   $-16, DI
 	CMPQ   AX, DI
-	JGE    end44
+	JGE    end52
 
-while43:
+while51:
 	VMOVUPD     (DX)(AX*8), Y0
 	VMOVUPD     (BX)(AX*8), Y1
 	VMOVUPD     Y0, (CX)(AX*8)
@@ -1491,18 +1922,18 @@ while43:
 	VFMADD231PD Y0, Y1, Y5
 	ADDQ        $0x00000010, AX
 	CMPQ        AX, DI
-	JLT         while43
+	JLT         while51
 
-end44:
+end52:
 	VADDPD Y3, Y2, Y2
 	VADDPD Y5, Y4, Y4
 	VADDPD Y4, Y2, Y2
 	MOVQ   SI, DI
 	ANDQ   $-4, DI
 	CMPQ   AX, DI
-	JGE    end46
+	JGE    end54
 
-while45:
+while53:
 	VMOVUPD     (DX)(AX*8), Y0
 	VMOVUPD     (BX)(AX*8), Y1
 	VMOVUPD     Y0, (CX)(AX*8)
@@ -1510,11 +1941,11 @@ while45:
 	VFMADD231PD Y0, Y1, Y2
 	ADDQ        $0x00000004, AX
 	CMPQ        AX, DI
-	JLT         while45
+	JLT         while53
 
-end46:
+end54:
 	SUBQ        DI, SI
-	JZ          skip47
+	JZ          skip55
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -1525,7 +1956,7 @@ end46:
 	VMULPD      Y0, Y1, Y1
 	VFMADD231PD Y0, Y1, Y2
 
-skip47:
+skip55:
 	VEXTRACTF128 $0x01, Y2, X3
 	VADDPD       X3, X2, X2
 	VUNPCKHPD    X2, X2, X3
@@ -1546,18 +1977,18 @@ TEXT ·triangleAVX2(SB), $8-80
 	LEAQ (DI)(DI*2), R8
 	MOVQ next+40(FP), R9
 
-repeat48:
+repeat56:
 	XORQ R10, R10
 	MOVQ DX, R11
 
-six49:
+six57:
 	MOVQ         SI, R12
 	SUBQ         R10, R12
 	CMPQ         R12, $0x04
-	JLE          fours50
+	JLE          fours58
 	SUBQ         $0x07, R12
 	CMPQ         R12, $0x01
-	JLS          fours50
+	JLS          fours58
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -1589,7 +2020,7 @@ six49:
 	LEAQ         (DI)(DI*4), R15
 	MOVQ         steps+56(FP), BP
 
-repeat51:
+repeat59:
 	VMOVUPD      (R12), Y0
 	VMOVUPD      (R13), Y2
 	VMOVAPD      Y4, Y3
@@ -1633,7 +2064,7 @@ repeat51:
 	PREFETCHT1   (R9)
 	ADDQ         pace+72(FP), R9
 	DECQ         BP
-	JNZ          repeat51
+	JNZ          repeat59
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -1696,13 +2127,13 @@ repeat51:
 	LEAQ         (R11)(DI*4), R11
 	LEAQ         (R11)(DI*2), R11
 	ADDQ         $0x06, R10
-	JMP          six49
+	JMP          six57
 
-fours50:
+fours58:
 	CMPQ R10, SI
-	JGE  end53
+	JGE  end61
 
-while52:
+while60:
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -1725,7 +2156,7 @@ while52:
 	MOVQ         weights+24(FP), R14
 	MOVQ         steps+56(FP), R15
 
-repeat54:
+repeat62:
 	VMOVUPD      (R12), Y0
 	VMOVUPD      (R13), Y2
 	VMOVAPD      Y4, Y3
@@ -1757,7 +2188,7 @@ repeat54:
 	PREFETCHT1   (R9)
 	ADDQ         pace+72(FP), R9
 	DECQ         R15
-	JNZ          repeat54
+	JNZ          repeat62
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -1794,15 +2225,15 @@ repeat54:
 	LEAQ         (R11)(DI*4), R11
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, SI
-	JLT          while52
+	JLT          while60
 
-end53:
+end61:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat48
+	JNZ  repeat56
 	VZEROUPPER
 	RET
 
@@ -1818,18 +2249,18 @@ TEXT ·triangleWeightedAVX2(SB), $8-80
 	LEAQ (DI)(DI*2), R8
 	MOVQ next+40(FP), R9
 
-repeat55:
+repeat63:
 	XORQ R10, R10
 	MOVQ DX, R11
 
-six56:
+six64:
 	MOVQ         SI, R12
 	SUBQ         R10, R12
 	CMPQ         R12, $0x04
-	JLE          fours57
+	JLE          fours65
 	SUBQ         $0x07, R12
 	CMPQ         R12, $0x01
-	JLS          fours57
+	JLS          fours65
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -1861,7 +2292,7 @@ six56:
 	LEAQ         (DI)(DI*4), R15
 	MOVQ         steps+56(FP), BP
 
-repeat58:
+repeat66:
 	VMOVUPD      (R12), Y1
 	VMOVUPD      (R14), Y2
 	VMULPD       Y2, Y1, Y0
@@ -1914,7 +2345,7 @@ repeat58:
 	PREFETCHT1   (R9)
 	ADDQ         pace+72(FP), R9
 	DECQ         BP
-	JNZ          repeat58
+	JNZ          repeat66
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -1977,13 +2408,13 @@ repeat58:
 	LEAQ         (R11)(DI*4), R11
 	LEAQ         (R11)(DI*2), R11
 	ADDQ         $0x06, R10
-	JMP          six56
+	JMP          six64
 
-fours57:
+fours65:
 	CMPQ R10, SI
-	JGE  end60
+	JGE  end68
 
-while59:
+while67:
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -2006,7 +2437,7 @@ while59:
 	MOVQ         weights+24(FP), R14
 	MOVQ         steps+56(FP), R15
 
-repeat61:
+repeat69:
 	VMOVUPD      (R12), Y1
 	VMOVUPD      (R14), Y2
 	VMULPD       Y2, Y1, Y0
@@ -2045,7 +2476,7 @@ repeat61:
 	PREFETCHT1   (R9)
 	ADDQ         pace+72(FP), R9
 	DECQ         R15
-	JNZ          repeat61
+	JNZ          repeat69
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD (BX)(R10*8), Y3
 	VMULPD       Y3, Y0, Y3
@@ -2082,15 +2513,15 @@ repeat61:
 	LEAQ         (R11)(DI*4), R11
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, SI
-	JLT          while59
+	JLT          while67
 
-end60:
+end68:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat55
+	JNZ  repeat63
 	VZEROUPPER
 	RET
 
@@ -2112,19 +2543,19 @@ TEXT ·solveAVX2(SB), $0-40
 	MOVQ         CX, R11
 	ANDQ         $-4, R11
 	CMPQ         R10, R11
-	JGE          end63
+	JGE          end71
 
-while62:
+while70:
 	VMOVUPD      (BX)(R10*8), Y0
 	VFNMADD231PD (DX)(R10*8), Y1, Y0
 	VMOVUPD      Y0, (R8)(R10*8)
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, R11
-	JLT          while62
+	JLT          while70
 
-end63:
+end71:
 	SUBQ         R11, CX
-	JZ           skip64
+	JZ           skip72
 	MOVQ         CX, R11
 	LEAQ         ramp<>+128(SB), CX
 	NEGQ         R11
@@ -2133,7 +2564,7 @@ end63:
 	VFNMADD231PD (DX)(R10*8), Y1, Y0
 	VMOVUPD      Y0, (R8)(R10*8)
 
-skip64:
+skip72:
 	XORQ         CX, CX
 	VMOVUPD      (R8), Y0
 	VBROADCASTSD (R8), Y3
@@ -2143,9 +2574,9 @@ skip64:
 	VXORPD       Y8, Y8, Y8
 	VXORPD       Y9, Y9, Y9
 	CMPQ         CX, AX
-	JGE          end66
+	JGE          end74
 
-while65:
+while73:
 	VBROADCASTSD 8(R9), Y1
 	VFNMADD231PD Y1, Y3, Y4
 	VBROADCASTSD 16(R9), Y1
@@ -2168,7 +2599,7 @@ while65:
 	ADDQ         $0x00000080, R9
 	LEAQ         4(CX), DX
 	CMPQ         DX, AX
-	JGE          skip67
+	JGE          skip75
 	VMOVUPD      (R8)(DX*8), Y0
 	VFNMADD231PD (R9), Y3, Y0
 	VFNMADD231PD 32(R9), Y4, Y0
@@ -2178,9 +2609,9 @@ while65:
 	VMOVAPD      Y0, Y7
 	ADDQ         $0x04, DX
 	CMPQ         DX, AX
-	JGE          end69
+	JGE          end77
 
-while68:
+while76:
 	VMOVUPD      (R8)(DX*8), Y0
 	VFNMADD231PD (R9), Y3, Y0
 	VFNMADD231PD 32(R9), Y4, Y0
@@ -2190,23 +2621,23 @@ while68:
 	VMOVUPD      Y0, (R8)(DX*8)
 	ADDQ         $0x00000004, DX
 	CMPQ         DX, AX
-	JLT          while68
+	JLT          while76
 
-end69:
+end77:
 	VMOVAPD Y7, Y0
 	VPERMPD $0x00, Y0, Y3
 	VPERMPD $0x55, Y0, Y4
 	VPERMPD $0xaa, Y0, Y5
 	VPERMPD $0xff, Y0, Y6
 
-skip67:
+skip75:
 	ADDQ $0x20, SI
 	ADDQ $0x20, DI
 	ADDQ $0x00000004, CX
 	CMPQ CX, AX
-	JLT  while65
+	JLT  while73
 
-end66:
+end74:
 	VEXTRACTF128 $0x01, Y8, X1
 	VADDPD       X1, X8, X8
 	VUNPCKHPD    X8, X8, X1
@@ -2239,9 +2670,9 @@ TEXT ·rotateAVX2(SB), $64-72
 	MOVQ         DX, R12
 	ANDQ         $-4, R12
 	CMPQ         R11, R12
-	JGE          end71
+	JGE          end79
 
-while70:
+while78:
 	VMOVUPD      (SI)(R11*8), Y0
 	VMOVUPD      Y0, (AX)(R11*8)
 	VFMADD231PD  Y0, Y0, Y2
@@ -2249,11 +2680,11 @@ while70:
 	VMOVUPD      Y0, (R9)(R11*8)
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, R12
-	JLT          while70
+	JLT          while78
 
-end71:
+end79:
 	SUBQ         R12, DX
-	JZ           skip72
+	JZ           skip80
 	MOVQ         DX, R12
 	LEAQ         ramp<>+128(SB), DX
 	NEGQ         R12
@@ -2264,7 +2695,7 @@ end71:
 	VFNMADD231PD (BX)(R11*8), Y1, Y0
 	VMOVUPD      Y0, (R9)(R11*8)
 
-skip72:
+skip80:
 	XORQ         AX, AX
 	VMOVUPD      (R9), Y0
 	VBROADCASTSD (R9), Y3
@@ -2274,23 +2705,23 @@ skip72:
 	VBROADCASTSD limit+48(FP), Y1
 	VCMPPD       $0x16, Y1, Y2, Y1
 	VTESTPD      Y1, Y1
-	JZ           skip73
+	JZ           skip81
 	VMOVSD       minusOne<>+0(SB), X1
 	VMOVSD       X1, mean+56(FP)
 	VMOVSD       X1, leverage+64(FP)
 	VZEROUPPER
 	RET
 
-skip73:
+skip81:
 	LEAQ   24(SP), DX
 	ANDQ   $-32, DX
 	VXORPD Y2, Y2, Y2
 	VMOVSD X2, mean+56(FP)
 	VMOVSD X2, leverage+64(FP)
 	CMPQ   AX, CX
-	JGE    end75
+	JGE    end83
 
-while74:
+while82:
 	VBROADCASTSD leverage+64(FP), Y9
 	VMOVAPD      Y9, Y8
 	VBROADCASTSD 8(R10), Y1
@@ -2352,7 +2783,7 @@ while74:
 	VADDPD       Y9, Y9, Y1
 	VCMPPD       $0x16, Y1, Y8, Y1
 	VTESTPD      Y1, Y1
-	JNZ          skip77
+	JNZ          skip85
 	VFNMADD213PD (DI), Y7, Y10
 	VMOVUPD      Y10, (DI)
 	VSUBPD       Y11, Y2, Y2
@@ -2374,11 +2805,11 @@ while74:
 	VFMADD231PD  Y15, Y10, Y2
 	VMOVUPD      Y2, 64(R10)
 	CMPQ         CX, $0x00000070
-	JLT          skip79
+	JLT          skip87
 	ADDQ         $0x00000080, R10
 	LEAQ         4(AX), BX
 	CMPQ         BX, CX
-	JGE          skip80
+	JGE          skip88
 	VPERMPD      $0xff, Y7, Y11
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
@@ -2405,9 +2836,9 @@ while74:
 	VMOVAPD      Y0, Y7
 	ADDQ         $0x04, BX
 	CMPQ         BX, CX
-	JGE          end82
+	JGE          end90
 
-while81:
+while89:
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VFNMADD231PD Y1, Y3, Y0
@@ -2433,23 +2864,23 @@ while81:
 	VMOVUPD      Y0, (R9)(BX*8)
 	ADDQ         $0x00000004, BX
 	CMPQ         BX, CX
-	JLT          while81
+	JLT          while89
 
-end82:
+end90:
 	VMOVAPD Y7, Y0
 	VPERMPD $0x00, Y0, Y3
 	VPERMPD $0x55, Y0, Y4
 	VPERMPD $0xaa, Y0, Y5
 	VPERMPD $0xff, Y0, Y6
 
-skip80:
-	JMP end78
+skip88:
+	JMP end86
 
-skip79:
+skip87:
 	ADDQ         $0x00000080, R10
 	LEAQ         4(AX), BX
 	CMPQ         BX, CX
-	JGE          skip83
+	JGE          skip91
 	VPERMPD      $0xff, Y7, Y11
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
@@ -2472,9 +2903,9 @@ skip79:
 	VMOVAPD      Y0, Y7
 	ADDQ         $0x04, BX
 	CMPQ         BX, CX
-	JGE          end85
+	JGE          end93
 
-while84:
+while92:
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VFNMADD231PD Y1, Y3, Y0
@@ -2496,20 +2927,20 @@ while84:
 	VMOVUPD      Y0, (R9)(BX*8)
 	ADDQ         $0x00000004, BX
 	CMPQ         BX, CX
-	JLT          while84
+	JLT          while92
 
-end85:
+end93:
 	VMOVAPD Y7, Y0
 	VPERMPD $0x00, Y0, Y3
 	VPERMPD $0x55, Y0, Y4
 	VPERMPD $0xaa, Y0, Y5
 	VPERMPD $0xff, Y0, Y6
 
-skip83:
-end78:
-	JMP end76
+skip91:
+end86:
+	JMP end84
 
-skip77:
+skip85:
 	VPERMPD      $0x90, Y8, Y10
 	VBLENDPD     $0x01, Y9, Y10, Y10
 	VDIVPD       Y8, Y10, Y10
@@ -2549,7 +2980,7 @@ skip77:
 	ADDQ         $0x00000080, R10
 	LEAQ         4(AX), BX
 	CMPQ         BX, CX
-	JGE          skip86
+	JGE          skip94
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VMULPD       Y1, Y12, Y2
@@ -2575,9 +3006,9 @@ skip77:
 	VMOVAPD      Y0, Y7
 	ADDQ         $0x04, BX
 	CMPQ         BX, CX
-	JGE          end88
+	JGE          end96
 
-while87:
+while95:
 	VMOVUPD      (R9)(BX*8), Y0
 	VMOVUPD      (R10), Y1
 	VMULPD       Y1, Y12, Y2
@@ -2603,24 +3034,24 @@ while87:
 	VMOVUPD      Y0, (R9)(BX*8)
 	ADDQ         $0x00000004, BX
 	CMPQ         BX, CX
-	JLT          while87
+	JLT          while95
 
-end88:
+end96:
 	VMOVAPD Y7, Y0
 	VPERMPD $0x00, Y0, Y3
 	VPERMPD $0x55, Y0, Y4
 	VPERMPD $0xaa, Y0, Y5
 	VPERMPD $0xff, Y0, Y6
 
-skip86:
-end76:
+skip94:
+end84:
 	ADDQ $0x20, DI
 	ADDQ $0x20, R8
 	ADDQ $0x00000004, AX
 	CMPQ AX, CX
-	JLT  while74
+	JLT  while82
 
-end75:
+end83:
 	VZEROUPPER
 	RET
 
@@ -2636,13 +3067,13 @@ TEXT ·addScaledAVX512(SB), $0-56
 	VBROADCASTSD aHi+40(FP), Z0
 	VBROADCASTSD aLo+48(FP), Z1
 	TESTQ        DI, DI
-	JZ           skip89
+	JZ           skip97
 	MOVQ         CX, R8
 	ANDQ         $-8, R8
 	CMPQ         AX, R8
-	JGE          end91
+	JGE          end99
 
-while90:
+while98:
 	VMOVUPD     (SI)(AX*8), Z2
 	VMULPD      Z2, Z0, Z3
 	VMOVAPD     Z3, Z4
@@ -2667,11 +3098,11 @@ while90:
 	VMOVUPD     Z4, (BX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, R8
-	JLT         while90
+	JLT         while98
 
-end91:
+end99:
 	SUBQ        R8, CX
-	JZ          skip92
+	JZ          skip100
 	MOVQ        CX, R8
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        R8
@@ -2700,17 +3131,17 @@ end91:
 	VMOVUPD     Z5, K1, (DX)(AX*8)
 	VMOVUPD     Z4, K1, (BX)(AX*8)
 
-skip92:
+skip100:
 	VZEROUPPER
 	RET
 
-skip89:
+skip97:
 	MOVQ CX, DI
 	ANDQ $-8, DI
 	CMPQ AX, DI
-	JGE  end94
+	JGE  end102
 
-while93:
+while101:
 	VMOVUPD     (SI)(AX*8), Z2
 	VMULPD      Z2, Z0, Z3
 	VMOVAPD     Z3, Z4
@@ -2733,11 +3164,11 @@ while93:
 	VMOVUPD     Z4, (BX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, DI
-	JLT         while93
+	JLT         while101
 
-end94:
+end102:
 	SUBQ        DI, CX
-	JZ          skip95
+	JZ          skip103
 	MOVQ        CX, DI
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        DI
@@ -2764,7 +3195,7 @@ end94:
 	VMOVUPD     Z5, K1, (DX)(AX*8)
 	VMOVUPD     Z4, K1, (BX)(AX*8)
 
-skip95:
+skip103:
 	VZEROUPPER
 	RET
 
@@ -2779,20 +3210,20 @@ TEXT ·axpyAVX512(SB), $0-32
 	MOVQ         BX, SI
 	ANDQ         $-8, SI
 	CMPQ         AX, SI
-	JGE          end97
+	JGE          end105
 
-while96:
+while104:
 	VMOVUPD     (CX)(AX*8), Z1
 	VMOVUPD     (DX)(AX*8), Z2
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, (CX)(AX*8)
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, SI
-	JLT         while96
+	JLT         while104
 
-end97:
+end105:
 	SUBQ        SI, BX
-	JZ          skip98
+	JZ          skip106
 	MOVQ        BX, SI
 	LEAQ        ramp<>+128(SB), BX
 	NEGQ        SI
@@ -2803,7 +3234,7 @@ end97:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (CX)(AX*8)
 
-skip98:
+skip106:
 	VZEROUPPER
 	RET
 
@@ -2818,9 +3249,9 @@ TEXT ·mulAddAVX512(SB), $0-32
 	MOVQ SI, DI
 	ANDQ $-8, DI
 	CMPQ CX, DI
-	JGE  end100
+	JGE  end108
 
-while99:
+while107:
 	VMOVUPD     (DX)(CX*8), Z1
 	VMOVUPD     (BX)(CX*8), Z2
 	VMOVUPD     (AX)(CX*8), Z0
@@ -2828,11 +3259,11 @@ while99:
 	VMOVUPD     Z1, (DX)(CX*8)
 	ADDQ        $0x00000008, CX
 	CMPQ        CX, DI
-	JLT         while99
+	JLT         while107
 
-end100:
+end108:
 	SUBQ        DI, SI
-	JZ          skip101
+	JZ          skip109
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -2844,7 +3275,7 @@ end100:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)(CX*8)
 
-skip101:
+skip109:
 	VZEROUPPER
 	RET
 
@@ -2862,9 +3293,9 @@ TEXT ·dotAVX512(SB), $0-32
 	MOVQ   BX, SI
 	ANDQ   $-32, SI
 	CMPQ   AX, SI
-	JGE    end103
+	JGE    end111
 
-while102:
+while110:
 	VMOVUPD     (CX)(AX*8), Z0
 	VMOVUPD     (DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z2
@@ -2879,28 +3310,28 @@ while102:
 	VFMADD231PD Z0, Z1, Z5
 	ADDQ        $0x00000020, AX
 	CMPQ        AX, SI
-	JLT         while102
+	JLT         while110
 
-end103:
+end111:
 	VADDPD Z3, Z2, Z2
 	VADDPD Z5, Z4, Z4
 	VADDPD Z4, Z2, Z2
 	MOVQ   BX, SI
 	ANDQ   $-8, SI
 	CMPQ   AX, SI
-	JGE    end105
+	JGE    end113
 
-while104:
+while112:
 	VMOVUPD     (CX)(AX*8), Z0
 	VMOVUPD     (DX)(AX*8), Z1
 	VFMADD231PD Z0, Z1, Z2
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, SI
-	JLT         while104
+	JLT         while112
 
-end105:
+end113:
 	SUBQ        SI, BX
-	JZ          skip106
+	JZ          skip114
 	MOVQ        BX, SI
 	LEAQ        ramp<>+128(SB), BX
 	NEGQ        SI
@@ -2910,7 +3341,7 @@ end105:
 	VMOVUPD.Z   (DX)(AX*8), K1, Z1
 	VFMADD231PD Z0, Z1, Z2
 
-skip106:
+skip114:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X3
@@ -2954,9 +3385,9 @@ TEXT ·dotsAVX512(SB), $0-48
 	MOVQ   CX, DX
 	ANDQ   $-8, DX
 	CMPQ   AX, DX
-	JGE    end108
+	JGE    end116
 
-while107:
+while115:
 	VMOVUPD     (BX)(AX*8), Z9
 	VMOVUPD     (SI)(AX*8), Z10
 	VMOVUPD     (DI)(AX*8), Z11
@@ -2974,11 +3405,11 @@ while107:
 	VFMADD231PD Z11, Z12, Z8
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, DX
-	JLT         while107
+	JLT         while115
 
-end108:
+end116:
 	SUBQ        DX, CX
-	JZ          skip109
+	JZ          skip117
 	MOVQ        CX, DX
 	LEAQ        ramp<>+128(SB), CX
 	NEGQ        DX
@@ -3000,7 +3431,7 @@ end108:
 	VFMADD231PD Z10, Z12, Z5
 	VFMADD231PD Z11, Z12, Z8
 
-skip109:
+skip117:
 	MOVQ          sums+0(FP), AX
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
@@ -3099,23 +3530,23 @@ TEXT ·setRowsAVX512(SB), $0-56
 	SHLQ     $0x03, DI
 	SUBQ     DI, CX
 	TESTQ    R9, R9
-	JZ       skip110
+	JZ       skip118
 
-repeat111:
+repeat119:
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD   Z0, (AX)
 	MOVQ      $0x00000008, DI
 	CMPQ      DI, R9
-	JGE       end113
+	JGE       end121
 
-while112:
+while120:
 	VMOVUPD (CX)(DI*8), Z0
 	VMOVUPD Z0, (AX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, R9
-	JLT     while112
+	JLT     while120
 
-end113:
+end121:
 	VMOVUPD.Z    (CX)(R9*8), K2, Z0
 	VBROADCASTSD (DX), K3, Z0
 	VMOVUPD      Z0, (AX)(R9*8)
@@ -3123,14 +3554,14 @@ end113:
 	ADDQ         $0x08, DX
 	ADDQ         R8, AX
 	DECQ         BX
-	JNZ          repeat111
+	JNZ          repeat119
 	VZEROUPPER
 	RET
 
-skip110:
+skip118:
 	KANDB K1, K2, K2
 
-repeat114:
+repeat122:
 	VMOVUPD.Z    (CX)(R9*8), K2, Z0
 	VBROADCASTSD (DX), K3, Z0
 	VMOVUPD      Z0, (AX)(R9*8)
@@ -3138,7 +3569,7 @@ repeat114:
 	ADDQ         $0x08, DX
 	ADDQ         R8, AX
 	DECQ         BX
-	JNZ          repeat114
+	JNZ          repeat122
 	VZEROUPPER
 	RET
 
@@ -3149,26 +3580,26 @@ TEXT ·measureAVX512(SB), $0-40
 	MOVQ norms+0(FP), CX
 	MOVQ vectors+32(FP), DX
 
-repeat115:
+repeat123:
 	VXORPD Z1, Z1, Z1
 	XORQ   BX, BX
 	MOVQ   stride+24(FP), SI
 	MOVQ   rows+16(FP), DI
 
-repeat116:
+repeat124:
 	VMOVUPD (AX)(BX*1), Z0
 	VMULPD  Z0, Z0, Z0
 	VADDPD  Z0, Z1, Z1
 	ADDQ    SI, BX
 	DECQ    DI
-	JNZ     repeat116
+	JNZ     repeat124
 	VSQRTPD Z1, Z1
 	VADDPD  Z1, Z1, Z1
 	VMOVUPD Z1, (CX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, CX
 	DECQ    DX
-	JNZ     repeat115
+	JNZ     repeat123
 	VZEROUPPER
 	RET
 
@@ -3181,14 +3612,14 @@ TEXT ·weighAVX512(SB), $0-64
 	MOVQ norms+0(FP), BX
 	MOVQ vectors+56(FP), SI
 
-repeat117:
+repeat125:
 	VXORPD Z3, Z3, Z3
 	MOVQ   weights+32(FP), DI
 	XORQ   R8, R8
 	MOVQ   stride+48(FP), R9
 	MOVQ   rows+40(FP), R10
 
-repeat118:
+repeat126:
 	VMOVUPD      (AX)(R8*1), Z0
 	VBROADCASTSD (DI), Z1
 	VMULPD       Z0, Z1, Z2
@@ -3200,7 +3631,7 @@ repeat118:
 	ADDQ         $0x08, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNZ          repeat118
+	JNZ          repeat126
 	VSQRTPD      Z3, Z3
 	VADDPD       Z3, Z3, Z3
 	VMOVUPD      Z3, (BX)
@@ -3209,7 +3640,7 @@ repeat118:
 	ADDQ         $0x40, DX
 	ADDQ         $0x40, BX
 	DECQ         SI
-	JNZ          repeat117
+	JNZ          repeat125
 	VZEROUPPER
 	RET
 
@@ -3225,7 +3656,7 @@ TEXT ·cross8x1AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat119:
+repeat127:
 	VBROADCASTSD (DI), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z8, Z8, Z8
@@ -3254,7 +3685,7 @@ repeat119:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat120:
+repeat128:
 	VMOVUPD      (DX)(R9*1), Z18
 	VBROADCASTSD (SI)(R9*1), Z16
 	VMOVAPD      Z0, Z19
@@ -3306,7 +3737,7 @@ repeat120:
 	VADDPD       Z19, Z15, Z15
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat120
+	JNZ          repeat128
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Z19
 	VMULPD       (BX), Z19, Z19
@@ -3360,7 +3791,7 @@ repeat120:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R8
-	JNZ          repeat119
+	JNZ          repeat127
 	VZEROUPPER
 	RET
 
@@ -3376,7 +3807,7 @@ TEXT ·crossLow8x1AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat121:
+repeat129:
 	VBROADCASTSD (R8), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z8, Z8, Z8
@@ -3405,7 +3836,7 @@ repeat121:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat122:
+repeat130:
 	VMOVUPD      (DX)(R10*1), Z18
 	VBROADCASTSD (SI)(R10*1), Z16
 	VBROADCASTSD (DI)(R10*1), Z17
@@ -3473,7 +3904,7 @@ repeat122:
 	VADDPD       Z19, Z15, Z15
 	ADDQ         R11, R10
 	DECQ         R12
-	JNZ          repeat122
+	JNZ          repeat130
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Z19
 	VMULPD       (BX), Z19, Z19
@@ -3527,7 +3958,7 @@ repeat122:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R9
-	JNZ          repeat121
+	JNZ          repeat129
 	VZEROUPPER
 	RET
 
@@ -3543,7 +3974,7 @@ TEXT ·cross4x1AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat123:
+repeat131:
 	VBROADCASTSD (DI), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -3560,7 +3991,7 @@ repeat123:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat124:
+repeat132:
 	VMOVUPD      (DX)(R9*1), Z10
 	VBROADCASTSD (SI)(R9*1), Z8
 	VMOVAPD      Z0, Z11
@@ -3588,7 +4019,7 @@ repeat124:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat124
+	JNZ          repeat132
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Z11
 	VMULPD       (BX), Z11, Z11
@@ -3618,7 +4049,7 @@ repeat124:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R8
-	JNZ          repeat123
+	JNZ          repeat131
 	VZEROUPPER
 	RET
 
@@ -3634,7 +4065,7 @@ TEXT ·crossLow4x1AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat125:
+repeat133:
 	VBROADCASTSD (R8), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -3651,7 +4082,7 @@ repeat125:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat126:
+repeat134:
 	VMOVUPD      (DX)(R10*1), Z10
 	VBROADCASTSD (SI)(R10*1), Z8
 	VBROADCASTSD (DI)(R10*1), Z9
@@ -3687,7 +4118,7 @@ repeat126:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R11, R10
 	DECQ         R12
-	JNZ          repeat126
+	JNZ          repeat134
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Z11
 	VMULPD       (BX), Z11, Z11
@@ -3717,7 +4148,7 @@ repeat126:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	DECQ         R9
-	JNZ          repeat125
+	JNZ          repeat133
 	VZEROUPPER
 	RET
 
@@ -3733,7 +4164,7 @@ TEXT ·cross1x4AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), DI
 	MOVQ tiles+72(FP), R8
 
-repeat127:
+repeat135:
 	VBROADCASTSD (DI), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -3750,7 +4181,7 @@ repeat127:
 	MOVQ         stride+64(FP), R10
 	MOVQ         rows+56(FP), R11
 
-repeat128:
+repeat136:
 	VMOVUPD      (DX)(R9*1), Z10
 	VBROADCASTSD (SI)(R9*1), Z8
 	VMOVAPD      Z0, Z11
@@ -3778,7 +4209,7 @@ repeat128:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R10, R9
 	DECQ         R11
-	JNZ          repeat128
+	JNZ          repeat136
 	XORQ         R9, R9
 	VBROADCASTSD (DI), Z11
 	VMULPD       (BX), Z11, Z11
@@ -3805,7 +4236,7 @@ repeat128:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000100, BX
 	DECQ         R8
-	JNZ          repeat127
+	JNZ          repeat135
 	VZEROUPPER
 	RET
 
@@ -3821,7 +4252,7 @@ TEXT ·crossLow1x4AVX512(SB), $0-96
 	MOVQ leftNorms+40(FP), R8
 	MOVQ tiles+72(FP), R9
 
-repeat129:
+repeat137:
 	VBROADCASTSD (R8), Z0
 	VMULPD       (BX), Z0, Z0
 	VXORPD       Z4, Z4, Z4
@@ -3838,7 +4269,7 @@ repeat129:
 	MOVQ         stride+64(FP), R11
 	MOVQ         rows+56(FP), R12
 
-repeat130:
+repeat138:
 	VMOVUPD      (DX)(R10*1), Z10
 	VBROADCASTSD (SI)(R10*1), Z8
 	VBROADCASTSD (DI)(R10*1), Z9
@@ -3871,7 +4302,7 @@ repeat130:
 	VADDPD       Z11, Z7, Z7
 	ADDQ         R11, R10
 	DECQ         R12
-	JNZ          repeat130
+	JNZ          repeat138
 	XORQ         R10, R10
 	VBROADCASTSD (R8), Z11
 	VMULPD       (BX), Z11, Z11
@@ -3898,7 +4329,7 @@ repeat130:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000100, BX
 	DECQ         R9
-	JNZ          repeat129
+	JNZ          repeat137
 	VZEROUPPER
 	RET
 
@@ -3917,9 +4348,9 @@ TEXT ·gatherAVX512(SB), $0-40
 	MOVQ   SI, DI
 	ANDQ   $-32, DI
 	CMPQ   AX, DI
-	JGE    end132
+	JGE    end140
 
-while131:
+while139:
 	VMOVUPD     (DX)(AX*8), Z0
 	VMOVUPD     (BX)(AX*8), Z1
 	VMOVUPD     Z0, (CX)(AX*8)
@@ -3942,18 +4373,18 @@ while131:
 	VFMADD231PD Z0, Z1, Z5
 	ADDQ        $0x00000020, AX
 	CMPQ        AX, DI
-	JLT         while131
+	JLT         while139
 
-end132:
+end140:
 	VADDPD Z3, Z2, Z2
 	VADDPD Z5, Z4, Z4
 	VADDPD Z4, Z2, Z2
 	MOVQ   SI, DI
 	ANDQ   $-8, DI
 	CMPQ   AX, DI
-	JGE    end134
+	JGE    end142
 
-while133:
+while141:
 	VMOVUPD     (DX)(AX*8), Z0
 	VMOVUPD     (BX)(AX*8), Z1
 	VMOVUPD     Z0, (CX)(AX*8)
@@ -3961,11 +4392,11 @@ while133:
 	VFMADD231PD Z0, Z1, Z2
 	ADDQ        $0x00000008, AX
 	CMPQ        AX, DI
-	JLT         while133
+	JLT         while141
 
-end134:
+end142:
 	SUBQ        DI, SI
-	JZ          skip135
+	JZ          skip143
 	MOVQ        SI, DI
 	LEAQ        ramp<>+128(SB), SI
 	NEGQ        DI
@@ -3977,7 +4408,7 @@ end134:
 	VMULPD      Z0, Z1, Z1
 	VFMADD231PD Z0, Z1, Z2
 
-skip135:
+skip143:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X3
@@ -4000,13 +4431,13 @@ TEXT ·triangleAVX512(SB), $0-80
 	LEAQ (DI)(DI*2), R8
 	MOVQ next+40(FP), R9
 
-repeat136:
+repeat144:
 	XORQ R10, R10
 	MOVQ DX, R11
 	CMPQ R10, SI
-	JGE  end138
+	JGE  end146
 
-while137:
+while145:
 	VBROADCASTSD (BX), Z0
 	VMULPD.BCST  (BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z4
@@ -4033,7 +4464,7 @@ while137:
 	MOVQ         weights+24(FP), R14
 	MOVQ         steps+56(FP), R15
 
-repeat139:
+repeat147:
 	VMOVUPD       (R12), Z0
 	VMOVUPD       (R13), Z2
 	VMOVAPD       Z4, Z3
@@ -4090,7 +4521,7 @@ repeat139:
 	PREFETCHT1    (R9)
 	ADDQ          pace+72(FP), R9
 	DECQ          R15
-	JNZ           repeat139
+	JNZ           repeat147
 	VBROADCASTSD  (BX), Z0
 	VMULPD.BCST   (BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z4, Z4
@@ -4143,15 +4574,15 @@ repeat139:
 	LEAQ          (R11)(DI*4), R11
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, SI
-	JLT           while137
+	JLT           while145
 
-end138:
+end146:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat136
+	JNZ  repeat144
 	VZEROUPPER
 	RET
 
@@ -4167,13 +4598,13 @@ TEXT ·triangleWeightedAVX512(SB), $0-80
 	LEAQ (DI)(DI*2), R8
 	MOVQ next+40(FP), R9
 
-repeat140:
+repeat148:
 	XORQ R10, R10
 	MOVQ DX, R11
 	CMPQ R10, SI
-	JGE  end142
+	JGE  end150
 
-while141:
+while149:
 	VBROADCASTSD (BX), Z0
 	VMULPD.BCST  (BX)(R10*8), Z0, Z3
 	VMOVAPD      Z3, Z4
@@ -4200,7 +4631,7 @@ while141:
 	MOVQ         weights+24(FP), R14
 	MOVQ         steps+56(FP), R15
 
-repeat143:
+repeat151:
 	VMOVUPD       (R12), Z1
 	VMOVUPD       (R14), Z2
 	VMULPD        Z2, Z1, Z0
@@ -4271,7 +4702,7 @@ repeat143:
 	PREFETCHT1    (R9)
 	ADDQ          pace+72(FP), R9
 	DECQ          R15
-	JNZ           repeat143
+	JNZ           repeat151
 	VBROADCASTSD  (BX), Z0
 	VMULPD.BCST   (BX)(R10*8), Z0, Z3
 	VSUBPD        Z3, Z4, Z4
@@ -4324,15 +4755,15 @@ repeat143:
 	LEAQ          (R11)(DI*4), R11
 	ADDQ          $0x00000004, R10
 	CMPQ          R10, SI
-	JLT           while141
+	JLT           while149
 
-end142:
+end150:
 	LEAQ (AX)(SI*8), AX
 	LEAQ (CX)(SI*8), CX
 	ADDQ DI, DX
 	ADDQ $0x08, BX
 	DECQ SI
-	JNZ  repeat140
+	JNZ  repeat148
 	VZEROUPPER
 	RET
 
@@ -4354,19 +4785,19 @@ TEXT ·solveAVX512(SB), $0-40
 	MOVQ         CX, R11
 	ANDQ         $-8, R11
 	CMPQ         R10, R11
-	JGE          end145
+	JGE          end153
 
-while144:
+while152:
 	VMOVUPD      (BX)(R10*8), Z0
 	VFNMADD231PD (DX)(R10*8), Z1, Z0
 	VMOVUPD      Z0, (R8)(R10*8)
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          while144
+	JLT          while152
 
-end145:
+end153:
 	SUBQ         R11, CX
-	JZ           skip146
+	JZ           skip154
 	MOVQ         CX, R11
 	LEAQ         ramp<>+128(SB), CX
 	NEGQ         R11
@@ -4376,7 +4807,7 @@ end145:
 	VFNMADD231PD (DX)(R10*8), Z1, Z0
 	VMOVUPD      Z0, (R8)(R10*8)
 
-skip146:
+skip154:
 	XORQ         CX, CX
 	VMOVUPD      (R8), Z0
 	VBROADCASTSD (R8), Z3
@@ -4386,9 +4817,9 @@ skip146:
 	VXORPD       Z12, Z12, Z12
 	VXORPD       Z13, Z13, Z13
 	CMPQ         CX, AX
-	JGE          end148
+	JGE          end156
 
-while147:
+while155:
 	VFNMADD231PD.BCST 8(R9), Z3, Z4
 	VFNMADD231PD.BCST 16(R9), Z3, Z5
 	VFNMADD231PD.BCST 24(R9), Z3, Z6
@@ -4423,7 +4854,7 @@ while147:
 	ADDQ              $0x00000200, R9
 	LEAQ              8(CX), DX
 	CMPQ              DX, AX
-	JGE               skip149
+	JGE               skip157
 	VMOVUPD           (R8)(DX*8), Z0
 	VFNMADD231PD      (R9), Z3, Z0
 	VFNMADD231PD      64(R9), Z4, Z0
@@ -4437,9 +4868,9 @@ while147:
 	VMOVAPD           Z0, Z11
 	ADDQ              $0x08, DX
 	CMPQ              DX, AX
-	JGE               end151
+	JGE               end159
 
-while150:
+while158:
 	VMOVUPD      (R8)(DX*8), Z0
 	VFNMADD231PD (R9), Z3, Z0
 	VFNMADD231PD 64(R9), Z4, Z0
@@ -4453,9 +4884,9 @@ while150:
 	VMOVUPD      Z0, (R8)(DX*8)
 	ADDQ         $0x00000008, DX
 	CMPQ         DX, AX
-	JLT          while150
+	JLT          while158
 
-end151:
+end159:
 	VMOVAPD      Z11, Z0
 	VPBROADCASTQ indices<>+0(SB), Z3
 	VPERMPD      Z0, Z3, Z3
@@ -4466,14 +4897,14 @@ end151:
 	VPBROADCASTQ indices<>+24(SB), Z6
 	VPERMPD      Z0, Z6, Z6
 
-skip149:
+skip157:
 	ADDQ $0x40, SI
 	ADDQ $0x40, DI
 	ADDQ $0x00000008, CX
 	CMPQ CX, AX
-	JLT  while147
+	JLT  while155
 
-end148:
+end156:
 	VEXTRACTF64X4 $0x01, Z12, Y1
 	VADDPD        Y1, Y12, Y12
 	VEXTRACTF128  $0x01, Y12, X1
@@ -4510,9 +4941,9 @@ TEXT ·rotateAVX512(SB), $128-72
 	MOVQ         DX, R12
 	ANDQ         $-8, R12
 	CMPQ         R11, R12
-	JGE          end153
+	JGE          end161
 
-while152:
+while160:
 	VMOVUPD      (SI)(R11*8), Z0
 	VMOVUPD      Z0, (AX)(R11*8)
 	VFMADD231PD  Z0, Z0, Z2
@@ -4520,11 +4951,11 @@ while152:
 	VMOVUPD      Z0, (R9)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R12
-	JLT          while152
+	JLT          while160
 
-end153:
+end161:
 	SUBQ         R12, DX
-	JZ           skip154
+	JZ           skip162
 	MOVQ         DX, R12
 	LEAQ         ramp<>+128(SB), DX
 	NEGQ         R12
@@ -4536,7 +4967,7 @@ end153:
 	VFNMADD231PD (BX)(R11*8), Z1, Z0
 	VMOVUPD      Z0, (R9)(R11*8)
 
-skip154:
+skip162:
 	XORQ         AX, AX
 	VMOVUPD      (R9), Z0
 	VBROADCASTSD (R9), Z3
@@ -4546,14 +4977,14 @@ skip154:
 	VBROADCASTSD limit+48(FP), Z1
 	VCMPPD       $0x16, Z1, Z2, K0
 	KORTESTB     K0, K0
-	JZ           skip155
+	JZ           skip163
 	VMOVSD       minusOne<>+0(SB), X1
 	VMOVSD       X1, mean+56(FP)
 	VMOVSD       X1, leverage+64(FP)
 	VZEROUPPER
 	RET
 
-skip155:
+skip163:
 	LEAQ   56(SP), DX
 	ANDQ   $-64, DX
 	VXORPD Z2, Z2, Z2
@@ -4567,9 +4998,9 @@ skip155:
 	KMOVB  laneMasks<>+6(SB), K6
 	KMOVB  laneMasks<>+7(SB), K7
 	CMPQ   AX, CX
-	JGE    end157
+	JGE    end165
 
-while156:
+while164:
 	VBROADCASTSD      leverage+64(FP), Z13
 	VMOVAPD           Z13, Z12
 	VFNMADD231PD.BCST 8(R10), Z3, Z4
@@ -4649,7 +5080,7 @@ while156:
 	VADDPD            Z13, Z13, Z1
 	VCMPPD            $0x16, Z1, Z12, K0
 	KORTESTB          K0, K0
-	JNZ               skip159
+	JNZ               skip167
 	VFNMADD213PD      (DI), Z11, Z14
 	VMOVUPD           Z14, (DI)
 	VSUBPD            Z15, Z2, Z2
@@ -4693,7 +5124,7 @@ while156:
 	ADDQ              $0x00000200, R10
 	LEAQ              8(AX), BX
 	CMPQ              BX, CX
-	JGE               skip161
+	JGE               skip169
 	VPBROADCASTQ      indices<>+56(SB), Z19
 	VPERMPD           Z11, Z19, Z19
 	VMOVUPD           (R9)(BX*8), Z0
@@ -4733,9 +5164,9 @@ while156:
 	VMOVAPD           Z0, Z11
 	ADDQ              $0x08, BX
 	CMPQ              BX, CX
-	JGE               end163
+	JGE               end171
 
-while162:
+while170:
 	VMOVUPD      (R9)(BX*8), Z0
 	VMOVUPD      (R10), Z1
 	VFNMADD231PD Z1, Z3, Z0
@@ -4773,9 +5204,9 @@ while162:
 	VMOVUPD      Z0, (R9)(BX*8)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, CX
-	JLT          while162
+	JLT          while170
 
-end163:
+end171:
 	VMOVAPD      Z11, Z0
 	VPBROADCASTQ indices<>+0(SB), Z3
 	VPERMPD      Z0, Z3, Z3
@@ -4786,10 +5217,10 @@ end163:
 	VPBROADCASTQ indices<>+24(SB), Z6
 	VPERMPD      Z0, Z6, Z6
 
-skip161:
-	JMP end158
+skip169:
+	JMP end166
 
-skip159:
+skip167:
 	VALIGNQ      $0x07, Z13, Z12, Z14
 	VDIVPD       Z12, Z14, Z14
 	VMOVUPD      Z14, (DX)
@@ -4856,7 +5287,7 @@ skip159:
 	ADDQ         $0x00000200, R10
 	LEAQ         8(AX), BX
 	CMPQ         BX, CX
-	JGE          skip164
+	JGE          skip172
 	VMOVUPD      (R9)(BX*8), Z0
 	VMOVUPD      (R10), Z1
 	VMULPD       Z1, Z20, Z2
@@ -4902,9 +5333,9 @@ skip159:
 	VMOVAPD      Z0, Z11
 	ADDQ         $0x08, BX
 	CMPQ         BX, CX
-	JGE          end166
+	JGE          end174
 
-while165:
+while173:
 	VMOVUPD      (R9)(BX*8), Z0
 	VMOVUPD      (R10), Z1
 	VMULPD       Z1, Z20, Z2
@@ -4950,9 +5381,9 @@ while165:
 	VMOVUPD      Z0, (R9)(BX*8)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, CX
-	JLT          while165
+	JLT          while173
 
-end166:
+end174:
 	VMOVAPD      Z11, Z0
 	VPBROADCASTQ indices<>+0(SB), Z3
 	VPERMPD      Z0, Z3, Z3
@@ -4963,15 +5394,15 @@ end166:
 	VPBROADCASTQ indices<>+24(SB), Z6
 	VPERMPD      Z0, Z6, Z6
 
-skip164:
-end158:
+skip172:
+end166:
 	ADDQ $0x40, DI
 	ADDQ $0x40, R8
 	ADDQ $0x00000008, AX
 	CMPQ AX, CX
-	JLT  while156
+	JLT  while164
 
-end157:
+end165:
 	VZEROUPPER
 	RET
 
@@ -4984,7 +5415,7 @@ TEXT ·packAVX2(SB), $0-48
 	MOVQ src+8(FP), BX
 	MOVQ groups+16(FP), SI
 
-repeat167:
+repeat175:
 	MOVQ DX, DI
 	XORQ R8, R8
 	MOVQ BX, R9
@@ -4997,7 +5428,7 @@ repeat167:
 	ADDQ AX, BX
 	MOVQ vectors+32(FP), R13
 
-repeat168:
+repeat176:
 	VMOVUPD (R9)(R8*1), Y0
 	VMOVUPD Y0, (DI)
 	VMOVUPD (R10)(R8*1), Y0
@@ -5009,10 +5440,10 @@ repeat168:
 	ADDQ    $0x20, R8
 	ADDQ    CX, DI
 	DECQ    R13
-	JNZ     repeat168
+	JNZ     repeat176
 	ADDQ    $0x00000080, DX
 	DECQ    SI
-	JNZ     repeat167
+	JNZ     repeat175
 	VZEROUPPER
 	RET
 
@@ -5032,14 +5463,14 @@ TEXT ·transposeAVX2(SB), $0-40
 	IMULQ BX, R8
 	MOVQ  groups+16(FP), R9
 
-repeat169:
+repeat177:
 	MOVQ CX, R10
 	MOVQ AX, R11
 	LEAQ (CX)(DI*8), R12
 	CMPQ R10, R12
-	JGE  end171
+	JGE  end179
 
-while170:
+while178:
 	VMOVUPD     (R10), X0
 	VINSERTF128 $0x01, (R10)(SI*2), Y0, Y0
 	VMOVUPD     (R10)(SI*1), X1
@@ -5051,9 +5482,9 @@ while170:
 	LEAQ        (R11)(BX*2), R11
 	ADDQ        $0x00000010, R10
 	CMPQ        R10, R12
-	JLT         while170
+	JLT         while178
 
-end171:
+end179:
 	LEAQ        (AX)(R8*1), R11
 	VMOVUPD     (R12), X0
 	VINSERTF128 $0x01, (R12)(SI*2), Y0, Y0
@@ -5066,7 +5497,7 @@ end171:
 	LEAQ        (CX)(SI*4), CX
 	ADDQ        $0x20, AX
 	DECQ        R9
-	JNZ         repeat169
+	JNZ         repeat177
 	VZEROUPPER
 	RET
 
@@ -5078,13 +5509,13 @@ TEXT ·prefetchSSE(SB), $0-16
 	MOVQ n+8(FP), DX
 	ADDQ $0x07, DX
 	CMPQ AX, DX
-	JGE  end173
+	JGE  end181
 
-while172:
+while180:
 	PREFETCHT0 (CX)(AX*8)
 	ADDQ       $0x00000008, AX
 	CMPQ       AX, DX
-	JLT        while172
+	JLT        while180
 
-end173:
+end181:
 	RET

@@ -67,5 +67,5 @@ func (p *Panel) AddTo(to Triangles, start, end int) {
 		p.left, p.right = b.operands(Vector{b.wx, b.wxLo}, Vector{b.x, b.xLo}, p.arranged, b.rows)
 		p.arranged = b.rows
 	}
-	b.addStrips(product{p.left, p.right, b.rows, to}, start, end)
+	b.addStrips(&product{p.left, p.right, b.rows, to}, start, end)
 }

@@ -10,10 +10,10 @@ func (b *block) packedRoom() int { return roundUp(b.room, packedRows) + line/int
 
 // arrange returns rows of a block as crossStrip takes them, of which those before from are already arranged.
 //
-// Under AVX2 that is a pack, in the memory of to, where the rows of each vector lie together. A tile
-// is only 12 columns wide, and would otherwise wait for the address of a new page at every row.
+// Under AVX2, if b has room, that is a pack in the memory of to, where the rows of each vector lie together.
+// A tile is only 12 columns wide, and would otherwise wait for the address of a new page at every row.
 func arrange(b *block, to *[]float64, x []float64, from, rows int) []float64 {
-	if active != AVX2 || x == nil {
+	if active != AVX2 || b.room == 0 || x == nil {
 		return x
 	}
 	const lanes = int(AVX2)
@@ -35,12 +35,16 @@ type tile struct {
 
 // tilesFor returns the best tile for a strip of some height, and one for the vectors that it leaves.
 // The best has enough sums that no step waits for the last, and few that the strip does not need.
-func tilesFor(height int, left, right Vector) (best, rest tile) {
+func tilesFor(height int, packed bool, left, right Vector) (best, rest tile) {
 	switch low := left.Lo != nil; {
 	case right.Lo != nil:
-		best = tile{4, 1, crossLows4x1AVX2}
+		best = tile{4, 1, packedLows4x1AVX2}
+	case packed && low:
+		best = tile{4, 1, packedLow4x1AVX2}
+	case packed:
+		return tile{2, 3, packed2x3AVX2}, tile{4, 1, packed4x1AVX2}
 	case active == AVX2 && low:
-		best = tile{4, 1, crossLow4x1AVX2}
+		return tile{2, 3, crossLow2x3AVX2}, tile{4, 1, crossLow4x1AVX2}
 	case active == AVX2:
 		return tile{2, 3, cross2x3AVX2}, tile{4, 1, cross4x1AVX2}
 	case height > 4 && low:
@@ -63,8 +67,8 @@ func crossStrip(b *block, left, right Vector, rows, first, end int) {
 		crossStripGo(b, left, right.Hi, rows, first, end)
 		return
 	}
-	lanes, apart := int(active), 1
-	if active == AVX2 {
+	lanes, apart, packed := int(active), 1, active == AVX2 && b.room > 0
+	if packed {
 		apart = b.packedRoom()
 	}
 	cover := func(t *tile, from, to, j, vectors int) {
@@ -74,7 +78,7 @@ func crossStrip(b *block, left, right Vector, rows, first, end int) {
 				rows, 8*b.stride, vectors/t.vectors, lowAt(right.Lo, r), 8*lanes*apart)
 		}
 	}
-	best, rest := tilesFor(end-first, left, right)
+	best, rest := tilesFor(end-first, packed, left, right)
 	for i := first; i < end; {
 		j, vectors := vectorsFrom(b, i)
 		spare := vectors % best.vectors

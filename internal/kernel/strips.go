@@ -30,14 +30,14 @@ type Triangles struct {
 
 // addStrips adds the product's rows from start, a multiple of StripRows, up to end. A row's sums do
 // not depend on which core does it.
-func (b *block) addStrips(p product, start, end int) {
+func (b *block) addStrips(p *product, start, end int) {
 	cores := 1 + (end-start)*(b.padded-(start+end)/2)*p.rows/leastShared
 	if cores > 1 && b.shared {
-		b.share(p, start, end, min(cores, runtime.GOMAXPROCS(0)))
+		b.share(*p, start, end, min(cores, runtime.GOMAXPROCS(0)))
 		return
 	}
 	for ; start < end; start += line {
-		b.addStrip(&p, start, end)
+		b.addStrip(p, start, end)
 	}
 }
 
@@ -65,27 +65,25 @@ func (b *block) share(p product, start, end, cores int) {
 }
 
 func (b *block) addStrip(p *product, start, end int) {
-	first, to := max(start, b.pad), &p.to
-	add := func(left, right Vector) {
-		crossStrip(b, left, right, p.rows, first, start+line)
-		for i := first; i < min(start+line, end); i++ {
-			at, row := (i-start)*b.stride+i, to.First+i
-			before, n := row*(row+1)/2, min(to.N-row, b.padded-i)
-			b.addPart(to.Upper, row*(to.N+1)-before, at, n)
-			if to.Beyond > 0 {
-				b.addPart(to.Lower, before, at+n, min(row, to.Beyond))
-			}
-		}
-	}
 	if p.right.Lo == nil || takesLows() {
-		add(p.left, p.right)
-		return
+		crossStrip(b, p.left, p.right, p.rows, max(start, b.pad), start+line)
+	} else {
+		crossStrip(b, p.left, Vector{Hi: p.right.Hi}, p.rows, start, start+line)
+		b.emptyStrip(&p.to, start, end)
+		crossStrip(b, Vector{Hi: p.left.Hi}, Vector{Hi: p.right.Lo}, p.rows, start, start+line)
 	}
-	add(p.left, Vector{Hi: p.right.Hi})
-	add(Vector{Hi: p.left.Hi}, Vector{Hi: p.right.Lo})
+	b.emptyStrip(&p.to, start, end)
 }
 
-// addPart adds n entries of the strip to sums.
-func (b *block) addPart(sums Vector, to, from, n int) {
-	addScaled(sums.Hi[to:to+n], sums.Lo[to:to+n], b.strip.Hi[from:from+n], b.strip.Lo[from:from+n], dd.From(1))
+// emptyStrip adds the strip that holds the rows from start on, but for any from end on.
+func (b *block) emptyStrip(to *Triangles, start, end int) {
+	for i := max(start, b.pad); i < min(start+line, end); i++ {
+		from, row := (i-start)*b.stride+i, to.First+i
+		before, n := row*(row+1)>>1, min(to.N-row, b.padded-i)
+		hi, lo, at := b.strip.Hi[from:], b.strip.Lo[from:], row*(to.N+1)-before
+		addScaled(to.Upper.Hi[at:at+n], to.Upper.Lo[at:at+n], hi[:n], lo[:n], dd.From(1))
+		if more := min(row, to.Beyond); more > 0 {
+			to.Lower.Slice(before, before+more).AddScaled(dd.From(1), Vector{hi, lo}.Slice(n, n+more))
+		}
+	}
 }

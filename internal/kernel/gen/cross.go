@@ -43,14 +43,14 @@ func pack() {
 // A tile is the sums that are in registers at once: height columns of left by width vectors of right.
 type tile struct {
 	height, width int
-	lows          int // 1 if left has low halves, and 2 if right has too
+	lows          int  // 1 if left has low halves, and 2 if right has too
+	packed        bool // the operands are packs, whose vectors lie span bytes apart, and not rows a stride apart
 }
 
-// cross multiplies some columns of left by some of right, one tile at a time. Under AVX2 those are
-// packs, and span is as for pack; under AVX-512 they are rows a stride apart.
+// cross multiplies some columns of left by some of right, one tile at a time.
 func (a isa) cross(tile tile) {
 	height, width := tile.height, tile.width
-	a.function(fmt.Sprint("cross", []string{"", "Low", "Lows"}[tile.lows], height, "x", width),
+	a.function(fmt.Sprint(map[bool]string{false: "cross", true: "packed"}[tile.packed], []string{"", "Low", "Lows"}[tile.lows], height, "x", width),
 		"func(hi, lo, left, leftLo, right, leftNorms, rightNorms *float64, rows, stride, tiles int, rightLo *float64, span int)")
 	r := a.registers()
 	hi, lo, right, rightNorms := pointer("hi"), pointer("lo"), pointer("right"), pointer("rightNorms")
@@ -63,9 +63,14 @@ func (a isa) cross(tile tile) {
 		VMULPD(across(rightNorms, n), dst, dst)
 	}
 
-	xs := slices.Repeat([]reg.Register{x}, height)
-	if height > 1 && width > 1 { // only a tile of two rows without low halves has room to keep both
+	// A step goes down the tile if there are registers to keep left in, and else across it.
+	xs, order := slices.Repeat([]reg.Register{x}, height), make([]int, len(s))
+	for n := range order {
+		order[n] = n
+	}
+	if height == 2 && tile.lows == 0 {
 		xs[1] = xLo
+		slices.SortStableFunc(order, func(m, n int) int { return m%width - n%width })
 	}
 	var rightLo Mem
 	var small []reg.Register // the products with a low half, which would otherwise make each step too long a chain
@@ -74,31 +79,30 @@ func (a isa) cross(tile tile) {
 	}
 	// step adds one row's products, given the address of that row in each operand and in each vector of right.
 	step := func(row func(Mem) Mem, vectors []Mem) {
-		for j, vector := range vectors {
-			VMOVUPD(row(vector), y)
-			if tile.lows == 2 {
-				VMOVUPD(row(rightLo), t)
-			}
-			for i, x := range xs {
-				n := i*width + j
-				if j == 0 {
-					VBROADCASTSD(down(row(left), n), x)
-					if tile.lows > 0 {
-						VBROADCASTSD(down(row(leftLo), n), xLo)
-					}
-				}
-				lost := t
+		for k, n := range order {
+			if k == 0 || n%width != order[k-1]%width {
+				VMOVUPD(row(vectors[n%width]), y)
 				if tile.lows == 2 {
-					VFMADD231PD(xLo, y, small[n])
-					VFMADD231PD(x, t, small[n])
-					lost = xLo
+					VMOVUPD(row(rightLo), t)
 				}
-				offsetStep(x, y, s[n], lost)
-				if tile.lows == 1 {
-					VFMADD231PD(xLo, y, lost)
-				}
-				VADDPD(lost, c[n], c[n])
 			}
+			x, lost := xs[n/width], t
+			if n%width == 0 {
+				VBROADCASTSD(down(row(left), n), x)
+				if tile.lows > 0 {
+					VBROADCASTSD(down(row(leftLo), n), xLo)
+				}
+			}
+			if tile.lows == 2 {
+				VFMADD231PD(xLo, y, small[n])
+				VFMADD231PD(x, t, small[n])
+				lost = xLo
+			}
+			offsetStep(x, y, s[n], lost)
+			if tile.lows == 1 {
+				VFMADD231PD(xLo, y, lost)
+			}
+			VADDPD(lost, c[n], c[n])
 		}
 	}
 
@@ -111,7 +115,7 @@ func (a isa) cross(tile tile) {
 			VXORPD(sum, sum, sum)
 		}
 		vectors, moving := make([]Mem, width), []Mem{hi, lo, right, rightNorms}
-		if a == avx512 {
+		if !tile.packed {
 			for j := range vectors {
 				vectors[j] = across(right, j)
 			}
