@@ -11,7 +11,8 @@ import (
 	"github.com/blr-go/blr/internal/student"
 )
 
-// A Record scores predictions against what then happened. Set Level and call Add.
+// A Record scores predictions against what then happened. Set Level and call Add. To copy one
+// that will take more rows, merge it into a new one.
 type Record struct {
 	Level float64 // of the intervals whose coverage is counted
 	// Scale, if not nil, puts the errors and the log scores in the response's own units.
@@ -21,8 +22,9 @@ type Record struct {
 	Scored    int64
 	Unbounded int64 // predictions that the data did not determine, which are not scored
 	covered   int64
-	held      float64 // as covered, but a count on an interval's edge adds only its share
-	trials    float64 // of yes or no
+	held      float64   // as covered, but a count on an interval's edge adds only its share
+	trials    float64   // of yes or no
+	rates     *rateBins // of those; nil if there are none
 
 	squares, logScores float64
 	orders             float64 // the part of the log scores that counts the orders of several trials
@@ -38,6 +40,7 @@ func (r *Record) Add(d blr.Dist, observed float64) {
 		r.Unbounded++
 	case d.Shape == forecast.Probability:
 		r.Scored, r.trials = r.Scored+1, r.trials+d.DF
+		r.addRates(rateBin(d.Loc), d.DF, d.DF*d.Loc, d.DF*observed)
 		r.squares, r.logScores = r.squares+(observed-d.Loc)*(observed-d.Loc), r.logScores+d.LogProb(observed)
 		if 0 < observed && observed < 1 {
 			r.orders += d.LogProb(observed) - d.DF*(observed*math.Log(d.Loc)+(1-observed)*math.Log1p(-d.Loc))
@@ -98,6 +101,9 @@ func (r *Record) Merge(other Record) {
 	r.orders += other.orders
 	r.squares += other.squares
 	r.logScores += other.sumOfLogScores()
+	for i, b := range other.Reliability() {
+		r.addRates(i, b.Trials, b.Expected, b.Yes)
+	}
 }
 
 // RMSE returns the root of the mean squared error.
@@ -124,12 +130,21 @@ func (r *Record) Coverage() float64 {
 	return float64(r.covered) / float64(r.Scored)
 }
 
+// FairCoverage is Coverage, but a count on an interval's edge adds only the share of its probability
+// that the level needs. Whole bounds cover more than their level, and this number does not.
+func (r *Record) FairCoverage() float64 {
+	if r.trials > 0 {
+		return math.NaN()
+	}
+	return r.held / float64(r.Scored)
+}
+
 // Warning says so if the coverage is far from the level, and is otherwise "".
 // Far is both beyond chance and enough to matter: the odds of a miss are off
 // by a factor of 1.5.
 func (r *Record) Warning() string {
 	const oddsFactor, chance = 1.5, 1e-3
-	n, got := float64(r.Scored), r.held/float64(r.Scored)
+	n, got := float64(r.Scored), r.FairCoverage()
 	// Chernoff's bound on so lopsided a count, were the intervals right.
 	divergence := 0.0
 	for _, p := range [][2]float64{{got, r.Level}, {1 - got, 1 - r.Level}} {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/report"
 	"github.com/blr-go/blr/table"
 	"github.com/spf13/cobra"
@@ -15,7 +17,9 @@ func scoreCommand() *cobra.Command {
 		Use:   "score MODEL|FORMULA [FILE]",
 		Short: "Say how well a model predicts new rows",
 		Long: `Score predicts each row of the table, and reports the root mean squared error,
-the mean log score (higher is better) and how often the intervals covered.
+the mean log score (higher is better) and how often the intervals covered. Under
+--family binomial the log loss and the calibration error replace that: the mean
+gap between predicted and observed rates, which 'blr plot calibration' draws.
 
 A saved model is scored as it stands. With --learn, a FORMULA or --half-life, each
 row is learned after it is predicted, as in stream; no file is changed. Several
@@ -49,7 +53,8 @@ half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 		}
 		options, done := input.options(true)
 		how := table.Scoring{Scale: scale, Level: output.level, Learn: *learn || halfLives != nil || isFormula(args[0])}
-		sheet := report.NewRecords(cmd.OutOrStdout(), output.format, *by, halfLives)
+		yesNo := (*engine.Model)(m).Encoder().Family == family.Binomial
+		sheet := report.NewRecords(cmd.OutOrStdout(), output.format, *by, halfLives, yesNo)
 		how.By, how.Each = *by, func(level string, records []formula.Record) { sheet.Add(records, level) }
 		records, err := table.Score(cmd.Context(), models, options, input.sources(args[1:])[0], how)
 		if done(); err != nil {
@@ -81,6 +86,9 @@ half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 			say(cmd, "no row had both a response and a bounded prediction")
 		} else if len(records) > 1 {
 			say(cmd, "half-life %s has the best log score", halfLives[best])
+		}
+		if yesNo && records[0].Scored > 0 && output.format == report.Text {
+			say(cmd, "'blr plot calibration' draws the observed rates against the predicted, from the same model and rows")
 		}
 		return nil
 	}

@@ -12,11 +12,12 @@ import (
 type Records struct {
 	*Table
 	halfLives []string
+	yesNo     bool
 }
 
 // NewRecords starts a table of records. It has a column named by, unless that is empty,
-// and one for the half-lives, unless they are nil.
-func NewRecords(w io.Writer, format Format, by string, halfLives []string) Records {
+// and one for the half-lives, unless they are nil. Outcomes of yes or no have no coverage, and get other columns.
+func NewRecords(w io.Writer, format Format, by string, halfLives []string, yesNo bool) Records {
 	var columns []string
 	if by != "" {
 		columns = append(columns, by)
@@ -24,7 +25,11 @@ func NewRecords(w io.Writer, format Format, by string, halfLives []string) Recor
 	if halfLives != nil {
 		columns = append(columns, "half_life")
 	}
-	return Records{NewTable(w, format, append(columns, "rows", "unbounded", "rmse", "log_score", "level", "coverage")...), halfLives}
+	last := []string{"level", "coverage"}
+	if yesNo {
+		last = []string{"log_loss", "calibration_error"}
+	}
+	return Records{NewTable(w, format, append(append(columns, "rows", "unbounded", "rmse", "log_score"), last...)...), halfLives, yesNo}
 }
 
 // Add appends each model's record, after the level if the table has a column for one.
@@ -34,7 +39,11 @@ func (t Records) Add(records []formula.Record, level ...string) {
 		if t.halfLives != nil {
 			cells = append(cells, t.halfLives[i])
 		}
-		t.Table.Add(append(cells, r.Scored, r.Unbounded, r.RMSE(), r.LogScore(), r.Level, r.Coverage())...)
+		if cells = append(cells, r.Scored, r.Unbounded, r.RMSE(), r.LogScore()); t.yesNo {
+			t.Table.Add(append(cells, r.LogLoss(), r.CalibrationError())...)
+		} else {
+			t.Table.Add(append(cells, r.Level, r.Coverage())...)
+		}
 	}
 }
 
