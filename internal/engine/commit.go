@@ -69,6 +69,15 @@ func (m *Model) Step(dst []blr.Dist, rows *encode.Rows, target Target) ([]blr.Di
 // rows can always be replayed. Unless observe is nil, it gets each row of a small
 // batch with the prediction made just before.
 func (m *Model) Apply(observe func(d blr.Dist, y float64), batches ...*encode.Rows) error {
+	return m.apply(observe, nil, batches)
+}
+
+// apply predicts every row if it is to append their surprises.
+func (m *Model) apply(observe func(d blr.Dist, y float64), surprises *[]float64, batches []*encode.Rows) error {
+	most, mostWork := mostScored, int64(mostScoredWork)
+	if surprises != nil {
+		most, mostWork = math.MaxInt, math.MaxInt64
+	}
 	m.writer.Lock()
 	defer m.writer.Unlock()
 	m.mu.Lock()
@@ -89,9 +98,12 @@ func (m *Model) Apply(observe func(d blr.Dist, y float64), batches ...*encode.Ro
 			return err
 		}
 		m.findGroups(rows)
-		dists := m.spareDists(rows, mostScored)
+		dists := m.spareDists(rows, most)
 		// Only a step can fail now. Its rows are learned, and the next solve names the cause.
-		_ = m.take(s, rows, Observation, dists, true, func(g *group, p part) bool { return int64(p.len())*rowWork(g.learner, s.Design) <= mostScoredWork })
+		_ = m.take(s, rows, Observation, dists, true, func(g *group, p part) bool { return int64(p.len())*rowWork(g.learner, s.Design) <= mostWork })
+		if surprises != nil {
+			*surprises = appendSurprises(*surprises, rows, dists)
+		}
 		for i := 0; observe != nil && i < len(dists); i++ {
 			observe(dists[i], rows.Y[i])
 		}

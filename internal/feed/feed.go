@@ -57,7 +57,10 @@ func Run[T any](ctx context.Context, t *Table, m *engine.Model, use encode.Use, 
 		}
 		return t.Blame(err)
 	}
-	outcomes := newOutcomes(m, use)
+	var outcomes Outcomes
+	if !t.Unhinted {
+		outcomes = NewOutcomes(m, use)
+	}
 	first := []Stage[T]{
 		read.Parallel(func(c *read.Chunk, p *Piece[T]) error {
 			if p.Chunk, p.Cells = c, &c.Batch; t.Lasting {
@@ -73,7 +76,7 @@ func Run[T any](ctx context.Context, t *Table, m *engine.Model, use encode.Use, 
 			if err != nil {
 				return err
 			}
-			outcomes.add(p.Rows.Observed)
+			outcomes.Add(p.Rows.Observed)
 			p.Before, p.Rows.Reading, before = before, p.Reading(), before+int64(p.Len)
 			t.showProgress()
 			return t.judge(p.Chunk, &p.Rows, p.Before)
@@ -89,8 +92,8 @@ func Run[T any](ctx context.Context, t *Table, m *engine.Model, use encode.Use, 
 		}))
 	}
 	err = read.Scan(ctx, t.Reader, append(fields, t.Extra...), append(first, stages...)...)
-	if hint := outcomes.hint(); hint != "" && err == nil {
-		t.Note("%s %s", m.Formula().Response.Label(), hint)
+	if hint := outcomes.Hint(m); hint != "" && err == nil {
+		t.Note("%s", hint)
 	}
 	if t.bad > 0 && err == nil {
 		t.Note("%s: bad rows skipped: %d", t.Name, t.bad)

@@ -8,19 +8,25 @@ import (
 	"github.com/blr-go/blr/internal/family"
 )
 
-// outcomes watches the first responses of a model whose family was not stated, for a sign that it should have been.
-type outcomes struct {
+// Outcomes watches the first responses of a model whose family was not stated, for a sign that it should have been.
+// The zero value watches nothing.
+type Outcomes struct {
 	counts      bool // all so far are
 	rows        int
 	least, most float64
 }
 
-func newOutcomes(m *engine.Model, use encode.Use) *outcomes {
+// NewOutcomes starts to watch, unless the model has learned rows or will learn none.
+func NewOutcomes(m *engine.Model, use encode.Use) Outcomes {
 	learned, _ := m.Rows()
-	return &outcomes{counts: use.Learns() && learned == 0 && m.Options().Family == "", least: math.Inf(1)}
+	return Outcomes{counts: use.Learns() && learned == 0 && m.Options().Family == "", least: math.Inf(1)}
 }
 
-func (o *outcomes) add(responses []float64) {
+// Watching reports whether a hint may still come.
+func (o *Outcomes) Watching() bool { return o.counts }
+
+// Add takes more responses.
+func (o *Outcomes) Add(responses []float64) {
 	for i := 0; i < len(responses) && o.counts; i++ {
 		if y := responses[i]; !math.IsNaN(y) {
 			o.counts, o.rows, o.least, o.most = family.IsCount(y), o.rows+1, min(o.least, y), max(o.most, y)
@@ -28,15 +34,15 @@ func (o *outcomes) add(responses []float64) {
 	}
 }
 
-// hint ends a sentence about the response, or is "". Whole numbers that never come near zero, such
+// Hint is a sentence about the response, or is "". Whole numbers that never come near zero, such
 // as ages, are no counts, and a few rows are whole by chance.
-func (o *outcomes) hint() string {
+func (o *Outcomes) Hint(m *engine.Model) string {
 	const fewRows = 20
 	switch {
 	case !o.counts || o.rows < fewRows || o.least > 1 || o.least == o.most:
 		return ""
 	case o.most == 1:
-		return "is always 0 or 1; Options.Family binomial would predict its probability"
+		return m.Formula().Response.Label() + " is always 0 or 1; Options.Family binomial would predict its probability"
 	}
-	return "looks like a count; Options.Family negative-binomial would keep its predictions above zero"
+	return m.Formula().Response.Label() + " looks like a count; Options.Family negative-binomial would keep its predictions above zero"
 }

@@ -52,6 +52,8 @@ type Table struct {
 	Lasting bool
 	// Reported is how many first rows an earlier reading has reported on, if they are bad.
 	Reported int64
+	// Unhinted leaves it to the caller to watch the [Outcomes].
+	Unhinted bool
 
 	options Options
 	hashing bool // a Sieve wants each piece hashed

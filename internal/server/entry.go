@@ -15,6 +15,7 @@ import (
 // parsed, so that how a later release reads a file cannot change them.
 type rowsEntry struct {
 	Batches []storedBatch `json:"batches"`
+	Each    bool          `json:"each,omitempty"` // every row was predicted first, and so went on the record
 }
 
 type storedBatch struct {
@@ -30,8 +31,8 @@ type storedColumn struct {
 	Levels []string `json:"levels,omitempty"`
 }
 
-func encodeRows(batches []*encoded) ([]byte, error) {
-	entry := rowsEntry{make([]storedBatch, len(batches))}
+func encodeRows(batches []*encoded, each bool) ([]byte, error) {
+	entry := rowsEntry{make([]storedBatch, len(batches)), each}
 	for i, e := range batches {
 		b := e.batch
 		columns := make([]storedColumn, len(b.Columns))
@@ -69,8 +70,9 @@ func replayRows(m *engine.Model, text []byte) error {
 		if err == nil {
 			err = m.EncodeStored(&rows, b)
 		}
-		if err == nil {
-			rows.Reading = stored.Reading
+		if rows.Reading = stored.Reading; err == nil && entry.Each {
+			_, err = m.ApplyEach(nil, &rows)
+		} else if err == nil {
 			err = m.Apply(nil, &rows)
 		}
 		if err != nil {

@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/feed"
+	"github.com/blr-go/blr/internal/option"
 	"github.com/blr-go/blr/internal/server/journal"
 )
 
@@ -26,6 +29,9 @@ const (
 	loggedShare, mostLoggedMemory = 8, 320 << 20
 	// loggedCellBytes covers a cell as read and as encoded, and the copies of its entry.
 	loggedCellBytes = 80
+
+	// A surprise takes up to so much text, and memory for itself and the copies of that.
+	surpriseText, surpriseBytes = 24, 16 + (1+journal.Copies)*24
 )
 
 var (
@@ -36,7 +42,8 @@ var (
 // A count is how many rows a request brought.
 type count struct {
 	learned, skipped, repeated int64
-	notes                      []string // of what else the table had, such as totals
+	notes                      []string  // of what else the table had, such as totals
+	surprises                  []float64 // of each row, if they were asked for; else nil
 }
 
 // add counts rows that a model has admitted.
@@ -51,8 +58,19 @@ func (c count) reply() []byte {
 		text = strconv.AppendInt(append(text, `,"repeated":`...), c.repeated, 10)
 	}
 	if len(c.notes) > 0 {
-		notes, _ := json.Marshal(c.notes) // cannot fail for strings
-		text = append(append(text, `,"notes":`...), notes...)
+		notes := make([]string, len(c.notes))
+		for i, note := range c.notes {
+			notes[i] = option.AsParameters(note)
+		}
+		list, _ := json.Marshal(notes) // cannot fail for strings
+		text = append(append(text, `,"notes":`...), list...)
+	}
+	if c.surprises != nil {
+		text = append(slices.Grow(text, surpriseText*(len(c.surprises)+1)), `,"surprise":[`...)
+		for i, surprise := range c.surprises {
+			text = appendMember(text, ","[:min(i, 1)], surprise)
+		}
+		text = append(text, ']')
 	}
 	return append(text, "}\n"...)
 }
@@ -63,10 +81,30 @@ type lesson struct {
 	model   *model
 	count   count
 	receipt *journal.Receipt
+	each    bool // row's surprise is wanted
+	seen    feed.Outcomes
+}
+
+// start readies the lesson for a try.
+func (l *lesson) start() {
+	if l.count, l.seen = (count{}), l.model.hinter.sofar(); l.each {
+		l.count.surprises = []float64{}
+	}
+}
+
+// roomFor takes the memory for the surprises of more rows, if they are wanted.
+func (l *lesson) roomFor(rows int) error {
+	if !l.each {
+		return nil
+	} else if len(l.count.surprises)+rows > maxReplyBytes/surpriseText {
+		return refuse(http.StatusRequestEntityTooLarge, "a reply holds the surprises of up to %d rows; send the rows in parts", maxReplyBytes/surpriseText)
+	}
+	return l.memory.take(int64(rows) * surpriseBytes)
 }
 
 func (s *server) learn(w http.ResponseWriter, r *http.Request, m *model) error {
 	q := parseQuery(r)
+	l := &lesson{model: m, each: q.choice("surprise", "false", "true") == 1}
 	options := q.tableOptions()
 	if err := q.check(); err != nil {
 		return err
@@ -77,12 +115,13 @@ func (s *server) learn(w http.ResponseWriter, r *http.Request, m *model) error {
 	}
 	defer b.close()
 	if b.noRows() {
-		return answer(w, jsonType, count{}.reply())
+		l.start()
+		return answer(w, jsonType, l.count.reply())
 	}
 	if err := b.buffer(min(max(m.log.SnapshotBytes()/4, leastRewritten), mostLogged, s.budget.limit/loggedShare)); err != nil {
 		return err
 	}
-	l := &lesson{rowBody: rowBody{b, options}, model: m}
+	l.rowBody = rowBody{b, options}
 	if err = l.run(); errors.Is(err, errNowSettled) {
 		err = l.run()
 	}
@@ -102,7 +141,8 @@ func (s *server) learned(w http.ResponseWriter, receipt *journal.Receipt, c coun
 // run takes the cheapest way to learn all of the rows or none.
 func (l *lesson) run() error {
 	v := l.model.current.Load()
-	if l.whole && v.Settled() {
+	logs := v.logs()
+	if l.start(); l.whole && logs {
 		taken, err := v.withLoneRow(l.rowBody, encode.Learning, func(row *loneRow) error { return l.log(&row.encoded) })
 		if !taken && err == nil {
 			err = l.parseAndLog(v)
@@ -112,7 +152,7 @@ func (l *lesson) run() error {
 		}
 	}
 	var apart *engine.Model
-	if e := v.Encoder(); e.Additive && e.ID == "" {
+	if e := v.Encoder(); e.Additive && e.ID == "" && e.Family == family.Normal && !l.each {
 		// The order of rows does not matter, so other writers need not wait for these.
 		apart = v.Blank()
 		if err := l.teach(apart); err != nil {
@@ -122,17 +162,21 @@ func (l *lesson) run() error {
 		return err
 	}
 	l.receipt = l.body.receipt()
-	return l.model.rewrite(l.receipt, &l.count, l.memory, func(current *version) (*engine.Model, error) {
-		if l.whole && !v.Settled() && current.Settled() {
+	return l.model.rewrite(l.receipt, &l.count, l.memory, func(current *version) (draft *engine.Model, err error) {
+		if l.whole && !logs && current.logs() {
 			return nil, errNowSettled
 		}
+		defer func() {
+			if err == nil {
+				l.model.hinter.note(l.seen, draft, &l.count)
+			}
+		}()
 		if apart != nil && current.unused() {
 			return apart, nil
 		} else if apart != nil {
 			return current.merged(apart, false, l.memory)
 		}
-		draft, err := current.copy(l.memory)
-		if err == nil {
+		if draft, err = current.copy(l.memory); err == nil {
 			err = l.teach(draft)
 		}
 		return draft, err
@@ -177,12 +221,19 @@ func (l *lesson) teach(m *engine.Model) error {
 		return err
 	}
 	defer t.close()
-	l.count = count{}
+	l.start()
 	l.model.meter(m, l.memory)
 	var times engine.TimeCheck
 	err = t.run(m, encode.Learning, feed.InOrder(func(p *piece) error {
 		defer l.count.add(&p.Rows)
-		return cmp.Or(m.CheckTimes(&times, &p.Rows), m.Commit(&p.Rows))
+		l.seen.Add(p.Rows.Observed)
+		err := cmp.Or(m.CheckTimes(&times, &p.Rows), l.roomFor(p.Len))
+		if err == nil && l.each {
+			l.count.surprises, err = m.CommitEach(l.count.surprises, &p.Rows)
+		} else if err == nil {
+			err = m.Commit(&p.Rows)
+		}
+		return err
 	}))
 	l.count.notes = t.Notes()
 	return cmp.Or(err, times.End())
@@ -221,23 +272,36 @@ func (l *lesson) parseAndLog(v *version) error {
 func (l *lesson) log(all ...*encoded) error {
 	rows, groups := make([]*encode.Rows, len(all)), 0
 	var times engine.TimeCheck
-	l.count = count{notes: l.count.notes}
 	for i, e := range all {
 		rows[i], groups = &e.rows, groups+len(e.rows.Parts)
-		if err := l.model.current.Load().CheckTimes(&times, &e.rows); err != nil {
+		l.seen.Add(e.rows.Observed)
+		if err := cmp.Or(l.model.current.Load().CheckTimes(&times, &e.rows), l.roomFor(e.rows.Len)); err != nil {
 			return err
 		}
 	}
-	entry, err := encodeRows(all)
+	entry, err := encodeRows(all, l.each)
 	if err := cmp.Or(err, times.End()); err != nil {
 		return err
 	}
 	m := l.model
 	l.receipt = l.body.receipt()
+	// A reply that a retry may need is stored with the rows, before the model has had them.
+	rehearse := l.each && l.receipt.Key != ""
+	if v := m.current.Load(); rehearse {
+		if err := l.memory.take((1 + v.solveCopies) * shareOf(v.Model, groups)); err != nil {
+			return err
+		}
+	}
 	return m.log.Append(&journal.Change{
-		Receipt: l.receipt, Entry: entry,
+		Receipt: l.receipt, Entry: entry, First: rehearse,
 		Admit: func() error {
-			err := m.current.Load().Reserve(rows...)
+			v := m.current.Load()
+			err := v.Reserve(rows...)
+			if err == nil && rehearse {
+				if l.count.surprises, err = v.Rehearse(rows...); err != nil {
+					v.Release()
+				}
+			}
 			if err != nil {
 				m.settle()
 				return err
@@ -245,6 +309,7 @@ func (l *lesson) log(all ...*encoded) error {
 			for _, r := range rows {
 				l.count.add(r)
 			}
+			m.hinter.note(l.seen, v.Model, &l.count)
 			l.receipt.Reply = l.count.reply()
 			return nil
 		},
@@ -256,9 +321,20 @@ func (l *lesson) log(all ...*encoded) error {
 				return nil
 			}
 			record := formula.Record{Level: defaultLevel}
-			err := m.solutions.with(v, groups, func() error { return v.Apply(record.Add, rows...) })
-			if errors.Is(err, errNoMemory) { // to score them
-				err = v.Apply(nil, rows...)
+			apply := func() error {
+				if !l.each {
+					return v.Apply(record.Add, rows...)
+				}
+				surprises, err := v.ApplyEach(record.Add, rows...)
+				if !rehearse {
+					l.count.surprises = append(l.count.surprises, surprises...)
+					l.receipt.Reply = l.count.reply()
+				}
+				return err
+			}
+			err := m.solutions.with(v, groups, apply)
+			if errors.Is(err, errNoMemory) { // stored rows are learned whatever the budget
+				err = apply()
 			}
 			if err != nil {
 				return refuse(http.StatusInternalServerError, "the rows are stored, but the model failed on them: %w", err)

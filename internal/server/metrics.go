@@ -55,7 +55,7 @@ func coverageCollector(s *server) prometheus.Collector {
 	covered := prometheus.NewDesc("blr_model_covered_total", "Scored rows that fell within their 95% interval.", []string{"model"}, nil)
 	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
 		for name, m := range s.models.all() {
-			if totals := m.progress.totals(); totals.Scored > 0 {
+			if totals := m.progress.totals(); totals.Scored > 0 && totals.Trials == 0 {
 				out <- prometheus.MustNewConstMetric(scored, prometheus.CounterValue, float64(totals.Scored), name)
 				out <- prometheus.MustNewConstMetric(covered, prometheus.CounterValue, float64(totals.Covered), name)
 			}

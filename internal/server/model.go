@@ -13,6 +13,7 @@ import (
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/option"
 	"github.com/blr-go/blr/internal/report"
 	"github.com/blr-go/blr/internal/server/journal"
@@ -30,12 +31,14 @@ type model struct {
 	current   atomic.Pointer[version]
 	solutions solutions
 	progress  progress
+	hinter    hinter
 }
 
 // A version is a model from one rewrite to the next. It changes only by logged rows.
 type version struct {
 	*engine.Model
 	solveCopies int64
+	hasRows     atomic.Bool  // once that has been found
 	lone        [2]sync.Pool // of *loneRow, for encode.Learning and encode.Predicting
 }
 
@@ -46,12 +49,16 @@ func newModel(kept *account) *model {
 }
 
 func (m *model) install(state *engine.Model) {
+	state.Rest() // so that it goes on from its snapshot just as it would after a restart
 	state.SetGrowthCheck(func(more int64) error { return m.kept.take(withSlack(more)) })
 	m.current.Store(&version{Model: state, solveCopies: solveCopies(state)})
 }
 
 func (m *model) freeze() func(io.Writer) error {
 	v := m.current.Load()
+	if v.Encoder().Family != family.Normal { // what a row teaches then depends on an online model, which no snapshot holds
+		v.Rest()
+	}
 	return m.kept.budget.snapshot(v.Bytes()+saving(v.Model), func() func(io.Writer) error { return v.Clone().Save })
 }
 
@@ -76,6 +83,7 @@ func (s *server) loadModel(log *journal.Log) (*model, error) {
 		func(entry []byte) error { return replayRows(m.current.Load().Model, entry) })
 	if err == nil {
 		m.settle()
+		m.hinter.start(m.current.Load().Model)
 	}
 	return m, err
 }
@@ -173,6 +181,7 @@ func (s *server) putModel(w http.ResponseWriter, r *http.Request, state *engine.
 		}
 		m = newModel(kept)
 		m.install(state)
+		m.hinter.start(state)
 		if m.log, err = s.store.Create(modelKind, name, state.Save, m.freeze); err != nil {
 			m.release()
 		}

@@ -47,6 +47,11 @@ type coverageCount struct {
 	Scored   int64 `json:"scored"`
 	Covered  int64 `json:"covered"`
 	Unscored int64 `json:"unscored"` // learned in bulk, with no prediction first
+
+	// Outcomes of yes or no have no coverage, and these take its place.
+	Trials float64 `json:"trials,omitempty"`
+	Yes    float64 `json:"yes,omitempty"`
+	Loss   float64 `json:"loss,omitempty"` // the sum of their log losses
 }
 
 // A moment is an ungrouped model's weights and coverage at some count of rows.
@@ -107,9 +112,14 @@ func (p *progress) count(learned int64, record formula.Record) {
 	}
 	p.record.Merge(record)
 	p.now.Rows, p.now.Unscored = p.now.Rows+learned, p.now.Unscored+unscored
-	if record.Scored > 0 {
-		p.now.Scored += record.Scored
-		p.now.Covered += int64(math.Round(record.Coverage() * float64(record.Scored)))
+	p.now.Scored += record.Scored
+	for _, bin := range record.Reliability() {
+		p.now.Trials, p.now.Yes = p.now.Trials+bin.Trials, p.now.Yes+bin.Yes
+	}
+	if p.now.Trials > 0 {
+		p.now.Loss = p.record.LogLoss() * p.now.Trials
+	} else if p.now.Scored > 0 {
+		p.now.Covered = int64(math.Round(p.record.FairCoverage() * float64(p.now.Scored)))
 	}
 	if since := p.now.Rows - p.scoring[len(p.scoring)-1].Rows; unscored > 0 || since >= min(p.now.Rows/partOfPast, rowsPerCount) {
 		all := p.counts()
@@ -157,6 +167,9 @@ type score struct {
 	RMSE      formula.Float `json:"rmse"`
 	LogScore  formula.Float `json:"log_score"`
 	Warning   string        `json:"warning,omitempty"`
+
+	LogLoss          *float64 `json:"log_loss,omitempty"`
+	CalibrationError *float64 `json:"calibration_error,omitempty"`
 }
 
 type progressReply struct {
@@ -181,7 +194,10 @@ func (p *progress) reply(terms []string) progressReply {
 	r.Level = defaultLevel
 	reply := progressReply{
 		ID: p.id, Fruitless: p.fruitless, Scoring: append([]coverageCount{}, p.counts()...), History: append([]moment{}, p.history...),
-		Score: score{r.Level, r.Scored, r.Unbounded, formula.Float(r.Coverage()), formula.Float(r.RMSE()), formula.Float(r.LogScore()), option.AsParameters(r.Warning())},
+		Score: score{r.Level, r.Scored, r.Unbounded, formula.Float(r.Coverage()), formula.Float(r.RMSE()), formula.Float(r.LogScore()), option.AsParameters(r.Warning()), nil, nil},
+	}
+	if p.now.Trials > 0 {
+		reply.Score.LogLoss, reply.Score.CalibrationError = new(r.LogLoss()), new(r.CalibrationError())
 	}
 	for i := 0; terms != nil && i < len(reply.History); i++ {
 		m := &reply.History[i]

@@ -49,7 +49,7 @@ func TestProgressCountsWhatItDidNotScore(t *testing.T) {
 	for i := range got.Scoring {
 		got.Scoring[i].Covered = 0
 	}
-	want := []coverageCount{{5155, 0, 0, 0}, {5258, 103, 0, 0}, {6259, 103, 0, 1001}, {11259, 103, 0, 6001}, {11261, 105, 0, 6001}}
+	want := []coverageCount{{5155, 0, 0, 0, 0, 0, 0}, {5258, 103, 0, 0, 0, 0, 0}, {6259, 103, 0, 1001, 0, 0, 0}, {11259, 103, 0, 6001, 0, 0, 0}, {11261, 105, 0, 6001, 0, 0, 0}}
 	if !slices.Equal(got.Scoring, want) {
 		t.Errorf("the counts are %v, want %v", got.Scoring, want)
 	}
@@ -93,7 +93,7 @@ func TestTheEdgesOfScoringOutlastThinning(t *testing.T) {
 	score(10_000)
 	p.count(1001, formula.Record{})
 	score(100_000)
-	for _, edge := range []coverageCount{{100_000, 100_000, 0, 0}, {101_001, 100_000, 0, 1001}} {
+	for _, edge := range []coverageCount{{100_000, 100_000, 0, 0, 0, 0, 0}, {101_001, 100_000, 0, 1001, 0, 0, 0}} {
 		if !slices.Contains(p.scoring, edge) {
 			t.Errorf("%v is lost", edge)
 		}

@@ -53,6 +53,7 @@ func (b rowBody) openTable(m *engine.Model) (_ *bodyTable, err error) {
 	if t.Table, err = feed.Open(feed.Source{Name: "body", Reader: b.open(), Reserve: t.reserve}, options, m); err != nil {
 		return nil, b.explain(err)
 	}
+	t.Unhinted = true
 	return t, nil
 }
 
@@ -132,7 +133,7 @@ func (v *version) withLoneRow(b rowBody, use encode.Use, take func(*loneRow) err
 	row, ok := v.lone[use].Get().(*loneRow)
 	if reading := v.Reading(); !ok || !row.reading.Equal(reading) {
 		fields, err := v.Fields(v.Encoder().Columns(encode.Learning), use)
-		if err != nil {
+		if err != nil || len(fields) == 0 { // with no field, nothing would show that the body is a row
 			return false, err
 		}
 		row = &loneRow{reader: read.NewLone(fields, reading), reading: reading}

@@ -106,6 +106,8 @@ type Change struct {
 	Admit func() error
 	// Finish follows each admission. It applies the change if that was stored.
 	Finish func(stored bool) error
+	// First keeps Admit until every earlier change has finished.
+	First bool
 
 	err error
 }
@@ -126,7 +128,7 @@ func (l *Log) appendAll(changes []*Change) {
 		var now, later []*Change
 		keys := map[string]bool{}
 		for _, c := range changes {
-			if keys[c.Key] {
+			if keys[c.Key] || c.First && len(now) > 0 {
 				later = append(later, c)
 			} else {
 				now, keys[c.Key] = append(now, c), c.Key != ""

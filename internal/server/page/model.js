@@ -3,9 +3,10 @@
 import { curl, get, statusOf } from "./client.js";
 import { showCoverage } from "./coverage.js";
 import { field, find, keep, list, pick, picked, say, writeAll } from "./dom.js";
+import { showFamily } from "./family.js";
 import { groupPicker } from "./groups.js";
 import { showWeights, watchWeights } from "./weights.js";
-import { count, counted, number, percent } from "./words.js";
+import { count, counted, number } from "./words.js";
 
 /** @import {Moment, Progress, Spread} from "./protocol.d.ts" */
 
@@ -54,7 +55,7 @@ export function modelPage(name, look) {
     showSpreads(summary?.spreads ?? []);
     showGroups(model, summary && shown, summary?.rows ?? 0);
     find("unkept").hidden = history.length > 0 || seen.length > 1;
-    showCoverage(scoring, score.level, Boolean(model.by));
+    showCoverage(scoring, score.level, Boolean(model.by), summary?.family);
     const moments = [...new Map([...history, ...seen].map((m) => [m.rows, m])).values()];
     const robust = summary?.errors === "robust" || Boolean(summary?.too_narrow);
     const trusted = (/** @type {Moment} */ m) => (robust ? withRobustErrors(m) : m);
@@ -70,7 +71,11 @@ export function modelPage(name, look) {
  * @returns {Moment}
  */
 function withRobustErrors(moment) {
-  const coefficients = moment.coefficients.map((c) => ({ ...c, std_error: c.robust_std_error ?? null, lower: c.robust_lower ?? null, upper: c.robust_upper ?? null }));
+  const coefficients = moment.coefficients.map((c) => {
+    const [lower, upper] = [c.robust_lower ?? null, c.robust_upper ?? null];
+    const ratio = c.ratio && { ...c.ratio, lower: lower === null ? null : Math.exp(lower), upper: upper === null ? null : Math.exp(upper) };
+    return { ...c, std_error: c.robust_std_error ?? null, lower, upper, ratio };
+  });
   return { ...moment, coefficients };
 }
 
@@ -94,11 +99,9 @@ function showFigures(path, { model, summary, score, scoring, fruitless_requests:
   say("about", model.formula);
   say("rows", count(model.rows));
   say("skipped", model.skipped ? `${count(model.skipped)} skipped` : "");
-  say("noise", number(summary?.noise_sd ?? null));
-  say("covered", percent(score.coverage));
+  showFamily(summary, score);
   say("scored", scored);
   say("follows", follows ? `${model.by ? "In some groups, intervals" : "Intervals"} follow the record of errors` : "");
-  say("rmse", number(score.rmse));
   say("teach", curl("POST", `${path}/learn`, "rows.csv"));
   find("untaught").hidden = model.rows > 0;
   find("taught").hidden = model.rows === 0;
@@ -107,7 +110,7 @@ function showFigures(path, { model, summary, score, scoring, fruitless_requests:
   const skipped = !model.rows ? "so far" : fruitless > 1 ? `of the last ${count(fruitless)} requests` : fruitless ? "of the last request" : "";
   list("warnings", [
     model.skipped && skipped ? `every row ${skipped} was skipped; a row needs a value in each column that the model reads` : "",
-    bulk && score.scored ? `the coverage and the RMSE say nothing of the last ${counted(bulk, "row")}, which came in bulk and went unscored` : "",
+    bulk && score.scored ? `${summary?.yes ? "the scores" : "the coverage and the RMSE"} say nothing of the last ${counted(bulk, "row")}, which came in bulk and went unscored` : "",
     score.warning ?? "",
     ...(taught?.warnings ?? []),
   ]);

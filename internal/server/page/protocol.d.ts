@@ -2,13 +2,14 @@
 
 export type Value = number | null;
 
-export type Model = { name: string; formula: string; by?: string[]; rows: number; skipped: number; groups: number };
+export type Model = { name: string; formula: string; family?: string; by?: string[]; rows: number; skipped: number; groups: number };
 export type Coefficient = {
   term: string;
   estimate: Value;
   std_error: Value;
   lower: Value;
   upper: Value;
+  ratio?: { estimate: Value; lower: Value; upper: Value };
   robust_std_error?: Value;
   robust_lower?: Value;
   robust_upper?: Value;
@@ -18,6 +19,10 @@ export type Spread = { group: string; term: string; levels: number; sd?: Value; 
 export type Summary = Moment & {
   group: Record<string, string> | null;
   noise_sd: Value;
+  family?: string;
+  yes?: string;
+  theta?: Value;
+  outliers?: number;
   prior: string;
   forgetting: string;
   warnings: string[];
@@ -25,8 +30,8 @@ export type Summary = Moment & {
   too_narrow?: boolean;
   spreads?: Spread[];
 };
-export type Score = { level: number; scored: number; coverage: Value; rmse: Value; warning?: string };
-export type Count = { rows: number; scored: number; covered: number; unscored: number };
+export type Score = { level: number; scored: number; coverage: Value; rmse: Value; log_loss?: number; calibration_error?: number; warning?: string };
+export type Count = { rows: number; scored: number; covered: number; unscored: number; trials?: number; yes?: number; loss?: number };
 export type Progress = {
   id: string;
   model: Model;

@@ -52,7 +52,9 @@ function showLists() {
   });
   keep(find("weights"), "weight-row", listed, (c) => c.term, (row, c) => {
     const [estimate, lower, upper] = precise(c);
-    writeAll(row, [c.term, estimate, number(c.std_error), lower, upper]);
+    const [ratio, least, most] = c.ratio ? precise(c.ratio) : [];
+    writeAll(row, [c.term, estimate, number(c.std_error), lower, upper, !c.ratio ? "" : c.lower === null ? ratio : `${ratio} (${least} to ${most})`]);
+    within(row, ".ratio").hidden = !c.ratio;
   });
   say("drawn", `Weights drawn: ${count(terms.length)} of ${count(coefficients.length)}`);
   find("weight-search").hidden = coefficients.length <= FIRST_DRAWN && !search;
