@@ -32,9 +32,13 @@ no network, never changes your file, and runs until you press Ctrl+C.`,
 	}
 	port := cmd.Flags().Uint16("port", 0, "serve on `PORT` of 127.0.0.1, instead of any free one")
 	model, input := addPriorFlags(cmd), addInputFlags(cmd)
+	kind := cmd.Flags().String("family", "", "")
+	cobra.CheckErr(cmd.Flags().MarkHidden("family")) // it is known only so as to be refused with the reason
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		server := explore.New()
 		switch others := cmd.Flags().NFlag(); {
+		case cmd.Flags().Changed("family"):
+			return usagef("explore takes no --family: it shows a normal likelihood, with points that you drag and noise that you set; 'blr plot posterior' and 'blr plot predictive' take --family %s, and can be animated", *kind)
 		case len(args) == 2:
 			if err := offer(cmd, server, model, input, args[0], args[1]); err != nil {
 				return err

@@ -20,7 +20,7 @@ func plotCommand() *cobra.Command {
   levels       each level's own weight in a bar, pulled towards the population
   trace        each weight and its interval against the row number
   forecast     outcomes against the bands that predicted them
-  calibration  how often those bands covered, at every level
+  calibration  how often those bands covered; or for yes/no, the rates observed
 
 With an OUT that ends in .gif, updates, posterior and predictive are animated.
 

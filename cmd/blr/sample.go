@@ -12,7 +12,8 @@ func sampleCommand() *cobra.Command {
 		Use:   "sample MODEL",
 		Short: "Draw weights from the posterior",
 		Long: `Sample writes joint draws of all weights, one draw a row. An aliased weight is
-left empty, and the others are drawn as if its column were not in the model.`,
+left empty, and the others are drawn as if its column were not in the model.
+A weight that separated outcomes leave unbounded is empty too, with a warning.`,
 		Example: `  blr sample wine.blr -n 1000 --seed 1`,
 		Args:    arguments(1, 1),
 	}

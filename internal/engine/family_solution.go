@@ -57,7 +57,8 @@ func (s *Solution) isSeparated(j int) bool {
 	return s.separated != nil && slices.Contains(s.separated, s.Names[j])
 }
 
-func (s *Solution) familyWarnings() (warnings []Warning) {
+// FamilyWarnings returns those of the Warnings that only a family has.
+func (s *Solution) FamilyWarnings() (warnings []Warning) {
 	const mostNames = 8
 	if names := s.separated; names != nil {
 		list, what := strings.Join(names[:min(len(names), mostNames)], ", "), "some outcomes are predicted perfectly, as when a level has only yes or only no"

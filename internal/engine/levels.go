@@ -110,15 +110,26 @@ func (s *Solution) eachLevel(visit func(LevelWeight, *pool.Row, int) bool) {
 	}
 }
 
-// Sample draws the weights, each with the tails that [Solution.Coef] gives it.
+// Sample draws the weights, each with the tails that [Solution.Coef] gives it. One that separated
+// rows leave unbounded is NaN.
 func (s *Solution) Sample(dst []float64, rng *rand.Rand) ([]float64, error) {
+	dst, err := s.sample(dst, rng)
+	for j := range dst {
+		if s.isSeparated(j) {
+			dst[j] = math.NaN()
+		}
+	}
+	return dst, err
+}
+
+func (s *Solution) sample(dst []float64, rng *rand.Rand) ([]float64, error) {
 	if s.Robust() {
 		return s.sampleRobust(dst, rng)
 	}
 	dst, err := s.Posterior.Sample(dst, rng)
 	for j := 0; err == nil && s.pooling != nil && j < len(dst); j++ {
 		switch drawn, wanted := s.Posterior.Coef(j), s.Coef(j); {
-		case drawn == wanted:
+		case drawn == wanted, s.isSeparated(j):
 		case !wanted.Bounded():
 			err = fmt.Errorf("the rows do not determine %s", s.Names[j])
 		default:

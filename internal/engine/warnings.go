@@ -60,7 +60,7 @@ func (s *Solution) Warnings() ([]Warning, error) {
 	if s.Rows == 0 {
 		return []Warning{warning("no rows", "no rows have been learned")}, nil
 	}
-	warnings, post, flat := slices.Concat(s.familyWarnings(), s.aliasWarnings(), s.barWarnings()), s.Posterior, s.settings.flat()
+	warnings, post, flat := slices.Concat(s.FamilyWarnings(), s.aliasWarnings(), s.barWarnings()), s.Posterior, s.settings.flat()
 	switch forgetful := s.forgettingWarnings(); {
 	case len(forgetful) > 0:
 		warnings = append(warnings, forgetful...)

@@ -25,6 +25,9 @@ func size(y, centre, scale float64) float64 {
 	return math.Abs(y-centre) / max(scale, 1e-13*math.Abs(centre), 1e-100)
 }
 
+// IsOutlier reports whether a response is one, given the belief about it.
+func IsOutlier(b Belief, y float64) bool { return b.Bounded() && size(y, b.Loc, b.Scale) > outlying }
+
 // robust returns the stand-in of a row that is z scales out, and would be left with a residual.
 func (s *State) robust(r Row, z, residual float64) (y, weight float64) {
 	if z > outlying {

@@ -22,9 +22,14 @@ type score struct {
 }
 
 func (s *score) add(forecast blr.Dist, y float64) {
-	if s.Add(forecast, y); forecast.Bounded() {
-		s.ranks[min(int(forecast.CDF(y)*rankBins), rankBins-1)]++
+	if s.Add(forecast, y); !forecast.Bounded() {
+		return
 	}
+	rank := forecast.CDF(y)
+	if forecast.Shape.Linked() { // a count stands for a range of percentiles, and only a random one of them is uniform
+		rank -= (rank - forecast.CDF(y-1)) * float64(lot(s.Scored)) / math.MaxUint64
+	}
+	s.ranks[min(int(rank*rankBins), rankBins-1)]++
 }
 
 // share returns that of the outcomes in the bins from up to to.
@@ -42,11 +47,11 @@ func (s *score) chance(p float64) (lower, upper float64) {
 	return blr.Dist{Loc: p, Scale: math.Sqrt(p * (1 - p) / float64(s.Scored)), DF: math.Inf(1)}.Interval(0.95)
 }
 
-func (s *score) describe() string {
+func (s *score) describe(coverage float64) string {
 	if s.Scored == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s bands covered %.1f%% of %s", percent(s.Level), 100*s.Coverage(), counted(s.Scored, "outcome"))
+	return fmt.Sprintf("%s bands covered %.1f%% of %s", percent(s.Level), 100*coverage, counted(s.Scored, "outcome"))
 }
 
 var chanceShade = chart.Faded(chart.Muted, 0.2)
@@ -59,7 +64,11 @@ func (p *Plot) calibration() *chart.Page {
 			p.note("%s", join(": ", t.title(), warning))
 		}
 	}
-	page := p.newPage(p.forecastRemark())
+	var counts string
+	if p.family().Counts() {
+		counts = "A count takes a random one of the percentiles that it spans"
+	}
+	page := p.newPage(p.forecastRemark(), counts)
 	page.Panels, page.Columns, page.Cell = panels, 2, canvas.Point{X: 520, Y: 380}
 	page.Legend = []chart.Key{
 		chart.LineKey("these forecasts", meanLine), chart.LineKey("perfect calibration", truthLine),
@@ -71,7 +80,7 @@ func (p *Plot) calibration() *chart.Page {
 var shareAxis = chart.Axis{Range: Range{Min: 0, Max: 1}, Scale: chart.Shares}
 
 func (s *score) coveragePanel(title string) chart.Panel {
-	panel := chart.Panel{Title: title, Note: s.describe(), X: shareAxis, Y: shareAxis}
+	panel := chart.Panel{Title: title, Note: s.describe(s.FairCoverage()), X: shareAxis, Y: shareAxis}
 	panel.X.Label, panel.Y.Label = "level of the interval", "outcomes covered"
 	panel.Draw = func(a *chart.Area) {
 		if s.Scored == 0 {
@@ -88,7 +97,7 @@ func (s *score) coveragePanel(title string) chart.Panel {
 		a.Band(levels, lowers, uppers, chanceShade)
 		a.Line(levels, levels, truthLine)
 		a.Line(levels, covered, meanLine)
-		a.Dots([]float64{s.Level}, []float64{s.Coverage()}, 4, blue)
+		a.Dots([]float64{s.Level}, []float64{s.FairCoverage()}, 4, blue)
 	}
 	return panel
 }

@@ -1,7 +1,6 @@
 package figure
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/blr-go/blr/internal/chart"
@@ -48,8 +47,8 @@ func (t *track) dataPanel(sections []*section) chart.Panel {
 			drawn = append(drawn, extreme)
 		}
 	}
-	limits := chart.Empty().With(each(drawn, func(r row) float64 { return r.y })...).Padded(2 * scene.Padding)
-	yAxis := chart.Axis{Label: t.plot.response(), Range: cmp.Or(t.plot.Ylim, limits)}
+	limits := chart.Empty().With(each(drawn, func(r row) float64 { return r.y })...)
+	yAxis := t.responseAxis(limits, 2*scene.Padding)
 	return chart.Panel{Title: t.title(), X: sections[0].XAxis, Y: yAxis, Draw: func(a *chart.Area) {
 		for i, s := range sections {
 			rows := s.own(drawn)

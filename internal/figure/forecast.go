@@ -10,6 +10,7 @@ import (
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/canvas"
 	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/scene"
 )
 
@@ -51,8 +52,8 @@ func (p *Plot) forecast() (*chart.Page, error) {
 			thinned = "A random sample of the rows is drawn, and all are counted"
 		}
 		outcomes := t.forecastPanel(false)
-		outcomes.Title, outcomes.Note = cmp.Or(t.title(), "Forecasts"), t.score.describe()
-		outcomes.Y.Label, outcomes.Y.Range = p.response(), cmp.Or(p.Ylim, outcomes.Y.Range)
+		outcomes.Title, outcomes.Note = cmp.Or(t.title(), "Forecasts"), t.score.describe(t.score.Coverage())
+		outcomes.Y = t.responseAxis(outcomes.Y.Range, 0)
 		// Where predictions jump from row to row, only their errors show a drift.
 		residuals := t.forecastPanel(true)
 		residuals.Title, residuals.Note, residuals.Y.Label = "Errors", "outcome minus prediction", "error"
@@ -76,6 +77,7 @@ func (p *Plot) forecast() (*chart.Page, error) {
 	if slices.ContainsFunc(p.tracks, (*track).calibrated) {
 		page.Legend = slices.Insert(page.Legend, 2, chart.LineKey("the textbook's "+percent(p.Level)+" band", textbookEdge))
 	}
+	page.Legend = append(page.Legend, p.outlierKeys()...)
 	return page, nil
 }
 
@@ -104,15 +106,22 @@ func (t *track) timeline() (rows []row, xs []float64, axis chart.Axis) {
 // each is from its prediction.
 func (t *track) forecastPanel(asErrors bool) chart.Panel {
 	rows, xs, axis := t.timeline()
-	for i := 0; asErrors && i < len(rows); i++ {
-		r := &rows[i]
-		if r.y, r.forecast.Loc, r.textbook.Loc = r.y-r.forecast.Loc, 0, 0; !r.forecast.Bounded() {
-			r.y = math.NaN()
-		}
-	}
 	ys := each(rows, func(r row) float64 { return r.y })
 	centre, lower, upper := scene.Band(each(rows, func(r row) blr.Dist { return r.forecast }), t.plot.Level)
 	_, textbookLower, textbookUpper := scene.Band(each(rows, func(r row) blr.Dist { return r.textbook }), t.plot.Level)
+	for i := 0; asErrors && i < len(rows); i++ {
+		own, textbook := centre[i], rows[i].textbook.Loc
+		ys[i], centre[i], lower[i], upper[i] = ys[i]-own, 0*own, lower[i]-own, upper[i]-own
+		textbookLower[i], textbookUpper[i] = textbookLower[i]-textbook, textbookUpper[i]-textbook
+	}
+	outliers := setAside(ys, each(rows, func(r row) bool {
+		return t.plot.family() == family.Student && family.IsOutlier(family.Belief(r.forecast), r.y)
+	}))
+	bandXs, bandLower, bandUpper := xs, lower, upper
+	if t.plot.family().Counts() {
+		bandXs, bandLower = stepped(xs, lower)
+		_, bandUpper = stepped(xs, upper)
+	}
 
 	// The first bands, and those of a new level, may be far wider than the rest.
 	const mostOverhang = 0.2
@@ -125,7 +134,7 @@ func (t *track) forecastPanel(asErrors bool) chart.Panel {
 		}
 	}
 	return chart.Panel{X: axis, Y: chart.Axis{Range: limits.Padded(scene.Padding)}, Draw: func(a *chart.Area) {
-		a.Band(xs, lower, upper, densityShades[1])
+		a.Band(bandXs, bandLower, bandUpper, densityShades[1])
 		if t.calibrated() {
 			a.Line(xs, textbookLower, textbookEdge)
 			a.Line(xs, textbookUpper, textbookEdge)
@@ -133,6 +142,7 @@ func (t *track) forecastPanel(asErrors bool) chart.Panel {
 		a.Line(xs, centre, chart.Stroke{Color: blue, Width: max(0.4, min(250/float64(len(xs)), meanLine.Width))})
 		scatter(a, xs, ys, len(xs), chart.Ink)
 		a.Dots(xs, missed, 2.8, vermilion)
+		markOutliers(a, xs, outliers)
 		if t.score.Scored == 0 {
 			a.Say(undetermined)
 		}

@@ -28,6 +28,7 @@ type Plot struct {
 	kind   Kind
 	model  *formula.Model
 	sequel *engine.Sequel
+	fit    *formula.Model // nil unless it gives the final moments
 
 	columns    []string // of the batches
 	stops      []int64  // the counts of rows after which the model is kept
@@ -52,6 +53,9 @@ func New(kind Kind, m *formula.Model, o Options) (*Plot, error) {
 		p.X = cmp.Or(o.X, m.Options().Time)
 	}
 	p.stops = p.schedule()
+	if err := p.checkFamily(); err != nil {
+		return nil, err
+	}
 	return p, nil
 }
 
@@ -69,7 +73,9 @@ func (p *Plot) Read(ctx context.Context, t *feed.Table) error {
 		}
 		t.Extra = []formula.Field{{Name: p.X, Index: at}}
 	}
-	return feed.Run(ctx, t, m, p.use(), feed.InOrder(func(piece *feed.Piece[struct{}]) error { return t.Blame(p.take(piece.Cells, &piece.Rows)) }))
+	return p.fitting(ctx, func() error {
+		return feed.Run(ctx, t, m, p.use(), feed.InOrder(func(piece *feed.Piece[struct{}]) error { return t.Blame(p.take(piece.Cells, &piece.Rows)) }))
+	})
 }
 
 // Add takes a batch of rows. All batches must have the same columns.
@@ -109,7 +115,8 @@ func (p *Plot) take(b *formula.Batch, rows *encode.Rows) error {
 	for group, places := range rows.Complete() {
 		t, err := p.trackOf(group)
 		if t != nil {
-			err = t.take(gather(b, places), pick(rows.Observed, places))
+			own := gather(b, places)
+			err = cmp.Or(t.take(own, pick(rows.Observed, places)), p.learnForFit(own))
 		}
 		if err != nil {
 			return err
@@ -162,6 +169,7 @@ func (p *Plot) finish() error {
 			return err
 		}
 	}
+	p.noteFamily()
 	return nil
 }
 

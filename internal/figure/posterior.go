@@ -59,7 +59,7 @@ func (p *Plot) rowKeys(label string) []chart.Key {
 	if slices.ContainsFunc(p.tracks, func(t *track) bool { return p.forgotten(t.seen) > 0 }) {
 		keys = append(keys, chart.DotKey("rows that have left the window", forgottenInk))
 	}
-	return keys
+	return append(keys, p.outlierKeys()...)
 }
 
 func (pl *plane) posteriorPanels(i int) ([]chart.Panel, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/scene"
 )
 
@@ -43,7 +44,11 @@ func (p *Plot) predictive() (film, error) {
 
 func (p *Plot) bandKeys() []chart.Key {
 	newRow := "a new observation"
-	if name := p.model.Options().Weights; name != "" && p.columns != nil {
+	if p.family() == family.Binomial {
+		return []chart.Key{chart.FillKey(percent(p.Level)+" band for the chance", meanShade)}
+	} else if p.family().Counts() {
+		newRow = "a new count"
+	} else if name := p.model.Options().Weights; name != "" && p.columns != nil {
 		newRow += " at the mean of " + name
 	} else if name != "" {
 		newRow += " with " + name + " = 1"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/scene"
 )
 
@@ -95,6 +96,8 @@ func (s *section) describe() string {
 		return ""
 	case s.track.seen == 0:
 		return "At " + s.heldAt()
+	case s.Final.Family().Linked():
+		return "The curves are at " + s.heldAt() + ", and the rows are as they were"
 	}
 	return "At " + s.heldAt() + ", with the rows adjusted to match"
 }
@@ -105,16 +108,19 @@ func (s *section) panel(moments []*moment, i int, bands bool, strokeOf func(draw
 	p, m := s.track.plot, moments[i]
 	rows := s.own(m.rows)
 	xs, ys, pointsErr := s.Points(rows)
+	wild, wildErr := s.Outliers(rows)
 	sc, err := scene.New(s.Section, m.Moment, p.Draws, p.Seed)
 	forgotten, _ := slices.BinarySearch(rows.Numbers, p.forgotten(m.n)+1)
-	crowd := len(m.rows)
+	crowd, outliers := len(m.rows), setAside(ys, wild)
 	if p.Format == GIF { // the dots keep one size, which suits the last frame
 		crowd = len(moments[len(moments)-1].rows)
 	}
 	return chart.Panel{X: s.XAxis, Y: s.YAxis, Draw: func(a *chart.Area) {
 		if bands {
 			_, lower, upper := scene.Band(sc.Observation, p.Level)
-			a.Band(s.Xs, lower, upper, observationShade)
+			if p.family() != family.Binomial { // whose new outcome has only the probability's interval
+				a.Band(s.Xs, lower, upper, observationShade)
+			}
 			_, lower, upper = scene.Band(sc.Mean, p.Level)
 			a.Band(s.Xs, lower, upper, meanShade)
 		}
@@ -123,13 +129,14 @@ func (s *section) panel(moments []*moment, i int, bands bool, strokeOf func(draw
 		for k, line := range sc.Draws {
 			a.Line(s.Xs, line.Ys, strokeOf(k))
 		}
+		markOutliers(a, xs, outliers)
 		s.drawTruth(a)
 		if !slices.ContainsFunc(sc.Mean, blr.Dist.Bounded) {
 			a.Say(undetermined)
 		} else if !bands && m.HasLevels() {
 			a.Say("no lines: each level has its own")
 		}
-	}}, sc, cmp.Or(pointsErr, err)
+	}}, sc, cmp.Or(pointsErr, wildErr, err)
 }
 
 func (s *section) drawTruth(a *chart.Area) {

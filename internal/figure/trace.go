@@ -36,7 +36,11 @@ func (p *Plot) trace() (*chart.Page, error) {
 		}
 	}
 	p.shareY(panels, func(panel chart.Panel) string { return panel.Title })
-	page := p.newPage()
+	var last string
+	if p.fit != nil {
+		last = "The last point has gone over the rows as a fit does, and the others have taken each once"
+	}
+	page := p.newPage(last)
 	page.Panels = panels
 	const longestRow = 4
 	if perGroup := len(page.Panels) / len(p.tracks); len(p.tracks) > 1 && 1 < perGroup && perGroup <= longestRow {

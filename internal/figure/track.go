@@ -128,7 +128,7 @@ func (t *track) keepRows(b *formula.Batch, ys []float64, forecasts, textbook []b
 		}
 		if t.sample.offer(t.seen) {
 			r := rowAt(b, i, t.seen, y)
-			if r.forecast = forecast; textbook != nil && forecast.Shape != 0 {
+			if r.forecast = forecast; textbook != nil && forecast.Shape != 0 && (!forecast.Shape.Linked() || forecast.DF != textbook[i].DF) {
 				r.textbook = textbook[i]
 			}
 			t.sample.add(r, capacity)
@@ -186,7 +186,10 @@ func (t *track) keepMoment() error {
 }
 
 func (t *track) finish() (err error) {
-	t.final = t.now()
+	if t.final = t.now(); t.plot.fit != nil {
+		only, _ := (*engine.Model)(t.plot.fit).Only(t.group...) // as in newTrack
+		t.final.model = (*formula.Model)(only)
+	}
 	var levels *scene.Moment
 	if s := t.plot.Section; s != nil {
 		levels = s.Final

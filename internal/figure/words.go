@@ -11,6 +11,7 @@ import (
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/chart"
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/family"
 )
 
 const undetermined = "not determined yet"
@@ -23,6 +24,9 @@ func (p *Plot) newPage(remarks ...string) *chart.Page {
 	parts := []string{"Prior: " + strings.TrimSuffix(brief(prior), " on every weight"), "Noise: learned"}
 	if options.NoiseSD > 0 {
 		parts[1] = brief(fmt.Sprintf("Noise: sd %v", options.NoiseSD))
+	}
+	if p.family() != family.Normal {
+		parts[1] = p.familyRemark()
 	}
 	if options.Weights != "" {
 		parts[1] += ", weighted by " + options.Weights
@@ -103,9 +107,11 @@ func sampled(moments ...*moment) string {
 	return ""
 }
 
-func (p *Plot) response() string {
-	name, _ := p.model.Response()
-	return name
+// responseAxis has room for some limits, unless others were chosen.
+func (t *track) responseAxis(limits Range, padding float64) chart.Axis {
+	a := t.final.ResponseAxis(limits, padding)
+	a.Range = cmp.Or(t.plot.Ylim, a.Range)
+	return a
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.6g%%", 100*share) }

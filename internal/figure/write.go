@@ -9,6 +9,7 @@ import (
 
 	"github.com/blr-go/blr/internal/canvas"
 	"github.com/blr-go/blr/internal/chart"
+	"github.com/blr-go/blr/internal/family"
 )
 
 // A film is the pages of a figure: one for a still, and one a frame for a GIF.
@@ -91,6 +92,9 @@ func (p *Plot) film() (film, error) {
 		return still(p.trace())
 	case Forecast:
 		return still(p.forecast())
+	}
+	if p.family() == family.Binomial {
+		return still(p.reliability(), nil)
 	}
 	return still(p.calibration(), nil)
 }

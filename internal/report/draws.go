@@ -12,7 +12,7 @@ import (
 )
 
 // Draws writes n joint draws of the weights of each of a model's groups. A
-// weight that is aliased, or that a group lacks, is left empty. A whole
+// weight that is aliased or separated, or that a group lacks, is left empty. A whole
 // group that cannot be drawn from is left out with a warning; without groups
 // that is an error. With eachLevel, the own weights of every level follow.
 func Draws(w io.Writer, m *formula.Model, format Format, n int, eachLevel bool, rng *rand.Rand, warn func(string)) error {
@@ -38,6 +38,12 @@ func Draws(w io.Writer, m *formula.Model, format Format, n int, eachLevel bool, 
 	for i, s := range solutions {
 		cells := append(Cells(groups[i]), slices.Repeat([]any{math.NaN()}, len(names)-len(by))...)
 		draw, aliased := make([]float64, len(s.Names)), s.Posterior.Aliased()
+		for _, w := range s.FamilyWarnings() {
+			if len(by) > 0 {
+				w.Text = groupName(by, groups[i]) + ": " + w.Text
+			}
+			warn(w.Text)
+		}
 		for k := 0; k < n && t.Err() == nil; k++ {
 			if _, err := s.Sample(draw, rng); err != nil && len(by) == 0 {
 				return err

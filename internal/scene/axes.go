@@ -68,11 +68,17 @@ func (s *Section) LayOut(places int, rows Rows, level float64) error {
 	s.grid = s.along(len(cells), func(i int) Cell { return cells[i] })
 
 	xs, ys, pointsErr := s.Points(rows)
+	wild, wildErr := s.Outliers(rows)
 	final, err := New(s, s.Final, 0, 0)
-	if err := cmp.Or(pointsErr, err); err != nil {
+	if err := cmp.Or(pointsErr, wildErr, err); err != nil {
 		return err
 	}
-	limits, among := chart.Empty().With(ys...), chart.Empty().With(xs...)
+	limits, among := chart.Empty(), chart.Empty().With(xs...)
+	for i, y := range ys {
+		if !wild[i] {
+			limits = limits.With(y)
+		}
+	}
 	if len(xs) == 0 || s.XAxis.Names != nil || s.choices.Xlim != (chart.Range{}) {
 		among = s.XAxis.Range
 	}
@@ -81,7 +87,8 @@ func (s *Section) LayOut(places int, rows Rows, level float64) error {
 			limits = limits.With(Reach(final.Mean[i], level)).With(Reach(final.Observation[i], level))
 		}
 	}
-	s.YAxis = chart.Axis{Label: s.Final.model.Formula().Response.Label(), Range: cmp.Or(s.choices.Ylim, limits.Padded(Padding))}
+	s.YAxis = s.Final.ResponseAxis(limits, Padding)
+	s.YAxis.Range = cmp.Or(s.choices.Ylim, s.YAxis.Range)
 	return nil
 }
 
@@ -120,10 +127,11 @@ func (s *Section) cellsOfX(rows Rows) func(i int) Cell {
 
 // Points returns where rows are drawn. Each is moved by what the final moment
 // expects of setting its other predictors to their held values, so it keeps its
-// residual, and can be judged against the curves.
+// residual, and can be judged against the curves. Under a link the rows stay as they
+// are, since a moved one would be no outcome and no count.
 func (s *Section) Points(rows Rows) (xs, ys []float64, err error) {
 	xs, ys = s.Positions(rows), slices.Clone(rows.Ys)
-	if rows.Len == 0 || len(s.Held()) == 0 {
+	if rows.Len == 0 || len(s.Held()) == 0 || s.Final.Family().Linked() {
 		return xs, ys, nil
 	}
 	asRead, readErr := s.Final.predict(rows.Batch, engine.Mean)

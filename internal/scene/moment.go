@@ -51,7 +51,7 @@ func (m *Moment) places(names []string) []int {
 
 // draw draws the weights that lines are made of.
 func (m *Moment) draw(rng *rand.Rand) ([]float64, error) {
-	if m.Robust() {
+	if m.Robust() || m.Family().Linked() {
 		return m.Sample(nil, rng)
 	}
 	return m.Posterior.Sample(nil, rng)
@@ -63,11 +63,15 @@ func (m *Moment) means(b *formula.Batch) ([]blr.Dist, error) {
 	if err != nil || !m.Robust() {
 		return means, err
 	}
-	xs, _, err := m.Design(b)
+	xs, offsets, err := m.Design(b)
 	for i, x := range xs {
 		if x != nil && means[i].Bounded() {
 			robust := m.Linear(x)
-			means[i].Scale, means[i].DF = robust.Scale, robust.DF
+			if robust.Loc += offsets[i]; m.Family().Linked() {
+				means[i] = m.Outcome(robust)
+			} else {
+				means[i].Scale, means[i].DF = robust.Scale, robust.DF
+			}
 		}
 	}
 	return means, err

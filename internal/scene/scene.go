@@ -60,7 +60,7 @@ func (s *Section) Lines(m *Moment, weights ...[]float64) ([]Line, error) {
 		lines[k] = Line{w, gaps(len(s.Xs))}
 		for i, x := range xs {
 			if x != nil {
-				lines[k].Ys[i] = floats.Dot(x, w) + offsets[i]
+				lines[k].Ys[i] = m.Family().Mean(floats.Dot(x, w) + offsets[i])
 			}
 		}
 	}
@@ -109,7 +109,9 @@ func Reach(d blr.Dist, level float64) (lower, upper float64) {
 	if !d.Bounded() {
 		return math.NaN(), math.NaN()
 	}
-	d.DF = max(d.DF, fewest)
+	if !d.Shape.Linked() {
+		d.DF = max(d.DF, fewest)
+	}
 	return d.Interval(level)
 }
 

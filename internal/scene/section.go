@@ -66,6 +66,9 @@ func NewSection(final *Moment, all *Extents, sample *formula.Batch, c Choices) (
 		if in.Kind == formula.Text && !slices.ContainsFunc(final.model.Formula().Variables, func(v *terms.Variable) bool { return v.Column() == in.Name }) {
 			in.Levels = withSampled(in, sample)
 		}
+		if final.Family().Linked() { // the summary weighs a row by what it has taught
+			in.Mean, in.SD = math.NaN(), math.NaN()
+		}
 		held := Cell{all.meanOr(in.Name, in.Mean), commonest(in, sample)}
 		s.others = append(s.others, &Predictor{Input: in, Held: held, origin: c.Origins[in.Name]})
 	}
