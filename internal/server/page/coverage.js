@@ -17,7 +17,7 @@ const STRETCH = 500; // the scored rows that a point takes in, at the least, if 
  */
 export function showCoverage(scoring, level, grouped, family) {
   const yesNo = family === "binomial";
-  say("chart-name", yesNo ? "Log loss, which is better lower" : "Coverage of the 95% intervals");
+  say("chart-name", yesNo ? "Log loss (lower is better)" : "Coverage of the 95% intervals");
   say("chart-key", yesNo ? "Dashed: the log loss of knowing only each stretch's rate of yes." :
     family === "poisson" || family === "negative-binomial" ? "A count on an interval's edge is covered in part, so that right intervals give 95%." : "");
   // A point looks back no further than the last rows that went unscored.
