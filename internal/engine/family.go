@@ -25,6 +25,7 @@ type generalized struct {
 
 	// separated names the weights that a fit has found unbounded. It holds until more rows come.
 	separated []string
+	sides     sides
 
 	fitting *fitting // nil unless more passes must follow
 
@@ -50,7 +51,9 @@ func (l *generalized) bytes() int64 {
 
 func (l *generalized) learn(p part) error {
 	if p.pass != nil {
-		l.addPass(p.pass)
+		if l.addPass(p.pass); p.pass.Number == 0 && p.Family.Linked() && p.rows.Replaced != nil {
+			l.sides.watch(p, p.rows.Replaced)
+		}
 		return l.learner.learn(p)
 	}
 	unwanted := borrowDists(p.to)
@@ -92,6 +95,9 @@ func (l *generalized) stepOn(p part, target Target, dst []blr.Dist) error {
 	rows := p.rows
 	defer rows.Release(rows.Mark())
 	y, weight := rows.Y, rows.Weight
+	if p.Family.Linked() && y != nil && p.len() > 0 {
+		l.sides.watch(p, y)
+	}
 	l.target, l.now, p.standIns, p.together = target, l.clock(), l, nil
 	rows.Replaced, rows.Y, rows.Weight = y, rows.Scratch(rows.Usable()), rows.Scratch(rows.Usable())
 	for i := p.from; i < p.to; i++ {
@@ -178,7 +184,7 @@ func (l *generalized) merge(other learner, s *settings) error {
 	} else {
 		l.state.Merge(o.state)
 	}
-	switch {
+	switch l.sides.merge(&o.sides); {
 	case o.bytes() == 0:
 	case l.bytes() == 0:
 		l.separated = o.separated
@@ -192,7 +198,7 @@ func (l *generalized) merge(other learner, s *settings) error {
 }
 
 func (l *generalized) recast(r *recasting) learner {
-	c := &generalized{learner: l.learner.recast(r), state: l.state, first: r.rows(l.first), due: l.due, started: l.started, separated: l.separated}
+	c := &generalized{learner: l.learner.recast(r), state: l.state, first: r.rows(l.first), due: l.due, started: l.started, separated: l.separated, sides: l.sides.recast(r)}
 	if f := l.fitting; f != nil {
 		if c.fitting = &(fitting{pass: f.pass}); f.before != nil {
 			c.fitting.before = f.before.recast(r)

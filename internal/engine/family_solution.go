@@ -25,6 +25,9 @@ func (s *Solution) noteFamily(l learner) {
 			s.separated = nil
 		}
 	}
+	if s.separated == nil && s.Family().Linked() {
+		s.separated = g.sides.unbounded(s.layout, s.Family(), &g.state)
+	}
 }
 
 // Family returns that of the model.

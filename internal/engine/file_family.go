@@ -14,13 +14,19 @@ type familyFile struct {
 	Due       int           `json:"due,omitempty"`
 	Started   bool          `json:"started,omitempty"`
 	Separated []string      `json:"separated,omitzero"`
+	Sides     *sidesFile    `json:"sides,omitempty"`
 	Pass      *family.Pass  `json:"pass,omitempty"`
 	Before    *groupFile    `json:"before,omitempty"`
 }
 
+var errFamilyState = errors.New("a group's state does not fit its family")
+
 func (l *generalized) save(to *groupFile) {
 	l.learner.save(to)
 	to.Family = &familyFile{State: l.state, First: l.first, Due: l.due, Started: l.started, Separated: l.separated}
+	if to.Rows > 0 && to.settings.Family.Linked() {
+		to.Family.Sides = l.sides.save(to.settings.Design)
+	}
 	if f := l.fitting; f != nil {
 		if to.Family.Pass = &f.pass; f.before != nil {
 			to.Family.Before = &groupFile{Rows: to.Rows}
@@ -32,16 +38,21 @@ func (l *generalized) save(to *groupFile) {
 func (l *generalized) load(from *groupFile, s *settings) error {
 	file := from.Family
 	if file == nil || !file.State.Valid(s.Family) || int64(len(file.First)) > from.Rows || file.Due < 0 || file.Before != nil && (file.Pass == nil || s.Design == nil) {
-		return errors.New("a group's state does not fit its family")
+		return errFamilyState
 	}
 	for _, row := range file.First {
 		if err := row.Check(s.Design); err != nil {
 			return err
 		} else if !s.Family.Takes(row.Y, false) || !(row.Weight > 0) {
-			return errors.New("a kept row does not fit its family")
+			return errFamilyState
 		}
 	}
 	l.state, l.first, l.due, l.started, l.separated = file.State, file.First, file.Due, file.Started, file.Separated
+	if file.Sides != nil {
+		if err := l.sides.load(file.Sides, s.Design); err != nil {
+			return err
+		}
+	}
 	if file.Pass != nil {
 		l.fitting = &fitting{pass: *file.Pass}
 	}

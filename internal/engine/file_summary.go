@@ -14,6 +14,14 @@ type combinationFile struct {
 	Levels []string `json:"levels"`
 }
 
+func (c combinationFile) combination(d *encode.Design) (encode.Combination, error) {
+	if c.Term < 0 || c.Term >= len(d.Plans) || len(d.Plans[c.Term].Factors) == 0 {
+		return encode.Combination{}, fmt.Errorf("there is no term %d with categories", c.Term)
+	}
+	k, err := checkedKey(c.Levels, len(d.Plans[c.Term].Factors))
+	return encode.Combination{Term: c.Term, Key: k}, err
+}
+
 type sumsFile struct {
 	Dim          int        `json:"dim"`
 	High         []float64  `json:"high,omitempty"`
@@ -45,14 +53,11 @@ func (s *summary) load(from *groupFile, d *encode.Design) (err error) {
 	var listed []encode.Combination
 	width := d.Dense
 	for _, c := range from.Combinations {
-		if c.Term < 0 || c.Term >= len(d.Plans) || len(d.Plans[c.Term].Factors) == 0 {
-			return fmt.Errorf("there is no term %d with categories", c.Term)
-		}
-		k, err := checkedKey(c.Levels, len(d.Plans[c.Term].Factors))
+		combination, err := c.combination(d)
 		if err != nil {
 			return err
 		}
-		listed, width = append(listed, encode.Combination{Term: c.Term, Key: k}), width+d.Plans[c.Term].Width
+		listed, width = append(listed, combination), width+d.Plans[c.Term].Width
 	}
 	file, unfit := from.Sums, errors.New("a summary does not fit its columns")
 	if width != file.Dim || width > MaxWeights {
