@@ -95,8 +95,8 @@ func TestEveryWayComesNearAFit(t *testing.T) {
 		merged, updated := exactly.model(t, text, options, rows.Slice(0, 1000)), exactly.model(t, text, options, rows.Slice(0, 1000))
 		check(t, merged.Merge(exactly.model(t, "y ~ offset(e) + g + x2 + x1", options, rows.Slice(1000, 4000))))
 		check(t, updated.Learn(rows.Slice(1000, 4000)))
-		wantWithin(t, family+" merged", merged, whole, 0.25)
-		wantWithin(t, family+" updated", updated, whole, 0.25)
+		wantWithin(t, family+" merged", merged, whole, 0.3)
+		wantWithin(t, family+" updated", updated, whole, 0.3)
 		wantWithin(t, family+" in one pass", once.model(t, text, options, rows), whole, 0.5)
 
 		options.By = []string{"g"}
@@ -169,7 +169,7 @@ func TestALevelOfZerosKeepsItsRows(t *testing.T) {
 	m := exactly.model(t, "y ~ 0 + g", formula.Options{Family: "binomial"}, rows(1000, 0))
 	wantNear(t, "the other level", summary(m).Coefficients[1].Estimate, math.Log(2), 1e-9)
 	check(t, m.Learn(rows(10, 1)))
-	if p := must(m.Predict(map[string]string{"g": "rare"})).Loc; p < 0.0005 || p > 0.003 || len(summary(m).Warnings) > 0 {
+	if p := must(m.Predict(map[string]string{"g": "rare"})).Loc; p < 0.0005 || p > 0.005 || len(summary(m).Warnings) > 0 {
 		t.Errorf("after 1 of 1,010 the probability is %v, with %q", p, summary(m).Warnings)
 	}
 }

@@ -74,6 +74,7 @@ type pass struct {
 
 	categories []Category       // by variable, once computed
 	series     [][]terms.Series // likewise
+	words      Category         // the response, if it is words
 	dropped    []int32          // 1 for each unusable row; nil if there are none
 	ownsY      bool             // rows.Y is a copy, and may be changed
 	spellings  map[string]columnar.Spellings

@@ -57,26 +57,32 @@ func (e *Encoder) takesWords() bool { return e.Family == family.Binomial && e.Re
 // EncodedWords returns those for no and yes that the rows were encoded with.
 func (r *Rows) EncodedWords() []string { return r.encoder.Words }
 
+// readsWords reports whether the batch's responses are words, as numbers are too if those for no and yes are not plain.
+func (p *pass) readsWords() bool {
+	return p.takesWords() && (p.input(p.Response.Label()).Kind == columnar.Text || !ArePlain(p.Words))
+}
+
 // response returns the left side as numbers. A word that is neither no nor yes is NaN.
 func (p *pass) response() []float64 {
-	if !p.takesWords() || p.input(p.Response.Label()).Kind != columnar.Text {
+	r := p.rows
+	if p.words = (Category{}); !p.readsWords() {
 		return p.scope.Evaluate(p.Response)
 	}
-	r, c := p.rows, p.input(p.Response.Label())
-	values, observed := r.Scratch(len(c.Levels)), r.Scratch(r.Len)
-	for code, text := range c.Levels {
-		if at := slices.Index(p.Words, terms.LevelOfText(text)); at >= 0 {
+	p.words = categorise(p.input(p.Response.Label()), r.Len, &r.memory)
+	values, observed := r.Scratch(len(p.words.Keys)), r.Scratch(r.Len)
+	for code, word := range p.words.Keys {
+		if at := slices.Index(p.Words, string(word)); at >= 0 {
 			values[code] = float64(at)
-		} else if values[code], _ = meaning(text); !ArePlain(p.Words) {
+		} else if values[code], _ = meaning(string(word)); !ArePlain(p.Words) {
 			values[code] = math.NaN()
 		}
 	}
-	for i := range observed {
-		if observed[i] = math.NaN(); c.Missing(i) {
+	for i, code := range p.words.Codes {
+		if observed[i] = math.NaN(); code < 0 {
 			continue
 		}
-		if observed[i] = values[c.Codes[i]]; len(p.Words) < 2 && len(r.Words) < 2 {
-			r.Words = appendNew(r.Words, terms.LevelOfText(c.Levels[c.Codes[i]]))
+		if observed[i] = values[code]; len(p.Words) < 2 && len(r.Words) < 2 {
+			r.Words = appendNew(r.Words, string(p.words.Keys[code]))
 		}
 	}
 	return observed
@@ -109,16 +115,17 @@ func (p *pass) screenResponses() {
 			}
 		}
 	}
-	words := p.input(p.Response.Label())
 	for i, y := range r.Observed {
 		switch {
 		case p.Family.Takes(y, r.Weight != nil):
 		case !math.IsNaN(y):
 			refuse(i, p.Response, y, p.Family.Range())
-		case words.Kind == columnar.Text && !words.Missing(i) && len(p.Words) == 2:
-			refuse(i, p.Response, fmt.Sprintf("%q", words.Levels[words.Codes[i]]), fmt.Sprintf("%q or %q", p.Words[0], p.Words[1]))
-		case words.Kind == columnar.Text && !words.Missing(i):
-			refuse(i, p.Response, fmt.Sprintf("%q", words.Levels[words.Codes[i]]), "0 or 1, no or yes, or one of the two words of Options.Outcomes")
+		case p.words.Codes != nil && p.words.Codes[i] >= 0:
+			words := "0 or 1, no or yes, or one of the two words of Options.Outcomes"
+			if len(p.Words) == 2 {
+				words = fmt.Sprintf("%q or %q", p.Words[0], p.Words[1])
+			}
+			refuse(i, p.Response, fmt.Sprintf("%q", p.words.Keys[p.words.Codes[i]]), words)
 		}
 	}
 }

@@ -19,6 +19,9 @@ func (l *generalized) restart(s *settings) error {
 		return nil
 	}
 	fit, rows := new(generalized), encode.FromKept(s.Design, l.first)
+	if !s.Clock {
+		rows.Time = nil
+	}
 	y, weight, rank := rows.Y, rows.Weight, 0
 	for passes := 0; passes == 0 || fit.fitting != nil; passes++ {
 		if passes == family.MostFirstPasses {

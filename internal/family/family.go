@@ -69,7 +69,7 @@ func (k Kind) Takes(y float64, hasTrials bool) bool {
 // Range says what Takes asks for.
 func (k Kind) Range() string {
 	if k == Binomial {
-		return "0 or 1, or a share with its number of trials as the weight"
+		return "0 or 1, or a share with its number of trials as the weight; Options.Outcomes names two other values"
 	}
 	return "a whole number from 0"
 }

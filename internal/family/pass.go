@@ -60,7 +60,7 @@ func (p *Pass) StandIn(k Kind, r Row, at Place) (y, weight float64) {
 	case sure && p.Last:
 		// Separated rows would run on for ever, and leave nothing in the summary for later rows to
 		// add to. So they are brought back to where together they weigh as much as half an event.
-		η = math.Copysign(max(0, math.Abs(η)-max(0, math.Log(at.Variance/2))), η)
+		η = math.Copysign(max(0, math.Abs(η)-max(0, math.Log(math.E*at.Variance/2))), η) // the variance is a pass behind
 		_, _, weight = l.slopes(η)
 		return η - r.Offset, weight
 	case sure:
