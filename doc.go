@@ -29,6 +29,7 @@
 //     least squares. With about as many rows as weights, use [Auto].
 //   - A summary and a prior give a [Posterior], which is immutable and safe to share.
 //   - [Model] keeps the two together, at O(dim²) a row. [Model.SetHalfLife] makes it follow drift.
+//   - [GLM] is a Model of yes/no outcomes, of counts, or of readings that are sometimes wild.
 //   - [Window] and [Rolling] are models of the latest rows alone.
 //   - Every belief about one number is a [Dist].
 //
