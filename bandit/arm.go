@@ -1,8 +1,6 @@
 package bandit
 
 import (
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/blr-go/blr"
@@ -10,23 +8,30 @@ import (
 
 // An arm is one action and the belief about its reward.
 type arm struct {
-	name  string
-	model *blr.Model
+	name      string
+	lastOffer uint64 // the latest of the Bandit's offers that has named it
 
-	// rows is nil if the caller gave the prior. Otherwise it holds the arm's rewards, outliers
-	// apart, and model holds them all together with the pooled prior, which changes.
+	// An arm has its own model if the caller gave the prior. Otherwise it is pooled: rows holds its
+	// rewards, outliers apart, and model holds them all together with the pooled prior, which changes.
+	own      ownModel
+	model    *blr.Model
 	rows     *blr.Stats
 	outliers []outlier
 }
 
+// An ownModel is a [blr.Model], or for yes/no rewards a [blr.GLM].
+type ownModel interface {
+	saveable
+	Count() float64
+	Learn(x []float64, y float64) (blr.Dist, error)
+	Linear(x []float64) blr.Dist
+	Discount(factor float64) error
+}
+
 func (a *arm) pooled() bool { return a.rows != nil }
 
-// learn takes a reward, which counts as capped unless the caller gave the prior.
+// learn gives a pooled arm a reward, which counts as capped.
 func (a *arm) learn(row []float64, reward, capped float64) error {
-	if !a.pooled() {
-		_, err := a.model.Learn(row, reward)
-		return err
-	}
 	if _, err := a.model.Learn(row, capped); err != nil {
 		return err
 	}
@@ -44,7 +49,7 @@ func (a *arm) discount(factor float64) error {
 		}
 		return a.rows.Discount(factor)
 	}
-	return a.model.Discount(factor)
+	return a.own.Discount(factor)
 }
 
 // restart rebuilds the model of a pooled arm under a new prior.
@@ -63,17 +68,4 @@ func (a *arm) restart(prior pooledPrior) error {
 		a.model = model
 	}
 	return err
-}
-
-// draw samples d. What is undetermined draws +Inf, so that it gets tried.
-func draw(d blr.Dist, rng *rand.Rand) float64 {
-	switch {
-	case !d.Bounded():
-		return math.Inf(1)
-	case math.IsInf(d.DF, 1):
-		return d.Loc + d.Scale*rng.NormFloat64()
-	}
-	// Bailey's (1994) polar method.
-	radius := math.Sqrt(d.DF * math.Expm1(2*rng.ExpFloat64()/d.DF))
-	return d.Loc + d.Scale*radius*math.Cos(math.Pi*rng.Float64())
 }

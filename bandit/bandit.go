@@ -10,20 +10,18 @@
 //	err = b.Reward(arm, features, reward)
 //
 // There is nothing to tune. Rewards and features may be in any units and have any offset,
-// and every arm gets an intercept.
+// and every arm gets an intercept. For rewards that are yes or no, start with [NewBinomial].
 package bandit
 
 import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"unicode/utf8"
 
 	"github.com/blr-go/blr"
-	"github.com/blr-go/blr/internal/random"
 )
 
 var (
@@ -39,23 +37,37 @@ const MaxFeatures = 2000
 // A Bandit learns which arm pays best in which situation. It is safe for concurrent use.
 // A method that returns an error has changed nothing.
 type Bandit struct {
-	mu       sync.Mutex
+	mu sync.Mutex
+	state
+}
+
+// state is what a Bandit's lock guards.
+type state struct {
 	arms     []*arm
+	byName   map[string]*arm
 	pooled   moments // of all rewards and their features
 	units    units   // the pooled moments when the arms' priors were last set
 	halfLife float64 // in rewards; 0 for none
 	owed     float64 // the discount that the arms have yet to be given
-	row      []float64
+
+	// Scratch.
+	row     []float64
+	offered []*arm
+	offers  uint64 // how many times offered has been filled
 }
 
 // New returns a Bandit with the given arms, for situations that are described by the given
 // number of features. With no features it is the classic multi-armed bandit.
 func New(features int, arms ...string) (*Bandit, error) {
+	return newBandit(false, features, arms)
+}
+
+func newBandit(binomial bool, features int, arms []string) (*Bandit, error) {
 	if features < 0 || features > MaxFeatures {
 		return nil, fmt.Errorf("bandit: %d features; the number must be from 0 to %d", features, MaxFeatures)
 	}
-	b := &Bandit{pooled: newMoments(features + 1), owed: 1, row: make([]float64, features+1)}
-	b.units = b.pooled.units()
+	b := &Bandit{state: state{byName: map[string]*arm{}, pooled: newMoments(features + 1), owed: 1, row: make([]float64, features+1)}}
+	b.units = b.pooled.units(binomial)
 	for _, name := range arms {
 		if err := b.AddArm(name); err != nil {
 			return nil, err
@@ -64,53 +76,32 @@ func New(features int, arms ...string) (*Bandit, error) {
 	return b, nil
 }
 
-// Choose returns the arm to play given the features x. It costs O(arms × features²) and
-// does not allocate.
-//
-// It draws from rng, or from the runtime's randomly seeded generator if rng is nil. It does
-// so under the Bandit's lock, so concurrent calls may share an rng that nothing else uses.
-func (b *Bandit) Choose(x []float64, rng *rand.Rand) (string, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if err := b.check(x, 0); err != nil {
-		return "", err
-	}
-	if len(b.arms) == 0 {
-		return "", ErrNoArms
-	}
-	rng = random.OrRuntime(rng)
-	if !b.units.rewardsVary() && slices.ContainsFunc(b.arms, (*arm).pooled) {
-		return b.arms[rng.IntN(len(b.arms))].name, nil
-	}
-
-	chosen, best, ties := b.arms[0], math.Inf(-1), 0
-	for _, a := range b.arms {
-		switch reward := draw(b.expect(a, x), rng); {
-		case reward > best:
-			chosen, best, ties = a, reward, 1
-		case reward == best:
-			if ties++; rng.IntN(ties) == 0 {
-				chosen = a
-			}
-		}
-	}
-	return chosen.name, nil
-}
-
 // Reward learns that playing the named arm given the features x paid reward; more is better.
+// That of a Bandit from NewBinomial must be 0 or 1.
 // Rewards may come late, in any order or never, and need not follow a call to Choose.
 func (b *Bandit) Reward(name string, x []float64, reward float64) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	i, err := b.find(name)
+	a, err := b.find(name)
 	if err != nil {
 		return err
 	}
 	if err := b.check(x, reward); err != nil {
 		return err
 	}
-	capped := b.pooled.capped(reward)
-	if err := b.arms[i].learn(b.withIntercept(x), reward, capped); err != nil {
+	capped := reward
+	if !b.units.Binomial {
+		capped = b.pooled.capped(reward)
+	}
+	switch {
+	case !a.pooled():
+		_, err = a.own.Learn(b.withIntercept(x), reward)
+	case b.units.Binomial:
+		err = b.learnOutcome(a, x, reward)
+	default:
+		err = a.learn(b.withIntercept(x), reward, capped)
+	}
+	if err != nil {
 		return err
 	}
 	if b.halfLife > 0 {
@@ -124,14 +115,17 @@ func (b *Bandit) Reward(name string, x []float64, reward float64) error {
 func (b *Bandit) Expect(name string, x []float64) (blr.Dist, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	i, err := b.find(name)
+	a, err := b.find(name)
 	if err != nil {
 		return blr.Dist{}, err
 	}
 	if err := b.check(x, 0); err != nil {
 		return blr.Dist{}, err
 	}
-	return b.expect(b.arms[i], x), nil
+	if b.units.Binomial {
+		return b.probability(b.believe(a, x)), nil
+	}
+	return b.believe(a, x), nil
 }
 
 // Features returns the number of features that describe a situation.
@@ -173,20 +167,27 @@ func (b *Bandit) AddArm(name string) error {
 func (b *Bandit) AddArmWithPrior(name string, prior blr.Prior) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	model, err := blr.New(len(b.row), prior)
+	a := &arm{name: name}
+	var err error
+	if b.units.Binomial {
+		a.own, err = blr.NewGLM(len(b.row), prior, "binomial")
+	} else {
+		a.own, err = blr.New(len(b.row), prior)
+	}
 	if err != nil {
 		return fmt.Errorf("bandit: the prior of arm %q: %w", name, err)
 	}
-	return b.add(&arm{name: name, model: model})
+	return b.add(a)
 }
 
 // RemoveArm removes an arm and what was learned about it.
 func (b *Bandit) RemoveArm(name string) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	i, err := b.find(name)
+	a, err := b.find(name)
 	if err == nil {
-		b.arms = slices.Delete(b.arms, i, i+1)
+		b.arms, b.offered = slices.DeleteFunc(b.arms, func(other *arm) bool { return other == a }), nil
+		delete(b.byName, name)
 	}
 	return err
 }
@@ -198,7 +199,7 @@ func (b *Bandit) add(a *arm) error {
 	case a.name == "" || !utf8.ValidString(a.name):
 		return fmt.Errorf("bandit: the arm name %q is empty or not UTF-8", a.name)
 	}
-	if _, err := b.find(a.name); err == nil {
+	if b.byName[a.name] != nil {
 		return fmt.Errorf("bandit: there is already an arm %q", a.name)
 	}
 	if a.pooled() {
@@ -206,17 +207,17 @@ func (b *Bandit) add(a *arm) error {
 			return err
 		}
 	}
-	b.arms = append(b.arms, a)
+	b.arms, b.byName[a.name] = append(b.arms, a), a
 	return nil
 }
 
 var errZero = errors.New("bandit: the zero Bandit is not ready for use; call New or Load")
 
-func (b *Bandit) find(name string) (int, error) {
-	if i := slices.IndexFunc(b.arms, func(a *arm) bool { return a.name == name }); i >= 0 {
-		return i, nil
+func (b *Bandit) find(name string) (*arm, error) {
+	if a := b.byName[name]; a != nil {
+		return a, nil
 	}
-	return 0, fmt.Errorf("%w %q", ErrUnknownArm, name)
+	return nil, fmt.Errorf("%w %q", ErrUnknownArm, name)
 }
 
 func (b *Bandit) check(x []float64, reward float64) error {
@@ -225,6 +226,8 @@ func (b *Bandit) check(x []float64, reward float64) error {
 		return errZero
 	case len(x) != len(b.row)-1:
 		return fmt.Errorf("bandit: got %d features, want %d", len(x), len(b.row)-1)
+	case b.units.Binomial && reward != 0 && reward != 1:
+		return fmt.Errorf("bandit: the reward is %g; in a binomial bandit it must be 1 for yes or 0 for no", reward)
 	}
 	if err := blr.CheckRow(x, reward, 1); err != nil {
 		return fmt.Errorf("bandit: bad features (x) or reward (y): %w", err)
@@ -239,19 +242,21 @@ func (b *Bandit) withIntercept(x []float64) []float64 {
 	return b.row
 }
 
-func (b *Bandit) expect(a *arm, x []float64) blr.Dist {
+// believe returns the belief about an arm's mean reward, or about the logit of a yes.
+func (b *Bandit) believe(a *arm, x []float64) blr.Dist {
 	row := b.withIntercept(x)
 	if a.pooled() {
-		if !b.units.rewardsVary() {
+		if !b.units.ready() {
 			return blr.Dist{Loc: b.units.Mean[len(x)], Scale: math.Inf(1)}
 		}
 		b.units.holdConstants(row[1:])
+		return a.model.Linear(row)
 	}
-	d := a.model.Linear(row)
+	d := a.own.Linear(row)
 	// Rewards that have all been alike, such as a run of zeros, leave a learned noise at zero.
 	// That is no certainty while other rewards vary, so their sd stands in for it.
-	if sd := b.units.SD[len(x)]; !a.pooled() && !math.IsInf(d.DF, 1) && d.Scale < 1e-12*sd {
-		d.Scale = sd * math.Sqrt(float64(len(row))/max(1, a.model.Count()))
+	if sd := b.units.SD[len(x)]; !b.units.Binomial && !math.IsInf(d.DF, 1) && d.Scale < 1e-12*sd {
+		d.Scale = sd * math.Sqrt(float64(len(row))/max(1, a.own.Count()))
 	}
 	return d
 }

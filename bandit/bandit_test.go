@@ -246,6 +246,21 @@ func BenchmarkBandit(b *testing.B) {
 				choose(b, player, x, w.rng)
 			}
 		})
+		clicks, err := bandit.NewBinomial(size[1], w.arms...)
+		check(b, err)
+		w.play(b, clicks, 3000, identity, func(v float64) float64 { return float64(int(min(max(v-1, 0), 1))) })
+		b.Run(fmt.Sprintf("ChooseBinomial/arms=%d/features=%d", size[0], size[1]), func(b *testing.B) {
+			for b.Loop() {
+				choose(b, clicks, x, w.rng)
+			}
+		})
+		for name, player := range map[string]*bandit.Bandit{"": player, "Binomial": clicks} {
+			b.Run(fmt.Sprintf("Probability%s/arms=%d/features=%d", name, size[0], size[1]), func(b *testing.B) {
+				for b.Loop() {
+					_, _, _ = player.ChooseWithProbability(w.arms, x, w.rng)
+				}
+			})
+		}
 		b.Run(fmt.Sprintf("Reward/arms=%d/features=%d", size[0], size[1]), func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
 				if err := player.Reward(w.arms[i%size[0]], x, float64(i%3)); err != nil {

@@ -33,7 +33,9 @@ func (b *Bandit) Discount(factor float64) error {
 		return errZero
 	}
 	if b.forget(factor); b.pooled.Count == 0 {
+		levels := len(b.pooled.Present)
 		b.pooled = newMoments(len(b.row))
+		b.pooled.Present = make([]float64, levels)
 	}
 	return b.catchUp()
 }
@@ -54,8 +56,13 @@ func (b *Bandit) catchUp() error {
 	if b.owed >= leastOwed && !b.units.stale(&b.pooled) && !slices.ContainsFunc(b.arms, believed) {
 		return nil
 	}
+	return b.refresh()
+}
+
+// refresh gives the arms their discount, and a prior from the moments as they are now.
+func (b *Bandit) refresh() error {
 	owed := b.owed
-	b.owed, b.units = 1, b.pooled.units()
+	b.owed, b.units = 1, b.pooled.units(b.units.Binomial)
 	prior := b.units.prior()
 	for _, a := range b.arms {
 		if err := a.discount(owed); err != nil {

@@ -1,6 +1,7 @@
 package bandit
 
 import (
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +15,7 @@ import (
 
 const (
 	formatName    = "blr-bandit"
-	formatVersion = 1
+	formatVersion = 2
 )
 
 type header struct {
@@ -33,13 +34,20 @@ type saved struct {
 	Arms     []savedArm `json:"arms"`
 }
 
-// savedArm holds the binary form of a blr.Stats, or of a blr.Model if the arm has its own prior.
+// savedArm holds the binary form of a blr.Stats, or of a blr.Model or blr.GLM if the arm has its own prior.
 type savedArm struct {
 	Name  string `json:"name"`
 	Stats []byte `json:"stats,omitempty"`
 	Model []byte `json:"model,omitempty"`
 
 	Outliers []outlier `json:"outliers,omitempty"`
+}
+
+// A saveable is what an arm keeps of its rewards.
+type saveable interface {
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+	Dim() int
 }
 
 // Save writes the Bandit to a file. It replaces the file in one step, so that a crash or a
@@ -83,13 +91,16 @@ func (b *Bandit) MarshalJSON() ([]byte, error) {
 		header: header{formatName, formatVersion}, Features: len(b.row) - 1, HalfLife: b.halfLife,
 		Owed: b.owed, Pooled: b.pooled, Units: b.units, Arms: make([]savedArm, len(b.arms)),
 	}
+	if !b.units.Binomial && len(b.pooled.Present) == 0 {
+		s.Version = 1 // it needs no more, so replicas that have yet to be upgraded can load it
+	}
 	for i, a := range b.arms {
 		var err error
 		if s.Arms[i].Name = a.name; a.pooled() {
 			s.Arms[i].Outliers = a.outliers
 			s.Arms[i].Stats, err = a.rows.MarshalBinary()
 		} else {
-			s.Arms[i].Model, err = a.model.MarshalBinary()
+			s.Arms[i].Model, err = a.own.MarshalBinary()
 		}
 		if err != nil {
 			return nil, fmt.Errorf("bandit: arm %q: %w", a.name, err)
@@ -106,7 +117,7 @@ func (b *Bandit) UnmarshalJSON(data []byte) error {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.arms, b.pooled, b.units, b.halfLife, b.owed, b.row = from.arms, from.pooled, from.units, from.halfLife, from.owed, from.row
+	b.state = from.state
 	return nil
 }
 
@@ -126,9 +137,9 @@ func decode(data []byte) (*Bandit, error) {
 	if !s.valid() {
 		return nil, errors.New("damaged: a setting or a pooled moment is missing or out of range")
 	}
-	b := &Bandit{pooled: s.Pooled, units: s.Units, halfLife: s.HalfLife, owed: s.Owed, row: make([]float64, s.Features+1)}
+	b := &Bandit{state: state{byName: map[string]*arm{}, pooled: s.Pooled, units: s.Units, halfLife: s.HalfLife, owed: s.Owed, row: make([]float64, s.Features+1)}}
 	for _, from := range s.Arms {
-		a, err := from.decode(len(b.row))
+		a, err := from.decode(len(b.row), s.Units.Binomial)
 		if err == nil {
 			err = b.add(a)
 		}
@@ -145,26 +156,27 @@ func (s *saved) valid() bool {
 			return false
 		}
 	}
-	return s.Version >= 1 && s.Features >= 0 && s.Features <= MaxFeatures &&
+	return len(s.Pooled.Present) <= s.Features && !slices.ContainsFunc(s.Pooled.Present, func(share float64) bool { return share < 0 || share > 1.001 }) &&
+		s.Version >= 1 && s.Features >= 0 && s.Features <= MaxFeatures &&
 		(s.HalfLife == 0 || s.HalfLife >= 1) && s.Owed >= leastOwed && s.Owed <= 1 &&
 		s.Pooled.Deviation >= 0 && s.Units.NoiseRows >= 0 && s.Units.NoiseRows <= maxNoiseRows &&
 		s.Pooled.Count >= 0 && slices.Min(s.Pooled.Variance) >= 0 && slices.Min(s.Units.SD) >= 0 &&
-		blr.CheckRow(slices.Concat(s.Pooled.Mean, s.Pooled.units().SD, s.Units.Mean, s.Units.SD), 0, 1) == nil
+		blr.CheckRow(slices.Concat(s.Pooled.Mean, s.Pooled.units(false).SD, s.Units.Mean, s.Units.SD), s.Units.LogOdds, 1) == nil
 }
 
-func (s *savedArm) decode(dim int) (*arm, error) {
-	a := &arm{name: s.Name}
-	var part interface {
-		UnmarshalBinary([]byte) error
-		Dim() int
-	}
-	data := s.Stats
-	if data != nil {
+func (s *savedArm) decode(dim int, binomial bool) (*arm, error) {
+	a, data := &arm{name: s.Name}, s.Model
+	var part saveable
+	switch {
+	case s.Stats != nil:
 		a.rows, a.outliers = new(blr.Stats), s.Outliers
-		part = a.rows
-	} else {
-		a.model = new(blr.Model)
-		part, data = a.model, s.Model
+		part, data = a.rows, s.Stats
+	case binomial:
+		a.own = new(blr.GLM)
+		part = a.own
+	default:
+		a.own = new(blr.Model)
+		part = a.own
 	}
 	if err := part.UnmarshalBinary(data); err != nil {
 		return nil, err

@@ -93,7 +93,7 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 	good, err := os.ReadFile("testdata/version1.json")
 	check(t, err)
 	for _, c := range [][3]string{
-		{`"version":1`, `"version":2`, "upgrade blr"},
+		{`"version":1`, `"version":3`, "upgrade blr"},
 		{`"blr-bandit"`, `"other"`, "not a saved bandit"},
 		{`]}` + "\n", ``, "cut short"},
 		{`"features":2`, `"features":3`, "damaged"},

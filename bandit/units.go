@@ -14,6 +14,8 @@ type moments struct {
 	Variance []float64 `json:"variance"`
 	// Deviation is the mean distance of a reward from the mean of those before it.
 	Deviation float64 `json:"deviation"`
+	// Present is, for each of the last features, which are levels, the share of rewards at that level.
+	Present []float64 `json:"present,omitempty"`
 }
 
 func newMoments(n int) moments {
@@ -27,6 +29,11 @@ func (m *moments) add(x []float64, reward float64) {
 		m.Deviation = rest*m.Deviation + share*math.Abs(reward-m.Mean[len(x)])
 	}
 	m.Count++
+	for j, v := range x[len(x)-len(m.Present):] {
+		if m.Present[j] *= rest; v != 0 {
+			m.Present[j] += share
+		}
+	}
 	for j := range m.Mean {
 		v := reward
 		if j < len(x) {
@@ -46,12 +53,27 @@ func (m *moments) sd(j int) float64 {
 	return 0
 }
 
-func (m *moments) units() units {
-	u := units{Mean: slices.Clone(m.Mean), SD: make([]float64, len(m.Mean))}
-	for j := range u.SD {
-		u.SD[j] = m.sd(j)
+// unit returns the sd, or for a level the root of its mean square where it is present. One that
+// has not been present is taken for an indicator.
+func (m *moments) unit(j int) float64 {
+	level := j - (len(m.Mean) - 1 - len(m.Present))
+	if level < 0 || level == len(m.Present) {
+		return m.sd(j)
 	}
-	if sd := u.SD[len(u.SD)-1]; sd > 0 {
+	if squares := m.Variance[j] + m.Mean[j]*m.Mean[j]; min(squares, m.Present[level]) > 1e-200 {
+		return math.Sqrt(squares / m.Present[level])
+	}
+	return 1
+}
+
+func (m *moments) units(binomial bool) units {
+	u := units{Mean: slices.Clone(m.Mean), SD: make([]float64, len(m.Mean)), Binomial: binomial}
+	for j := range u.SD {
+		u.SD[j] = m.unit(j)
+	}
+	if sd := u.SD[len(u.SD)-1]; binomial {
+		u.LogOdds = m.logOdds()
+	} else if sd > 0 {
 		u.NoiseRows = min(noiseRows*(sd/m.Deviation)*(sd/m.Deviation), maxNoiseRows)
 	}
 	return u
@@ -65,19 +87,24 @@ type units struct {
 	// pooled variance. It grows with the rewards' tails: where they are rare, as clicks are, a
 	// long run of zeros must not pass for certainty.
 	NoiseRows float64 `json:"noise_rows"`
+
+	// Binomial says that rewards are yes or no. Their unit is then that of a logit, about LogOdds.
+	Binomial bool    `json:"binomial,omitempty"`
+	LogOdds  float64 `json:"log_odds,omitempty"`
 }
 
-func (u *units) rewardsVary() bool { return u.SD[len(u.SD)-1] > 0 }
+// ready reports whether the rewards have a unit, without which there is no prior.
+func (u *units) ready() bool { return u.Binomial || u.SD[len(u.SD)-1] > 0 }
 
 // stale reports whether a pooled mean or standard deviation has moved by a quarter of a unit.
 func (u *units) stale(m *moments) bool {
 	for j, unit := range u.SD {
-		sd := m.sd(j)
+		sd := m.unit(j)
 		if moved := math.Abs(m.Mean[j] - u.Mean[j]); max(math.Abs(sd-unit), moved) > unit/4 {
 			return true
 		}
 	}
-	return false
+	return u.Binomial && math.Abs(m.logOdds()-u.LogOdds) > 0.25
 }
 
 // holdConstants puts the features that have never varied back to their usual values: without
@@ -103,26 +130,24 @@ type pooledPrior struct {
 	rows  *blr.Stats
 }
 
-// prior returns w | σ² ~ N(0, σ²I), for standardised rewards and features.
+// prior returns w | σ² ~ N(0, σ²I), for standardised rewards and features. A logit has a σ of 1.
 func (u *units) prior() pooledPrior {
 	features := len(u.Mean) - 1
-	s := blr.NewStats(features + 1)
-	row := make([]float64, features+1)
-	// The moments come from rows that were checked, so these pass too.
-	add := func(reward float64) {
-		_ = s.Add(row, reward)
-		clear(row)
-	}
+	s, slopes := blr.NewStats(features+1), blr.Column{Where: make([]int32, features), Values: make([]float64, features)}
 	for j, sd := range u.SD[:features] {
 		if sd == 0 {
 			sd = max(1, math.Abs(u.Mean[j]))
 		}
-		row[j+1] = sd
-		add(0)
+		slopes.Where[j], slopes.Values[j] = int32(j+1), sd
 	}
-	row[0] = 1
-	copy(row[1:], u.Mean)
-	add(u.Mean[features])
+	// The moments come from rows that were checked, so these pass too.
+	_ = s.AddColumns(blr.Columns{X: []blr.Column{slopes}, Y: make([]float64, features)})
+	row := append([]float64{1}, u.Mean[:features]...)
+	if u.Binomial {
+		_ = s.Add(row, u.LogOdds)
+		return pooledPrior{blr.Flat{NoiseSD: 1}, s}
+	}
+	_ = s.Add(row, u.Mean[features])
 	shape, sd := u.NoiseRows/2, u.SD[features]
 	return pooledPrior{blr.NormalInverseGamma{SD: []float64{math.Inf(1)}, Shape: shape, Scale: shape * sd * sd}, s}
 }

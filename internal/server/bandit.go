@@ -12,12 +12,15 @@ import (
 	"sync"
 
 	"github.com/blr-go/blr/bandit"
+	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/server/journal"
 	"github.com/blr-go/blr/internal/web"
 )
 
 const (
 	banditKind = "bandit"
+	binomial   = "binomial"
 
 	maxArms         = 10_000
 	maxArmNameBytes = 1024
@@ -34,12 +37,14 @@ type chooser struct {
 	kept    *account
 
 	mu    sync.RWMutex // so that a request's rewards show all at once
-	state banditState  // whose Settings never change
+	state banditState  // whose Settings and encoder never change
 }
 
 type banditSettings struct {
 	Arms     []string `json:"arms"`
 	Features []string `json:"features"`
+	Formula  string   `json:"formula,omitempty"`
+	Family   string   `json:"family,omitempty"` // binomial, or empty
 	HalfLife float64  `json:"half_life,omitempty"`
 }
 
@@ -48,13 +53,9 @@ type banditState struct {
 	Settings banditSettings   `json:"settings"` // as it was created
 	Rewards  map[string]int64 `json:"rewards"`  // by arm: how many
 	Bandit   *bandit.Bandit   `json:"bandit"`
-}
+	Columns  *formulaColumns  `json:"columns,omitempty"`
 
-// A storedReward is one of those in an entry of the log.
-type storedReward struct {
-	Arm    string    `json:"arm"`
-	X      []float64 `json:"x"`
-	Reward float64   `json:"reward"`
+	encoder *encode.Encoder // of the formula, if there is one
 }
 
 func (c *chooser) journal() *journal.Log { return c.log }
@@ -63,8 +64,13 @@ func (c *chooser) release() { c.kept.close() }
 
 // bytes estimates the memory of a bandit that has so many more arms.
 func (s *banditState) bytes(moreArms int) int64 {
-	side := int64(len(s.Settings.Features) + 2)
-	return int64(len(s.Rewards)+moreArms+1) * (4<<10 + 2*maxArmNameBytes + 32*side*side)
+	side, levels := int64(s.width()+2), int64(0)
+	if s.Columns != nil {
+		for _, l := range s.Columns.Levels {
+			levels += 128 + int64(len(l.Key))
+		}
+	}
+	return levels + int64(len(s.Rewards)+moreArms+1)*(4<<10+2*maxArmNameBytes+32*side*side)
 }
 
 func (c *chooser) freeze() func(io.Writer) error {
@@ -85,7 +91,7 @@ func (s *server) loadChooser(log *journal.Log) (*chooser, error) {
 	c := &chooser{log: log, kept: s.budget.keep()}
 	defer func() { c.kept.settle(c.state.bytes(0)) }()
 	return c, log.Load(c.freeze,
-		func(r io.Reader) error { return json.NewDecoder(r).Decode(&c.state) },
+		c.state.load,
 		func(entry []byte) error {
 			var rewards []storedReward
 			if err := json.Unmarshal(entry, &rewards); err != nil {
@@ -95,16 +101,53 @@ func (s *server) loadChooser(log *journal.Log) (*chooser, error) {
 		})
 }
 
-func (c *chooser) apply(rewards []storedReward) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, r := range rewards {
-		if err := c.state.Bandit.Reward(r.Arm, r.X, r.Reward); err != nil {
-			return err
-		}
-		c.state.Rewards[r.Arm]++
+// reader returns one for a request, and the columns that it was made for.
+func (c *chooser) reader() (*featureReader, *formulaColumns) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	r := &featureReader{names: c.state.Settings.Features, encoder: c.state.encoder}
+	if c.state.Columns != nil {
+		r.encoder = r.encoder.With(c.state.Columns.design)
 	}
-	return nil
+	return r, c.state.Columns
+}
+
+// locate returns the bandit, and a situation in its columns. A change of arms or of columns replaces
+// the bandit, so the two go on agreeing.
+func (c *chooser) locate(r *featureReader, at situation) (b *bandit.Bandit, x []float64, err error) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if columns := c.state.Columns; columns != nil && columns.design != r.encoder.Design {
+		err = columns.design.CheckKinds(r.encoder.Design.Kinds)
+	}
+	return c.state.Bandit, c.state.vector(at), err
+}
+
+func (s *banditState) vector(at situation) []float64 {
+	if s.Columns != nil {
+		return s.Columns.vector(at)
+	} else if s.encoder != nil {
+		return nil
+	}
+	return at.X
+}
+
+// width returns the number of the bandit's own features.
+func (s *banditState) width() int {
+	if s.Columns != nil {
+		return s.Columns.width
+	}
+	return len(s.Settings.Features)
+}
+
+func (s *banditState) load(r io.Reader) (err error) {
+	if err = json.NewDecoder(r).Decode(s); err != nil || s.Settings.Formula == "" {
+		return err
+	}
+	if s.encoder, err = parseFeatures(s.Settings.Formula); err != nil || s.Columns == nil {
+		return err
+	}
+	return s.Columns.index(s.encoder.Formula)
 }
 
 func (c *chooser) describe() any {
@@ -151,27 +194,59 @@ func (s *server) createBandit(w http.ResponseWriter, r *http.Request) error {
 		c = &chooser{kept: kept, state: state}
 		c.log, err = s.store.Create(banditKind, name, state.freeze(), c.freeze)
 		return c, err
-	}, func(c *chooser) error { return c.differs(settings) })
+	}, func(c *chooser) error { return c.differs(&state) })
 }
 
 // newBanditState returns a bandit that has none of its arms yet.
 func newBanditState(settings banditSettings) (state banditState, err error) {
 	settings.Features = append([]string{}, settings.Features...)
-	state = banditState{Settings: settings, Rewards: map[string]int64{}}
+	switch kind, err := family.Parse(settings.Family); {
+	case err != nil || kind != family.Normal && kind != family.Binomial:
+		return state, badField("family", "the family is %q, and a bandit's must be normal, or binomial for rewards of yes or no", settings.Family)
+	case kind == family.Binomial:
+		settings.Family = binomial
+	default:
+		settings.Family = ""
+	}
+	width := len(settings.Features)
+	if settings.Formula != "" {
+		if state.encoder, err = parseFeatures(settings.Formula); err != nil {
+			return state, badField("formula", "%w", err)
+		}
+		if inputs := state.encoder.Inputs; width > 0 && !sameNames(settings.Features, inputs) {
+			return state, badField("features", "the formula's features are %q; leave the list out", inputs)
+		}
+		settings.Features, width = append([]string{}, state.encoder.Inputs...), 0
+	}
 	if len(slices.Compact(slices.Sorted(slices.Values(settings.Features)))) < len(settings.Features) {
 		return state, badField("features", "each feature must be named once")
 	}
-	if state.Bandit, err = bandit.New(len(settings.Features)); err != nil {
-		return state, badField("features", "%w", err)
+	state.Settings, state.Rewards = settings, map[string]int64{}
+	state.Bandit, err = settings.newBandit(width)
+	return state, err
+}
+
+func (s *banditSettings) newBandit(features int, arms ...string) (*bandit.Bandit, error) {
+	create := bandit.New
+	if s.Family == binomial {
+		create = bandit.NewBinomial
 	}
-	if err := state.Bandit.SetHalfLife(cmp.Or(settings.HalfLife, math.Inf(1))); err != nil {
-		return state, badField("half_life", "%w", err)
+	b, err := create(features, arms...)
+	if err != nil {
+		return nil, badField("features", "%w", err)
 	}
-	return state, nil
+	if err := b.SetHalfLife(cmp.Or(s.HalfLife, math.Inf(1))); err != nil {
+		return nil, badField("half_life", "%w", err)
+	}
+	return b, nil
+}
+
+func sameNames(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }
 
 func (s *banditState) checkArms(names ...string) error {
-	side := len(s.Settings.Features) + 2
+	side := s.width() + 2
 	if most := min(maxArms, maxBanditCells/(side*side)); len(s.Rewards)+len(names) > most {
 		return fmt.Errorf("a bandit with %d features is limited to %d arms", side-2, most)
 	}
@@ -195,18 +270,19 @@ func (s *banditState) addArms(names ...string) error {
 }
 
 // differs accepts the arms that the bandit has now, and those that it began with.
-func (c *chooser) differs(asked banditSettings) error {
+func (c *chooser) differs(asked *banditState) error {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	same := func(a, b []string) bool {
-		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
-	}
 	switch has, arms := c.state.Settings, c.state.Bandit.Arms(); {
-	case !same(has.Features, asked.Features):
+	case (c.state.encoder == nil) != (asked.encoder == nil), asked.encoder != nil && !slices.Equal(c.state.encoder.Labels(), asked.encoder.Labels()):
+		return fmt.Errorf("its formula is %q", has.Formula)
+	case !sameNames(has.Features, asked.Settings.Features):
 		return fmt.Errorf("its features are %q", has.Features)
-	case has.HalfLife != asked.HalfLife:
+	case has.Family != asked.Settings.Family:
+		return fmt.Errorf("its family is %s", cmp.Or(has.Family, "normal"))
+	case has.HalfLife != asked.Settings.HalfLife:
 		return fmt.Errorf("its half-life is %v", has.HalfLife)
-	case !same(has.Arms, asked.Arms) && !same(arms, asked.Arms):
+	case !sameNames(has.Arms, asked.Settings.Arms) && !sameNames(arms, asked.Settings.Arms):
 		return fmt.Errorf("its arms are %q (PUT and DELETE on arms/{arm} change them)", arms)
 	}
 	return nil
@@ -227,23 +303,46 @@ func removeArm(w http.ResponseWriter, r *http.Request, c *chooser) error {
 
 // setArm makes a change to a copy, unless the arm is already present or absent as wanted.
 func (c *chooser) setArm(w http.ResponseWriter, arm string, wanted bool, change func(*banditState) error) error {
-	err := c.log.Rewrite(&journal.Receipt{}, func() (*journal.Draft, error) {
+	err := c.rewrite(&journal.Receipt{}, func() (*banditState, error) {
 		if _, present := c.state.Rewards[arm]; present == wanted {
 			return nil, nil
 		}
-		if err := memoryOf(w).take((1 + banditSaving) * c.state.bytes(0)); err != nil {
-			return nil, err
-		}
-		var draft banditState
-		text, err := json.Marshal(c.state)
-		if err == nil {
-			err = json.Unmarshal(text, &draft)
-		}
+		draft, err := c.draft(w, c.state.bytes(0))
 		if err != nil {
 			return nil, err
 		}
-		if err := change(&draft); err != nil {
+		if err := change(draft); err != nil {
 			return nil, badField("arm", "%w", err)
+		}
+		return draft, nil
+	})
+	if err != nil {
+		return err
+	}
+	web.JSON(w, http.StatusOK, c.describe())
+	return nil
+}
+
+// draft returns a copy of the state, which may grow to so many bytes. No write may run meanwhile.
+func (c *chooser) draft(w http.ResponseWriter, bytes int64) (*banditState, error) {
+	if err := cmp.Or(c.kept.couldHold(bytes), memoryOf(w).take((1+banditSaving)*bytes)); err != nil {
+		return nil, err
+	}
+	draft := c.state
+	draft.Rewards, draft.Bandit = maps.Clone(draft.Rewards), new(bandit.Bandit)
+	text, err := c.state.Bandit.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return &draft, draft.Bandit.UnmarshalJSON(text)
+}
+
+// rewrite stores and installs the draft that prepare returns, if it returns one.
+func (c *chooser) rewrite(receipt *journal.Receipt, prepare func() (*banditState, error)) error {
+	err := c.log.Rewrite(receipt, func() (*journal.Draft, error) {
+		draft, err := prepare()
+		if err != nil || draft == nil {
+			return nil, err
 		}
 		if err := c.kept.take(draft.bytes(0) - c.state.bytes(0)); err != nil {
 			return nil, err
@@ -251,16 +350,12 @@ func (c *chooser) setArm(w http.ResponseWriter, arm string, wanted bool, change 
 		return &journal.Draft{Save: draft.freeze(), Install: func() {
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			c.state.Bandit, c.state.Rewards = draft.Bandit, draft.Rewards
-			c.choices.forget(arm)
+			c.state.Bandit, c.state.Rewards, c.state.Columns = draft.Bandit, draft.Rewards, draft.Columns
+			c.choices.keepOnly(draft.Rewards)
 		}}, nil
 	})
 	c.mu.RLock()
+	defer c.mu.RUnlock()
 	c.kept.settle(c.state.bytes(0))
-	c.mu.RUnlock()
-	if err != nil {
-		return err
-	}
-	web.JSON(w, http.StatusOK, c.describe())
-	return nil
+	return err
 }

@@ -1,21 +1,16 @@
 package server
 
 import (
+	"encoding/json"
+	"fmt"
+	"maps"
 	"math"
-	"math/rand/v2"
 	"net/http"
 	"sync"
 
 	"github.com/blr-go/blr/bandit"
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/web"
-)
-
-// An arm's chance is its share of simulated choices: as many as fit in about
-// 2²⁵ multiplications, and none if those are too few to tell anything.
-const (
-	trialWork               = 1 << 25
-	leastTrials, mostTrials = 100, 4000
 )
 
 // choiceCounts is how often each arm was chosen since the server started.
@@ -39,10 +34,10 @@ func (c *choiceCounts) of(arm string) int64 {
 	return c.byArm[arm]
 }
 
-func (c *choiceCounts) forget(arm string) {
+func (c *choiceCounts) keepOnly(arms map[string]int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.byArm, arm)
+	maps.DeleteFunc(c.byArm, func(arm string, _ int64) bool { _, ok := arms[arm]; return !ok })
 }
 
 // A belief is what a bandit expects of one arm in one situation.
@@ -59,32 +54,21 @@ type belief struct {
 // showBeliefs answers with all that a bandit's page shows.
 func showBeliefs(w http.ResponseWriter, r *http.Request, c *chooser) error {
 	q := parseQuery(r)
-	var at []float64
-	q.number("at", func(x float64) error {
-		at = append(at, x)
-		return nil
-	})
+	asked := q.list("at")
 	if err := q.check(); err != nil {
 		return err
 	}
-	// A change of arms replaces the bandit, so this one keeps its arms, and no
-	// reward need wait for the rest.
-	c.mu.RLock()
-	b, beliefs := c.state.Bandit, []belief{}
-	for _, arm := range b.Arms() {
-		beliefs = append(beliefs, belief{Arm: arm, Rewards: c.state.Rewards[arm], Chosen: c.choices.of(arm)})
+	b, x, at, err := c.situationAt(asked)
+	if err != nil {
+		return badField("at", "%w", err)
 	}
-	c.mu.RUnlock()
-
-	if names := c.state.Settings.Features; at == nil {
-		at = b.MeanFeatures()
-	} else if len(at) != len(names) {
-		return badField("at", "at needs one value for each of the features %q", names)
+	arms, beliefs := b.Arms(), []belief{}
+	chances, err := b.Probabilities(arms, x)
+	if err != nil && len(arms) > 0 {
+		return badField("at", "%w", err)
 	}
-	wins, trials := simulateChoices(b, len(beliefs), at)
-	for i := range beliefs {
-		arm := &beliefs[i]
-		d, err := b.Expect(arm.Arm, at)
+	for i, arm := range arms {
+		d, err := b.Expect(arm, x)
 		if err != nil {
 			return badField("at", "%w", err)
 		}
@@ -92,29 +76,37 @@ func showBeliefs(w http.ResponseWriter, r *http.Request, c *chooser) error {
 			d.Loc = math.NaN()
 		}
 		lower, upper := d.Interval(defaultLevel)
-		arm.Estimate, arm.Lower, arm.Upper = formula.Float(d.Loc), formula.Float(lower), formula.Float(upper)
-		arm.Chance = formula.Float(float64(wins[arm.Arm]) / float64(trials))
+		c.mu.RLock()
+		rewards := c.state.Rewards[arm]
+		c.mu.RUnlock()
+		beliefs = append(beliefs, belief{arm, rewards, c.choices.of(arm), formula.Float(chances[i]), formula.Float(d.Loc), formula.Float(lower), formula.Float(upper)})
 	}
 	web.JSON(w, http.StatusOK, map[string]any{"bandit": c.describe(), "at": at, "level": defaultLevel, "arms": beliefs})
 	return nil
 }
 
-// simulateChoices uses one seed, so that the shares stay still while the beliefs do.
-func simulateChoices(b *bandit.Bandit, arms int, x []float64) (wins map[string]int, trials int) {
-	const drawWork = 64
-	side := len(x) + 2
-	trials = min(mostTrials, trialWork/(max(1, arms)*(side*side+drawWork)))
-	if trials < leastTrials {
-		return nil, 0
-	}
-	wins = map[string]int{}
-	rng := rand.New(rand.NewPCG(1, 1))
-	for range trials {
-		arm, err := b.Choose(x, rng)
-		if err != nil {
-			return nil, 0
+// situationAt is locate for a value of each feature, or with none for the mean of the rewards'
+// columns. It also returns the values for the reply. A formula's mean has none.
+func (c *chooser) situationAt(asked []string) (b *bandit.Bandit, x []float64, values any, err error) {
+	reader, _ := c.reader()
+	if asked == nil {
+		c.mu.RLock()
+		defer c.mu.RUnlock()
+		if b, x = c.state.Bandit, c.state.Bandit.MeanFeatures(); reader.encoder != nil {
+			return b, x, make([]any, len(reader.names)), nil
 		}
-		wins[arm]++
+		return b, x, x, nil
+	} else if len(asked) != len(reader.names) {
+		return nil, nil, nil, fmt.Errorf("at needs one value for each of the features %q", reader.names)
 	}
-	return wins, trials
+	f, texts := features{}, make([]json.RawMessage, len(asked))
+	for j, name := range reader.names {
+		texts[j] = spelt(asked[j])
+		f[name] = texts[j]
+	}
+	at, err := reader.read(f)
+	if err == nil {
+		b, x, err = c.locate(reader, at)
+	}
+	return b, x, texts, err
 }

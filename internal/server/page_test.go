@@ -75,6 +75,19 @@ func TestThePages(t *testing.T) {
 		p.says("[data-key=early]", "100%75.0%")
 	})
 
+	t.Run("a formula's features take text", func(t *testing.T) {
+		s := start(t)
+		s.banners()
+		p := s.open(browser, "/bandits/b")
+		p.says("#about", "yes or no", "~ device + hour")
+		p.fits("formula-bandit")
+		p.Type("#features label:first-child input", "phone")
+		p.Type("#features label:last-child input", "noon"+kb.Enter)
+		p.says("#refusal", "hour", "text")
+		p.Type("#features label:last-child input", kb.End+strings.Repeat(kb.Backspace, 4)+"9"+kb.Enter)
+		p.says("[data-key=small]", "100%")
+	})
+
 	t.Run("names stay text in a command", func(t *testing.T) {
 		s := start(t)
 		s.want(201, "PUT /v1/bandits/b", `{"features": ["it's $(false) \"so\""]}`)

@@ -24,6 +24,7 @@ export function banditPage(name, look) {
   /** @param {string[]} at */
   function ask(at) {
     edited = false;
+    say("refusal", "");
     pick("at", at);
     look();
   }
@@ -40,7 +41,10 @@ export function banditPage(name, look) {
     /** @type {Beliefs} */
     const beliefs = await get(`${path}/progress`, { at: picked("at") }, signal).catch((error) => {
       if (statusOf(error) !== 400) throw error;
-      pick("at", []); // the address is of a bandit with other features
+      // A value is mistyped, or the address is of a bandit with other features.
+      say("refusal", inputs().length > 0 ? error.message : "");
+      edited = inputs().length > 0;
+      pick("at", []);
       return get(`${path}/progress`, {}, signal);
     });
     const { bandit, at, arms } = beliefs;
@@ -49,12 +53,15 @@ export function banditPage(name, look) {
       writeAll(label, [bandit.features[j]]);
       const input = /** @type {HTMLInputElement} */ (within(label, "input"));
       const settled = !edited && search === location.search && input !== document.activeElement;
-      if (settled || !input.defaultValue) input.value = input.defaultValue = String(usual ? short(at[j], 4).replaceAll("−", "-") : at[j]);
+      const [value, fresh] = [at[j] ?? "", !input.hasAttribute("value")];
+      if (fresh && bandit.formula) input.type = "text";
+      if (settled || fresh) input.value = input.defaultValue = usual && typeof value === "number" ? short(value, 4).replaceAll("−", "-") : String(value);
     });
     find("situation").hidden = bandit.features.length === 0;
     find("usual").hidden = usual;
     say("where", usual ? "Beliefs at the mean of the features so far" : "Beliefs at these features");
-    say("about", `${counted(arms.length, "arm")}${bandit.half_life ? `, with a half-life of ${counted(bandit.half_life, "reward")}` : ""}`);
+    const halfLife = bandit.half_life && `with a half-life of ${counted(bandit.half_life, "reward")}`;
+    say("about", [counted(arms.length, "arm"), bandit.family && "rewarded with yes or no", bandit.formula, halfLife].filter(Boolean).join(", "));
     showArms(arms);
     showNextSteps(path, beliefs);
   };
@@ -92,7 +99,6 @@ function showArms(arms) {
   find("arm-search").hidden = arms.length <= FEW_ARMS && !search;
   list("arm-notes", [
     total(arms, "rewards") > 0 && arms.every((a) => a.lower === null) ? "The rewards have all been alike so far, so the arms are chosen at random." : "",
-    arms.some((a) => a.chance === null) ? "This bandit is too large for the page to work out each arm's chance." : "",
   ]);
 }
 
@@ -101,7 +107,9 @@ function showArms(arms) {
  * @param {Beliefs} beliefs
  */
 function showNextSteps(path, { bandit, arms }) {
-  const situation = bandit.features.length ? { features: Object.fromEntries(bandit.features.map((name) => [name, 1])) } : {};
+  const value = bandit.formula ? null : 1; // a made-up number would settle a category as numbers
+  const situation = bandit.features.length ? { features: Object.fromEntries(bandit.features.map((name) => [name, value])) } : {};
+  find("fill-in").hidden = !bandit.formula;
   find("no-arms").hidden = arms.length > 0;
   find("unrewarded").hidden = arms.length === 0 || total(arms, "rewards") > 0;
   say("add-arm", curl("PUT", `${path}/arms/first`));

@@ -44,6 +44,6 @@ export type Progress = {
 };
 export type Groups = { groups: string[][]; matches: number };
 
-export type Bandit = { name: string; arms: string[]; features: string[]; half_life?: number; rewards: Record<string, number> };
-export type Belief = { arm: string; rewards: number; chosen: number; chance: Value; estimate: Value; lower: Value; upper: Value };
-export type Beliefs = { bandit: Bandit; at: number[]; level: number; arms: Belief[] };
+export type Bandit = { name: string; arms: string[]; features: string[]; formula?: string; family?: "binomial"; half_life?: number; rewards: Record<string, number> };
+export type Belief = { arm: string; rewards: number; chosen: number; chance: number; estimate: Value; lower: Value; upper: Value };
+export type Beliefs = { bandit: Bandit; at: (number | string | boolean | null)[]; level: number; arms: Belief[] };
