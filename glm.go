@@ -16,15 +16,15 @@ import (
 // "poisson" and "negative-binomial". They come within a standard error of those of R's glm.
 //
 // Like a Model it has one owner, and a method that returns an error has changed nothing. It
-// allocates as a Model does, except that "student" keeps and refits its first 128 rows, or 16 for
-// each weight.
+// allocates as a Model does, except that "student" and "negative-binomial" keep and refit their
+// first rows: about 140, or 16 for each weight if that is more.
 type GLM struct {
 	kind  family.Kind
 	model *Model // of the rows' stand-ins
 	state family.State
 
-	first   []firstRow // of a Student model, until it has started
-	started bool
+	first []firstRow // of a family that learns a scale, until it has started
+	due   int        // how many of them are fitted next; 0 once it has
 }
 
 // NewGLM is [New] for a family: "binomial", "poisson", "negative-binomial", "student" or "normal".
@@ -41,7 +41,11 @@ func NewGLM(dim int, prior Prior, familyName string) (*GLM, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &GLM{kind: kind, model: model, started: kind != family.Student}, nil
+	g := &GLM{kind: kind, model: model}
+	if kind.LearnsScale() {
+		g.due = family.NextFit(0)
+	}
+	return g, nil
 }
 
 // standInPrior returns the prior with the noise that the family's stand-ins have.
@@ -142,8 +146,8 @@ func (g *GLM) LearnRow(r Row, offset float64) (before Dist, err error) {
 	if _, err := g.model.LearnRow(standIn); err != nil {
 		return Dist{}, err
 	}
-	if g.state = state; !g.started {
-		g.keep(r, row.Y)
+	if g.state = state; g.due > 0 {
+		g.keep(r, row)
 	}
 	return before, nil
 }
@@ -196,15 +200,15 @@ const glmTag = "blrG"
 func (g *GLM) fields(c *codec) {
 	c.fixed(&g.kind)
 	c.fixed(&g.state)
-	c.fixed(&g.started)
+	c.int(&g.due)
 	codeList(c, &g.first, func(r *firstRow) {
 		c.lists(&r.x, &r.low)
-		c.floats(&r.y, &r.weight, &r.share)
+		c.floats(&r.Y, &r.Weight, &r.Offset, &r.share)
 	})
 }
 
 // MarshalBinary returns all that the model needs to carry on, in a versioned and checksummed form.
-// That includes the first rows of "student", while it keeps them.
+// That includes its first rows, while it keeps them.
 func (g *GLM) MarshalBinary() ([]byte, error) {
 	saved := g.model.saved()
 	return marshal(glmTag, func(to *codec) {

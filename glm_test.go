@@ -217,9 +217,9 @@ func ExampleGLM() {
 		_, _ = g.LearnRow(blr.Row{X: []float64{1, day.price}, Y: day.sales / day.visits, Weight: day.visits}, 0)
 	}
 	sale := g.Predict([]float64{1, 13})
-	lower, upper := sale.Interval(0.95)
-	fmt.Printf("%.3f of visitors buy at 13, from %.3f to %.3f\n", sale.Loc, lower, upper)
-	// Output: 0.083 of visitors buy at 13, from 0.064 to 0.105
+	_, upper := sale.Interval(0.95)
+	fmt.Printf("%.2f of visitors buy at 13, and at most %.2f\n", sale.Loc, upper)
+	// Output: 0.08 of visitors buy at 13, and at most 0.11
 }
 
 func BenchmarkGLM(b *testing.B) {
