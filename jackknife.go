@@ -59,6 +59,18 @@ func (p *Posterior) Jackknife(folds []Fold) *Jackknife {
 	return j
 }
 
+// Widened returns the jackknife with each bₖ − b so many times as large. It is for rows that stand
+// in for others, whose own fit would move further.
+func (j *Jackknife) Widened(times float64) *Jackknife {
+	wide := *j
+	wide.folds, wide.roots = slices.Clone(j.folds), sync.OnceValue(wide.findRoots)
+	for i := range wide.folds {
+		wide.folds[i].shift = make([]float64, j.p.dim)
+		kernel.Axpy(wide.folds[i].shift, times, j.folds[i].shift)
+	}
+	return &wide
+}
+
 // effectiveDF is Satterthwaite's degrees of freedom for a sum of squared deviations whose expected
 // sizes have this sum and sum of squares: K − 1 if all K are alike, and fewer if some dominate.
 func effectiveDF(sum, squares float64) float64 { return max(1, sum*sum/squares-1) }
@@ -106,6 +118,9 @@ func (j *Jackknife) belief(d Dist, w []float64) (Dist, Excess) {
 	}
 	noise := j.p.weightNoise.variance
 	excess := Excess{seen / (noise * expected), effectiveDF(expected, expectedSquares)}
+	if j.p.factor.Aliased(j.p.dim) { // the fit is exact, and both are rounding
+		excess.Ratio = math.NaN()
+	}
 	fromRows, fromPrior, df := j.share()*seen, noise*sumOfSquares(j.prior, w), excess.DF
 	if fromPrior > 0 {
 		share := fromRows / (fromRows + fromPrior)

@@ -27,9 +27,10 @@ func Learn(ctx context.Context, m *formula.Model, o Options, sources ...Source) 
 	}
 	return (*engine.Model)(m).Update(func(draft *engine.Model) error {
 		return draft.Fit(ctx, func() error {
+			var extremes encode.Extremes
 			for _, src := range sources {
 				pile := encode.Pile{Take: draft.Commit}
-				known, err := sift(ctx, draft, encode.Learning, o, src, pile.Add)
+				known, err := sift(ctx, draft, encode.Learning, o, src, pile.Add, &extremes)
 				if err != nil {
 					return err
 				}
@@ -38,13 +39,14 @@ func Learn(ctx context.Context, m *formula.Model, o Options, sources ...Source) 
 				}
 				draft.SetInputs(known)
 			}
-			return nil
+			return draft.Judge(&extremes)
 		})
 	})
 }
 
-// sift hands take the rows of a table that are new to m, and returns m's inputs with it.
-func sift(ctx context.Context, m *engine.Model, use encode.Use, o Options, src Source, take func(*encode.Rows) error) (known ledger.Ledger, err error) {
+// sift hands take the rows of a table that are new to m, and returns m's inputs with it. Unless
+// extremes is nil, it gets those of the table.
+func sift(ctx context.Context, m *engine.Model, use encode.Use, o Options, src Source, take func(*encode.Rows) error, extremes *encode.Extremes) (known ledger.Ledger, err error) {
 	t, err := feed.Open(src.from, feed.Options(o), m)
 	if err != nil {
 		return known, err
@@ -58,7 +60,19 @@ func sift(ctx context.Context, m *engine.Model, use encode.Use, o Options, src S
 		}
 		return err
 	}
-	err = feed.Run(ctx, t, m, use, feed.InOrder(func(p *feed.Piece[struct{}]) error { return takeAll(feed.Sift(nil, sieve, p)) }))
+	findExtremes := feed.Parallel(func(p *feed.Piece[[]int]) error {
+		if p.Own = p.Own[:0]; extremes != nil && m.JudgesRows(&p.Rows) {
+			p.Own = p.Rows.FindExtremes(p.Own)
+		}
+		return nil
+	})
+	err = feed.Run(ctx, t, m, use, findExtremes, feed.InOrder(func(p *feed.Piece[[]int]) error {
+		err := takeAll(feed.Sift(nil, sieve, p))
+		if err == nil && len(p.Own) > 0 {
+			extremes.Add(&p.Rows, p.Own, p.Where)
+		}
+		return err
+	}))
 	if err == nil {
 		err = takeAll(sieve.Close())
 	}

@@ -77,7 +77,7 @@ func (s *stream) lookAhead(ctx context.Context, src Source) error {
 	}
 	quiet := s.options
 	quiet.Note, quiet.Progress, src.from.Use, src.from.Live = nil, nil, encode.Streaming, true
-	_, err := sift(ctx, s.model, encode.Streaming, quiet, src, func(*encode.Rows) error { return nil })
+	_, err := sift(ctx, s.model, encode.Streaming, quiet, src, func(*encode.Rows) error { return nil }, nil)
 	return err
 }
 

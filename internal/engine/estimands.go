@@ -116,7 +116,7 @@ func (m *Model) layOutWithSums(levels []string, spare func(int) int) (*Solution,
 	if err != nil {
 		return nil, nil, err
 	}
-	solution.Rows, solution.Skipped = g.rows, g.skipped
+	solution.Rows, solution.Skipped, solution.decider = g.rows, g.skipped, g.decider
 	if b := l.inBlocks(s.Design); b != nil {
 		return solution, b.share(), nil
 	}

@@ -48,6 +48,7 @@ type groupFile struct {
 	Key     []string `json:"key,omitempty"`
 	Rows    int64    `json:"rows"`
 	Skipped int64    `json:"skipped"`
+	Decider *decider `json:"decider,omitempty"`
 
 	Combinations []combinationFile `json:"cells,omitempty"`
 	Sums         *sumsFile         `json:"sums,omitempty"`
@@ -93,7 +94,7 @@ func (m *Model) Save(w io.Writer) error {
 			fmt.Fprint(out, ",")
 		}
 		g := m.state.groups[k]
-		saved := groupFile{Key: k.Levels(len(s.By)), Rows: g.rows, Skipped: g.skipped, settings: s}
+		saved := groupFile{Key: k.Levels(len(s.By)), Rows: g.rows, Skipped: g.skipped, Decider: g.decider.saved(), settings: s}
 		g.learner.save(&saved)
 		if err := packed.Write(out, &saved); err != nil {
 			return err
@@ -213,7 +214,7 @@ func (file *groupFile) group(s *settings) (*group, error) {
 	if err := file.checkKept(s); err != nil {
 		return nil, err
 	}
-	g := &group{rows: file.Rows, skipped: file.Skipped, learner: s.newLearner()}
+	g := &group{rows: file.Rows, skipped: file.Skipped, decider: file.Decider, learner: s.newLearner()}
 	if file.Forecast != nil && !s.forget.forecasts() {
 		g.learner = &forecaster{learner: g.learner}
 	}

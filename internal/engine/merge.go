@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -61,6 +62,7 @@ func (m *Model) merge(other *Model, allNew, spare bool) error {
 		if g.learner, err = mergeLearners(g.learner, theirs.learner, s); err != nil {
 			return err
 		}
+		g.decider = cmp.Or(g.decider, theirs.decider)
 		g.rows, g.skipped, merged.groups[k] = g.rows+theirs.rows, g.skipped+theirs.skipped, g
 	}
 	merged.measure()

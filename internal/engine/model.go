@@ -56,12 +56,17 @@ type state struct {
 type group struct {
 	rows, skipped int64
 	learner       learner
+	decider       *decider                // nil unless a single row has been found to decide the fit
 	solving       atomic.Pointer[solving] // nil until a prediction asks, and after each change
 }
 
 // recast returns a copy of the group, in another design unless r is nil.
 func (g *group) recast(r *recasting) *group {
-	return &group{rows: g.rows, skipped: g.skipped, learner: g.learner.recast(r)}
+	c := &group{rows: g.rows, skipped: g.skipped, learner: g.learner.recast(r)}
+	if r == nil || !r.partial {
+		c.decider = g.decider
+	}
+	return c
 }
 
 // New returns a model that has learned nothing.

@@ -119,7 +119,7 @@ func (s *Solution) checkFolds(list []blr.Fold) *FoldCheck {
 	// dominate a weight, the chi-squared's tail is several times too light.
 	const falseAlarm = 1e-3
 	post := s.Posterior
-	c := &FoldCheck{Folds: len(list), Narrowest: -1, jackknife: post.Jackknife(list)}
+	c := &FoldCheck{Folds: len(list), Narrowest: -1, jackknife: post.Jackknife(list).Widened(s.Family().Swing())}
 	if c.RMSE = c.jackknife.RMSE(); s.Family() != family.Normal {
 		c.RMSE = math.NaN() // that of the stand-ins is in no unit of the rows
 	}

@@ -30,6 +30,7 @@ type Solution struct {
 	layout   *layout
 	pooling  *pooling // nil if the layout has every weight
 	folding  robustness
+	decider  *decider
 	clock    float64
 	outlook  *outlook // nil unless the group has kept a record
 }
@@ -71,7 +72,8 @@ func (m *Model) layOutGroup(later *Solution, levels []string) (*Solution, error)
 	}
 	solution, err := s.layOut(l, noSpare)
 	if err == nil {
-		solution.Rows, solution.Skipped, solution.folding.folds = g.rows, g.skipped, g.learner.folded().share()
+		solution.Rows, solution.Skipped, solution.decider = g.rows, g.skipped, g.decider
+		solution.folding.folds = g.learner.folded().share()
 		solution.noteFamily(g.learner)
 	}
 	return solution, err

@@ -83,7 +83,7 @@ func (s *Solution) Warnings() ([]Warning, error) {
 		warnings = append(warnings, LookAlikes(v.Label, levels[variable])...)
 	}
 	conflicts, err := s.conflicts()
-	return append(append(warnings, conflicts...), s.foldWarnings()...), err
+	return slices.Concat(warnings, conflicts, s.deciderWarnings(), s.foldWarnings()), err
 }
 
 // remedy is the advice for too few rows. For a group it is to pool, since shrinking each

@@ -15,6 +15,15 @@ const (
 	credit = 2.0 / 3
 )
 
+// Swing is how many times further the estimates move, when some rows are left out, than those of
+// the stand-ins do. Student's rows are weighed anew as the fit moves, and its stand-ins are not.
+func (k Kind) Swing() float64 {
+	if k != Student {
+		return 1
+	}
+	return math.Sqrt(credit) * (DF + 3) / (DF + 1)
+}
+
 var farther = 1/math.Sqrt(credit) - 1
 
 // size returns how many scales a response lies from a centre. Even an exact fit has the scale of its rounding.
