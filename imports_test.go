@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"internal/canvas"},
 	{"internal/chart"},
 	{"internal/scene"},
-	{"internal/figure", "table", "internal/backtest"},
+	{"internal/figure", "table", "internal/backtest", "internal/dependent"},
 	{"internal/explore", "internal/server"},
 	{"cmd", "bench", "examples", "internal/refdata", "internal/browsertest"},
 }

@@ -60,13 +60,13 @@ func sift(ctx context.Context, m *engine.Model, use encode.Use, o Options, src S
 		}
 		return err
 	}
-	findExtremes := feed.Parallel(func(p *feed.Piece[[]int]) error {
+	findSpans := feed.Parallel(func(p *feed.Piece[[]float64]) error {
 		if p.Own = p.Own[:0]; extremes != nil && m.JudgesRows(&p.Rows) {
-			p.Own = p.Rows.FindExtremes(p.Own)
+			p.Own = p.Rows.AppendSpans(p.Own)
 		}
 		return nil
 	})
-	err = feed.Run(ctx, t, m, use, findExtremes, feed.InOrder(func(p *feed.Piece[[]int]) error {
+	err = feed.Run(ctx, t, m, use, findSpans, feed.InOrder(func(p *feed.Piece[[]float64]) error {
 		err := takeAll(feed.Sift(nil, sieve, p))
 		if err == nil && len(p.Own) > 0 {
 			extremes.Add(&p.Rows, p.Own, p.Where)

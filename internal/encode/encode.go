@@ -8,7 +8,6 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/columnar"
-	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/terms"
 )
 
@@ -78,7 +77,7 @@ type pass struct {
 	dropped    []int32          // 1 for each unusable row; nil if there are none
 	ownsY      bool             // rows.Y is a copy, and may be changed
 	spellings  map[string]columnar.Spellings
-	sum        *blr.Stats
+	sums       []*blr.Stats // for Sum, and then its slices
 }
 
 func newPass() *pass {
@@ -324,23 +323,4 @@ func (p *pass) sortByGroup(omit []int) {
 	}
 	r.Parts = slices.DeleteFunc(r.Parts, func(p Part) bool { return p.From == p.To && p.Skipped == 0 })
 	r.reorder()
-}
-
-// sumUp summarises the rows here, where all cores share the work, if that
-// needs nothing from earlier batches.
-func (p *pass) sumUp() error {
-	const (
-		fewRows  = 64  // would not repay the merge
-		maxWidth = 512 // keeps the summary that each batch in flight carries to 2 MB
-	)
-	r := p.rows
-	if r.Use != Learning || !p.Additive || p.Family != family.Normal && r.Passes == nil || len(r.Parts) != 1 || len(r.Y) <= fewRows || r.Design.Dense > maxWidth || r.Design.HasCategories {
-		return nil
-	}
-	if p.sum == nil || p.sum.Dim() != r.Design.Dense {
-		p.sum = blr.NewStats(r.Design.Dense)
-	}
-	p.sum.Reset()
-	r.Sum = p.sum
-	return r.Sum.AddColumns(r.DenseColumns())
 }

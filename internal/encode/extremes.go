@@ -1,6 +1,10 @@
 package encode
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/blr-go/blr/internal/kernel"
+)
 
 // Extremes are the rows that have the least and the greatest value in each of a table's columns
 // of numbers, the earliest of any that tie. A sentinel or a total is among them. The zero value is ready.
@@ -16,67 +20,54 @@ type Extreme struct {
 	value float64
 }
 
-// eachColumn calls visit with the place and the values of each column of Extremes that the rows have.
-func (r *Rows) eachColumn(visit func(column int, values []float64)) (columns int) {
-	next := func(values []float64) {
-		if columns++; len(values) > 0 {
-			visit(columns-1, values)
-		}
-	}
-	next(r.Y)
-	next(r.Weight)
+// eachColumn calls visit with each column of Extremes, which is empty if the rows lack it.
+func (r *Rows) eachColumn(visit func(values []float64)) {
+	visit(r.Y)
+	visit(r.Weight)
 	for t := range r.Terms {
 		for _, s := range r.Terms[t].Columns {
-			next(s.Values)
+			visit(s.Values)
 		}
 	}
-	return columns
 }
 
-// FindExtremes returns, in the memory of dst, the places among the usable rows of their own extremes,
-// or −1 for a column without values. It needs no earlier rows.
-func (r *Rows) FindExtremes(dst []int) []int {
-	dst = append(dst[:0], slices.Repeat([]int{-1}, 2*r.eachColumn(func(int, []float64) {}))...)
-	r.eachColumn(func(column int, values []float64) { dst[2*column], dst[2*column+1] = ends(values) })
+// AppendSpans appends the least and the greatest value of each column of Extremes. It needs no earlier rows.
+func (r *Rows) AppendSpans(dst []float64) []float64 {
+	r.eachColumn(func(values []float64) {
+		least, greatest := kernel.Span(values)
+		dst = append(dst, least, greatest)
+	})
 	return dst
 }
 
-// ends returns the places of the least and the greatest value.
-func ends(values []float64) (least, greatest int) {
-	low, high := values[0], values[0]
-	for i, v := range values {
-		if v < low {
-			low, least = v, i
-		} else if v > high {
-			high, greatest = v, i
-		}
-	}
-	return least, greatest
-}
-
-// Add keeps those of some rows' extremes that pass all before, unless they were left out for their ids.
+// Add keeps each of the rows that passes all before it, given their spans, unless it was left out for its id.
 // where names a row of the batch.
-func (e *Extremes) Add(r *Rows, found []int, where func(row int) string) {
-	e.List = append(e.List, make([]Extreme, max(0, len(found)-len(e.List)))...)
-	r.eachColumn(func(column int, values []float64) {
-		for side, sign := range [2]float64{-1, 1} {
-			i, held := found[2*column+side], &e.List[2*column+side]
-			if _, repeated := slices.BinarySearch(r.Repeats, r.Place(i)); repeated || held.Where != "" && sign*values[i] <= sign*held.value {
+func (e *Extremes) Add(r *Rows, spans []float64, where func(row int) string) {
+	e.List = append(e.List, make([]Extreme, max(0, len(spans)-len(e.List)))...)
+	k := 0
+	r.eachColumn(func(values []float64) {
+		for _, sign := range [2]float64{-1, 1} {
+			held, value := &e.List[k], spans[k]
+			if k++; len(values) == 0 || held.Where != "" && sign*value <= sign*held.value {
 				continue
 			}
-			part := r.Parts[slices.IndexFunc(r.Parts, func(p Part) bool { return i < p.To })]
-			*held = Extreme{r.Keep(i), part.Key, where(r.Place(i)), values[i]}
+			i := slices.Index(values, value)
+			if _, repeated := slices.BinarySearch(r.Repeats, r.Place(i)); !repeated {
+				r.KeepIn(&held.Kept, i)
+				held.Group, held.Where, held.value = r.Parts[slices.IndexFunc(r.Parts, func(p Part) bool { return i < p.To })].Key, where(r.Place(i)), value
+			}
 		}
 	})
 }
 
 // NameExtreme says which extreme has place k in the List, as in "the largest price".
 func (e *Encoder) NameExtreme(k int) string {
-	names := []string{e.Outcome(), e.Weights}
+	name, column := [2]string{e.Outcome(), e.Weights}[min(k/2, 1)], k/2-2
 	for t, plan := range e.Design.Plans {
-		for j := range plan.Width {
-			names = append(names, e.Design.ColumnName(t, nil, j))
+		if 0 <= column && column < plan.Width {
+			name = e.Design.ColumnName(t, nil, column)
 		}
+		column -= plan.Width
 	}
-	return [2]string{"the smallest ", "the largest "}[k%2] + names[k/2]
+	return [2]string{"the smallest ", "the largest "}[k%2] + name
 }

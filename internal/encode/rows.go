@@ -62,6 +62,9 @@ type Rows struct {
 	Ungrouped int        // rows left out for lack of a group
 	Sum       *blr.Stats // of all usable rows, if they were summed here; else nil
 
+	slices    []*blr.Stats // of Sum, each of sliceRows; or none
+	sliceRows int
+
 	index    []int32         // each usable row's place in the batch; nil if they are all there, in order
 	ids      []ledger.ID     // by row of the batch, for those that are usable; empty without ids
 	nameless []int           // the rows without a response or an id, in order
@@ -187,8 +190,10 @@ func (r *Rows) Columns(from, to int, place Placer) blr.Columns {
 }
 
 // DenseColumns lays out all usable rows of a design without categories.
-func (r *Rows) DenseColumns() blr.Columns {
-	return r.Columns(0, len(r.Y), func(c Combination, j int) int32 { return int32(r.Design.Plans[c.Term].Start + j) })
+func (r *Rows) DenseColumns() blr.Columns { return r.denseColumns(0, len(r.Y)) }
+
+func (r *Rows) denseColumns(from, to int) blr.Columns {
+	return r.Columns(from, to, func(c Combination, j int) int32 { return int32(r.Design.Plans[c.Term].Start + j) })
 }
 
 // reorder keeps the rows that index lists, in that order.

@@ -58,8 +58,7 @@ func (m *Model) Judge(extremes *encode.Extremes) error {
 			if err != nil {
 				return err
 			}
-			c = &court{Solution: solution}
-			if c.flat, err = solution.Stats.Posterior(blr.Flat{NoiseSD: 1}); err != nil {
+			if c, err = newCourt(solution); err != nil {
 				return err
 			}
 			courts[extreme.Group] = c
@@ -76,8 +75,10 @@ func (m *Model) Judge(extremes *encode.Extremes) error {
 // A court judges the rows of one group by least squares, whatever the prior.
 type court struct {
 	*Solution
-	flat *blr.Posterior // with a noise of 1, so that a squared scale is a leverage
-	odds float64        // of the worst row so far
+	flat     *blr.Posterior // with a noise of 1, so that a squared scale is a leverage
+	scatters []scatter
+	total    float64 // of the rows' weights, if there is an intercept
+	odds     float64 // of the worst row so far
 }
 
 // judge says how a row decides the fit, and how many times it outweighs all others; or returns 0.
@@ -93,23 +94,44 @@ func (c *court) judge(row encode.Kept, extreme string) (why string, odds float64
 	return "", 0
 }
 
-// swamped returns a column of numbers in which a row has over 95% of the sum of squares about
-// the mean, or −1, and the odds of that share.
-func (c *court) swamped(x []float64, weight float64) (column int, odds float64) {
-	const most, fewRows = 0.95, 10 // in fewer, ordinary numbers often do
-	d := c.settings.Design
+// A scatter is how a column of numbers varies: about its mean, or without an intercept about zero.
+type scatter struct {
+	column        int
+	centre, scale float64 // the root of the weighted squares: their mean, or without an intercept their sum
+}
+
+func newCourt(s *Solution) (c *court, err error) {
+	const fewRows = 10 // in which one of ordinary numbers often has nearly all the variation
+	c, d := &court{Solution: s}, s.settings.Design
 	for t, plan := range d.Plans {
-		for k := 0; len(plan.Factors) == 0 && len(plan.Numbers) > 0 && k < plan.Width && c.Stats.Count() >= fewRows; k++ {
-			j := int(c.layout.place(encode.Combination{Term: t}, k))
-			sums := c.Stats.Select([]int{0, j}).Sums().High // of 1·1, 1·x, 1·y, x·x, …
-			share := weight * x[j] * x[j] / sums[3]
+		for k := 0; len(plan.Factors) == 0 && len(plan.Numbers) > 0 && k < plan.Width && s.Stats.Count() >= fewRows; k++ {
+			v := scatter{column: int(s.layout.place(encode.Combination{Term: t}, k))}
 			if d.HasIntercept() {
-				mean, sd := c.moments(j)
-				share = weight / (sums[0] - weight) * (x[j] - mean) / sd * (x[j] - mean) / sd
+				v.centre, v.scale = s.moments(v.column)
+			} else {
+				v.scale = math.Sqrt(s.Stats.Select([]int{v.column}).Sums().High[0])
 			}
-			if share > most && finite(share) {
-				return j, share / max(1-share, 1e-12)
-			}
+			c.scatters = append(c.scatters, v)
+		}
+	}
+	if d.HasIntercept() {
+		c.total = s.Stats.Select([]int{0}).Sums().High[0]
+	}
+	c.flat, err = s.Stats.Posterior(blr.Flat{NoiseSD: 1})
+	return c, err
+}
+
+// swamped returns a column of numbers whose sum of squares would lose over 95% without a row, or
+// −1, and the odds of that share.
+func (c *court) swamped(x []float64, weight float64) (column int, odds float64) {
+	const most = 0.95
+	if c.total > 0 { // the mean moves too
+		weight /= c.total - weight
+	}
+	for _, v := range c.scatters {
+		z := (x[v.column] - v.centre) / v.scale
+		if share := weight * z * z; share > most && finite(share) {
+			return v.column, share / max(1-share, 1e-12)
 		}
 	}
 	return -1, 0

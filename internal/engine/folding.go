@@ -19,7 +19,7 @@ const (
 )
 
 // Folds are kept unasked for up to so many weights, and columns with those of the reference levels.
-const mostFolded, mostFoldedColumns = 64, 128
+const mostFolded, mostFoldedColumns = encode.MostSliced, 2 * encode.MostSliced
 
 // Robust reports whether beliefs about the weights are to come from the folds.
 func (o Options) Robust() bool { return o.Errors == robustErrors || o.Errors == "" && o.Cluster != "" }
@@ -146,7 +146,7 @@ func (l *folding) learn(p part) error {
 // sumsOnce reports whether some rows had best be summed apart, for their fold and the whole alike.
 // That takes enough of them to repay it, and too few columns to need blocks.
 func (l *folding) sumsOnce(p part) bool {
-	const fewRows, mostColumns = 128, manyToStep
+	const fewRows, mostColumns = 16, manyToStep
 	width := max(l.width, p.Design.Dense)
 	for t, plan := range p.Design.Plans {
 		width += len(p.rows.Terms[t].Keys) * plan.Width

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/encode"
 )
 
 // mostFolds is how many folds of consecutive rows are kept. Fewer and longer ones would
@@ -20,7 +22,8 @@ type folds struct {
 	rows  int64
 	bytes int64
 
-	room int64 // of consecutive folds: how many more rows the last will take
+	room  int64 // of consecutive folds: how many more rows the last will take
+	spare *fold // that has been joined to another, and whose memory the next will take
 
 	clusters map[uint64]int32 // each key's place in the list; nil unless the folds are clusters
 	hashed   bool             // there have been more than mostClusters, so that several share a key
@@ -29,7 +32,7 @@ type folds struct {
 	generation int // folds of an earlier one may be in other lists too
 }
 
-// A fold has columns for its own rows' levels alone.
+// A fold need have columns only for its own rows' levels.
 type fold struct {
 	summary
 	rows       int64
@@ -44,7 +47,7 @@ func (s *settings) firstFoldRows() int64 {
 	case s.options.asksForFolds():
 		return 1
 	case len(s.By) > 0: // where the cost of each fold is paid for every group
-		return 1024
+		return 2048
 	}
 	return leastFoldRows
 }
@@ -146,7 +149,7 @@ func (f *folds) addInOrder(p part, whole *summary) (err error) {
 				return err
 			}
 			f.room = p.foldRows(f.rows)
-			f.append(&fold{summary: newSummary(p.Design), varieties: make([]variety, 1+p.Design.Dense)})
+			f.append(f.emptyFold(p.Design))
 		}
 		n := min(f.room, int64(p.to-from))
 		piece := p.slice(from, from+int(n))
@@ -159,13 +162,22 @@ func (f *folds) addInOrder(p part, whole *summary) (err error) {
 	return err
 }
 
+func (f *folds) emptyFold(d *encode.Design) *fold {
+	next := f.spare
+	if f.spare = nil; next == nil {
+		next = &fold{summary: newSummary(d)}
+	}
+	next.stats.Reset()
+	next.rows, next.varieties = 0, append(next.varieties[:0], make([]variety, 1+next.width)...)
+	return next
+}
+
 func (f *fold) add(p part, whole *summary) (err error) {
 	switch {
 	case whole != nil:
-		sum := newSummary(p.Design)
-		err = cmp.Or(sum.addRows(p.rows, p.from, p.to, nil), f.addSummary(&sum), whole.addSummary(&sum))
-	case p.rows.Sum != nil && p.len() == len(p.rows.Y):
-		err = f.stats.Merge(p.rows.Sum)
+		err = f.addWith(whole, p)
+	case p.rows.Sum != nil:
+		err = p.rows.AddSummed(f.stats, p.from, p.to)
 	case p.together != nil:
 		*p.together = append(*p.together, blr.Run{Stats: f.stats, From: p.from, To: p.to})
 	default:
@@ -174,6 +186,26 @@ func (f *fold) add(p part, whole *summary) (err error) {
 	f.rows += int64(p.len())
 	f.watch(p)
 	return err
+}
+
+// pieces are scratch space for addWith.
+var pieces = sync.Pool{New: func() any { return blr.NewStats(0) }}
+
+// addWith sums rows once, for the fold and the whole. The fold takes the whole's columns in their
+// order, so that this and joining folds are plain additions of vectors.
+func (f *fold) addWith(whole *summary, p part) error {
+	defer p.rows.Release(p.rows.Mark())
+	columns := p.rows.Columns(p.from, p.to, whole.place)
+	piece := pieces.Get().(*blr.Stats)
+	if piece.Reset(); piece.Dim() != whole.width {
+		piece = blr.NewStats(whole.width)
+	}
+	defer pieces.Put(piece)
+	err := cmp.Or(whole.grow(), piece.AddColumns(columns), whole.stats.Merge(piece))
+	if !p.Design.HasCategories {
+		return cmp.Or(err, f.stats.Merge(piece))
+	}
+	return cmp.Or(err, f.addSummary(&summary{listed: whole.listed, stats: piece}))
 }
 
 // shorten joins the shortest neighbours until at most n folds are left.
@@ -196,6 +228,9 @@ func (f *folds) shorten(n int) error {
 func (f *folds) join(i, j int) error {
 	i, j = min(i, j), max(i, j)
 	earlier := f.list[i]
+	if earlier.generation == f.generation {
+		f.spare = earlier
+	}
 	err := f.change(j, func(later *fold) error { return later.absorb(earlier) })
 	f.list, f.bytes = slices.Delete(f.list, i, i+1), f.bytes-foldBytes(earlier.width)
 	return err

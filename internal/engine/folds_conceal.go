@@ -70,18 +70,32 @@ func (f *fold) watch(p part) {
 	} else {
 		vote(&f.varieties[0], p.rows.Y)
 	}
-	defer p.rows.Release(p.rows.Mark())
 	for t := range p.Design.Plans {
 		plan := &p.Design.Plans[t]
-		if len(plan.Factors) == 0 {
-			for j := range plan.Width {
-				vote(&f.varieties[1+plan.Start+j], p.rows.Terms[t].Columns[j].Values)
-			}
+		if len(plan.Factors) > 0 {
+			f.countLevels(p, t, least)
 			continue
 		}
-		for _, start := range p.rows.LookUp(t, p.from, p.to, func(k encode.Key) int32 { return f.start[encode.Combination{Term: t, Key: k}] }) {
-			for j := 0; j < plan.Width && f.varieties[1+int(start)+j].Apart < least; j++ {
-				f.varieties[1+int(start)+j].Apart++
+		for j := range plan.Width {
+			vote(&f.varieties[1+plan.Start+j], p.rows.Terms[t].Columns[j].Values)
+		}
+	}
+}
+
+// countLevels counts the rows of each of term t's combinations, until all have enough.
+func (f *fold) countLevels(p part, t int, enough int64) {
+	const rowsEach = 64 // between looks at whether they have, for each combination
+	defer p.rows.Release(p.rows.Mark())
+	keys, width := p.rows.Terms[t].Keys, p.Design.Plans[t].Width
+	first := func(k encode.Key) int32 { return f.start[encode.Combination{Term: t, Key: k}] }
+	short := func(k encode.Key) bool {
+		start, has := f.start[encode.Combination{Term: t, Key: k}]
+		return has && f.varieties[1+start].Apart < enough
+	}
+	for from := p.from; from < p.to && (len(keys) > p.len() || slices.ContainsFunc(keys, short)); from += rowsEach * len(keys) {
+		for _, start := range p.rows.LookUp(t, from, min(from+rowsEach*len(keys), p.to), first) {
+			for j := 1 + int(start); j <= int(start)+width && f.varieties[j].Apart < enough; j++ {
+				f.varieties[j].Apart++
 			}
 		}
 	}
@@ -127,7 +141,7 @@ func (f *folds) exposed() (i, partner int) {
 	last := len(f.list) - 1
 	for i, own := range f.list {
 		// The last may go on filling, and would outgrow all others if it always joined its neighbour.
-		if own.varieties == nil || own.rows < max(leastFoldRows, int64(own.width)+2) {
+		if own.varieties == nil || own.rows < max(leastFoldRows, own.filled()+2) {
 			return f.partner(i, func(j int) bool { return i == last || j == i-1 || j == i+1 })
 		}
 	}
@@ -158,6 +172,15 @@ func (f *folds) exposed() (i, partner int) {
 		}
 	}
 	return -1, -1
+}
+
+// filled counts the columns that the rows of a watched fold have values in.
+func (f *fold) filled() int64 {
+	count := int64(f.design.Dense)
+	for _, v := range f.varieties[1+f.design.Dense:] {
+		count += min(v.Apart, 1)
+	}
+	return count
 }
 
 // partner returns i and the shortest other fold that helps, the nearest among equals, or −1 twice.

@@ -3,6 +3,9 @@
 package kernel
 
 import (
+	"math"
+	"slices"
+
 	"golang.org/x/sys/cpu"
 
 	"github.com/blr-go/blr/internal/dd"
@@ -138,4 +141,14 @@ func rotate(f *Factor, keep, x []float64, y, variance, limit float64) (mean, lev
 		return rotateAVX2(data(f.Origin), data(x), data(keep), len(x), y, variance, limit)
 	}
 	return rotateGo(f, keep, x, y, variance, limit)
+}
+
+func span(x []float64) (least, greatest float64) {
+	var low, high [16]float64
+	n := len(x) / len(low) * len(low)
+	if active == Portable || n == 0 {
+		return spanGo(math.Inf(1), math.Inf(-1), x)
+	}
+	spanAVX2(&low, &high, data(x), n)
+	return spanGo(slices.Min(low[:]), slices.Max(high[:]), x[n:])
 }

@@ -132,3 +132,6 @@ func transposeAVX2(dst *float64, xs *float64, groups int, dim int, stride int)
 
 //go:noescape
 func prefetchSSE(x *float64, n int)
+
+//go:noescape
+func spanAVX2(low *[16]float64, high *[16]float64, x *float64, n int)

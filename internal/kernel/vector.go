@@ -87,6 +87,16 @@ func MulAdd(dst, a, x []float64) { mulAdd(dst[:len(x)], a[:len(x)], x) }
 // Dot returns the sum of the products of x with a's first elements.
 func Dot(a, x []float64) float64 { return dot(a[:len(x)], x) }
 
+// Span returns the least and the greatest value, or +Inf and −Inf if there are none. No value may be NaN.
+func Span(x []float64) (least, greatest float64) { return span(x) }
+
+func spanGo(least, greatest float64, x []float64) (_, _ float64) {
+	for _, v := range x {
+		least, greatest = min(least, v), max(greatest, v)
+	}
+	return least, greatest
+}
+
 func addScaledGo(v, x Vector, a dd.Float) {
 	for i := range x.Hi {
 		v.Set(i, v.At(i).AddProduct(a, x.At(i)))

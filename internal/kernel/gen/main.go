@@ -42,6 +42,7 @@ func main() {
 	pack()
 	transpose()
 	prefetch()
+	span()
 	Generate()
 }
 

@@ -1,0 +1,271 @@
+package formula_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/dependent"
+)
+
+// bench/folds runs the same designs at length, and holds them to closer bounds.
+func TestRobustIntervalsCoverDependentRows(t *testing.T) {
+	if testing.Short() {
+		t.Skip()
+	}
+	for _, d := range slices.Concat(dependent.Slopes[1:6], dependent.Placebos[:2], dependent.Scarce) {
+		r := must(d.Simulate(rand.New(rand.NewPCG(1, 2)), 120))
+		if r.Robust < 0.87 || r.Textbook > 0.85 {
+			t.Errorf("%s: %+v", d.Name, r)
+		}
+	}
+}
+
+func TestRowsThatFitTheModelRaiseNoAlarm(t *testing.T) {
+	for _, d := range dependent.Sound {
+		if r := must(d.Simulate(rand.New(rand.NewPCG(1, 2)), 60)); r.Alarms > 0.02 || r.Robust < 0.87 {
+			t.Errorf("%s: %+v", d.Name, r)
+		}
+	}
+	var x, y []float64
+	for i := range 2000 {
+		x, y = append(x, math.Sqrt(float64(i))), append(y, 0.1+0.3*math.Sqrt(float64(i)))
+	}
+	if s := summary(learned(t, "y ~ x", formula.Options{}, formula.NewBatch(formula.Numbers("x", x...), formula.Numbers("y", y...)))); s.TooNarrow {
+		t.Errorf("an exact fit: %q", s.Warnings)
+	}
+}
+
+func wantSameRobust(t *testing.T, got, want *formula.Summary) {
+	t.Helper()
+	if got.Validation == nil || got.Folds != want.Folds {
+		t.Fatalf("got %+v, want %+v", got.Validation, want.Validation)
+	}
+	wantNear(t, "the error left out", got.CVRMSE, float64(want.CVRMSE), 1e-9)
+	for _, c := range want.Coefficients {
+		own := got.Coefficients[slices.IndexFunc(got.Coefficients, func(o formula.Coefficient) bool { return o.Term == c.Term })]
+		wantNear(t, c.Term+"'s robust error", own.Robust.StdError, float64(c.Robust.StdError), 1e-9)
+		wantNear(t, c.Term+"'s robust bound", own.Robust.Lower, float64(c.Robust.Lower), 1e-8)
+	}
+}
+
+func TestFoldsDependOnTheRowsAlone(t *testing.T) {
+	for _, c := range []struct {
+		formula string
+		options formula.Options
+		rows    int
+	}{
+		{"y ~ x + z", formula.Options{}, 5000},
+		{"y ~ x * b + a", formula.Options{Weights: "w"}, 5000},
+		{"y ~ x + a", formula.Options{Errors: "robust", Priors: []string{"auto"}}, 150},
+		{"y ~ x + z", formula.Options{By: []string{"g"}}, 45_000},
+		{"y ~ x + lag(y)", formula.Options{}, 1000},
+	} {
+		t.Run(c.formula, func(t *testing.T) {
+			rows, rng := mixed(1, c.rows), rand.New(rand.NewPCG(1, 1))
+			whole := learned(t, c.formula, c.options, rows)
+			stepped := learned(t, c.formula, c.options)
+			for _, piece := range pieces(rows, rng, 700) {
+				must(stepped.Step(piece, formula.Observation))
+			}
+			small, large := learned(t, c.formula, c.options, pieces(rows, rng, 20)...), learned(t, c.formula, c.options, pieces(rows, rng, 3000)...)
+			for _, group := range whole.Fit().Groups() {
+				for _, m := range []*formula.Model{stepped, small, large, reloaded(whole), reloaded(reloaded(small))} {
+					wantSameRobust(t, summary(m, group...), summary(whole, group...))
+				}
+			}
+		})
+	}
+}
+
+// withUsers gives mixed rows a column of users, of which some are missing.
+func withUsers(seed uint64, n, users int) *formula.Batch {
+	rng, names := rand.New(rand.NewPCG(seed, 7)), make([]string, n)
+	for i := range names {
+		if i%50 != 49 {
+			names[i] = fmt.Sprint("user", rng.IntN(users))
+		}
+	}
+	return formula.NewBatch(append(mixed(seed, n).Columns, formula.Texts("user", names...))...)
+}
+
+func TestClustersDoNotDependOnOrderOrSharding(t *testing.T) {
+	for _, users := range []int{40, 1500, 5000} { // none hashed, only the whole, and each shard too
+		for _, text := range []string{"y ~ x + z", "y ~ x + a + b"} {
+			options, rows := formula.Options{Cluster: "user", Weights: "w"}, withUsers(2, 3000, users)
+			whole := learned(t, text, options, rows)
+			updated := reloaded(learned(t, text, options, rows.Slice(2999, 3000), rows.Slice(0, 700)))
+			check(t, updated.Learn(rows.Slice(700, 2999)))
+			merged := learned(t, text, options)
+			for _, ends := range [][2]int{{1000, 3000}, {0, 1}, {1, 1000}} {
+				reversed := map[string]string{"y ~ x + z": "y ~ z + x", "y ~ x + a + b": "y ~ b + a + x"}[text]
+				check(t, merged.Merge(reloaded(learned(t, reversed, options, rows.Slice(ends[0], ends[1])))))
+			}
+			stepped := learned(t, text, options)
+			must(stepped.Step(rows, formula.Observation))
+			for _, m := range []*formula.Model{updated, merged, stepped} {
+				wantSameRobust(t, summary(m), summary(whole))
+			}
+			part := must(whole.Submodel(text + " - z - b"))
+			if text == "y ~ x + z" {
+				wantSameRobust(t, summary(part), summary(learned(t, "y ~ x", options, rows)))
+			}
+		}
+	}
+}
+
+func TestManyClustersShareFolds(t *testing.T) {
+	const users, visits = 100_000, 2
+	rng := rand.New(rand.NewPCG(5, 5))
+	var y, user, means []float64
+	for u := range users {
+		own, sum := rng.NormFloat64(), 0.0
+		for range visits {
+			y, user = append(y, own+rng.NormFloat64()), append(user, float64(u))
+			sum += y[len(y)-1]
+		}
+		means = append(means, sum/visits)
+	}
+	s := summary(learned(t, "y ~ 1", formula.Options{Cluster: "user"}, formula.NewBatch(formula.Numbers("y", y...), formula.Numbers("user", user...))))
+	squares := 0.0 // the jackknife of equal clusters is the standard error of their means
+	for _, mean := range means {
+		squares += math.Pow(mean-float64(s.Coefficients[0].Estimate), 2)
+	}
+	wantNear(t, "the hashed error over the exact", s.Coefficients[0].Robust.StdError/formula.Float(math.Sqrt(squares/users/(users-1))), 1, 0.08)
+}
+
+func TestACopyKeepsItsFolds(t *testing.T) {
+	for _, options := range []formula.Options{{}, {Cluster: "user"}} {
+		rows := withUsers(3, 6000, 60)
+		m := learned(t, "y ~ x + b", options, rows.Slice(0, 1500))
+		fit, other := m.Fit(), m.Clone()
+		check(t, m.Learn(rows.Slice(1500, 6000)))
+		check(t, other.Learn(rows.Slice(1500, 3000)))
+		for end, got := range map[int]*formula.Summary{1500: must(fit.Summary(0.95)), 3000: summary(other), 6000: summary(m)} {
+			wantSameRobust(t, got, summary(learned(t, "y ~ x + b", options, rows.Slice(0, end))))
+		}
+	}
+}
+
+// A savedFold is what a reader of the model file has of a fold.
+type savedFold struct {
+	Cells []struct{ Levels []string }
+	Sums  struct {
+		Dim   int
+		High  []float64
+		Count [2]float64
+	}
+}
+
+func savedFolds(t *testing.T, m *formula.Model) []savedFold {
+	var file struct {
+		Groups []struct{ Folds struct{ List []savedFold } }
+	}
+	check(t, json.Unmarshal(saved(m), &file))
+	return file.Groups[0].Folds.List
+}
+
+func TestASavedFoldGivesNoRowAway(t *testing.T) {
+	// Each column has a few rows that stand apart: a rare level, a rare flag, a change of year and a rare yes.
+	const n = 4100
+	rng, numbers, levels := rand.New(rand.NewPCG(4, 4)), make([][]float64, 4), make([]string, n)
+	for i := range n {
+		levels[i] = []string{"usual", "rare"}[max(0, rng.IntN(200)-198)]
+		for j, v := range []int{rng.IntN(1000), max(0, rng.IntN(300)-298), 2011 + min(i/2049, 1), max(0, rng.IntN(50)-48)} {
+			numbers[j] = append(numbers[j], float64(v))
+		}
+	}
+	rows := formula.NewBatch(formula.Numbers("x", numbers[0]...), formula.Numbers("flag", numbers[1]...), formula.Numbers("year", numbers[2]...),
+		formula.Numbers("y", numbers[3]...), formula.Texts("g", levels...))
+	const text = "y ~ x + flag + year + g"
+	updated, merged := learned(t, text, formula.Options{}, rows.Slice(0, 2048)), learned(t, text, formula.Options{})
+	for _, piece := range pieces(rows.Slice(2048, n), rng, 40) {
+		updated = reloaded(updated)
+		check(t, updated.Learn(piece))
+	}
+	for _, piece := range pieces(rows, rng, 300) {
+		check(t, merged.Merge(reloaded(learned(t, text, formula.Options{}, piece))))
+	}
+	for name, m := range map[string]*formula.Model{"one fit": learned(t, text, formula.Options{}, rows), "updates": updated, "merges": merged} {
+		list, total := savedFolds(t, m), 0.0
+		for _, f := range list {
+			count, sums := f.Sums.Count[0], f.Sums.High[:f.Sums.Dim+1] // of each column, and then of y
+			total, sums[3] = total+count, sums[3]-2011*count
+			if count < 32 || slices.ContainsFunc(sums[2:], func(ones float64) bool { return ones == 1 || ones == count-1 }) {
+				t.Errorf("%s: a fold of %v rows has the sums %v", name, count, sums)
+			}
+		}
+		if len(list) < 2 || total != n {
+			t.Errorf("%s: %d folds have %v rows", name, len(list), total)
+		}
+	}
+}
+
+func TestSmallUpdatesKeepTheFoldsEven(t *testing.T) {
+	rows := mixed(6, 6000)
+	m := learned(t, "y ~ x", formula.Options{}, rows.Slice(0, 1200))
+	for from := 1200; from < rows.Len; from += 24 {
+		m = reloaded(m)
+		check(t, m.Learn(rows.Slice(from, from+24)))
+	}
+	if df := summary(m).Coefficients[0].DF; df < 20 {
+		t.Errorf("the intercept has %v degrees of freedom", df)
+	}
+}
+
+func TestWhichModelsHaveFolds(t *testing.T) {
+	levels := func(count int) *formula.Batch {
+		names := make([]string, 8000)
+		for i := range names {
+			names[i] = fmt.Sprint("level", i%count)
+		}
+		return formula.NewBatch(append(mixed(7, 8000).Columns, formula.Texts("many", names...))...)
+	}
+	for _, c := range []struct {
+		formula string
+		options formula.Options
+		rows    *formula.Batch
+		want    bool
+	}{
+		{"y ~ z + many", formula.Options{}, levels(63), true}, // 64 weights
+		{"y ~ z + many", formula.Options{}, levels(64), false},
+		{"y ~ z + many", formula.Options{Errors: "robust"}, levels(100), true},
+		{"y ~ x", formula.Options{}, mixed(1, 200), false},
+		{"y ~ x", formula.Options{Errors: "robust"}, five(), true},
+		{"y ~ x", formula.Options{HalfLife: "500"}, mixed(1, 2000), false},
+		{"y ~ x", formula.Options{Window: 1500}, mixed(1, 2000), false},
+		{"y ~ x + (1 | a)", formula.Options{}, mixed(1, 2000), false},
+	} {
+		m := learned(t, c.formula, c.options, c.rows.Slice(0, 3), c.rows.Slice(3, c.rows.Len))
+		if got := summary(m).Validation != nil; got != c.want || c.rows.Len > 200 && bytes.Contains(saved(m), []byte(`"folds"`)) != c.want {
+			t.Errorf("%s with %+v: it has folds: %v", c.formula, c.options, got)
+		}
+	}
+	m := learned(t, "y ~ x", formula.Options{}, mixed(1, 2000))
+	if check(t, m.SetHalfLife("100")); summary(reloaded(m)).Validation != nil || summary(m).Validation != nil {
+		t.Error("a model that has begun to forget has folds")
+	}
+	wantError(t, learned(t, "y ~ many", formula.Options{Cluster: "a"}).Learn(levels(2000)), "many has too many levels for Options.Cluster")
+}
+
+func TestDamagedFoldsAreRefused(t *testing.T) {
+	inOrder, clustered := string(saved(learned(t, "y ~ x + b", formula.Options{}, mixed(1, 400)))), string(saved(learned(t, "y ~ x", formula.Options{Cluster: "a"}, mixed(1, 400))))
+	_, folds, _ := strings.Cut(inOrder, `"folds"`)
+	for _, file := range []string{
+		strings.Replace(inOrder, folds, strings.Replace(folds, `"yes"`, `"other"`, 1), 1),
+		strings.Replace(inOrder, folds, strings.Replace(folds, `"count":[`, `"count":[1`, 1), 1),
+		strings.Replace(inOrder, `"column":1`, `"column":99`, 1),
+		strings.Replace(inOrder, `"options":{}`, `"options":{"half_life":"5"}`, 1),
+		strings.Replace(clustered, `"list":[`, `"hashed":true,"list":[`, 1),
+		strings.Replace(string(saved(learned(t, "y ~ x", formula.Options{}, five()))), `"options":{}`, `"options":{"cluster":"a"}`, 1),
+	} {
+		_, err := formula.Load(strings.NewReader(file))
+		wantError(t, err, "folds do not fit")
+	}
+}
