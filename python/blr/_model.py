@@ -117,7 +117,7 @@ class Model(_display.Shown):
             return _frames.tabulate(lines(call("sample", paths, options, draws=draws, format="json")), self.library)
 
     def plot(self, kind: str = "weights", data: object = None, *, format: str = "png", **options: object) -> Figure:
-        """Draw one of the command's kinds of figure. The format "gif" animates it."""
+        """Draw one of the command's kinds of figure, or the kind "contrast" of `what`. The format "gif" animates."""
         return _plot(kind, self._data, data, format, options)
 
     def merge(self, *others: "Model", **options: object) -> "Model":
@@ -214,23 +214,21 @@ def _score(subject: str, data: object, options: dict[str, object], otherwise: Ki
 
 def _plot(kind: str, subject: str | bytes, data: object, format: str, options: dict[str, object]) -> Figure:
     rows = None if data is None else _frames.lasting(data)
-    if options.get("seed") is None:  # so that each format shows the same draws
+    what = options.pop("what", None)
+    if (kind == "contrast") != (what is not None) or (what and (rows is not None or isinstance(subject, str))):
+        raise TypeError("a contrast is drawn from a model alone, as in model.plot('contrast', what='arm')")
+    if not what and options.get("seed") is None:  # so that each format shows the same draws
         options["seed"] = random.SystemRandom().getrandbits(63)
     if isinstance(size := options.get("size"), list | tuple):
         options["size"] = "x".join(map(str, size))
 
     def draw(ending: str) -> bytes:
         with files(subject if isinstance(subject, bytes) else b"") as [path]:
+            model = path if isinstance(subject, bytes) else subject
+            verb, arguments = ("contrast", [model, str(what)]) if what else ("plot", [kind, model])
             output = Path(path).with_name(f"figure.{ending}")
             try:
-                call(
-                    "plot",
-                    [kind, path if isinstance(subject, bytes) else subject],
-                    options,
-                    rows,
-                    output=output,
-                    scratch=True,
-                )
+                call(verb, arguments, options, rows, output=output, scratch=True)
             except BlrError as error:
                 if rows is None and str(error).startswith("standard input: "):
                     raise BlrError(f"this figure needs rows, as in plot({kind!r}, data)") from None

@@ -13,7 +13,7 @@ from ._process import BlrError, binary, flags, run
 
 # The flags that are about the command's own input and output, each with what takes its place.
 _INSTEAD = {
-    "output": "call save() on the result",
+    "output": "call save() on the model, or on the figure that plot() returns",
     "format": "convert or write the frame that is returned",
     "follow": "the command can follow a log; here, call Model.stream with each batch of new rows",
     "state": "call save() on the model",

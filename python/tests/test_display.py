@@ -72,3 +72,12 @@ def test_figures(sales, file, tmp_path):
     with pytest.warns(blr.BlrWarning, match="every=190 would cover"):
         animation = blr.plot(file, "y ~ x", "posterior", format="gif", frames=3)
     assert base64.b64decode(shown(animation)["image/gif"]).startswith(b"GIF89a")
+
+
+def test_the_figure_of_a_contrast(file, tmp_path):
+    model = blr.fit(file, FORMULA)
+    model.save(tmp_path / "m.blr")
+    command("contrast", tmp_path / "m.blr", "kind", "--against=a", "-o", tmp_path / "want.png")
+    assert bytes(model.plot("contrast", what="kind", against="a")) == (tmp_path / "want.png").read_bytes()
+    with pytest.raises(TypeError, match="what='arm'"):
+        model.plot("contrast")
