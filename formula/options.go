@@ -77,7 +77,7 @@ type Options struct {
 	// Errors is "robust" or "textbook". Robust errors come from leaving out one fold of the rows
 	// at a time, and so hold where neighbouring rows are alike or the noise varies. Unasked, a
 	// [Summary] has them beside the textbook's for up to 64 weights and enough rows. "robust" keeps folds
-	// for any model, however small that makes them, and has probabilities, contrasts and draws use them.
+	// for wider models and fewer rows too, and has probabilities, contrasts and draws use them.
 	Errors string `json:"errors,omitempty"`
 
 	// Cluster names a column, such as a user or a school, whose rows may be alike. Each of its values
