@@ -49,20 +49,40 @@ func AddRuns(b Columns, runs []Run) error {
 			runs[ahead].Stats.cross.Packed.Prefetch()
 		}
 		s, from, to := run.Stats, run.From, run.To
-		if to-from == 1 && !hasLow {
+		sameRows := func(k int) bool {
+			return k >= 0 && k < len(runs) && runs[k].From == from && runs[k].To == to && to-from <= mostShared
+		}
+		switch {
+		case to-from == 1 && !hasLow:
 			for j := range b.X {
 				t.row[j] = oneUnless(b.X[j].Values, from)
 			}
 			s.cross.AddOuter(t.row, dd.From(b.Y[from]), oneUnless(weights, from))
-		} else {
-			for j := range b.X {
-				t.columns[j] = b.X[j].values(from, to)
-			}
-			t.cross.Add(s.cross.Packed, &kernel.Rows{Dim: dim, Columns: t.columns, Y: b.Y[from:to], Weights: part(weights, from, to)})
+		case sameRows(i - 1):
+			s.cross.Packed.AddScaled(dd.From(1), t.sums.Packed)
+		case sameRows(i + 1):
+			t.sums.Reset(dim + 1)
+			t.addRun(t.sums.Packed, &b, weights, from, to)
+			s.cross.Packed.AddScaled(dd.From(1), t.sums.Packed)
+		default:
+			t.addRun(s.cross.Packed, &b, weights, from, to)
 		}
 		s.countRows(to-from, part(b.Weight, from, to), part(b.Discount, from, to))
 	}
 	return nil
+}
+
+// Consecutive runs of the same rows, up to so many, are summed once. The kernel takes them as one block,
+// so sharing changes no bit.
+const mostShared = 96
+
+func (t *adder) addRun(sums kernel.Vector, b *Columns, weights []float64, from, to int) {
+	for j := range b.X {
+		c, column := &t.columns[j], &b.X[j]
+		c.Hi = part(column.Values, from, to) // field by field, since copying a whole Vector stalls
+		c.Lo = part(column.Low, from, to)
+	}
+	t.cross.Add(sums, &kernel.Rows{Dim: len(b.X), Columns: t.columns, Y: b.Y[from:to], Weights: part(weights, from, to)})
 }
 
 // moderate reports whether the sizes of whole columns prove that every value and weight is good.

@@ -176,14 +176,16 @@ func (r *Rows) Columns(from, to int, place Placer) blr.Columns {
 	r.scratch = r.scratch[:0]
 	for t := range r.Terms {
 		v := &r.Terms[t]
-		for j, s := range v.Columns {
-			column := blr.Column{Values: span(s.Values, from, to), Low: span(s.Low, from, to)}
+		for j := range v.Columns {
+			r.scratch = append(r.scratch, blr.Column{})
+			column := &r.scratch[len(r.scratch)-1] // filled in place, since copying it would stall
+			column.Values = span(v.Columns[j].Values, from, to)
+			column.Low = span(v.Columns[j].Low, from, to)
 			if v.Codes == nil {
 				column.Index = int(place(Combination{Term: t}, j))
 			} else {
 				column.Where = r.LookUp(t, from, to, func(k Key) int32 { return place(Combination{t, k}, j) })
 			}
-			r.scratch = append(r.scratch, column)
 		}
 	}
 	return blr.Columns{X: r.scratch, Y: span(r.Y, from, to), Weight: span(r.Weight, from, to)}

@@ -1,6 +1,7 @@
 package ldl
 
 import (
+	"math"
 	"slices"
 
 	"github.com/blr-go/blr/internal/dd"
@@ -100,6 +101,10 @@ func (m *Matrix) AddAt(o *Matrix, where []int) {
 
 // AddOuter adds w·zzᵀ, where z is x followed by y.
 func (m *Matrix) AddOuter(x []float64, y dd.Float, w float64) {
+	if len(x) < mostAtOnce {
+		m.addOuterAtOnce(x, y, w)
+		return
+	}
 	for i, v := range x {
 		if v == 0 {
 			continue
@@ -115,6 +120,30 @@ func (m *Matrix) AddOuter(x []float64, y dd.Float, w float64) {
 		row.Set(len(later), row.At(len(later)).Add(wx.Mul(y)))
 	}
 	m.Add(len(x), len(x), y.Scale(w).Mul(y))
+}
+
+const mostAtOnce = 16
+
+// addOuterAtOnce is AddOuter, to the bit, for rows so short that the whole triangle had best be one vector.
+func (m *Matrix) addOuterAtOnce(x []float64, y dd.Float, w float64) {
+	var his, los [mostAtOnce * (mostAtOnce + 1) / 2]float64
+	at := 0
+	for i, v := range x {
+		later := x[i:]
+		if hi, lo := his[at:][:len(later)+1], los[at:][:len(later)+1]; v != 0 {
+			wx := dd.Product(w, v)
+			for j, u := range later {
+				p := dd.Product(wx.Hi, u)
+				hi[j], lo[j] = p.Hi, math.FMA(wx.Lo, u, p.Lo)
+			}
+			p := wx.Mul(y)
+			hi[len(later)], lo[len(later)] = p.Hi, p.Lo
+		}
+		at += len(later) + 1
+	}
+	p := y.Scale(w).Mul(y)
+	his[at], los[at] = p.Hi, p.Lo
+	m.Packed.AddScaled(dd.From(1), kernel.Vector{Hi: his[:at+1], Lo: los[:at+1]})
 }
 
 // Quadratic returns zᵀMz.
