@@ -206,6 +206,12 @@ func (p *pass) encodeTerms() {
 	for t := range r.Terms {
 		v, plan := &r.Terms[t], &r.Design.Plans[t]
 		v.Category, v.Columns = Category{}, append(v.Columns[:0], terms.Series{})
+		if len(plan.Factors) == 0 && len(plan.Numbers) == 1 { // the usual term, which in a batch of one row is worth a short cut
+			if variable := r.Design.Variables[plan.Numbers[0]]; variable.IsPlain() {
+				v.Columns[0].Values = p.scope.Evaluate(variable.Input)
+				continue
+			}
+		}
 		for _, place := range plan.Factors {
 			if variable := r.Design.Variables[place]; p.leavesOut(variable.Input) {
 				continue

@@ -93,22 +93,48 @@ func (s *summary) addRows(rows *encode.Rows, from, to int, discount []float64) e
 		return nil
 	}
 	defer rows.Release(rows.Mark())
-	return s.addColumns(rows, rows.Columns(from, to, s.place), discount)
+	if done, err := s.addLone(rows, discount); done {
+		return err
+	}
+	return s.addColumns(rows.Columns(from, to, s.place), discount)
 }
 
 // addColumns adds rows whose combinations have been placed.
-func (s *summary) addColumns(rows *encode.Rows, columns blr.Columns, discount []float64) error {
+func (s *summary) addColumns(columns blr.Columns, discount []float64) error {
 	columns.Discount = discount
 	if err := s.grow(); err != nil {
 		return err
 	}
-	const mostSpread = 128 // columns, past which writing out a row's zeros costs more than a batch does
-	if rows.Len == 1 && s.width <= mostSpread && encode.At(discount, 0, 1) == 1 && !rows.HasLow() {
-		x := rows.Scratch(s.width)
-		spread(x, columns.X, 0)
-		return s.stats.AddWeighted(x, columns.Y[0], encode.At(columns.Weight, 0, 1))
-	}
 	return s.stats.AddColumns(columns)
+}
+
+// addLone adds a batch of one plain row without laying it out as columns, and reports whether it could.
+// It takes scratch memory.
+func (s *summary) addLone(rows *encode.Rows, discount []float64) (done bool, err error) {
+	const mostSpread = 128 // columns, past which writing out a row's zeros costs more than a batch does
+	if rows.Len != 1 || encode.At(discount, 0, 1) != 1 || s.width > mostSpread || rows.HasLow() {
+		return false, nil
+	}
+	starts := rows.Places(len(rows.Terms))
+	for t := range starts {
+		starts[t] = int32(s.design.Plans[t].Start)
+		if v := &rows.Terms[t]; v.Codes != nil {
+			starts[t] = s.place(encode.Combination{Term: t, Key: v.Keys[v.Codes[0]]}, 0)
+		}
+	}
+	if s.width > mostSpread {
+		return false, nil
+	} else if err := s.grow(); err != nil {
+		return true, err
+	}
+	x := rows.Scratch(s.width)
+	clear(x)
+	for t, start := range starts {
+		for j := range rows.Terms[t].Columns {
+			x[int(start)+j] = encode.At(rows.Terms[t].Columns[j].Values, 0, 1)
+		}
+	}
+	return true, s.stats.AddWeighted(x, rows.Y[0], encode.At(rows.Weight, 0, 1))
 }
 
 // spread writes out row i of some columns, zeros and all.

@@ -128,10 +128,13 @@ func (l *summing) addRows(rows *encode.Rows, from, to int, discounts []float64) 
 	defer rows.Release(rows.Mark())
 	var columns blr.Columns
 	if l.blocks == nil {
+		if done, err := l.addLone(rows, discounts); done {
+			return err
+		}
 		columns = rows.Columns(from, to, l.place)
 	}
 	if !l.outgrown() {
-		return l.addColumns(rows, columns, discounts)
+		return l.addColumns(columns, discounts)
 	}
 	l.blocks.addRows(rows, from, to, discounts)
 	return nil

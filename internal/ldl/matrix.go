@@ -134,7 +134,10 @@ func (m *Matrix) addOuterAtOnce(x []float64, y dd.Float, w float64) {
 			wx := dd.Product(w, v)
 			for j, u := range later {
 				p := dd.Product(wx.Hi, u)
-				hi[j], lo[j] = p.Hi, math.FMA(wx.Lo, u, p.Lo)
+				hi[j], lo[j] = p.Hi, p.Lo
+			}
+			for j := 0; wx.Lo != 0 && j < len(later); j++ {
+				lo[j] = math.FMA(wx.Lo, later[j], lo[j])
 			}
 			p := wx.Mul(y)
 			hi[len(later)], lo[len(later)] = p.Hi, p.Lo

@@ -36,6 +36,8 @@ func (s *Scope) Evaluate(n *Expr) []float64 {
 	}
 	if c := s.Column(n.name()); c.Kind == columnar.Time {
 		return s.Apply(func(seconds float64) float64 { return seconds / SecondsPerDay }, c.Numbers)
+	} else if c.Kind == columnar.Number {
+		return c.Numbers
 	}
 	return s.Raw(n.name())
 }

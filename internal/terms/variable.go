@@ -34,6 +34,9 @@ func (v *Variable) Append(dst []Series, s *Scope) []Series {
 	return append(dst, v.expand(s, x)...)
 }
 
+// IsPlain reports whether a variable is one column as it stands.
+func (v *Variable) IsPlain() bool { return v.expand == nil && v.Input.IsColumn() }
+
 // Column returns the name of the column that the variable is or categorises, or spells what
 // it computes if that can be a category. Otherwise it returns "".
 func (v *Variable) Column() string {
