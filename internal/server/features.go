@@ -112,7 +112,9 @@ func (r *featureReader) read(f features) (s situation, err error) {
 	}
 	header, batch := slices.Sorted(maps.Keys(f)), columnar.Batch{Len: 1}
 	fields, err := r.encoder.Fields(header, encode.Predicting)
-	if err != nil {
+	if err != nil && len(f) == 0 {
+		return s, badField("features", "features is missing, and must have a value for each of %q", r.names)
+	} else if err != nil {
 		return s, err
 	}
 	for _, field := range fields {
@@ -152,16 +154,18 @@ func (r *featureReader) read(f features) (s situation, err error) {
 // readCell reads a feature of a formula. Its error goes after the name of that.
 func readCell(field columnar.Field, text json.RawMessage) (columnar.Column, error) {
 	var word string
-	switch {
-	case text[0] == 't' || text[0] == 'f':
+	switch text[0] {
+	case 't', 'f':
 		word = strings.ToUpper(string(text))
-	case text[0] == '"':
+	case '"':
 		if err := json.Unmarshal(text, &word); err != nil || word == "" || len(word) > maxLevelBytes {
 			return columnar.Column{}, fmt.Errorf("must have from 1 to %d bytes", maxLevelBytes)
 		}
 		if seconds, ok := terms.ParseTime(word); ok && field.Kind != columnar.Text {
 			return columnar.Column{Name: field.Name, Kind: columnar.Time, Numbers: []float64{seconds}}, nil
 		}
+	case '[', '{':
+		return columnar.Column{}, fmt.Errorf("is %.60s, and must be a number, a string, true or false", text)
 	default:
 		x, err := readNumber(text)
 		if err != nil || field.Kind != columnar.Text || len(text) > maxLevelBytes {
