@@ -43,6 +43,8 @@ type Contrast struct {
 	Rows    int64             `json:"rows"`
 	Level   float64           `json:"level"`
 	Scale   string            `json:"scale"` // what the estimates are of, in words
+	// Measure is "mean", "median", "probability" or "rate" for a category, and "weights" for an expression.
+	Measure string `json:"measure"`
 
 	Category      string         `json:"category,omitempty"`
 	LowerIsBetter bool           `json:"lower_is_better,omitempty"`
@@ -67,7 +69,7 @@ type Estimate struct {
 }
 
 // An AdjustedMean is what the model predicts for the average of all its rows, had each of them been
-// given one level.
+// given one level. Under a family with a link it is the probability or the rate of that average row.
 type AdjustedMean struct {
 	Level string `json:"level"`
 	Estimate
@@ -106,6 +108,8 @@ type Expression struct {
 	Text string `json:"text"`
 	Estimate
 	PPositive Float `json:"p_positive"`
+	// Ratio is nil unless the family has a link. It is by how much the odds or the rate is multiplied.
+	Ratio *Ratio `json:"ratio,omitempty"`
 
 	distribution
 }
@@ -131,7 +135,7 @@ func (f *Fit) Contrast(what string, options ContrastOptions, group ...string) (*
 		c.warn(w.Kind, "%s", w.Text)
 	}
 	if e.Category == "" {
-		err = c.express(e, options)
+		err = c.express(e, f, options)
 	} else {
 		err = c.compare(e, c.chooseScales(e, (*Model)(f), options.Scale), options)
 	}
@@ -156,57 +160,21 @@ func positive(d blr.Dist) Float {
 	return Float(d.Survival(0))
 }
 
-func (c *Contrast) express(e *engine.Estimands, options ContrastOptions) error {
+func (c *Contrast) express(e *engine.Estimands, f *Fit, options ContrastOptions) error {
 	if options != (ContrastOptions{Level: options.Level}) {
 		return errors.New("an expression is one number on the scale of the weights, so it takes none of ContrastOptions.Against, ContrastOptions.LowerIsBetter, ContrastOptions.EachLevel, ContrastOptions.EachPair and ContrastOptions.Scale; name a category for those")
 	}
 	d := e.Value(0)
-	c.Expression = &Expression{e.Names[0], estimateOf((*contrast.Curve)(nil).Of(d, c.Level)), positive(d), distribution{belief: d}}
+	c.Expression = &Expression{e.Names[0], estimateOf((*contrast.Curve)(nil).Of(d, c.Level)), positive(d), nil, distribution{belief: d}}
+	if c.Measure = "weights"; e.Solution.Family().Linked() {
+		x := c.Expression
+		x.Ratio = &Ratio{exp(x.Estimate.Estimate), exp(x.Lower), exp(x.Upper)}
+		c.Scale = "log " + linkedScale(e.Solution, (*Model)(f), "odds")
+	}
 	if math.IsNaN(d.Loc) {
 		c.warn("undetermined", "the rows do not determine %s", e.Names[0])
 	}
 	return nil
-}
-
-// A reading is the estimands as a scale has them: turned over, if it falls, so that its curve rises.
-type reading struct {
-	contrast.Beliefs
-	curve *contrast.Curve
-	sign  float64
-}
-
-func readingOf(e *engine.Estimands, s *Scale) reading {
-	switch t := (*terms.Scale)(s); {
-	case s == nil:
-		return reading{e, nil, 1}
-	case s.Falls:
-		return reading{contrast.Negated(e), &contrast.Curve{From: func(θ float64) float64 { return t.From(-θ) }, To: func(y float64) float64 { return -t.To(y) }}, -1}
-	default:
-		return reading{e, &contrast.Curve{From: t.From, To: t.To}, 1}
-	}
-}
-
-// read returns the belief about an estimand or a difference, as the reading has it.
-func (r reading) read(d blr.Dist) blr.Dist {
-	d.Loc *= r.sign
-	return d
-}
-
-// scales are the readings in which results are shown, and in which lifts are taken.
-type scales struct{ shown, lift reading }
-
-func (c *Contrast) chooseScales(e *engine.Estimands, m *Model, asked *Scale) scales {
-	own, err := m.ResponseScale()
-	switch {
-	case asked != nil:
-		c.Scale = "median of " + asked.Column
-		c.Notes = append(c.Notes, fmt.Sprintf("results are in the units of %s, and compare its medians, not its means", asked.Column))
-	case err != nil:
-		own = nil
-	case own != nil:
-		c.Notes = append(c.Notes, fmt.Sprintf("means, differences and losses are on the scale of %s, and a lift is that of the median of %s", c.Scale, own.Column))
-	}
-	return scales{readingOf(e, asked), readingOf(e, own)}
 }
 
 func (c *Contrast) compare(e *engine.Estimands, s scales, options ContrastOptions) error {

@@ -20,12 +20,15 @@ func contrasted(m *formula.Model, what string, group ...string) *formula.Contras
 	return must(m.Fit().Contrast(what, formula.ContrastOptions{}, group...))
 }
 
-// visits learns the first rows of the manual's experiment.
+// visitLines returns the header and the first rows of the manual's experiment.
+func visitLines() [][]byte {
+	return bytes.SplitAfter(must(os.ReadFile("../docs/data/visits.csv")), []byte("\n"))[:241]
+}
+
 func visits(t *testing.T, text string, options formula.Options) *formula.Model {
 	t.Helper()
-	lines := bytes.SplitAfter(must(os.ReadFile("../docs/data/visits.csv")), []byte("\n"))
 	m := must(formula.New(text, options))
-	check(t, table.Learn(t.Context(), m, table.Options{}, table.Reader("visits", bytes.NewReader(bytes.Join(lines[:241], nil)))))
+	check(t, table.Learn(t.Context(), m, table.Options{}, table.Reader("visits", bytes.NewReader(bytes.Join(visitLines(), nil)))))
 	return m
 }
 
@@ -47,6 +50,9 @@ func TestContrastsAreThoseOfR(t *testing.T) {
 			exact, drawn := 1e-9, 1e-9
 			if got.Scale != "minutes" {
 				drawn = 1e-3
+			}
+			if want.Options.Family != "" { // whose fit stops at about this
+				exact = 1e-4
 			}
 			within := func(what string, got, want formula.Float, tolerance float64) {
 				t.Helper()

@@ -121,6 +121,8 @@ func (x *Float) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*float64)(x))
 }
 
+func exp(x Float) Float { return Float(math.Exp(float64(x))) }
+
 func finite(x float64) bool { return x-x == 0 }
 
 // CheckLevel returns an error unless level can be an interval's probability.
@@ -182,7 +184,7 @@ func (f *Fit) describe(s *Summary, solution *engine.Solution, group []string, in
 
 // addFamily says what a family adds, and takes away what is true only of its stand-ins.
 func (s *Summary) addFamily(solution *engine.Solution) {
-	kind, exp := solution.Family(), func(x Float) Float { return Float(math.Exp(float64(x))) }
+	kind := solution.Family()
 	switch kind {
 	case family.Normal:
 		return

@@ -132,6 +132,7 @@ func (p *pass) screenResponses() {
 
 // StandIn gives the rows other responses and weights for good.
 func (r *Rows) StandIn(y, weight []float64, passes []family.Pass) error {
+	r.Given = r.Weight
 	if r.Replaced, r.Y, r.Weight, r.Passes, r.Sum = r.Y, y, weight, passes, nil; r.pass == nil {
 		return nil
 	}

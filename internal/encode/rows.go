@@ -58,6 +58,7 @@ type Rows struct {
 	Passes []family.Pass
 
 	Replaced []float64 // Y as it was before it held stand-ins; nil if it does not
+	Given    []float64 // likewise Weight, in a pass
 
 	Ungrouped int        // rows left out for lack of a group
 	Sum       *blr.Stats // of all usable rows, if they were summed here; else nil

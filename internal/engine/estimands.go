@@ -72,17 +72,20 @@ func (m *Model) Estimands(what string, levels ...string) (*Estimands, error) {
 		return nil, err
 	}
 	e.Notes, e.Warnings = append(e.Notes, e.Solution.errorNotes()...), warnings
+	if e.Solution.separated != nil {
+		e.Notes = append(e.Notes, "where an outcome never happens it is taken to have happened in a fraction of a row, so that estimate, and a lift over it, mean little")
+	}
 	return e, nil
 }
 
 func (m *Model) estimands(what string, levels []string, spare func(int) int) (*Estimands, error) {
-	solution, sums, err := m.layOutWithSums(levels, spare)
+	solution, sums, own, err := m.layOutWithSums(levels, spare)
 	if err != nil {
 		return nil, err
 	}
 	e := &Estimands{Solution: solution, x: make([]float64, len(solution.Names)), gaps: map[int]string{}}
 	if variables := findCategories(sums.design, what); variables != nil {
-		err = e.adjust(sums, variables)
+		err = e.adjust(sums, own, variables)
 	} else {
 		err = e.express(sums, what)
 	}
@@ -96,35 +99,35 @@ func (m *Model) estimands(what string, levels []string, spare func(int) int) (*E
 	return e, err
 }
 
-// layOutWithSums returns a group's solution without its posterior, and its whole summary.
-func (m *Model) layOutWithSums(levels []string, spare func(int) int) (*Solution, *blocks, error) {
+// layOutWithSums returns a group's solution without its posterior, its whole summary, and any totals.
+func (m *Model) layOutWithSums(levels []string, spare func(int) int) (*Solution, *blocks, *totals, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	_, g, err := m.group(levels)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	s := m.settings.Load()
 	if g.rows == 0 || s.Design == nil {
-		return nil, nil, Lacking("no rows have been learned, so there is nothing to contrast")
+		return nil, nil, nil, Lacking("no rows have been learned, so there is nothing to contrast")
 	}
 	l, _, err := s.unwrap(g.learner)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	solution, err := s.layOut(g.learner, spare)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	solution.Rows, solution.Skipped, solution.decider = g.rows, g.skipped, g.decider
 	if b := l.inBlocks(s.Design); b != nil {
-		return solution, b.share(), nil
+		return solution, b.share(), s.totalsOf(l), nil
 	}
 	dense, err := l.summarise(s.Design)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	return solution, blocksOf(dense), nil
+	return solution, blocksOf(dense), s.totalsOf(l), nil
 }
 
 // add appends a multiple of column j of a combination, unless that is a reference level's.
@@ -222,6 +225,9 @@ func (e *Estimands) belief(levels *pool.Sum) blr.Dist {
 		d = e.levels.Plus(e.x)
 	} else {
 		d = s.Linear(e.x)
+	}
+	if s.separated != nil && s.Robust() { // folds that all lack an event agree, and yet prove little
+		d.Scale = max(d.Scale, s.Posterior.Linear(e.x).Scale)
 	}
 	// Robust errors may leave no bounds to an estimate that the rows do determine.
 	if d.Loc += shift; math.IsInf(d.Scale, 1) && (s.pooling != nil || math.IsInf(s.Posterior.Linear(e.x).Scale, 1)) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/pool"
 	"github.com/blr-go/blr/internal/terms"
@@ -76,7 +75,7 @@ type adjustment struct {
 	set        [][]int // by grouping and factor: its place among the categories, or -1
 }
 
-func (e *Estimands) adjust(b *blocks, categories []*terms.Variable) error {
+func (e *Estimands) adjust(b *blocks, plain *totals, categories []*terms.Variable) error {
 	a, d := adjustment{Estimands: e, design: b.design, sums: b.sums, categories: categories}, b.design
 	var labels []string
 	for _, v := range categories {
@@ -94,8 +93,11 @@ func (e *Estimands) adjust(b *blocks, categories []*terms.Variable) error {
 	if err != nil {
 		return err
 	}
-	common, own, err := a.means()
-	if err != nil {
+	var common []float64
+	var own [][]float64
+	if plain != nil && plain.weight > 0 {
+		common, own = plain.means(b)
+	} else if common, own, err = a.means(); err != nil {
 		return err
 	}
 	e.own = make([][]multiple, len(levels))
@@ -273,71 +275,4 @@ func (a *adjustment) addGrouping(g int, means []float64, levels [][]string) erro
 		}
 	}
 	return nil
-}
-
-// explain notes what the means are adjusted for.
-func (a *adjustment) explain() {
-	d := a.design
-	var others, bars, columns []string
-	for _, v := range a.categories {
-		columns = v.Input.Columns(columns)
-	}
-	for t, plan := range d.Plans {
-		if g := plan.Grouping; g >= 0 && a.atZero(g) {
-			if !slices.Contains(bars, d.Groupings[g].Label) {
-				bars = append(bars, d.Groupings[g].Label)
-			}
-			continue
-		}
-		for _, place := range d.Terms[t] {
-			v := d.Variables[place]
-			if slices.Contains(plan.Factors, place) && placeAmong(a.categories, v) >= 0 || slices.Contains(others, v.Label) {
-				continue
-			}
-			others = append(others, v.Label)
-			if slices.ContainsFunc(v.Input.Columns(nil), func(c string) bool { return slices.Contains(columns, c) }) {
-				a.Notes = append(a.Notes, fmt.Sprintf("%s reads a column that %s does, and yet is left as it is in the rows", v.Label, a.Category))
-			}
-		}
-	}
-	if len(others) > 0 {
-		a.Notes = slices.Insert(a.Notes, 0, fmt.Sprintf("each mean is for the average of all rows as to %s", listOf(others)))
-	}
-	if len(bars) > 0 {
-		a.Notes = append(a.Notes, fmt.Sprintf("each mean is for a typical level of %s, whose bar is taken at zero", listOf(bars)))
-	}
-	if len(d.Offsets) > 0 {
-		a.Notes = append(a.Notes, "each mean is for an offset of zero")
-	}
-}
-
-// listOf names the first few of some things.
-func listOf(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
-
-// contrastNotes say which categories have a weight for every level, beside one that they all share.
-// Such a weight is no difference between levels, and its doubt is mostly about the shared one.
-func (s *Solution) contrastNotes() []string {
-	d := s.layout.design
-	var labels []string
-	shared := false
-	for t, plan := range d.Plans[:d.Fixed] {
-		if len(plan.Numbers) > 0 || len(plan.Factors) > 1 {
-			continue
-		}
-		listed := s.pooling == nil || plan.Grouping != s.pooling.Blocked
-		if len(plan.Factors) == 1 && listed && s.settings.priors[t].Kind != blr.FlatWeight && shared {
-			labels = append(labels, d.Label(t))
-		}
-		shared = true
-	}
-	if labels == nil {
-		return nil
-	}
-	return []string{fmt.Sprintf("under this prior the weights of %s are not differences between levels, so their P(> 0) compares nothing; 'blr contrast MODEL %s' compares the levels", listOf(labels), labels[0])}
 }

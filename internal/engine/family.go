@@ -15,7 +15,8 @@ import (
 // learner, and hands it a stand-in for each row.
 type generalized struct {
 	learner
-	state family.State
+	state  family.State
+	totals totals
 
 	// first has the rows themselves while they are too few to judge one another one by one. They are
 	// fitted anew when they are due many. A window is never past its start.
@@ -52,7 +53,9 @@ func (l *generalized) bytes() int64 {
 func (l *generalized) learn(p part) error {
 	if p.pass != nil {
 		if l.addPass(p.pass); p.pass.Number == 0 && p.Family.Linked() && p.rows.Replaced != nil {
-			l.sides.watch(p, p.rows.Replaced)
+			if l.sides.watch(p, p.rows.Replaced); p.keepsTotals() { // later passes take both over
+				l.totals.add(p, p.rows.Given)
+			}
 		}
 		return l.learner.learn(p)
 	}
@@ -70,6 +73,9 @@ func borrowDists(n int) *[]blr.Dist {
 }
 
 func (l *generalized) step(p part, target Target, dst []blr.Dist) (err error) {
+	if p.keepsTotals() {
+		l.totals.add(p, p.rows.Weight)
+	}
 	for p.len() > 0 && l.starting(p.settings) {
 		some := p.slice(p.from, p.from+min(p.len(), max(1, l.due-len(l.first))))
 		err = cmp.Or(err, l.stepOn(some, target, dst))
@@ -194,11 +200,12 @@ func (l *generalized) merge(other learner, s *settings) error {
 	if l.first, l.started = slices.Concat(l.first, o.first), l.started || o.started || len(l.first)+len(o.first) >= family.MostFirstRows; l.started && !s.forget.byWindow() {
 		l.first = nil
 	}
+	l.totals.merge(&o.totals, s)
 	return l.learner.merge(o.learner, s)
 }
 
 func (l *generalized) recast(r *recasting) learner {
-	c := &generalized{learner: l.learner.recast(r), state: l.state, first: r.rows(l.first), due: l.due, started: l.started, separated: l.separated, sides: l.sides.recast(r)}
+	c := &generalized{learner: l.learner.recast(r), state: l.state, totals: l.totals.recast(r), first: r.rows(l.first), due: l.due, started: l.started, separated: l.separated, sides: l.sides.recast(r)}
 	if f := l.fitting; f != nil {
 		if c.fitting = &(fitting{pass: f.pass}); f.before != nil {
 			c.fitting.before = f.before.recast(r)

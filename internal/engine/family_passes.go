@@ -164,7 +164,7 @@ func (s *Solution) centres(p part, wanted bool) (centres, variances []float64) {
 func (l *generalized) follow(earlier *generalized, g *guide, s *settings) error {
 	f := l.fitting
 	if g != nil {
-		f.before, f.solvedBefore, l.sides = earlier.learner, g.now, earlier.sides
+		f.before, f.solvedBefore, l.sides, l.totals = earlier.learner, g.now, earlier.sides, earlier.totals
 	}
 	if !f.pass.Done(s.Family) {
 		return nil

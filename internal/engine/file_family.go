@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/blr-go/blr/internal/encode"
@@ -10,6 +11,7 @@ import (
 // familyFile is a generalized learner's part of a group in the model file.
 type familyFile struct {
 	State     family.State  `json:"state"`
+	Totals    *totalsFile   `json:"totals,omitempty"`
 	First     []encode.Kept `json:"first,omitempty"`
 	Due       int           `json:"due,omitempty"`
 	Started   bool          `json:"started,omitempty"`
@@ -23,7 +25,7 @@ var errFamilyState = errors.New("a group's state does not fit its family")
 
 func (l *generalized) save(to *groupFile) {
 	l.learner.save(to)
-	to.Family = &familyFile{State: l.state, First: l.first, Due: l.due, Started: l.started, Separated: l.separated}
+	to.Family = &familyFile{State: l.state, Totals: l.totals.save(), First: l.first, Due: l.due, Started: l.started, Separated: l.separated}
 	if to.Rows > 0 && to.settings.Family.Linked() {
 		to.Family.Sides = l.sides.save(to.settings.Design)
 	}
@@ -66,5 +68,5 @@ func (l *generalized) load(from *groupFile, s *settings) error {
 			return err
 		}
 	}
-	return l.learner.load(from, s)
+	return cmp.Or(l.learner.load(from, s), l.totals.load(file.Totals, s))
 }

@@ -94,6 +94,9 @@ func appendContrastCSV(text *bytes.Buffer, group []string, c *formula.Contrast) 
 	}
 	if x := c.Expression; x != nil {
 		row("expression", x.Text, "", x.Estimate, x.PPositive, none, none, none, none, none)
+		if r := x.Ratio; r != nil {
+			row("ratio", x.Text, "", formula.Estimate{Estimate: r.Estimate, StdError: none, Lower: r.Lower, Upper: r.Upper}, none, none, none, none, none, none)
+		}
 	}
 	for _, m := range c.Levels {
 		row("mean", m.Level, "", m.Estimate, none, none, none, none, m.PBest, m.ExpectedLoss)
@@ -132,14 +135,12 @@ func writeContrastText(w io.Writer, c *formula.Contrast, group string) error {
 	add := func(t *Table, name string, e formula.Estimate, more ...any) {
 		t.Add(slices.Concat([]any{name}, estimateCells(e), more)...)
 	}
-	if x := c.Expression; x != nil {
+	if x := c.Expression; x != nil && x.Ratio != nil {
+		add(table("", "Estimate", "P(> 0)", "Ratio", lower, upper), x.Text, x.Estimate, Probability(x.PPositive), float64(x.Ratio.Estimate), float64(x.Ratio.Lower), float64(x.Ratio.Upper))
+	} else if x != nil {
 		add(table("", "Estimate", "P(> 0)"), x.Text, x.Estimate, Probability(x.PPositive))
 	} else {
-		centre := "Mean"
-		if strings.HasPrefix(c.Scale, "median of ") {
-			centre = "Median"
-		}
-		means := table(c.Category, centre, "P(best)", "Expected loss")
+		means := table(c.Category, strings.ToUpper(c.Measure[:1])+c.Measure[1:], "P(best)", "Expected loss")
 		for _, m := range c.Levels {
 			add(means, m.Level, m.Estimate, Probability(m.PBest), loss(m.ExpectedLoss))
 		}

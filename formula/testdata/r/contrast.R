@@ -1,13 +1,13 @@
 # Writes contrast.json: the contrasts of arm in the first rows of the manual's visits, which are few
 # enough to leave the best in doubt. Run it in this folder, with Rscript.
-suppressMessages({ library(emmeans); library(lme4); library(mvtnorm); library(jsonlite) })
+suppressMessages({ library(emmeans); library(sandwich); library(mvtnorm); library(jsonlite) })
 d <- head(read.csv("../../../docs/data/visits.csv", stringsAsFactors = TRUE), 240)
 set.seed(1)
 pairs <- list(c(2, 1), c(3, 1), c(3, 2))
 
 # L has the mean row of the model matrix, had every row been in each arm.
 answer <- function(text, fit, beta, V, df, options = NULL, g = NULL, own = g, w = rep(1, nrow(d))) {
-  right <- delete.response(terms(nobars(formula(fit))))
+  right <- delete.response(terms(fit))
   L <- t(sapply(levels(d$arm), function(a) apply(model.matrix(right, transform(d, arm = factor(a, levels(arm)))), 2, weighted.mean, w)))
   m <- drop(L %*% beta); S <- L %*% V %*% t(L); q <- qt(0.975, df); shown <- if (is.null(g)) identity else g
   draws <- rmvt(4e6, S, df = if (is.finite(df)) df else 0, delta = m)
@@ -34,7 +34,13 @@ plain <- function(text, ..., w = rep(1, nrow(d))) {
   fit <- lm(as.formula(text), cbind(d, w), weights = w)
   answer(text, fit, coef(fit), vcov(fit), df.residual(fit), ..., w = w)
 }
+general <- function(text, family, name) {
+  fit <- glm(as.formula(text), family, d, control = list(epsilon = 1e-14))
+  answer(text, fit, coef(fit), vcov(fit), Inf, list(Family = name), family$linkinv)
+}
 cases <- list(
+  general("bought ~ arm * past_orders + device", binomial(), "binomial"),
+  general("past_orders ~ arm * device + minutes", poisson(), "poisson"),
   plain("minutes ~ arm"),
   plain("minutes ~ arm + device + past_orders"),
   plain("minutes ~ arm * device * past_orders"),
@@ -45,6 +51,14 @@ cases <- list(
 
 # Where no term crosses the other predictors, the rule is that of emmeans with proportional weights.
 grid <- summary(emmeans(lm(minutes ~ arm + device + past_orders, d), "arm", weights = "proportional"))
-stopifnot(all.equal(grid$lower.CL, unname(sapply(cases[[2]]$levels, `[[`, "lower"))))
+stopifnot(all.equal(grid$lower.CL, unname(sapply(cases[[4]]$levels, `[[`, "lower"))))
+
+grid <- summary(emmeans(glm(bought ~ arm * past_orders + device, binomial, d), "arm", weights = "proportional"), type = "response")
+stopifnot(all.equal(grid$asymp.LCL, unname(sapply(cases[[1]]$levels, `[[`, "lower")), tolerance = 1e-5))
+
+# With clusters, the standard errors of the three differences, from leaving out each user in turn.
+fit <- lm(minutes ~ arm + device + past_orders, d)
+V <- vcovJK(fit, cluster = droplevels(d$user), center = "estimate")
+cat(format(sqrt(c(V[2, 2], V[3, 3], V[2, 2] + V[3, 3] - 2 * V[2, 3])), digits = 12), "\n")
 
 writeLines(sapply(cases, toJSON, auto_unbox = TRUE, digits = 12, null = "null"), "contrast.json")
