@@ -18,6 +18,8 @@ func TestContrastsFollowTheClusters(t *testing.T) {
 		wantNear(t, "standard error", c.Pairs[i].StdError, want, 1e-10)
 	}
 	wantNear(t, "the end of an interval", c.Pairs[1].Upper, float64(summary(m).Coefficients[2].Robust.Upper), 1e-10)
+	e := must(inner(m).Estimands("arm"))
+	wantNear(t, "the distance that P(best) rests on", e.Distance(2, 1), 0.594139256341, 1e-10)
 
 	// No other cluster can check a level that is one.
 	c = contrasted(visits(t, "minutes ~ arm", formula.Options{Cluster: "arm"}), "arm")

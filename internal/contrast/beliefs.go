@@ -14,6 +14,7 @@ type Beliefs interface {
 	Len() int
 	Value(i int) blr.Dist
 	Difference(i, j int) blr.Dist // θᵢ − θⱼ
+	Distance(i, j int) float64    // the Scale of that
 }
 
 // A Curve is a rising function g that takes θ to the scale on which results are given, such as

@@ -49,7 +49,7 @@ func newCloud(b Beliefs, field []int, gaps []blr.Dist, withZero bool) *cloud {
 			case k == n:
 				distances[l][k] = square(b.Value(field[l]).Scale)
 			case k > l:
-				distances[l][k] = square(b.Difference(field[k], field[l]).Scale)
+				distances[l][k] = square(b.Distance(field[k], field[l]))
 			}
 			c.rest[k] += distances[l][k] / float64(m)
 		}

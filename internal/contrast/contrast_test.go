@@ -30,6 +30,8 @@ func (f field) Difference(i, j int) blr.Dist {
 	return blr.Dist{Loc: f.mean[i] - f.mean[j], Scale: math.Hypot(f.load[i]-f.load[j], math.Hypot(f.own[i], f.own[j])), DF: f.df}
 }
 
+func (f field) Distance(i, j int) float64 { return f.Difference(i, j).Scale }
+
 func (f field) draw(θ []float64, rng *rand.Rand) {
 	s, z := 1.0, rng.NormFloat64()
 	if !math.IsInf(f.df, 1) {

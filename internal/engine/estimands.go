@@ -33,8 +33,8 @@ type Estimands struct {
 	// With a pooling, the shared multiples of its levels are added up once.
 	none, sharedLevels, levels *pool.Sum
 
-	sum  []multiple
-	x, z []float64
+	sum       []multiple
+	x, z, cov []float64
 }
 
 // A multiple is a weight times a number. With a grouping of -1 the column is the layout's, and
@@ -163,12 +163,41 @@ func (e *Estimands) Value(i int) blr.Dist {
 
 // Difference is Value for estimand i less estimand j, which may be determined though neither is.
 func (e *Estimands) Difference(i, j int) blr.Dist {
+	e.subtract(i, j)
+	return e.belief(e.none)
+}
+
+func (e *Estimands) subtract(i, j int) {
 	e.sum = append(e.sum[:0], e.own[i]...)
 	for _, m := range e.own[j] {
 		m.times = -m.times
 		e.sum = append(e.sum, m)
 	}
-	return e.belief(e.none)
+}
+
+// Distance returns the Scale of a Difference. Under robust errors it spares the degrees of
+// freedom, which are nearly all of the work.
+func (e *Estimands) Distance(i, j int) float64 {
+	const mostCancelled = 1e6
+	if !e.Solution.Robust() || e.Solution.separated != nil || e.gaps[i]+e.gaps[j] != "" {
+		return e.Difference(i, j).Scale
+	}
+	if e.cov == nil {
+		e.cov = e.Solution.Cov()
+	}
+	e.subtract(i, j)
+	list, variance, diagonal := gathered(e.sum), 0.0, 0.0
+	for _, a := range list {
+		row := e.cov[a.column*len(e.x):]
+		for _, b := range list {
+			variance += a.times * row[b.column] * b.times
+		}
+		diagonal += a.times * row[a.column] * a.times
+	}
+	if !finite(diagonal) || diagonal > mostCancelled*variance {
+		return e.Difference(i, j).Scale
+	}
+	return math.Sqrt(variance)
 }
 
 // gathered sorts multiples, adds up those of one weight, and drops those that come to zero.
