@@ -35,8 +35,12 @@ def make(path, rows, width, digits, levels, style):
     With 0 digits the numbers are unrounded, and with 0 levels there is no category g.
     The style is "normal" for standard normal columns; any other has mixed ones, except "panel".
     That has standard normal ones too, a slope of x1 for each level of g, and a category h of 500 levels.
+    So do "binomial" and "poisson", whose y is of that family.
     """
-    table = numbers(rows, width, mixed=style not in ("normal", "panel"))
+    table = numbers(rows, width, mixed=style not in ("normal", "panel", "binomial", "poisson"))
+    if style in ("binomial", "poisson"):
+        mean = np.exp(table.drop("y").to_numpy() @ np.linspace(-2, 2, width) / np.sqrt(width) - 1)
+        table = table.with_columns(y=rng.poisson(mean) if style == "poisson" else rng.binomial(1, mean / (1 + mean)))
     if levels:
         level = rng.permutation(rows) % levels
         names = "g" + pl.Series(level).cast(pl.String).str.zfill(len(str(levels - 1)))
@@ -63,9 +67,16 @@ def make(path, rows, width, digits, levels, style):
         "jsonl": lambda: table.write_ndjson(path),
         "parquet": lambda: table.write_parquet(path),
         "arrow": lambda: table.write_ipc(path),
+        "vw": lambda: write_vw(table, path),
         "xlsx": lambda: table.to_pandas().to_excel(path, index=False),
     }
     writers[path.rpartition(".")[2]]()
+
+
+def write_vw(table, path):
+    features = [pl.format(name + ":{}", name) for name in table.columns if name != "y"]
+    lines = pl.concat_str(pl.format("{} |", 2 * pl.col("y") - 1), *features, separator=" ")
+    table.select(lines).write_csv(path, include_header=False, quote_style="never")
 
 
 def write_gzip(table, path):
