@@ -131,10 +131,9 @@ func (g *GLM) LearnRow(r Row, offset float64) (before Dist, err error) {
 		return Dist{}, err
 	}
 	row, standIn, state := family.Row{Y: r.Y, Weight: r.Weight, Offset: offset}, r, g.state
-	if g.kind.Linked() {
+	if state.Fade(g.model.perRow); g.kind.Linked() {
 		mean := family.Belief(g.model.Linear(r.X))
-		before = Dist(state.Predict(g.kind, mean, row, false))
-		state.Fade(g.model.perRow)
+		before = Dist(g.state.Predict(g.kind, mean, row, false))
 		standIn.Y, standIn.Weight = state.StandIn(g.kind, mean, row)
 	} else {
 		row.Y, before = r.Y-offset, g.model.PredictWeighted(r.X, r.Weight)

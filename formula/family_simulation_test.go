@@ -224,3 +224,23 @@ func TestFamiliesShareStrength(t *testing.T) {
 		}
 	}
 }
+
+func TestAWildFirstRowDoesNotMisleadItsLevel(t *testing.T) {
+	for _, text := range []string{"y ~ x1 + g", "y ~ x1 + (1 | g)"} {
+		rng := rand.New(rand.NewPCG(13, 14))
+		var names []string
+		rows := outcomes(rng, 2000, []float64{20, 1, 0, 0}, func(η float64) float64 {
+			level := len(names) / 100
+			if names = append(names, "g"+strconv.Itoa(level)); level%5 == 4 && len(names)%100 == 1 {
+				return 9999
+			}
+			return η + float64(level%3)*5 + rng.NormFloat64()
+		})
+		rows.Columns = append(rows.Columns, formula.Texts("g", names...))
+		m := once.model(t, text, formula.Options{Family: "student"}, rows)
+		wantNear(t, text+": scale", summary(m).NoiseSD, 0.85, 0.1)
+		for level := range 20 {
+			wantNear(t, text+": level", must(m.Predict(map[string]any{"x1": 0, "g": "g" + strconv.Itoa(level)})).Loc, 20+float64(level%3)*5, 0.02)
+		}
+	}
+}

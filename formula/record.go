@@ -7,6 +7,7 @@ import (
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/forecast"
 	"github.com/blr-go/blr/internal/student"
 )
@@ -18,8 +19,11 @@ type Record struct {
 	// Scale, if not nil, puts the errors and the log scores in the response's own units.
 	// Add still takes both of its arguments on the scale of the left side.
 	Scale *Scale
+	// Robust, which suits the student family, counts the outliers and scores only the other rows.
+	Robust bool
 
 	Scored    int64
+	Outliers  int64
 	Unbounded int64 // predictions that the data did not determine, which are not scored
 	covered   int64
 	held      float64   // as covered, but a count on an interval's edge adds only its share
@@ -38,6 +42,8 @@ func (r *Record) Add(d blr.Dist, observed float64) {
 	case !finite(observed) || math.IsNaN(d.Scale):
 	case !engine.Scorable(d):
 		r.Unbounded++
+	case r.Robust && family.IsOutlier(family.Belief(d), observed):
+		r.Outliers++
 	case d.Shape == forecast.Probability:
 		r.Scored, r.trials = r.Scored+1, r.trials+d.DF
 		r.addRates(rateBin(d.Loc), d.DF, d.DF*d.Loc, d.DF*observed)
@@ -95,6 +101,7 @@ func (r *Record) sumOfLogScores() float64 { return r.logScores - math.Log(cmp.Or
 func (r *Record) Merge(other Record) {
 	r.Scored += other.Scored
 	r.Unbounded += other.Unbounded
+	r.Outliers += other.Outliers
 	r.covered += other.covered
 	r.held += other.held
 	r.trials += other.trials

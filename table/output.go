@@ -10,6 +10,8 @@ import (
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/family"
 )
 
 // A Format is a way to write predictions.
@@ -51,8 +53,8 @@ type Output struct {
 
 func (out Output) level() float64 { return cmp.Or(out.Level, 0.95) }
 
-func (out Output) record() formula.Record {
-	return formula.Record{Level: out.level(), Scale: out.Scale}
+func (out Output) record(m *engine.Model) formula.Record {
+	return formula.Record{Level: out.level(), Scale: out.Scale, Robust: m.Encoder().Family == family.Student}
 }
 
 func (out Output) check(use encode.Use) error {

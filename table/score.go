@@ -10,6 +10,7 @@ import (
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/engine"
+	"github.com/blr-go/blr/internal/family"
 	"github.com/blr-go/blr/internal/feed"
 )
 
@@ -35,12 +36,13 @@ type scored struct {
 
 // Score returns each model's record on a table, and changes none of them. The models
 // must read the same columns. So that the records compare, a row that one model leaves
-// unbounded is scored for none.
+// unbounded is scored for none, and one is an outlier only if it is so for all.
 func Score(ctx context.Context, models []*formula.Model, o Options, src Source, how Scoring) ([]formula.Record, error) {
-	records := slices.Repeat([]formula.Record{{Level: cmp.Or(how.Level, 0.95), Scale: how.Scale}}, len(models))
 	if len(models) == 0 {
 		return nil, errors.New("there is no model to score")
-	} else if err := formula.CheckLevel(records[0].Level); err != nil {
+	}
+	records := slices.Repeat([]formula.Record{Output{Level: how.Level, Scale: how.Scale}.record((*engine.Model)(models[0]))}, len(models))
+	if err := formula.CheckLevel(records[0].Level); err != nil {
 		return nil, err
 	}
 	use, copies := encode.Scoring, make([]*engine.Model, len(models))
@@ -135,12 +137,15 @@ func forecastStages(t *feed.Table, models []*engine.Model, use encode.Use) ([]fe
 
 func addToRecords(records []formula.Record, byModel [][]blr.Dist, row int, y float64) {
 	unbounded := slices.IndexFunc(byModel, func(dists []blr.Dist) bool { return !engine.Scorable(dists[row]) })
+	robust := records[0].Robust
+	outlier := robust && !slices.ContainsFunc(byModel, func(dists []blr.Dist) bool { return !family.IsOutlier(family.Belief(dists[row]), y) })
 	for i := range records {
-		if unbounded >= 0 {
+		if records[i].Robust = outlier; unbounded >= 0 {
 			records[i].Add(byModel[unbounded][row], y)
 		} else {
 			records[i].Add(byModel[i][row], y)
 		}
+		records[i].Robust = robust
 	}
 }
 

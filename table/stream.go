@@ -24,10 +24,10 @@ import (
 // error m may be ahead of the predictions, so go on from the saved state.
 func Stream(ctx context.Context, m *formula.Model, o Options, src Source, out Output, state State) (formula.Record, error) {
 	if out.Format == Parquet && (state.Save != nil || o.Follow) {
-		return out.record(), errors.New("a Parquet file cannot be read until it is whole, so a stream that keeps a state or follows a file could lose predictions; write Arrow")
+		return out.record((*engine.Model)(m)), errors.New("a Parquet file cannot be read until it is whole, so a stream that keeps a state or follows a file could lose predictions; write Arrow")
 	}
 	o.SkipBad = true
-	s := &stream{State: state, model: (*engine.Model)(m), options: o, out: out, record: out.record(), times: engine.TimeCheck{Forecasts: true}}
+	s := &stream{State: state, model: (*engine.Model)(m), options: o, out: out, record: out.record((*engine.Model)(m)), times: engine.TimeCheck{Forecasts: true}}
 	s.output = &sender{Output: out, model: s.model, use: encode.Streaming}
 	var err error
 	if o.Follow {
@@ -164,7 +164,7 @@ func (p *streamed) each(yield func(lot feed.Lot, from int, dists []blr.Dist)) {
 }
 
 func (s *stream) format(p *streamed) {
-	p.record = s.out.record()
+	p.record = s.out.record(s.model)
 	p.each(func(lot feed.Lot, from int, dists []blr.Dist) {
 		observed := lot.Rows.Observed[from:]
 		s.output.add(&p.answer, lot, from, dists, observed)

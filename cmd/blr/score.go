@@ -53,8 +53,8 @@ half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 		}
 		options, done := input.options(true)
 		how := table.Scoring{Scale: scale, Level: output.level, Learn: *learn || halfLives != nil || isFormula(args[0])}
-		yesNo := (*engine.Model)(m).Encoder().Family == family.Binomial
-		sheet := report.NewRecords(cmd.OutOrStdout(), output.format, *by, halfLives, yesNo)
+		kind := (*engine.Model)(m).Encoder().Family
+		sheet := report.NewRecords(cmd.OutOrStdout(), output.format, *by, halfLives, kind)
 		how.By, how.Each = *by, func(level string, records []formula.Record) { sheet.Add(records, level) }
 		records, err := table.Score(cmd.Context(), models, options, input.sources(args[1:])[0], how)
 		if done(); err != nil {
@@ -87,7 +87,7 @@ half-lives are compared in one pass, on the same rows; "none" never forgets.`,
 		} else if len(records) > 1 {
 			say(cmd, "half-life %s has the best log score", halfLives[best])
 		}
-		if yesNo && records[0].Scored > 0 && output.format == report.Text {
+		if kind == family.Binomial && records[0].Scored > 0 && output.format == report.Text {
 			say(cmd, "'blr plot calibration' draws the observed rates against the predicted, from the same model and rows")
 		}
 		return nil

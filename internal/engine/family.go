@@ -148,15 +148,15 @@ func outcome(k family.Kind, state *family.State, d blr.Dist, rows *encode.Rows, 
 func (l *generalized) standIn(p *part, i int, predict func(weight float64) blr.Dist) blr.Dist {
 	k, rows, target, mean := p.Family, p.rows, l.target, predict(math.Inf(1))
 	row := family.Row{Y: rows.Y[i], Weight: rows.Weight[i], Offset: encode.At(rows.Offset, i, 0)}
+	if !p.Additive {
+		l.state.Fade(l.passing(p.forget, encode.At(rows.Time, i, 0)))
+	}
 	if !k.Linked() {
 		observation := predict(row.Weight)
 		if rows.Y[i], rows.Weight[i] = l.state.Robust(family.Belief(mean), family.Belief(observation), row); target == Mean {
 			return mean
 		}
 		return outcome(k, &l.state, observation, rows, i, target)
-	}
-	if !p.Additive {
-		l.state.Fade(l.passing(p.forget, encode.At(rows.Time, i, 0)))
 	}
 	d := outcome(k, &l.state, mean, rows, i, target)
 	rows.Y[i], rows.Weight[i] = l.state.StandIn(k, family.Belief(mean), row)

@@ -87,7 +87,8 @@ func (p *Pass) robust(r Row, at Place) (y, weight float64) {
 	z := size(r.Y, at.Now, scale)
 	p.Score, p.Reach = p.Score+at.Share*(1-pivot/(pivot+z*z)), p.Reach+at.Share*math.Abs(at.Now)*math.Sqrt(r.Weight)
 	p.Moved = max(p.Moved, at.Share*size(at.Before, at.Now, scale+1e-6*math.Abs(at.Now)))
-	return p.State.robust(r, z, r.Y-at.Now)
+	p.State.sort(r, z, at.Share)
+	return robust(r, z, r.Y-at.Now)
 }
 
 // Merge adds the rows of another share of the same pass.
@@ -146,7 +147,7 @@ func (p *Pass) Done(k Kind) bool { return p.Last || p.settled(k) && !p.Runaway }
 // Result returns the state with which to go on in one pass.
 func (p *Pass) Result() State {
 	s := p.State
-	if p.Alpha > leastα {
+	if s.Scale = p.Scale; p.Alpha > leastα {
 		s.Excess.Alpha = p.Alpha
 	}
 	return s

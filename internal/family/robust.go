@@ -38,24 +38,46 @@ func size(y, centre, scale float64) float64 {
 func IsOutlier(b Belief, y float64) bool { return b.Bounded() && size(y, b.Loc, b.Scale) > outlying }
 
 // robust returns the stand-in of a row that is z scales out, and would be left with a residual.
-func (s *State) robust(r Row, z, residual float64) (y, weight float64) {
+func robust(r Row, z, residual float64) (y, weight float64) {
+	return r.Y + farther*residual, r.Weight * credit * (DF + 1) / (DF + min(z*z, 1e200))
+}
+
+// sort counts a row that is z scales out as an outlier or as an ordinary one.
+func (s *State) sort(r Row, z, share float64) {
 	if z > outlying {
 		s.Outliers++
+	} else {
+		s.count(Row{Y: r.Y, Weight: 1}, share)
+		s.Squares += share * r.Y * r.Y
 	}
-	return r.Y + farther*residual, r.Weight * credit * (DF + 1) / (DF + min(z*z, 1e200))
 }
 
 // Robust is StandIn for Student, given the beliefs about a row's mean and about the row itself.
 // Its Y is less its offset.
 func (s *State) Robust(mean, observation Belief, r Row) (y, weight float64) {
 	if !observation.Bounded() || observation.Scale == 0 && observation.Loc == 0 {
-		return s.robust(r, 1, 0)
+		return s.first(r)
 	}
 	z, left := size(r.Y, observation.Loc, observation.Scale), 1.0
-	if observation.Scale > 0 {
+	if s.sort(r, z, 1); observation.Scale > 0 {
 		doubt := min(mean.Scale/observation.Scale, 1)
-		noise := (1 - doubt*doubt) * (DF + min(z*z, 1e200)) / (DF + 1)
+		own := max(1-doubt*doubt, 1e-12) // the noise's share of the variance
+		if s.Scale = observation.Scale * math.Sqrt(own*r.Weight); z > outlying {
+			z /= math.Sqrt(own) // the mean will not follow an outlier, so all its error is noise
+		}
+		noise := own * (DF + min(z*z, 1e200)) / (DF + 1)
 		left = noise / (noise + doubt*doubt)
 	}
-	return s.robust(r, z, left*(r.Y-observation.Loc))
+	return robust(r, z, left*(r.Y-observation.Loc))
+}
+
+// first is Robust for a row that nothing predicts, such as the first of a level. If it is far from all
+// ordinary responses, it gets so little weight that the next can overrule it, or else bear it out.
+func (s *State) first(r Row) (y, weight float64) {
+	centre := s.Sum / s.Rows
+	if spread := math.Sqrt(max(0, s.Squares/s.Rows-centre*centre)); s.Scale > 0 && size(r.Y, centre, max(spread, s.Scale)) > outlying {
+		return robust(r, size(r.Y, centre, s.Scale/math.Sqrt(r.Weight)), 0)
+	}
+	s.sort(r, 1, 1)
+	return robust(r, 1, 0)
 }

@@ -17,8 +17,12 @@ type State struct {
 	Sum     float64 `json:"sum,omitempty"`
 	Offsets float64 `json:"offsets,omitempty"`
 
-	Excess   forecast.Excess `json:"excess,omitzero"` // under NegativeBinomial
-	Outliers int64           `json:"outliers,omitempty"`
+	Excess forecast.Excess `json:"excess,omitzero"` // under NegativeBinomial
+
+	// Under Student the sums are of the ordinary rows alone, and these go with them.
+	Squares  float64 `json:"squares,omitempty"`
+	Scale    float64 `json:"scale,omitempty"` // the latest
+	Outliers int64   `json:"outliers,omitempty"`
 }
 
 // weakVariance is that of the belief that a row's η is the usual one, which tames what little the first
@@ -28,19 +32,21 @@ const weakVariance = 5 * 5
 
 // Fade makes all rows so far count for a share of what they did.
 func (s *State) Fade(share float64) {
-	s.Rows, s.Sum, s.Offsets = share*s.Rows, share*s.Sum, share*s.Offsets
+	s.Rows, s.Sum, s.Offsets, s.Squares = share*s.Rows, share*s.Sum, share*s.Offsets, share*s.Squares
 	s.Excess.Information *= share
 }
 
 // Merge adds the rows of another state.
 func (s *State) Merge(o State) {
 	s.Rows, s.Sum, s.Offsets, s.Outliers = s.Rows+o.Rows, s.Sum+o.Sum, s.Offsets+o.Offsets, s.Outliers+o.Outliers
+	s.Squares, s.Scale = s.Squares+o.Squares, max(s.Scale, o.Scale)
 	s.Excess.Merge(o.Excess)
 }
 
 // Valid reports whether a state that was read from a file could have been written.
 func (s *State) Valid(k Kind) bool {
-	return min(s.Rows, s.Sum, s.Excess.Alpha, s.Excess.Information, float64(s.Outliers)) >= 0 && (k != Binomial || s.Sum < s.Rows+0.5)
+	return min(s.Rows, s.Squares, s.Scale, s.Excess.Alpha, s.Excess.Information, float64(s.Outliers)) >= 0 &&
+		(!k.Linked() || s.Sum >= 0) && (k != Binomial || s.Sum < s.Rows+0.5)
 }
 
 func (s *State) count(r Row, share float64) {

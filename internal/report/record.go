@@ -6,18 +6,19 @@ import (
 	"math"
 
 	"github.com/blr-go/blr/formula"
+	"github.com/blr-go/blr/internal/family"
 )
 
 // Records writes a row for each record, led by what tells it apart.
 type Records struct {
 	*Table
 	halfLives []string
-	yesNo     bool
+	kind      family.Kind
 }
 
 // NewRecords starts a table of records. It has a column named by, unless that is empty,
 // and one for the half-lives, unless they are nil. Outcomes of yes or no have no coverage, and get other columns.
-func NewRecords(w io.Writer, format Format, by string, halfLives []string, yesNo bool) Records {
+func NewRecords(w io.Writer, format Format, by string, halfLives []string, kind family.Kind) Records {
 	var columns []string
 	if by != "" {
 		columns = append(columns, by)
@@ -26,10 +27,12 @@ func NewRecords(w io.Writer, format Format, by string, halfLives []string, yesNo
 		columns = append(columns, "half_life")
 	}
 	last := []string{"level", "coverage"}
-	if yesNo {
+	if kind == family.Binomial {
 		last = []string{"log_loss", "calibration_error"}
+	} else if kind == family.Student {
+		last = append(last, "outliers")
 	}
-	return Records{NewTable(w, format, append(append(columns, "rows", "unbounded", "rmse", "log_score"), last...)...), halfLives, yesNo}
+	return Records{NewTable(w, format, append(append(columns, "rows", "unbounded", "rmse", "log_score"), last...)...), halfLives, kind}
 }
 
 // Add appends each model's record, after the level if the table has a column for one.
@@ -39,8 +42,10 @@ func (t Records) Add(records []formula.Record, level ...string) {
 		if t.halfLives != nil {
 			cells = append(cells, t.halfLives[i])
 		}
-		if cells = append(cells, r.Scored, r.Unbounded, r.RMSE(), r.LogScore()); t.yesNo {
+		if cells = append(cells, r.Scored, r.Unbounded, r.RMSE(), r.LogScore()); t.kind == family.Binomial {
 			t.Table.Add(append(cells, r.LogLoss(), r.CalibrationError())...)
+		} else if t.kind == family.Student {
+			t.Table.Add(append(cells, r.Level, r.Coverage(), r.Outliers)...)
 		} else {
 			t.Table.Add(append(cells, r.Level, r.Coverage())...)
 		}
@@ -52,6 +57,9 @@ func RecordLine(r formula.Record) string {
 	line := fmt.Sprintf("rows scored: %d", r.Scored)
 	if r.Unbounded > 0 {
 		line += fmt.Sprintf(" (unbounded: %d)", r.Unbounded)
+	}
+	if r.Robust {
+		line += fmt.Sprintf(", and outliers: %d", r.Outliers)
 	}
 	if r.Scored == 0 {
 		return line
