@@ -39,24 +39,31 @@ same id or the same table.`,
 			return err
 		}
 		defer file.release()
-		var sum *formula.Model
-		// Reading is most of the work, but each model read ahead takes memory.
-		for some := range slices.Chunk(paths, min(runtime.GOMAXPROCS(0), 4)) {
-			models, err := readModels(cmd, some)
-			if err != nil {
-				return err
-			}
-			for i, m := range models {
-				if sum == nil {
-					sum = m
-				} else if err := (*engine.Model)(sum).Absorb((*engine.Model)(m), allNew); err != nil {
-					return fmt.Errorf("cannot merge %s and %s: %w", paths[0], some[i], err)
-				}
-			}
+		sum, err := mergeModels(cmd, paths, allNew)
+		if err != nil {
+			return err
 		}
 		return summary.saveAndPrint(file, sum)
 	}
 	return cmd
+}
+
+func mergeModels(cmd *cobra.Command, paths []string, allNew bool) (sum *formula.Model, _ error) {
+	// Reading is most of the work, but each model read ahead takes memory.
+	for some := range slices.Chunk(paths, min(runtime.GOMAXPROCS(0), 4)) {
+		models, err := readModels(cmd, some)
+		if err != nil {
+			return nil, err
+		}
+		for i, m := range models {
+			if sum == nil {
+				sum = m
+			} else if err := (*engine.Model)(sum).Absorb((*engine.Model)(m), allNew); err != nil {
+				return nil, fmt.Errorf("cannot merge %s and %s: %w", paths[0], some[i], err)
+			}
+		}
+	}
+	return sum, nil
 }
 
 // readModels reads several models at once, and returns the first one's error.

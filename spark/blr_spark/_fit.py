@@ -1,5 +1,6 @@
 """Learns each partition where it lies, and merges the summaries in a tree."""
 
+import contextlib
 import itertools
 import math
 import re
@@ -7,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
-from pyspark import RDD
+from pyspark import RDD, StorageLevel
 from pyspark.sql import DataFrame
 
-from . import _binary, _columns
+from . import _binary, _columns, _outcomes
 from ._model import Model
 from ._process import BlrError, binary, files, flags, run
 
@@ -26,6 +27,8 @@ def fit(
     formula: str,
     by: str | Sequence[str] | None = None,
     *,
+    family: str | None = None,
+    outcomes: Sequence[str] | None = None,
     prior: str | Sequence[str] | None = None,
     noise_sd: float | None = None,
     weights: str | None = None,
@@ -36,10 +39,10 @@ def fit(
     errors: str | None = None,
     skip_bad: bool = False,
 ) -> Model:
-    """Learn a model in one pass over a DataFrame, with the result of one `blr fit` over the same rows.
+    """Learn a model from a DataFrame, with the result of one `blr fit` over the same rows.
 
     The options are the command's flags. A DataFrame's rows have no order, so `window` and `half_life`
-    need `time`.
+    need `time`. It takes one pass, or with a `family` several, for which it persists the columns that it reads.
 
     Raises:
         BlrError: for a wrong formula or option, before any job starts, or for a bad row.
@@ -53,6 +56,8 @@ def fit(
     blr = binary()
     options = flags(
         by=_listed(by),
+        family=family,
+        outcomes=outcomes,
         prior=prior,
         noise_sd=noise_sd,
         weights=weights,
@@ -62,22 +67,58 @@ def fit(
         cluster=cluster,
         errors=errors,
     )
-    # Every partition starts from this model, in which "." already stands for the DataFrame's columns.
-    empty = run([blr, "fit", "--output=-", *options, "--", formula], _columns.header(df.columns))
-    fields = _columns.needed(df, empty, predict=False)
+
+    def start(*more: str) -> bytes:
+        """Return the model that every partition starts from, in which "." stands for the DataFrame's columns."""
+        return run([blr, "fit", "--output=-", *options, *more, "--", formula], _columns.header(df.columns))
+
+    model = start()
+    fields = _columns.needed(df, model, predict=False)
     shipped = _binary.Shipped(df.sparkSession.sparkContext)
+    rows = df.select([field.column().alias(f"c{i}") for i, field in enumerate(fields)])
+    if family is None:
+        shares = _pass(rows, fields, model, shipped, skip_bad)
+    else:
+        with _persisted(rows):
+            if words := _outcomes.settle(rows, fields, model):
+                model = start(*flags(outcomes=words))
+            verdict = b"again"
+            while verdict == b"again":
+                with files(model, *_pass(rows, fields, model, shipped, skip_bad)) as paths:
+                    verdict, _, model = run([blr, "spark", "advance", *paths]).partition(b"\n")
+        shares = [model]
+    with files(*shares) as paths:
+        return Model(run([blr, "merge", "--output=-", *paths]))
+
+
+@contextlib.contextmanager
+def _persisted(rows: DataFrame) -> Iterator[None]:
+    """Keep rows that are read more than once, unless the caller already keeps the same."""
+    if rows.storageLevel != StorageLevel.NONE:
+        yield
+        return
+    rows.persist()
+    try:
+        yield
+    finally:
+        rows.unpersist()
+
+
+def _pass(
+    rows: DataFrame, fields: Sequence[_columns.Field], model: bytes, shipped: _binary.Shipped, skip_bad: bool
+) -> list[bytes]:
+    """Go over the rows once, and return a few models that add up to the pass after the model's last."""
 
     def learn(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         batches = iter(batches)
         for first in itertools.islice(batches, 1):  # an empty partition has none
-            with shipped.step("spark learn", empty, flags(skip_bad=skip_bad)) as (rows, result):
-                for _ in _columns.send(fields, (b.columns for b in itertools.chain([first], batches)), rows):
+            with shipped.step("spark learn", model, flags(skip_bad=skip_bad)) as (pipe, result):
+                for _ in _columns.send(fields, (b.columns for b in itertools.chain([first], batches)), pipe):
                     pass
-                rows.close()
+                pipe.close()
                 summary = result.read()
             yield pa.record_batch([pa.array([summary], pa.binary())], ["summary"])
 
-    rows = df.select([field.column().alias(f"c{i}") for i, field in enumerate(fields)])
     learned = rows.mapInArrow(learn, "summary binary")
     try:
         # A summary is its task's result and no side effect, so Spark keeps that of one attempt.
@@ -86,10 +127,10 @@ def fit(
         if found := re.search(r"\bBlrError: (.+)", str(error)):
             raise BlrError(found[1]) from error
         raise
-    if not summaries:
-        return Model(empty)
-    with files(*_in_order(summaries)) as paths:
-        return Model(run([blr, "merge", "--output=-", *paths]))
+    if summaries:
+        return _in_order(summaries)
+    with files(model) as paths:  # no partition had a row
+        return [run([binary(), "spark", "learn", *paths], _columns.header([field.name for field in fields]))]
 
 
 def _reduce(summaries: "RDD[Any]", shipped: _binary.Shipped) -> list[Summary]:
