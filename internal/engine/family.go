@@ -148,6 +148,7 @@ func outcome(k family.Kind, state *family.State, d blr.Dist, rows *encode.Rows, 
 func (l *generalized) standIn(p *part, i int, predict func(weight float64) blr.Dist) blr.Dist {
 	k, rows, target, mean := p.Family, p.rows, l.target, predict(math.Inf(1))
 	row := family.Row{Y: rows.Y[i], Weight: rows.Weight[i], Offset: encode.At(rows.Offset, i, 0)}
+	earlier := l.state
 	if !p.Additive {
 		l.state.Fade(l.passing(p.forget, encode.At(rows.Time, i, 0)))
 	}
@@ -158,7 +159,7 @@ func (l *generalized) standIn(p *part, i int, predict func(weight float64) blr.D
 		}
 		return outcome(k, &l.state, observation, rows, i, target)
 	}
-	d := outcome(k, &l.state, mean, rows, i, target)
+	d := outcome(k, &earlier, mean, rows, i, target)
 	rows.Y[i], rows.Weight[i] = l.state.StandIn(k, family.Belief(mean), row)
 	return d
 }
