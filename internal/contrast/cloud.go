@@ -81,7 +81,7 @@ func (c *cloud) factor(products [][]float64) {
 	for range products {
 		l := 0
 		for k, left := range c.rest[:len(products)] {
-			if left > c.rest[l] {
+			if left > c.rest[l]*(1+1e-6) { // the last two always tie, and rounding must not choose
 				l = k
 			}
 		}
