@@ -214,7 +214,7 @@ func (s *Summary) addRobust(solution *engine.Solution) {
 	for j, d := range check.Coefs {
 		c := interval.coefficient("", d)
 		if s.Coefficients[j].Robust = (&Robust{c.StdError, c.Lower, c.Upper, Float(d.DF)}); !d.Bounded() {
-			s.Coefficients[j].Robust.DF = 0
+			s.Coefficients[j].DF = 0
 		}
 		if solution.Robust() {
 			s.Coefficients[j].PPositive = c.PPositive

@@ -31,6 +31,9 @@ var soakModels = []string{
 	`{"formula": "y ~ x1 + x2 + x3 + kind"}`,
 	`{"formula": "y ~ x1 + x2", "by": "shop", "half_life": 100}`,
 	`{"formula": "y ~ x1 + x2 + kind", "window": 1000}`,
+	`{"formula": "y ~ x1 + x2 + kind", "cluster": "shop"}`,
+	`{"formula": "y ~ x1 + (1 | shop)", "family": "student"}`,
+	`{"formula": "I(y > 0) ~ x1 + x2 + kind", "family": "binomial"}`,
 }
 
 // soak sends every kind of request at a steady rate, and watches the memory.

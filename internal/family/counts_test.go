@@ -78,9 +78,10 @@ func TestAStandInLeavesTheSameMoments(t *testing.T) {
 				top := math.Inf(-1)
 				for x := -45.0; x < 45; x += 0.002 {
 					log := l.Weight * newCounts(math.Exp(x), l.α).logProb(l.Y)
-					if l.kind == Binomial {
+					switch l.kind {
+					case Binomial:
 						log = l.Weight * (l.Y*x - math.Log1p(math.Exp(x)))
-					} else if l.kind == Poisson {
+					case Poisson:
 						log = l.Y*x - math.Exp(x)
 					}
 					at, logs = append(at, x), append(logs, log-(x-η)*(x-η)/(2*v))

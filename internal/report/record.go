@@ -27,9 +27,10 @@ func NewRecords(w io.Writer, format Format, by string, halfLives []string, kind 
 		columns = append(columns, "half_life")
 	}
 	last := []string{"level", "coverage"}
-	if kind == family.Binomial {
+	switch kind {
+	case family.Binomial:
 		last = []string{"log_loss", "calibration_error"}
-	} else if kind == family.Student {
+	case family.Student:
 		last = append(last, "outliers")
 	}
 	return Records{NewTable(w, format, append(append(columns, "rows", "unbounded", "rmse", "log_score"), last...)...), halfLives, kind}
