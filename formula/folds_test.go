@@ -64,7 +64,7 @@ func TestFoldsDependOnTheRowsAlone(t *testing.T) {
 		{"y ~ x + z", formula.Options{}, 5000},
 		{"y ~ x * b + a", formula.Options{Weights: "w"}, 5000},
 		{"y ~ x + a", formula.Options{Errors: "robust", Priors: []string{"auto"}}, 150},
-		{"y ~ x + z", formula.Options{By: []string{"g"}}, 45_000},
+		{"y ~ x + z", formula.Options{By: []string{"g"}}, 5000},
 		{"y ~ x + lag(y)", formula.Options{}, 1000},
 	} {
 		t.Run(c.formula, func(t *testing.T) {
@@ -207,6 +207,33 @@ func TestASavedFoldGivesNoRowAway(t *testing.T) {
 	}
 }
 
+func TestTwinColumnsGiveNoRowAway(t *testing.T) {
+	const n = 4096
+	rng, plan, first := rand.New(rand.NewPCG(9, 9)), make([]string, n), make([]string, n)
+	for i := range n {
+		k := rng.IntN(3)
+		if plan[i] = "abc"[k:][:1]; i%170 == 0 {
+			k = (k + 1) % 3
+		}
+		first[i] = "abc"[k:][:1]
+	}
+	rows := formula.NewBatch(append(mixed(9, n).Columns, formula.Texts("plan", plan...), formula.Texts("first", first...))...)
+	list := savedFolds(t, learned(t, "y ~ z + plan + first", formula.Options{}, rows))
+	for _, f := range list {
+		at := func(a, b int) float64 { return f.Sums.High[a*(2*f.Sums.Dim+3-a)/2+b-a] }
+		for b := range f.Sums.Dim {
+			for a := range b {
+				if at(a, a)+at(b, b)-2*at(a, b) == 1 {
+					t.Errorf("in a fold, columns %d and %d differ in one row", a, b)
+				}
+			}
+		}
+	}
+	if len(list) < 2 {
+		t.Errorf("there are %d folds", len(list))
+	}
+}
+
 func TestSmallUpdatesKeepTheFoldsEven(t *testing.T) {
 	rows := mixed(6, 6000)
 	m := learned(t, "y ~ x", formula.Options{}, rows.Slice(0, 1200))
@@ -238,6 +265,8 @@ func TestWhichModelsHaveFolds(t *testing.T) {
 		{"y ~ z + many", formula.Options{Errors: "robust"}, levels(100), true},
 		{"y ~ x", formula.Options{}, mixed(1, 200), false},
 		{"y ~ x", formula.Options{Errors: "robust"}, five(), true},
+		{"y ~ x", formula.Options{Errors: "textbook"}, mixed(1, 2000), false},
+		{"y ~ x", formula.Options{Errors: "textbook", Cluster: "a"}, mixed(1, 2000), true},
 		{"y ~ x", formula.Options{HalfLife: "500"}, mixed(1, 2000), false},
 		{"y ~ x", formula.Options{Window: 1500}, mixed(1, 2000), false},
 		{"y ~ x + (1 | a)", formula.Options{}, mixed(1, 2000), false},
@@ -252,6 +281,83 @@ func TestWhichModelsHaveFolds(t *testing.T) {
 		t.Error("a model that has begun to forget has folds")
 	}
 	wantError(t, learned(t, "y ~ many", formula.Options{Cluster: "a"}).Learn(levels(2000)), "many has too many levels for Options.Cluster")
+}
+
+func says(sentences []string, part string) bool {
+	return slices.ContainsFunc(sentences, func(s string) bool { return strings.Contains(s, part) })
+}
+
+// wandering makes rows whose noise wanders, with the level that g gives each.
+func wandering(n int, g func(i int) int) *formula.Batch {
+	rng, noise := rand.New(rand.NewPCG(8, 8)), 0.0
+	x, y, levels := make([]float64, n), make([]float64, n), make([]string, n)
+	for i := range n {
+		noise = 0.99*noise + rng.NormFloat64()
+		x[i], levels[i] = rng.NormFloat64(), fmt.Sprint("level", g(i))
+		y[i] = x[i] + noise
+	}
+	return formula.NewBatch(formula.Numbers("x", x...), formula.Numbers("y", y...), formula.Texts("g", levels...))
+}
+
+const noFolds = "no folds to check"
+
+func TestUpTo64GroupsHaveFolds(t *testing.T) {
+	const each = 1000
+	options := formula.Options{By: []string{"g"}}
+	for groups, want := range map[int]bool{2: true, 64: true, 65: false} {
+		rows := wandering(each*groups, func(i int) int { return i / each })
+		first, last := rows.Slice(0, rows.Len-each), rows.Slice(rows.Len-each, rows.Len)
+		merged := learned(t, "y ~ x", options, first)
+		check(t, merged.Merge(learned(t, "y ~ x", options, last)))
+		for _, m := range []*formula.Model{learned(t, "y ~ x", options, rows), learned(t, "y ~ x", options, first, last), merged} {
+			for _, s := range []*formula.Summary{summary(m, "level0"), summary(reloaded(m), "level0")} {
+				if got := s.Validation != nil && s.TooNarrow; got != want || says(s.Notes, noFolds) == want || bytes.Contains(saved(m), []byte(`"folds"`)) != want {
+					t.Errorf("%d groups: %+v, %q", groups, s.Validation, s.Notes)
+				}
+			}
+		}
+	}
+}
+
+func TestRareLevelsHideNoDependence(t *testing.T) {
+	m := learned(t, "y ~ x + g", formula.Options{}, wandering(6000, func(i int) int { return max(0, 1-i%40) * (1 + i/40%29) }))
+	if s := summary(m); s.Validation == nil || !s.TooNarrow {
+		t.Errorf("the fit: %+v", s.Validation)
+	}
+	if s := summary(reloaded(m)); len(savedFolds(t, m)) >= 8 || !says(s.Notes, noFolds) {
+		t.Errorf("the saved model has %d folds, and says %q", len(savedFolds(t, m)), s.Notes)
+	}
+}
+
+func TestAContrastDisownsIntervalsThatAreTooNarrow(t *testing.T) {
+	m := learned(t, "y ~ g", formula.Options{}, wandering(6000, func(i int) int { return i / 500 % 2 }))
+	if c := must(m.Fit().Contrast("g", formula.ContrastOptions{})); !says(c.Warnings, "do not trust these intervals") || says(c.Warnings, "trust the robust") {
+		t.Errorf("%q", c.Warnings)
+	}
+}
+
+func TestNoFactorIsGivenForWeightsThatAreNotContrasts(t *testing.T) {
+	s := summary(learned(t, "y ~ g", formula.Options{Priors: []string{"auto"}}, wandering(6000, func(i int) int { return i / 500 % 2 })))
+	if !says(s.Warnings, "too small; ") {
+		t.Errorf("%q", s.Warnings)
+	}
+}
+
+func TestTextbookErrorsKeepTheFoldsThatThereAre(t *testing.T) {
+	rows := mixed(1, 4000)
+	m := learned(t, "y ~ x", formula.Options{}, rows.Slice(0, 2000))
+	m = must(formula.Load(bytes.NewReader(bytes.Replace(saved(m), []byte(`"options":{}`), []byte(`"options":{"errors":"textbook"}`), 1))))
+	check(t, m.Learn(rows.Slice(2000, 4000)))
+	wantSameRobust(t, summary(m), summary(learned(t, "y ~ x", formula.Options{}, rows)))
+}
+
+func TestAMergeNeverKeepsOnlyOneSidesFolds(t *testing.T) {
+	rows := mixed(1, 2000)
+	m := learned(t, "y ~ x", formula.Options{}, rows.Slice(0, 10))
+	check(t, m.Merge(learned(t, "y ~ x", formula.Options{Errors: "robust"}, rows.Slice(10, 20))))
+	check(t, m.Learn(rows.Slice(20, 2000)))
+	_, err := formula.Load(bytes.NewReader(saved(m)))
+	check(t, err)
 }
 
 func TestDamagedFoldsAreRefused(t *testing.T) {

@@ -78,6 +78,7 @@ type Options struct {
 	// at a time, and so hold where neighbouring rows are alike or the noise varies. Unasked, a
 	// [Summary] has them beside the textbook's for up to 64 weights and enough rows. "robust" keeps folds
 	// for wider models and fewer rows too, and has probabilities, contrasts and draws use them.
+	// "textbook" starts no folds, unless there is a Cluster.
 	Errors string `json:"errors,omitempty"`
 
 	// Cluster names a column, such as a user or a school, whose rows may be alike. Each of its values

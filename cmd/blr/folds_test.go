@@ -36,6 +36,17 @@ func TestClusteredErrorsAgreeWithR(t *testing.T) {
 	}
 }
 
+func TestALoneRowIsNeitherTheSmallestNorTheLargest(t *testing.T) {
+	rows, model := "x,y\n", filepath.Join(t.TempDir(), "m.blr")
+	for i := range 50 {
+		rows += fmt.Sprintf("%d,%d\n", i, i+i%3)
+	}
+	output(t, rows, "fit", "y ~ x", "-o", model)
+	if got := output(t, "x,y\n7,9999\n", "update", model); !strings.Contains(got, ":2: it lies so far") {
+		t.Error(got)
+	}
+}
+
 func TestTheRowThatDecidesTheFitIsNamed(t *testing.T) {
 	const text = "y ~ x + z"
 	for name, c := range map[string]struct {

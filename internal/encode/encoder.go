@@ -47,6 +47,8 @@ type Roles struct {
 	MaxTime float64
 	// Additive says that the order of rows cannot matter, so they may be summed here.
 	Additive bool
+	// Sliced says that such sums will be cut into folds of consecutive rows, and so had best be kept in slices.
+	Sliced bool
 	// Horizon is how long, by Time, a response stays unknown; or 0.
 	Horizon float64
 

@@ -25,7 +25,7 @@ func (p *pass) sumUp() error {
 		p.sums = nil
 	}
 	count, length := 0, (len(r.Y)/(mostSlices*leastSlice)+1)*leastSlice
-	if r.Design.Dense <= MostSliced && len(r.Y) > length {
+	if p.Sliced && r.Design.Dense <= MostSliced && len(r.Y) > length {
 		count = (len(r.Y) + length - 1) / length
 	}
 	for len(p.sums) <= count {

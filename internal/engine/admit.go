@@ -74,7 +74,9 @@ func (m *Model) admit(s *settings, rows *encode.Rows, r *reservation) (_ *encode
 			return nil, err
 		}
 	}
-	for i, g := range m.findGroups(rows) {
+	found := m.findGroups(rows)
+	crowded := s.crowded(m.groupsWith(found))
+	for i, g := range found {
 		p, planned, known := rows.Parts[i], &m.scratch.plan, false
 		if *planned = (plan{}); r.plans != nil {
 			if planned, known = r.plans[p.Key]; !known {
@@ -89,7 +91,7 @@ func (m *Model) admit(s *settings, rows *encode.Rows, r *reservation) (_ *encode
 			r.groups, r.bytes = r.groups+1, r.bytes+keyBytes(p.Key)
 		}
 		if p.From < p.To {
-			more, err := l.growth(part{settings: s, rows: rows, from: p.From, to: p.To}, planned)
+			more, err := l.growth(part{settings: s, rows: rows, from: p.From, to: p.To, crowded: crowded}, planned)
 			if r.bytes += more; err != nil {
 				return nil, err
 			}

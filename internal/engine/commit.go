@@ -178,6 +178,7 @@ func (m *Model) take(s *settings, rows *encode.Rows, target Target, dst []blr.Di
 	if m.scratch.together = m.scratch.together[:0]; len(rows.Parts) > 1 && s.Design != nil && !s.Design.HasCategories {
 		together = &m.scratch.together
 	}
+	crowded := s.crowded(m.groupsWith(m.scratch.groups))
 	for i, g := range m.scratch.groups {
 		at := &rows.Parts[i]
 		if g == nil {
@@ -192,7 +193,7 @@ func (m *Model) take(s *settings, rows *encode.Rows, target Target, dst []blr.Di
 		if g.solving.Load() != nil {
 			g.solving.Store(nil)
 		}
-		p, before := part{settings: s, rows: rows, from: at.From, to: at.To}, g.learner.bytes()
+		p, before := part{settings: s, rows: rows, from: at.From, to: at.To, crowded: crowded}, g.learner.bytes()
 		if rows.Passes != nil {
 			p.pass = &rows.Passes[i]
 		}

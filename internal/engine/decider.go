@@ -63,7 +63,11 @@ func (m *Model) Judge(extremes *encode.Extremes) error {
 			}
 			courts[extreme.Group] = c
 		}
-		if why, odds := c.judge(extreme.Kept, s.NameExtreme(k)); odds > c.odds {
+		has := "has " + s.NameExtreme(k) + ", and "
+		if extremes.List[k^1].Where == extreme.Where { // it is the least and the greatest, as a lone row is
+			has = ""
+		}
+		if why, odds := c.judge(extreme.Kept, has); odds > c.odds {
 			m.mu.Lock()
 			g.decider, c.odds = &decider{extreme.Where, why, min(float64(g.rows)*max(2, odds), math.MaxFloat64)}, odds
 			m.mu.Unlock()
@@ -82,14 +86,14 @@ type court struct {
 }
 
 // judge says how a row decides the fit, and how many times it outweighs all others; or returns 0.
-func (c *court) judge(row encode.Kept, extreme string) (why string, odds float64) {
+func (c *court) judge(row encode.Kept, has string) (why string, odds float64) {
 	x := make([]float64, len(c.Names))
 	spread(x, encode.FromKept(c.settings.Design, []encode.Kept{row}).Columns(0, 1, c.layout.place).X, 0)
 	if j, odds := c.swamped(x, row.Weight); j >= 0 {
 		return fmt.Sprintf("it has nearly all the variation of %s, so that weight rests on it alone", c.Names[j]), odds
 	}
 	if shift, odds := c.pull(x, row); odds > 0 {
-		return fmt.Sprintf("it has %s, and lies so far from the others that they alone would give %s", extreme, shift), odds
+		return fmt.Sprintf("it %slies so far from the others that they alone would give %s", has, shift), odds
 	}
 	return "", 0
 }

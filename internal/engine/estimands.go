@@ -65,7 +65,7 @@ func (m *Model) Estimands(what string, levels ...string) (*Estimands, error) {
 		return nil, err
 	}
 	warnings, err := e.Solution.Warnings()
-	if err == nil && e.needsSpare {
+	if warnings = e.Solution.forOneKindOfError(warnings); err == nil && e.needsSpare {
 		e, err = m.estimands(what, levels, oneSpare)
 	}
 	if err != nil {

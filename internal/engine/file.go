@@ -95,7 +95,9 @@ func (m *Model) Save(w io.Writer) error {
 		}
 		g := m.state.groups[k]
 		saved := groupFile{Key: k.Levels(len(s.By)), Rows: g.rows, Skipped: g.skipped, Decider: g.decider.saved(), settings: s}
-		g.learner.save(&saved)
+		if g.learner.save(&saved); s.crowded(len(m.state.groups)) {
+			saved.Folds = nil
+		}
 		if err := packed.Write(out, &saved); err != nil {
 			return err
 		}

@@ -21,6 +21,32 @@ const (
 // Folds are kept unasked for up to so many weights, and columns with those of the reference levels.
 const mostFolded, mostFoldedColumns = encode.MostSliced, 2 * encode.MostSliced
 
+// mostFoldedGroups is how many groups may have folds unasked, since each pays for its own.
+const mostFoldedGroups = 64
+
+// crowded reports whether a model of so many groups is to do without folds.
+func (s *settings) crowded(groups int) bool {
+	return groups > mostFoldedGroups && !s.options.asksForFolds()
+}
+
+// unfolded returns the same settings, but for starting no folds.
+func (s *settings) unfolded() *settings {
+	c := s.with(s.Design)
+	c.options.Errors = textbookErrors
+	return c
+}
+
+// groupsWith counts the model's groups, and the new ones that findGroups has found.
+func (m *Model) groupsWith(found []*group) int {
+	n := len(m.state.groups)
+	for _, g := range found {
+		if g == nil {
+			n++
+		}
+	}
+	return n
+}
+
 // Robust reports whether beliefs about the weights are to come from the folds.
 func (o Options) Robust() bool { return o.Errors == robustErrors || o.Errors == "" && o.Cluster != "" }
 
@@ -84,6 +110,8 @@ func (l *folding) keeps(s *settings) bool {
 	switch {
 	case s.options.asksForFolds():
 		return true
+	case s.options.Errors == textbookErrors && l.folds == nil:
+		return false
 	case s.forget != forgetting{} || len(s.Bars) > 0 || s.Design.Dense > mostFolded || l.blocks != nil || l.width > mostFoldedColumns:
 		return false
 	case l.width > mostFolded && int(l.judged) != l.width:
@@ -128,6 +156,10 @@ func (l *folding) readyFolds(s *settings, more int64) error {
 }
 
 func (l *folding) learn(p part) error {
+	if p.crowded {
+		l.folds = nil
+		return l.summing.learn(p)
+	}
 	if err := l.readyFolds(p.settings, int64(p.len())); err != nil || l.folds == nil {
 		return cmp.Or(err, l.summing.learn(p))
 	}
@@ -160,6 +192,9 @@ func (l *folding) step(p part, target Target, dst []blr.Dist) error {
 		taught += stretch.len()
 	}
 	if taught == 0 { // which a mere reader of the model may ask
+		return l.summing.step(p, target, dst)
+	} else if p.crowded {
+		l.folds = nil
 		return l.summing.step(p, target, dst)
 	}
 	err := l.readyFolds(p.settings, int64(taught))
@@ -208,7 +243,7 @@ func (l *folding) addToFolds(p part) (err error) {
 
 func (l *folding) growth(p part, planned *plan) (int64, error) {
 	more, err := l.summing.growth(p, planned)
-	if planned.folded += int64(p.len()); err != nil || !l.due(p.settings, planned.folded) {
+	if planned.folded += int64(p.len()); err != nil || p.crowded || !l.due(p.settings, planned.folded) {
 		return more, err
 	}
 	width := p.Design.Dense
@@ -254,10 +289,10 @@ func (l *folding) merge(learner learner, s *settings) error {
 		}
 	}
 	switch {
-	case other.folds == nil || !l.keeps(s):
-		l.folds = nil
-	case l.folds == nil: // it has had no rows
+	case ours == 0:
 		l.folds = other.folds
+	case l.folds == nil || other.folds == nil || !l.keeps(s):
+		l.folds = nil
 	default:
 		return l.folds.merge(other.folds)
 	}

@@ -43,11 +43,8 @@ type fold struct {
 
 // firstFoldRows is the length of the first folds.
 func (s *settings) firstFoldRows() int64 {
-	switch {
-	case s.options.asksForFolds():
+	if s.options.asksForFolds() {
 		return 1
-	case len(s.By) > 0: // where the cost of each fold is paid for every group
-		return 2048
 	}
 	return leastFoldRows
 }

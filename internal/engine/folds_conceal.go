@@ -8,8 +8,9 @@ import (
 
 // Sums can give rows away in two ways. A fold of fewer rows than columns lets anyone test whether a
 // row is among them. And if one row alone has some level, or differs from the rest in some column, then
-// that column's products with the others are the row itself. So such folds are joined to others before
-// they are saved, and before they are solved, so that a saved model answers as it did.
+// that column's products with the others are the row itself; the column may also be the difference of two.
+// So such folds are joined to others before
+// they are saved, and before they are solved, so that a saved model answers as it did if enough are left.
 
 // leastFoldRows is the length below which a fold is too short, however few its columns.
 const leastFoldRows = 32
@@ -171,7 +172,46 @@ func (f *folds) exposed() (i, partner int) {
 			}
 		}
 	}
+	return f.exposedByTwins()
+}
+
+// exposedByTwins is exposed for two columns that agree in a fold but for one or two rows, as a plan and
+// the plan at sign-up may. Their difference is then a column in which those rows stand apart.
+func (f *folds) exposedByTwins() (i, partner int) {
+	for i, own := range f.list {
+		sums := own.stats.Sums().High
+		row := func(a int) []float64 { return sums[a*(2*own.width+3-a)/2:] } // from the diagonal on
+		for a := range own.width {
+			for b := a + 1; b < own.width; b++ {
+				both := row(a)[b-a]
+				if apart := row(a)[0] + row(b)[0] - 2*both; both == 0 || apart != 1 && apart != 2 {
+					continue
+				}
+				if i, partner := f.partner(i, func(j int) bool {
+					other := f.list[j]
+					sums := other.stats.Select([]int{other.columnOf(own, a), other.columnOf(own, b)}).Sums().High
+					return sums[0]+sums[3] != 2*sums[1]
+				}); i >= 0 {
+					return i, partner
+				}
+			}
+		}
+	}
 	return -1, -1
+}
+
+// columnOf returns where f has a column of another fold, or −1.
+func (f *fold) columnOf(other *fold, column int) int {
+	if column < f.design.Dense {
+		return column
+	}
+	for _, c := range other.listed {
+		j := column - int(other.start[c])
+		if start, has := f.start[c]; has && 0 <= j && j < f.design.Plans[c.Term].Width {
+			return int(start) + j
+		}
+	}
+	return -1
 }
 
 // filled counts the columns that the rows of a watched fold have values in.

@@ -82,7 +82,8 @@ type part struct {
 	pass     *family.Pass
 	standIns *generalized
 
-	folds *folds // if not nil, a summing learner hands these the sums that it adds
+	folds   *folds // if not nil, a summing learner hands these the sums that it adds
+	crowded bool   // the model has too many groups to keep folds
 
 	// together, if not nil, collects rows that need only be added to a summary. Many
 	// small parts are added much faster at once, after each learner has had its turn.

@@ -49,6 +49,10 @@ func (m *Model) merge(other *Model, allNew, spare bool) error {
 		return err
 	}
 	merged.groups = maps.Clone(merged.groups)
+	merging := s
+	if s.crowded(max(len(merged.groups), len(other.state.groups))) {
+		merging = s.unfolded()
+	}
 	for k, theirs := range other.state.groups {
 		g := &group{learner: s.newLearner()}
 		if ours := merged.groups[k]; ours != nil && spare {
@@ -59,7 +63,7 @@ func (m *Model) merge(other *Model, allNew, spare bool) error {
 		if r != nil {
 			theirs = theirs.recast(r)
 		}
-		if g.learner, err = mergeLearners(g.learner, theirs.learner, s); err != nil {
+		if g.learner, err = mergeLearners(g.learner, theirs.learner, merging); err != nil {
 			return err
 		}
 		g.decider = cmp.Or(g.decider, theirs.decider)

@@ -80,15 +80,16 @@ func (s *Solution) FoldCheck() *FoldCheck {
 		return nil
 	}
 	r.once.Do(func() {
-		var list []blr.Fold
-		if r.folds != nil {
-			// Joining folds fails only past a width that the whole would have refused.
-			if f, err := r.folds.concealed(s.settings); err == nil && (len(f.list) >= fewestFolds || s.settings.options.asksForFolds()) {
-				list = s.layout.folds(f)
+		enough := func(f *folds) bool { return len(f.list) >= fewestFolds || s.settings.options.asksForFolds() }
+		if r.folds == nil {
+			r.check = s.checkFolds(nil)
+		} else if f, err := r.folds.concealed(s.settings); err == nil && enough(f) { // it fails only past a width that the whole would have refused
+			r.check = s.checkFolds(s.layout.folds(f))
+		} else if enough(r.folds) {
+			// Rare levels leave too few to save, and that must not keep a warning from the user.
+			if c := s.checkFolds(s.layout.folds(r.folds)); c.Narrowest >= 0 {
+				r.check = c
 			}
-		}
-		if list != nil || s.Robust() {
-			r.check = s.checkFolds(list)
 		}
 	})
 	return r.check
@@ -154,21 +155,34 @@ func (s *Solution) foldsInWords() string {
 // understatement says by how much the textbook's errors are too small.
 func (s *Solution) understatement() string {
 	c := s.FoldCheck()
+	if len(s.contrastNotes()) > 0 { // the errors of such weights are mostly the prior's, whatever those of their differences
+		return "the textbook errors are too small"
+	}
 	return fmt.Sprintf("the textbook errors are too small (%.1f times, for %s)", c.Coefs[c.Narrowest].Scale/s.TextbookCoef(c.Narrowest).Scale, s.Names[c.Narrowest])
 }
 
-// errorNotes say where the errors come from, if they are the robust ones.
+// errorNotes say where the errors come from, if they are the robust ones, or that nothing has checked them.
 func (s *Solution) errorNotes() []string {
-	if !s.Robust() || s.FoldCheck().Folds < 2 {
+	if s.unchecked() {
+		return []string{"these intervals assume independent rows, and the model has no folds to check that; it would if fitted with robust errors or a cluster"}
+	} else if !s.Robust() || s.FoldCheck().Folds < 2 {
 		return nil
 	}
 	return []string{"the errors are robust, from " + s.foldsInWords()}
 }
 
+// unchecked reports whether a solution has the rows for folds, and lacks them though nobody has
+// declined them: it has too many weights, groups or rare levels, or an earlier release saved it.
+func (s *Solution) unchecked() bool {
+	const ampleRows = 2 * fewestFolds * leastFoldRows
+	o := s.settings
+	return s.Rows >= ampleRows && o.options.Errors == "" && o.forget == forgetting{} && len(o.Bars) == 0 && s.pooling == nil && s.FoldCheck() == nil
+}
+
 // foldNotes are errorNotes for a table that has both kinds of error.
 func (s *Solution) foldNotes() []string {
 	if !s.Robust() || s.FoldCheck().Folds < 2 {
-		return nil
+		return s.errorNotes()
 	}
 	note := "trust the robust intervals, which P(> 0) follows: they come from " + s.foldsInWords() + ", and hold even if the rows within one are alike"
 	if s.FoldCheck().Narrowest >= 0 {
@@ -188,11 +202,7 @@ func (s *Solution) foldWarnings() (warnings []Warning) {
 	case c == nil || !s.Robust() && c.Narrowest < 0:
 		return nil
 	case !s.Robust():
-		why := "neighbouring rows are alike, or the noise varies"
-		if s.settings.Cluster != "" {
-			why = "the rows of one " + s.settings.Cluster + " are alike, or the noise varies"
-		}
-		warnings = append(warnings, warning("dependent rows", "trust the robust intervals: %s, so %s; Options.Errors robust has P(> 0), contrasts and figures follow them", why, s.understatement()))
+		warnings = append(warnings, warning(dependentRows, "trust the robust intervals: %s; Options.Errors robust has P(> 0), contrasts and figures follow them", s.dependence()))
 	}
 	if lone := s.restingOn(0); len(lone) > 0 {
 		warnings = append(warnings, warning("one "+unit, "%s", s.whyUnbounded(lone)))
@@ -201,6 +211,25 @@ func (s *Solution) foldWarnings() (warnings []Warning) {
 		warnings = append(warnings, warning("few "+unit+"s", "there are only %s, so the robust intervals are wide; only more %ss can narrow them", s.foldsInWords(), unit))
 	} else if few := s.restingOn(fewDF); len(few) > 0 && c.Folds >= fewFolds {
 		warnings = append(warnings, warning("weights of few "+unit+"s", "robust intervals are wide for what a few %ss decide: %s", unit, listSome(few)))
+	}
+	return warnings
+}
+
+// dependentRows is the kind of the warning that the textbook's intervals are in use and too narrow.
+const dependentRows = "dependent rows"
+
+func (s *Solution) dependence() string {
+	rows := "neighbouring rows"
+	if s.settings.Cluster != "" {
+		rows = "the rows of one " + s.settings.Cluster
+	}
+	return rows + " are alike, or the noise varies, so " + s.understatement()
+}
+
+// forOneKindOfError rewords warnings for a table that has no robust intervals beside the textbook's.
+func (s *Solution) forOneKindOfError(warnings []Warning) []Warning {
+	if i := slices.IndexFunc(warnings, func(w Warning) bool { return w.Kind == dependentRows }); i >= 0 {
+		warnings[i] = warning(dependentRows, "do not trust these intervals and probabilities: %s; Options.Errors robust gives ones that hold", s.dependence())
 	}
 	return warnings
 }

@@ -67,7 +67,7 @@ func newSettings(f *terms.Formula, options Options, d *encode.Design) (*settings
 		Weights: options.Weights, By: s.options.By, Time: options.Time, ID: options.ID, Cluster: options.Cluster,
 		Clock: forget.hasSpan() || forget.horizonByClock || forget.window > 0 && options.Time != "", OwnUnits: forget.hasSpan() && !forget.seconds,
 		Seconds: forget.seconds, MaxTime: maxTime, Additive: forget == forgetting{} && f.Lagged == nil, Horizon: forget.horizonSpan(),
-		Family: kind, Words: s.options.Outcomes,
+		Family: kind, Words: s.options.Outcomes, Sliced: options.Cluster == "" && options.Errors != textbookErrors,
 	})
 	if s.priors, err = termPriors(f, options.Priors); err != nil {
 		return nil, err

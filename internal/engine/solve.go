@@ -73,7 +73,9 @@ func (m *Model) layOutGroup(later *Solution, levels []string) (*Solution, error)
 	solution, err := s.layOut(l, noSpare)
 	if err == nil {
 		solution.Rows, solution.Skipped, solution.decider = g.rows, g.skipped, g.decider
-		solution.folding.folds = g.learner.folded().share()
+		if solution.folding.folds = g.learner.folded().share(); s.crowded(len(m.state.groups)) {
+			solution.folding.folds = nil // which a group that has had no rows since may still have
+		}
 		solution.noteFamily(g.learner)
 	}
 	return solution, err
