@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"io"
 	"os"
 
@@ -18,7 +19,7 @@ import (
 // pythonCommand holds the steps that the package in python/ needs beside the public verbs.
 func pythonCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "python", Short: "Steps that the blr package runs", Hidden: true}
-	cmd.AddCommand(pythonNewCommand(), pythonColumnsCommand())
+	cmd.AddCommand(pythonNewCommand(), pythonColumnsCommand(), pythonClaimCommand())
 	return cmd
 }
 
@@ -56,6 +57,32 @@ func pythonNewCommand() *cobra.Command {
 			return err
 		}
 		return m.Save(cmd.OutOrStdout())
+	}
+	return cmd
+}
+
+// pythonClaimCommand keeps other writers from a model file while Python works on a copy. It writes
+// a line once it has the lock, and holds that until standard input ends.
+func pythonClaimCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "claim MODEL", Short: "Lock a model file, and replace it with any model on standard input", Args: arguments(1, 1)}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		file, err := claimModelFile(cmd, args[0], nil)
+		if err != nil {
+			return err
+		}
+		defer file.release()
+		if _, err := io.WriteString(cmd.OutOrStdout(), "\n"); err != nil {
+			return err
+		}
+		in := bufio.NewReader(cmd.InOrStdin())
+		if _, err := in.Peek(1); errors.Is(err, io.EOF) {
+			return nil
+		}
+		m, err := formula.Load(in)
+		if err != nil {
+			return err
+		}
+		return file.save(m)
 	}
 	return cmd
 }

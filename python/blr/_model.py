@@ -13,7 +13,7 @@ from . import _display, _frames
 from ._display import Figure, Report, Reports
 from ._frames import Frame, Kind, Rows
 from ._process import BlrError, files
-from ._verbs import call, lines, predictions
+from ._verbs import call, claimed, lines, predictions
 
 
 class Model(_display.Shown):
@@ -154,15 +154,16 @@ def stream(
     """Predict each row from all earlier ones, as `Model.stream` does, with a new model.
 
     With `state`, go on from that model file if it exists, and save to it once all has gone well.
+    Other writers wait meanwhile, as they do for the command.
     """
     _check_formula(formula)
     if state is None:
         return predictions("stream", [formula], options, _frames.source(data), library or "pyarrow", scratch=True)
     file = Path(state).expanduser()
-    model = Model(file.read_bytes() if file.exists() else b"", library=library)
-    result = model._stream(data, formula, options)
-    if bytes(model):
-        model.save(file)
+    with claimed(_frames.path_argument(file)) as save:
+        model = Model(file.read_bytes() if file.exists() else b"", library=library)
+        result = model._stream(data, formula, options)
+        save(bytes(model))
     return result
 
 

@@ -1,15 +1,17 @@
 """Runs one of the command's verbs on a model or a formula, and perhaps a table."""
 
+import contextlib
 import json
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+import subprocess
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import IO, Any, cast
 
 import pyarrow as pa
 
 from . import _frames
 from ._frames import Frame, Kind, Rows
-from ._process import BlrError, binary, flags, run
+from ._process import BlrError, binary, flags, run, running
 
 # The flags that are about the command's own input and output, each with what takes its place.
 _INSTEAD = {
@@ -78,6 +80,19 @@ def predictions(
     if isinstance(data, Rows):
         return data.beside(_frames.aligned(table, data.length), kind)
     return _frames.convert(table, kind)
+
+
+@contextlib.contextmanager
+def claimed(path: str) -> Iterator[Callable[[bytes], object]]:
+    """Hold the command's lock on a model file, and yield what takes the model that is to replace it."""
+    with running([binary(), "python", "claim", "--", path], subprocess.PIPE) as process:
+        if not cast(IO[bytes], process.stdout).readline():
+            raise EOFError
+        try:
+            yield cast(IO[bytes], process.stdin).write
+        except BaseException:
+            process.communicate()  # blr then removes the lock's file, which a kill would leave
+            raise
 
 
 def lines(output: bytes) -> list[Any]:

@@ -4,7 +4,7 @@ import copy
 import datetime
 import io
 import pickle
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pandas as pd
@@ -122,6 +122,26 @@ def test_stream(sales, file, tmp_path):
     assert bytes(blr.load(tmp_path / "s.blr")) == bytes(model)
     with pytest.raises(blr.BlrError, match="the state of another model"):
         blr.stream(sales, "y ~ w", state=tmp_path / "s.blr")
+
+
+def test_streams_on_one_state_take_turns(sales, tmp_path):
+    sales, state = sales.dropna(), tmp_path / "s.blr"
+    table = pa.Table.from_pandas(sales[:100])
+
+    def batches():  # another writer comes while these rows are being read
+        other = pool.submit(blr.stream, sales[100:], FORMULA, state=state)
+        assert not wait([other], timeout=0.5).done
+        yield from table.to_batches()
+
+    with ThreadPoolExecutor() as pool:
+        blr.stream(pa.RecordBatchReader.from_batches(table.schema, batches()), FORMULA, state=state)
+    assert blr.load(state).summary()["rows"] == len(sales)
+    before = state.read_bytes()
+    with pytest.raises(blr.BlrError, match="kind"):
+        blr.stream(sales[["y", "x"]], FORMULA, state=state)
+    assert state.read_bytes() == before and list(tmp_path.iterdir()) == [state]
+    with pytest.raises(blr.BlrError, match="cannot write"):
+        blr.stream(sales, FORMULA, state=tmp_path / "nowhere" / "s.blr")
 
 
 @pytest.mark.parametrize(("options", "again"), [({"id": "id"}, [3, 300, 4, 301, 302]), ({}, [*range(100), 300, 301])])
