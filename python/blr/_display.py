@@ -4,7 +4,7 @@ import base64
 import functools
 import html
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -35,16 +35,26 @@ class _Worded(Shown):
         return self.text()
 
     def frame(self, member: str) -> Frame:
-        """Return a member that is a list of objects, such as "levels", as a frame. A group's key leads its rows."""
+        """Return a member, such as "levels", as a frame with a row for each item. A group's key leads its rows."""
         groups: Any = self if isinstance(self, list) else [self]
         if groups and not any(member in group for group in groups):
-            raise KeyError(member)
+            advice = "; they take a bar or a large category, and each_level=True" if member == "levels" else ""
+            raise KeyError(f"this result has no {member}{advice}")
         records = [
             {**{f"{name} (group)" if name in row else name: key for name, key in (group["group"] or {}).items()}, **row}
             for group in groups
-            for row in group.get(member) or []
+            for row in _rows(member, group.get(member))
         ]
         return tabulate(records, self.kind)
+
+
+def _rows(member: str, value: Any) -> Iterator[dict[str, Any]]:
+    """Yield a member's items as rows of plain cells: an object within one gives ratio_lower and the like."""
+    for item in value if isinstance(value, list) else [] if value is None else [value]:
+        row: dict[str, Any] = {}
+        for name, cell in item.items() if isinstance(item, dict) else [(member, item)]:
+            row |= {f"{name}_{key}": part for key, part in cell.items()} if isinstance(cell, dict) else {name: cell}
+        yield row
 
 
 class Report(_Worded, dict[str, Any]):

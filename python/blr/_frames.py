@@ -64,6 +64,10 @@ class Rows:
         """Say how the caller finds a row."""
         return f"position {position}"
 
+    def index_names(self) -> Sequence[object]:
+        """Return the names that the caller may take for those of columns."""
+        return []
+
     def beside(self, result: pa.Table, otherwise: Kind) -> Frame:
         """Return a table that has a row for each of these, as this kind of frame."""
         return convert(result, self.kind or otherwise)
@@ -149,6 +153,9 @@ class _Pandas(Rows):
     def label(self, position: int) -> str:
         return f"index {self.data.index[position : position + 1].tolist()[0]!r}"
 
+    def index_names(self) -> Sequence[object]:
+        return list(self.data.index.names)
+
     def beside(self, result: pa.Table, otherwise: Kind) -> Frame:
         frame = convert(result, "pandas")
         frame.index = self.data.index
@@ -197,10 +204,11 @@ def _by_column(records: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
 
 
 def _table(columns: Mapping[Any, Any]) -> pa.Table:
-    """A single value stands for a column of it."""
+    """A single value stands for a column of it. NaN and pandas' NA are missing, among text too."""
     whole = {name: c for name, c in columns.items() if isinstance(c, Sized) and not isinstance(c, str)}
     length = max(map(len, whole.values()), default=1)
-    return pa.table({str(name): c if name in whole else [c] * length for name, c in columns.items()})
+    filled = {str(name): c if name in whole else [c] * length for name, c in columns.items()}
+    return pa.table({name: pa.array(c, from_pandas=True) if isinstance(c, list) else c for name, c in filled.items()})
 
 
 def lasting(data: object) -> Rows | list[str]:

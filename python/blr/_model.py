@@ -93,8 +93,11 @@ class Model(_display.Shown):
         return self._report("summary", [], {"level": level, **options})
 
     def coefficients(self, level: float | None = None, **options: object) -> Frame:
-        """Return a frame with a row for each weight: any group's key, term, estimate, std_error and so on."""
-        return self.summary(level, **options).frame("coefficients")
+        """Return a frame with a row for each weight: any group's key, term, estimate, std_error and so on.
+
+        With `each_level=True` the rows are the levels' own weights, and not the common ones.
+        """
+        return self.summary(level, **options).frame("levels" if options.get("each_level") else "coefficients")
 
     def contrast(self, what: str, **options: object) -> Any:
         """Compare a category's levels, or give an expression's interval, as JSON like `summary`."""

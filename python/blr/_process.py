@@ -89,10 +89,15 @@ def _joined(texts: Sequence[str]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
-def run(command: Sequence[str], stdin: bytes | Callable[[IO[bytes]], None] = b"", hint: str = "") -> bytes:
+def run(
+    command: Sequence[str],
+    stdin: bytes | Callable[[IO[bytes]], None] = b"",
+    hint: str = "",
+    reword: Callable[[str], str] = str,
+) -> bytes:
     """Return what a command writes, given its input or a function that writes that."""
     with tempfile.TemporaryFile() as output:  # a pipe would fill while the input is still being written
-        with running(command, output, hint=hint) as process:
+        with running(command, output, hint=hint, reword=reword) as process:
             pipe = cast(IO[bytes], process.stdin)
             stdin(pipe) if callable(stdin) else pipe.write(stdin)
         output.seek(0)
@@ -107,11 +112,13 @@ def running(
     env: Mapping[str, str] | None = None,
     quiet: bool = False,
     hint: str = "",
+    reword: Callable[[str], str] = str,
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Yield a command's process, and end only once it has succeeded. However the block ends, no process is left.
 
     The block may raise EOFError or BrokenPipeError if the command ends early; the caller gets the command's reason.
     What a command says beside its result becomes a warning, unless quiet. The hint follows a failure to start it.
+    Each message passes through reword.
     """
     with tempfile.TemporaryFile() as messages:  # a pipe could fill, and stall blr
         try:
@@ -129,14 +136,14 @@ def running(
             process.stdin = None
             _close(stdin)
             process.communicate()
-            _check(process, messages)
+            _check(process, messages, reword)
             raise
         finally:
             process.kill()
             process.wait()
             _close(stdin)
             _close(process.stdout)
-        notes = [note for note in _check(process, messages) if not _RECAP.match(note)]
+        notes = [note for note in _check(process, messages, reword) if not _RECAP.match(note)]
         if notes and not quiet:
             _warn("\n".join(note.removeprefix("warning: ") for note in notes))
 
@@ -171,10 +178,11 @@ def _close(pipe: IO[bytes] | None) -> None:
             pipe.close()
 
 
-def _check(process: "subprocess.Popen[bytes]", messages: IO[bytes]) -> list[str]:
+def _check(process: "subprocess.Popen[bytes]", messages: IO[bytes], reword: Callable[[str], str]) -> list[str]:
     """Return what a process that has ended said, or raise the last of that if it failed."""
     messages.seek(0)
-    said = [_respelt(text) for text in re.split(r"(?m)^blr: ", messages.read().decode(errors="replace")) if text]
+    texts = re.split(r"(?m)^blr: ", messages.read().decode(errors="replace"))
+    said = [reword(_respelt(text)) for text in texts if text]
     if process.returncode == 0:
         return said
     if said and process.returncode in (1, 2):  # otherwise it was killed, and its last words are not the reason

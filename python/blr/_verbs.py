@@ -45,14 +45,15 @@ def call(
     if not isinstance(data, Rows):
         return run([*command, "--", *arguments, *(data or [])])
     wanted = None if data.is_small() else _wanted(verb, reader or arguments[-1], options, data)
-    try:
-        return run([*command, f"--name={_NAME}", "--", *arguments, "-"], lambda pipe: data.send(pipe, wanted))
-    except BlrError as error:
-        # blr counts rows from 1.
-        error.args = (
-            re.sub(rf"^{_NAME}, row (\d+)", lambda at: f"{at[0]} ({data.label(int(at[1]) - 1)})", str(error)),
-        )
-        raise
+    command += [f"--name={_NAME}", "--", *arguments, "-"]
+    return run(command, lambda pipe: data.send(pipe, wanted), reword=lambda message: _located(message, data))
+
+
+def _located(message: str, data: Rows) -> str:
+    """Say where the caller finds a row or a column that a message names. blr counts rows from 1."""
+    if any(f'there is no column "{name}"' in message for name in data.index_names()):
+        return message + " (it is in the index, and reset_index() makes it a column)"
+    return re.sub(rf"^(?:skipped )?{_NAME}, row (\d+)", lambda at: f"{at[0]} ({data.label(int(at[1]) - 1)})", message)
 
 
 def _wanted(verb: str, reader: str, options: Mapping[str, object], data: Rows) -> set[int] | None:

@@ -54,6 +54,13 @@ def test_wrong_calls(sales, mistake, message):
         mistake(sales)
 
 
+def test_messages_speak_of_the_index(sales):
+    with pytest.warns(blr.BlrWarning, match=rf"skipped the DataFrame, row 1 \(index {sales.index[0]}\): "):
+        blr.stream(sales, "y ~ log(id)")
+    with pytest.raises(blr.BlrError, match=r'no column "label".*reset_index\(\)'):
+        blr.fit(sales, FORMULA, cluster="label")
+
+
 def test_a_failure_changes_nothing(sales, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     model = blr.fit(sales, "y ~ log(w)")

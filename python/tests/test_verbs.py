@@ -217,3 +217,22 @@ def test_the_commands_typed_output_is_what_pyarrow_reads(saved, tmp_path, format
         got = pq.read_table(io.BytesIO(written)) if format == "parquet" else pa.ipc.open_stream(written).read_all()
         assert got.column_names == [*columns, *ADDED] and got.select(list(columns)).to_pydict() == rows.to_pydict()
         assert_frame_equal(got.select(ADDED).to_pandas(), command_csv("predict", saved, path)[ADDED], check_exact=True)
+
+
+def test_frames_of_results(sales):
+    model = blr.fit(sales, "y ~ x + (1 | shop)")
+    assert model.coefficients(each_level=True).to_dict("records") == model.summary(each_level=True)["levels"]
+    with pytest.raises(KeyError, match="each_level=True"):
+        model.summary().frame("levels")
+    model = blr.fit(sales.dropna().assign(y=lambda df: df["y"] > 4), FORMULA, family="binomial")
+    weights, summary = model.coefficients(), model.summary()
+    np.testing.assert_allclose(weights["ratio_lower"], np.exp(weights["lower"]))
+    assert summary.frame("notes")["notes"].tolist() == summary["notes"] != []
+    assert model.contrast("2*x").frame("expression")["estimate"].tolist() == [2 * weights["estimate"][1]]
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+def test_missing_values_in_dicts(sales, missing):
+    model = blr.fit(sales, FORMULA)
+    got = model.predict([{"x": 1, "kind": "a"}, {"x": missing, "kind": "a"}, {"x": 1, "kind": missing}])
+    assert got["prediction"].isna().tolist() == [False, True, True]
