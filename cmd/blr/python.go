@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/signal"
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/engine"
@@ -66,6 +67,7 @@ func pythonNewCommand() *cobra.Command {
 func pythonClaimCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "claim MODEL", Short: "Lock a model file, and replace it with any model on standard input", Args: arguments(1, 1)}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		signal.Ignore(os.Interrupt) // Python closes the input then, and so no lock's file is left
 		file, err := claimModelFile(cmd, args[0], nil)
 		if err != nil {
 			return err
