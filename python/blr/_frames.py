@@ -183,6 +183,8 @@ def source(data: object) -> Rows | list[str]:
         return _Polars(data)
     if isinstance(data, pa.Table | pa.RecordBatch):
         return _Arrow(pa.table(data), "pyarrow")
+    if isinstance(data, pa.RecordBatchReader):  # as it is, since Arrow's C interface would garble a KeyboardInterrupt
+        return _Stream(data)
     if isinstance(data, Mapping):
         return _Arrow(_table(data), None)
     if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):

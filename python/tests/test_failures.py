@@ -69,13 +69,15 @@ def test_a_failure_changes_nothing(sales, tmp_path, monkeypatch):
     with pytest.raises(blr.BlrError, match=r"row 300001 \(position 300000\)"):
         model.update(pa.table({"y": w, "w": w}))
 
-    def batches():
+    def batches(failure):
         yield pa.record_batch({"y": w[:9999], "w": w[:9999]})
-        raise ConnectionError("the source went away")
+        raise failure("the source went away")
 
-    for verb in model.update, model.stream:
-        with pytest.raises((OSError, pa.ArrowException), match="the source went away"):
-            verb(pa.RecordBatchReader.from_batches(pa.schema({"y": pa.float64(), "w": pa.float64()}), batches()))
+    schema = pa.schema({"y": pa.float64(), "w": pa.float64()})
+    for verb in model.update, model.stream, lambda rows: blr.stream(rows, "y ~ w", state=tmp_path / "s.blr"):
+        for failure in ConnectionError, KeyboardInterrupt:
+            with pytest.raises(failure, match="the source went away"):
+                verb(pa.RecordBatchReader.from_batches(schema, batches(failure)))
     assert bytes(model) == before and not list(tmp_path.iterdir())
 
 
