@@ -16,10 +16,11 @@ type Outcomes struct {
 	least, most float64
 }
 
-// NewOutcomes starts to watch, unless the model has learned rows or will learn none.
+// NewOutcomes starts to watch, unless the model has learned rows, will learn none, or could take no such family.
 func NewOutcomes(m *engine.Model, use encode.Use) Outcomes {
 	learned, _ := m.Rows()
-	return Outcomes{counts: use.Learns() && learned == 0 && m.Options().Family == "", least: math.Inf(1)}
+	o := m.Options()
+	return Outcomes{counts: use.Learns() && learned == 0 && o.Family == "" && !o.Adapt && o.Horizon == "" && o.NoiseSD == 0, least: math.Inf(1)}
 }
 
 // Watching reports whether a hint may still come.
