@@ -39,13 +39,12 @@ type Jackknife struct {
 func (p *Posterior) Jackknife(folds []Fold) *Jackknife {
 	j := &Jackknife{whitening: newWhitening(p)}
 	j.roots = sync.OnceValue(j.findRoots)
-	var work foldWork
+	folds = slices.DeleteFunc(slices.Clone(folds), func(f Fold) bool { return !(f.Stats.Count() > 0) })
+	j.folds = j.leaveOutEach(folds)
 	var rows, rowSquares, squares float64
-	for _, fold := range folds {
-		if n := fold.Stats.Count(); n > 0 {
-			out := work.leaveOut(&j.whitening, fold)
-			j.folds, rows, rowSquares, squares = append(j.folds, out), rows+n, rowSquares+n*n, squares+out.squares
-		}
+	for i, fold := range folds {
+		n := fold.Stats.Count()
+		rows, rowSquares, squares = rows+n, rowSquares+n*n, squares+j.folds[i].squares
 	}
 	if j.df, j.rmse = effectiveDF(rows, rowSquares), math.Sqrt(squares/rows); len(j.folds) < 2 {
 		j.rmse = math.NaN()
@@ -53,6 +52,7 @@ func (p *Posterior) Jackknife(folds []Fold) *Jackknife {
 	if p.conjugate.proper() > 0 {
 		imagined := NewStats(p.dim)
 		p.conjugate.addTo(&imagined.cross)
+		var work foldWork
 		work.whiten(&j.whitening, Fold{Stats: imagined})
 		j.prior = work.rows
 	}

@@ -2,7 +2,9 @@ package blr
 
 import (
 	"math"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/kernel"
@@ -64,6 +66,33 @@ type leftOut struct {
 	squares float64   // of the fold's errors, as the others predict it
 }
 
+// leaveOutEach shares the folds among the cores, if they are enough work.
+func (w *whitening) leaveOutEach(folds []Fold) []leftOut {
+	const leastShare = 1 << 13 // of folds × dim²: about half a millisecond, which repays a goroutine
+	for _, fold := range folds {
+		if fold.Columns == nil {
+			mustHave("a fold", fold.Stats.dim, w.p.dim)
+		} else {
+			mustHave("Columns", len(fold.Columns), fold.Stats.dim)
+		}
+	}
+	outs := make([]leftOut, len(folds))
+	cores := max(1, min(runtime.GOMAXPROCS(0), len(folds), int(int64(len(folds))*int64(w.p.dim*w.p.dim)/leastShare)))
+	share := func(first int) {
+		var work foldWork
+		for i := first; i < len(folds); i += cores {
+			outs[i] = work.leaveOut(w, folds[i])
+		}
+	}
+	var others sync.WaitGroup
+	for first := 1; first < cores; first++ {
+		others.Go(func() { share(first) })
+	}
+	share(0)
+	others.Wait()
+	return outs
+}
+
 // foldWork is memory that one fold after another uses.
 type foldWork struct {
 	factor ldl.Factor
@@ -79,10 +108,7 @@ type foldWork struct {
 func (t *foldWork) whiten(w *whitening, fold Fold) {
 	s, dim, f := fold.Stats, w.p.dim, &t.factor
 	column := func(j int) int { return j }
-	if fold.Columns == nil {
-		mustHave("a fold", s.dim, dim)
-	} else {
-		mustHave("Columns", len(fold.Columns), s.dim)
+	if fold.Columns != nil {
 		column = func(j int) int { return fold.Columns[j] }
 	}
 	var used []int

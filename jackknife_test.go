@@ -2,6 +2,8 @@ package blr
 
 import (
 	"math"
+	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -120,5 +122,29 @@ func TestWhatOneFoldAloneDeterminesIsUnbounded(t *testing.T) {
 	}
 	if centred.posterior(t, nil).Jackknife([]Fold{{Stats: centred.stats(t)}}).Coef(0).Bounded() {
 		t.Error("a single fold bounds a weight")
+	}
+}
+
+func TestAJackknifeIsTheSameOnAnyNumberOfCores(t *testing.T) {
+	const dim = 40
+	rng, whole, folds := rand.New(rand.NewPCG(1, 1)), NewStats(dim), make([]Fold, 30)
+	for i := range folds {
+		folds[i].Stats = NewStats(dim)
+		for range 10 {
+			x := make([]float64, dim)
+			for j := range x {
+				x[j] = rng.NormFloat64()
+			}
+			check(t, folds[i].Stats.Add(x, rng.NormFloat64()))
+		}
+		check(t, whole.Merge(folds[i].Stats))
+	}
+	post, err := whole.Posterior(Flat{})
+	check(t, err)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	want := post.Jackknife(folds).Cov()
+	runtime.GOMAXPROCS(4)
+	if !slices.Equal(post.Jackknife(folds).Cov(), want) {
+		t.Error("four cores give another covariance than one")
 	}
 }
