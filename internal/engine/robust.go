@@ -146,7 +146,7 @@ func (s *Solution) foldsInWords() string {
 	case name == "":
 		return fmt.Sprintf("%d folds of consecutive rows", n)
 	case s.folding.folds.hashed:
-		return fmt.Sprintf("the clusters of %s, which are over %d and share %d folds", name, mostClusters, n)
+		return fmt.Sprintf("over %d clusters of %s (in %d folds)", mostClusters, name, n)
 	default:
 		return fmt.Sprintf("%d clusters of %s", n, name)
 	}
