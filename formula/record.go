@@ -26,6 +26,7 @@ type Record struct {
 	Outliers  int64
 	Unbounded int64 // predictions that the data did not determine, which are not scored
 	covered   int64
+	counts    bool      // have been scored
 	held      float64   // as covered, but a count on an interval's edge adds only its share
 	trials    float64   // of yes or no
 	rates     *rateBins // of those; nil if there are none
@@ -54,6 +55,7 @@ func (r *Record) Add(d blr.Dist, observed float64) {
 	case d.Shape.Linked():
 		r.squares, r.logScores = r.squares+(observed-d.Loc)*(observed-d.Loc), r.logScores+d.LogProb(observed)
 		r.countWhole(d, observed)
+		r.counts = true
 	case r.Scale != nil:
 		miss := r.Scale.from(observed) - r.Scale.Median(d)
 		r.squares, r.logScores = r.squares+miss*miss, r.logScores+r.Scale.logScore(d, observed)
@@ -104,6 +106,7 @@ func (r *Record) Merge(other Record) {
 	r.Outliers += other.Outliers
 	r.covered += other.covered
 	r.held += other.held
+	r.counts = r.counts || other.counts
 	r.trials += other.trials
 	r.orders += other.orders
 	r.squares += other.squares
@@ -163,7 +166,11 @@ func (r *Record) Warning() string {
 	if r.Scored == 0 || r.trials > 0 || math.Exp(-n*divergence) > chance || 1/oddsFactor < odds && odds < oddsFactor {
 		return ""
 	}
-	advice := "they were too narrow: the data may drift faster than the model forgets (see Options.Adapt), or the formula may miss something"
+	remedy := "Options.Adapt"
+	if r.counts || r.Robust { // a family does not adapt
+		remedy = "Options.HalfLife"
+	}
+	advice := "they were too narrow: the data may drift faster than the model forgets (see " + remedy + "), or the formula may miss something"
 	if got > r.Level {
 		advice = "they are wider than they need be: the noise may have fallen, or a few outliers may inflate it"
 	}

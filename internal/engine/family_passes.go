@@ -183,6 +183,9 @@ func (l *generalized) follow(earlier *generalized, g *guide, s *settings) error 
 			l.separated = append(l.separated, name)
 		}
 	}
+	if len(l.separated) == 0 && now.pooling == nil { // the rows that moved were only far out
+		l.separated = nil
+	}
 	return nil
 }
 
@@ -313,7 +316,7 @@ func (m *Model) Advance(next *Model) (done bool, _ error) {
 }
 
 func (s *settings) notConverged(k encode.Key) error {
-	where, cause := "", "the predictors may nearly separate the outcomes; give Options.Priors auto, or leave out a term"
+	where, cause := "", "the predictors may nearly separate the outcomes; give Options.Priors 'normal(0,2.5)', or leave out a term"
 	if len(s.By) > 0 {
 		where = fmt.Sprintf(" for the group %q", k.Levels(len(s.By)))
 	}

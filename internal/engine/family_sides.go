@@ -17,6 +17,7 @@ type sides struct {
 	levels  map[encode.Combination]side // of the terms that are categories alone
 	full    bool                        // there are too many to keep, so levels is nil
 	columns []extent                    // by dense column, under binomial
+	order   order
 }
 
 // A side is a set of the two kinds of response.
@@ -53,6 +54,7 @@ func (e *extent) overlaps() bool { return e[0] < e[3] && e[2] < e[1] }
 // watch takes rows with their own responses.
 func (s *sides) watch(p part, y []float64) {
 	d := p.Design
+	s.order.watch(y[p.from:p.to], p.pass == nil)
 	if s.columns == nil && p.Family == family.Binomial {
 		s.columns = slices.Repeat([]extent{noExtent}, d.Dense)
 	}
@@ -97,6 +99,7 @@ func (s *sides) add(c encode.Combination, more side) {
 }
 
 func (s *sides) merge(o *sides) {
+	s.order.merge(o.order)
 	if s.full = s.full || o.full; s.full {
 		s.levels = nil
 	}
@@ -114,9 +117,9 @@ func (s *sides) merge(o *sides) {
 // recast is for the same terms in another order.
 func (s *sides) recast(r *recasting) sides {
 	if r == nil {
-		return sides{maps.Clone(s.levels), s.full, slices.Clone(s.columns)}
+		return sides{maps.Clone(s.levels), s.full, slices.Clone(s.columns), s.order}
 	}
-	c := sides{full: s.full}
+	c := sides{full: s.full, order: s.order}
 	for t, plan := range r.to.Plans {
 		for _, from := range r.sources[t] {
 			if len(plan.Factors) == 0 && s.columns != nil {
@@ -189,6 +192,7 @@ type sidesFile struct {
 	Levels  []sideFile `json:"levels,omitempty"`
 	Full    bool       `json:"full,omitempty"`
 	Columns []*extent  `json:"columns,omitempty"` // null once the outcomes overlap, so as to reveal no row
+	Order   order      `json:"order,omitzero"`
 }
 
 type sideFile struct {
@@ -199,7 +203,7 @@ type sideFile struct {
 var wholeExtent = extent{-math.MaxFloat64, math.MaxFloat64, -math.MaxFloat64, math.MaxFloat64}
 
 func (s *sides) save(d *encode.Design) *sidesFile {
-	file := &sidesFile{Full: s.full}
+	file := &sidesFile{Full: s.full, Order: s.order}
 	for _, c := range slices.SortedFunc(maps.Keys(s.levels), func(a, b encode.Combination) int { return cmp.Or(a.Term-b.Term, cmp.Compare(a.Key, b.Key)) }) {
 		file.Levels = append(file.Levels, sideFile{combinationFile{c.Term, d.Levels(c)}, s.levels[c]})
 	}
@@ -215,7 +219,7 @@ func (s *sides) load(file *sidesFile, d *encode.Design) error {
 	if d == nil || file.Columns != nil && len(file.Columns) != d.Dense {
 		return errFamilyState
 	}
-	s.full = file.Full
+	s.full, s.order = file.Full, file.Order
 	for _, level := range file.Levels {
 		c, err := level.combination(d)
 		if err != nil {

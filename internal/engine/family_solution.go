@@ -19,7 +19,7 @@ func (s *Solution) noteFamily(l learner) {
 	if !ok {
 		return
 	}
-	s.State, s.separated = g.state, g.separated
+	s.State, s.separated, s.order = g.state, g.separated, g.sides.order
 	for j, name := range s.Names {
 		if s.layout.priors[j].Kind != blr.FlatWeight && slices.Contains(g.separated, name) { // a prior has since bounded them
 			s.separated = nil
@@ -74,6 +74,9 @@ func (s *Solution) FamilyWarnings() (warnings []Warning) {
 			what = "some counts are predicted perfectly, as when a level has only zeros"
 		}
 		warnings = append(warnings, warning("separated", "%s, so the rows put no bound on %s; join rare levels, or learn the rows again under a prior such as Options.Priors 'normal(0,2.5)'", what, list))
+	}
+	if s.order.sorted() && s.order.Stepped {
+		warnings = append(warnings, warning("sorted", "the rows came sorted by %s, and one pass over such rows ends far from the right weights; shuffle them, or fit them all at once", s.settings.Response.Label()))
 	}
 	// The squares of Poisson's stand-ins are Pearson's statistic, whose mean is its degrees of freedom.
 	if free := s.Plain.Count() - float64(s.Posterior.Rank()); s.Family() == family.Poisson && s.pooling == nil && free >= 1 {

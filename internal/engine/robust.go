@@ -78,6 +78,8 @@ func (s *Solution) FoldCheck() *FoldCheck {
 	r := &s.folding
 	if r.folds == nil && !s.Robust() || s.pooling != nil || s.settings.forget != (forgetting{}) {
 		return nil
+	} else if s.order.sorted() && !s.settings.options.asksForFolds() { // such folds differ by design
+		return nil
 	}
 	r.once.Do(func() {
 		enough := func(f *folds) bool { return len(f.list) >= fewestFolds || s.settings.options.asksForFolds() }

@@ -25,6 +25,7 @@ type Solution struct {
 
 	State     family.State // of a family other than the normal
 	separated []string
+	order     order
 
 	settings *settings
 	layout   *layout

@@ -88,7 +88,10 @@ func (c counts) quantile(p float64) float64 {
 	const mostSteps = 64
 	spread := min((1/c.μ+1/c.θ)/9, 1)
 	root := max(0, 1-spread-student.InverseTail(p, math.Inf(1))*math.Sqrt(spread))
-	k, q := math.Floor(min(c.μ*root*root*root, mostCount)), c.μ/(c.θ+c.μ)
+	k, q := math.Floor(c.μ*root*root*root), c.μ/(c.θ+c.μ)
+	if k > 1e12 { // where a probability has lost its digits to those of k
+		return k
+	}
 	var here, below float64
 	if k < mostSteps/2 {
 		k, here = 0, math.Exp(-c.θ*math.Log1p(c.μ/c.θ))

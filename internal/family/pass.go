@@ -12,6 +12,7 @@ type Pass struct {
 	Alpha     float64 `json:"alpha,omitempty"`
 	Scale     float64 `json:"scale,omitempty"`
 	Rank      float64 `json:"rank,omitempty"`
+	Earlier   float64 `json:"earlier,omitempty"` // the Moved of the pass before, if that had only runaway rows to settle
 
 	// The rest is what its rows add up to.
 	State     State   `json:"state,omitzero"`
@@ -20,7 +21,8 @@ type Pass struct {
 	Runaway   bool    `json:"runaway,omitempty"` // some row that is already certain still moves
 	Score     float64 `json:"score,omitempty"`   // of log α, or for the scale
 	Curvature float64 `json:"curvature,omitempty"`
-	Reach     float64 `json:"reach,omitempty"` // the sum of |η|
+	Reach     float64 `json:"reach,omitempty"`  // the sum of |η|
+	Travel    float64 `json:"travel,omitempty"` // the squared move of Student's weights, in their standard errors
 }
 
 // A Place is where a row stands in the earlier passes.
@@ -37,6 +39,9 @@ const (
 	// Counts with less excess than this are Poisson's.
 	leastα = 1e-8
 
+	// Counts that have not settled in so many passes may be swinging about the answer.
+	plainPasses = 20
+
 	// The scale solves mean z²/(z² + pivot) = 1/3, so that it holds until a third of the rows are
 	// wild. The pivot gives normal noise the scale that a Student-t of 4 degrees has for it.
 	pivot = 1.55441
@@ -49,10 +54,15 @@ func (p *Pass) StandIn(k Kind, r Row, at Place) (y, weight float64) {
 	}
 	p.State.count(r, at.Share)
 	l, η := likelihood{r, k, p.Alpha}, at.Now+r.Offset
-	if p.Number == 0 {
-		if η = k.link(r.Y + 0.1); k == Binomial {
-			η = k.link((r.Weight*r.Y + 0.5) / (r.Weight + 1))
-		}
+	switch {
+	case p.Number == 0 && k == Binomial && (r.Y == 0 || r.Y == 1):
+		η = k.link((r.Y + 0.5) / 2) // R starts a heavy row so far out that the passes overshoot, and diverge
+	case p.Number == 0 && k == Binomial:
+		η = k.link((r.Weight*r.Y + 0.5) / (r.Weight + 1))
+	case p.Number == 0:
+		η = k.link(r.Y + 0.1)
+	case p.Number > plainPasses && k == NegativeBinomial:
+		η -= (at.Now - at.Before) / 3 // which damps an overshoot of up to three times the error
 	}
 	moved, sure := math.Abs(at.Now-at.Before), r.Y == 0 && η < -certain || k == Binomial && r.Y == 1 && η > certain
 	switch {
@@ -86,7 +96,8 @@ func (p *Pass) robust(r Row, at Place) (y, weight float64) {
 	scale := p.Scale / math.Sqrt(r.Weight)
 	z := size(r.Y, at.Now, scale)
 	p.Score, p.Reach = p.Score+at.Share*(1-pivot/(pivot+z*z)), p.Reach+at.Share*math.Abs(at.Now)*math.Sqrt(r.Weight)
-	p.Moved = max(p.Moved, at.Share*size(at.Before, at.Now, scale+1e-6*math.Abs(at.Now)))
+	moved := at.Share * size(at.Before, at.Now, scale+1e-6*math.Abs(at.Now))
+	p.Moved, p.Travel = max(p.Moved, moved), p.Travel+moved*moved
 	p.State.sort(r, z, at.Share)
 	return robust(r, z, r.Y-at.Now)
 }
@@ -95,13 +106,16 @@ func (p *Pass) robust(r Row, at Place) (y, weight float64) {
 func (p *Pass) Merge(o *Pass) {
 	p.State.Merge(o.State)
 	p.Rows, p.Score, p.Curvature, p.Reach = p.Rows+o.Rows, p.Score+o.Score, p.Curvature+o.Curvature, p.Reach+o.Reach
-	p.Moved, p.Runaway = max(p.Moved, o.Moved), p.Runaway || o.Runaway
+	p.Moved, p.Travel, p.Runaway = max(p.Moved, o.Moved), p.Travel+o.Travel, p.Runaway || o.Runaway
 }
 
 // Next returns the pass that follows, given the rank and the noise of this one's fit, and how far
 // an η may move in a pass that is to count as settled.
 func (p *Pass) Next(k Kind, rank int, noise, tolerance float64) Pass {
 	next := Pass{Number: p.Number + 1, Last: p.settled(k), Tolerance: tolerance, Rank: float64(rank)}
+	if p.Runaway && p.Moved <= p.Tolerance {
+		next.Earlier = p.Moved
+	}
 	switch {
 	case k == NegativeBinomial:
 		next.Alpha = p.nextα()
@@ -136,6 +150,16 @@ func (p *Pass) nextScale() float64 {
 // settled reports whether another pass would change nothing, but for rows that run away.
 func (p *Pass) settled(k Kind) bool {
 	near := func(a, b, least float64) bool { return math.Abs(a-b) <= p.Tolerance*max(b, least) }
+	if p.Runaway && p.Moved > p.Earlier {
+		// Separated rows matter less with each pass. A row that is merely far out holds the others
+		// back while it weighs anything, and lets them go ever faster.
+		return false
+	}
+	// Student's passes may creep for ever between a level's two rows, by nothing that matters.
+	const negligible = 1e-3 // standard errors
+	if k == Student && p.Number > 1 && p.Travel <= negligible*negligible && math.Abs(p.nextScale()-p.Scale)*math.Sqrt(p.Rows) <= negligible*p.Scale {
+		return true
+	}
 	return p.Number > 1 && p.Moved <= p.Tolerance &&
 		(k != NegativeBinomial || near(p.nextα(), p.Alpha, 1e-3)) &&
 		(k != Student || near(p.nextScale(), p.Scale, 1e-6*p.Reach/max(p.Rows, 1)))

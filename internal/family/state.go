@@ -85,15 +85,27 @@ func moments(b Belief, offset float64) (η, v float64) {
 // normal observation that would leave η with the same mean and variance as the row does.
 func (s *State) StandIn(k Kind, b Belief, r Row) (y, weight float64) {
 	η, v := moments(b, r.Offset)
+	usual, stretch := 0.0, 1.0
 	if v > weakVariance/1000.0 { // else it would change nothing
-		v = 1 / (1/v + 1.0/weakVariance)
-		η += v / weakVariance * (s.usual(k, r.Offset) - η)
+		usual = s.usual(k, r.Offset)
+		if oneSided := r.Y == 0 || k == Binomial && r.Y == 1; oneSided && weakVariance < v && v < (η-usual)*(η-usual) {
+			// The belief is wide because a predictor is far out, and the row says only on which side η
+			// lies. Tamed, it would say that η is near the usual one, and pin that weight to zero for
+			// good. To so wide a belief the row is a step at any scale, so it is taken on a shrunken axis.
+			stretch = math.Sqrt(v / weakVariance)
+			η, v = usual+(η-usual)/stretch, weakVariance
+		} else {
+			v = 1 / (1/v + 1.0/weakVariance)
+			η += v / weakVariance * (usual - η)
+		}
 	}
 	l := likelihood{r, k, s.α(k)}
 	if s.count(r, 1); k == NegativeBinomial {
 		observeExcess(&s.Excess, math.Exp(min(η, farthest)), v, r)
 	}
-	y, weight = l.standIn(η, v)
+	if y, weight = l.standIn(η, v); stretch > 1 {
+		y, weight = usual+(y-usual)*stretch, weight/(stretch*stretch)
+	}
 	return y - r.Offset, weight
 }
 
@@ -130,7 +142,9 @@ func (l *likelihood) standIn(η, v float64) (y, weight float64) {
 // mode returns the most probable η after the row, and the slopes there.
 func (l *likelihood) mode(η, v float64) (mode, score, curvature float64) {
 	const mostSteps, longest = 200, 2.0
-	mode = η
+	if mode = η; l.kind != Binomial && l.α == 0 {
+		mode = min(η, farthest) // from above, each step comes down by only 1
+	}
 	for range mostSteps {
 		score, curvature, _ = l.slopes(mode)
 		step := (v*score - (mode - η)) / (1 + v*curvature)
