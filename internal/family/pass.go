@@ -22,7 +22,7 @@ type Pass struct {
 	Score     float64 `json:"score,omitempty"`   // of log α, or for the scale
 	Curvature float64 `json:"curvature,omitempty"`
 	Reach     float64 `json:"reach,omitempty"`  // the sum of |η|
-	Travel    float64 `json:"travel,omitempty"` // the squared move of Student's weights, in their standard errors
+	Travel    float64 `json:"travel,omitempty"` // the squared move of the weights, in their standard errors
 }
 
 // A Place is where a row stands in the earlier passes.
@@ -84,6 +84,7 @@ func (p *Pass) StandIn(k Kind, r Row, at Place) (y, weight float64) {
 		here, there := p.Alpha*excessScore(r.Y, μ, p.Alpha), p.Alpha*(1+step)*excessScore(r.Y, μ, p.Alpha*(1+step))
 		p.Score, p.Curvature = p.Score+w*here, p.Curvature+w*(here-there)/step
 		p.State.Excess.Information += w * excessInformation(μ, p.Alpha)
+		p.Travel += w * μ / (1 + p.Alpha*μ) * moved * moved
 	}
 	score, _, weight := l.slopes(η)
 	return η + score/weight - r.Offset, weight
@@ -113,7 +114,7 @@ func (p *Pass) Merge(o *Pass) {
 // an η may move in a pass that is to count as settled.
 func (p *Pass) Next(k Kind, rank int, noise, tolerance float64) Pass {
 	next := Pass{Number: p.Number + 1, Last: p.settled(k), Tolerance: tolerance, Rank: float64(rank)}
-	if p.Runaway && p.Moved <= p.Tolerance {
+	if p.Runaway && (p.Moved <= p.Tolerance || p.creeps(k)) {
 		next.Earlier = p.Moved
 	}
 	switch {
@@ -155,14 +156,23 @@ func (p *Pass) settled(k Kind) bool {
 		// back while it weighs anything, and lets them go ever faster.
 		return false
 	}
-	// Student's passes may creep for ever between a level's two rows, by nothing that matters.
-	const negligible = 1e-3 // standard errors
-	if k == Student && p.Number > 1 && p.Travel <= negligible*negligible && math.Abs(p.nextScale()-p.Scale)*math.Sqrt(p.Rows) <= negligible*p.Scale {
-		return true
-	}
-	return p.Number > 1 && p.Moved <= p.Tolerance &&
+	return p.creeps(k) || p.Number > 1 && p.Moved <= p.Tolerance &&
 		(k != NegativeBinomial || near(p.nextα(), p.Alpha, 1e-3)) &&
 		(k != Student || near(p.nextScale(), p.Scale, 1e-6*p.Reach/max(p.Rows, 1)))
+}
+
+// creeps reports whether the passes, which may go on for ever where a few rows leave the likelihood
+// nearly flat, now move the weights and the scale by nothing that matters.
+func (p *Pass) creeps(k Kind) bool {
+	const negligible = 1e-3 * 1e-3 // squared standard errors
+	switch {
+	case k == Student && p.Number > 1:
+		step := p.nextScale()/p.Scale - 1
+		return p.Travel+p.Rows*step*step <= negligible
+	case k == NegativeBinomial && p.Number > plainPasses:
+		return p.Travel+p.Score*math.Log(p.nextα()/p.Alpha) <= negligible
+	}
+	return false
 }
 
 // Done reports whether the pass has the answer.
