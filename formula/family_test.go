@@ -183,6 +183,12 @@ func TestAPredictionIsOfTheResponse(t *testing.T) {
 	wantNear(t, "its lower bound", lower, 1/(1+970.0/30*math.Exp(z*math.Sqrt(1.0/30+1.0/970))), 1e-6)
 	wantNear(t, "the surprise of a yes", p.Surprise(1), 0.03, 1e-9)
 
+	for text, want := range map[string]string{"I(yes / n) ~ 1": "1", "I(yes > 15) ~ 1": "TRUE", "cbind(yes, n - yes) ~ 1": "yes"} {
+		if got := summary(once.model(t, text, formula.Options{Family: "binomial", Weights: "n"}, rows)).Yes; got != want {
+			t.Errorf("in %s, %s counts as yes", text, got)
+		}
+	}
+
 	m := exactly.model(t, "yes ~ offset(log(n))", formula.Options{Family: "poisson"}, rows)
 	rate, count := must(m.Fit().Predict(map[string]int{"n": 100}, formula.Mean))[0], must(m.Predict(map[string]int{"n": 100}))
 	_, upper := rate.Interval(0.95)

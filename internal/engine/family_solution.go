@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/blr-go/blr"
+	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/family"
 )
 
@@ -42,7 +43,7 @@ func (s *Solution) Yes() string {
 		return f.Outcomes[0].Label()
 	case len(f.Words) == 2:
 		return f.Words[1]
-	case !f.Response.IsColumn():
+	case f.Response.KindIn(func(string) columnar.Kind { return columnar.Number }) == columnar.Text: // a comparison
 		return "TRUE"
 	}
 	return "1"
