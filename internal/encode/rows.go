@@ -3,6 +3,7 @@ package encode
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/columnar"
@@ -91,6 +92,16 @@ type Part struct {
 	Skipped  int // rows of the group that are not usable
 
 	Earlier int // how many rows of the group came before; known only to a Spool
+}
+
+// View returns the same rows with scratch memory of their own, for another goroutine to read meanwhile.
+func (r *Rows) View() *Rows {
+	view := *r
+	view.memory, view.scratch, view.Terms = arena{}, nil, slices.Clone(r.Terms)
+	for t := range view.Terms {
+		view.Terms[t].memo = nil
+	}
+	return &view
 }
 
 // Usable returns how many of the rows can be used for what they were encoded for.

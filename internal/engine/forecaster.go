@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"sync"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
@@ -172,9 +173,7 @@ func (f *forecaster) forecast(p part, target Target, dst []blr.Dist) error {
 
 // adapt turns the predictions of the group's own learner into the blend's.
 func (a *adapter) adapt(t *timetable, dst []blr.Dist) (err error) {
-	for k := range noiseHelper {
-		err = cmp.Or(err, t.step(a.helpers[k], t.helpers[k], Observation, t.dists[k]))
-	}
+	err = a.stepQuick(t)
 	t.inTurn(func(i int, n *note) {
 		a.blend.Guess(&n.Guess, beliefsAt(i, dst, &t.dists), rowWeight(t.rows, i))
 	}, func(n *note) { n.noisiness = a.blend.Observe(&n.Guess, n.Y) })
@@ -186,6 +185,24 @@ func (a *adapter) adapt(t *timetable, dst []blr.Dist) (err error) {
 		dst[i] = blr.Dist(a.blend.Widen(forecast.Belief(dst[i]), &n.Guess, n.Foretold))
 	}, func(n *note) { a.blend.ObserveNoise(n.Foretold, n.noisiness) })
 	return err
+}
+
+// stepQuick steps the quick memories. They share nothing, so with enough rows each takes a core.
+func (a *adapter) stepQuick(t *timetable) error {
+	const fewRows = 256 // would not repay a goroutine
+	var failed [noiseHelper]error
+	var others sync.WaitGroup
+	for k := noiseHelper - 1; k >= 0; k-- {
+		if k == 0 || t.len() < fewRows || t.forget.horizon > 0 {
+			failed[k] = t.step(a.helpers[k], t.helpers[k], Observation, t.dists[k])
+			continue
+		}
+		p := t.part
+		p.rows, p.settings = p.rows.View(), t.helpers[k]
+		others.Go(func() { failed[k] = a.helpers[k].step(p, Observation, t.dists[k]) })
+	}
+	others.Wait()
+	return cmp.Or(failed[:]...)
 }
 
 func beliefsAt(i int, own []blr.Dist, helped *[helpers][]blr.Dist) *[forecast.Memories]forecast.Belief {
