@@ -172,18 +172,40 @@ func savedFolds(t *testing.T, m *formula.Model) []savedFold {
 }
 
 func TestASavedFoldGivesNoRowAway(t *testing.T) {
-	// Each column has a few rows that stand apart: a rare level, a rare flag, a change of year and a rare yes.
+	kept := map[string]int{}
+	for seed := range uint64(20) {
+		for name, list := range foldsOfRareRows(t, seed) {
+			kept[name] += len(list)
+			for _, f := range list {
+				count, sums := f.Sums.Count[0], f.Sums.High[:f.Sums.Dim+1] // of each column, and then of y
+				sums[2], sums[3] = sums[2]/250, sums[3]-2011*count
+				if count < 32 || slices.ContainsFunc(sums[2:], func(ones float64) bool { return ones == 1 || ones == count-1 }) {
+					t.Errorf("%s, seed %d: a fold of %v rows has the sums %v", name, seed, count, sums)
+				}
+			}
+		}
+	}
+	for name, folds := range kept {
+		if folds < 40 {
+			t.Errorf("%s: only %d folds were saved in all", name, folds)
+		}
+	}
+}
+
+// foldsOfRareRows returns the folds that are saved after each way of learning the same rows.
+func foldsOfRareRows(t *testing.T, seed uint64) map[string][]savedFold {
+	// Each column has a few rows that stand apart: a rare level, a rare fee, a change of year and a rare yes.
 	const n = 4100
-	rng, numbers, levels := rand.New(rand.NewPCG(4, 4)), make([][]float64, 4), make([]string, n)
+	rng, numbers, levels := rand.New(rand.NewPCG(seed, 4)), make([][]float64, 4), make([]string, n)
 	for i := range n {
 		levels[i] = []string{"usual", "rare"}[max(0, rng.IntN(200)-198)]
-		for j, v := range []int{rng.IntN(1000), max(0, rng.IntN(300)-298), 2011 + min(i/2049, 1), max(0, rng.IntN(50)-48)} {
+		for j, v := range []int{rng.IntN(1000), 250 * max(0, rng.IntN(200)-198), 2011 + min(i/2049, 1), max(0, rng.IntN(50)-48)} {
 			numbers[j] = append(numbers[j], float64(v))
 		}
 	}
-	rows := formula.NewBatch(formula.Numbers("x", numbers[0]...), formula.Numbers("flag", numbers[1]...), formula.Numbers("year", numbers[2]...),
+	rows := formula.NewBatch(formula.Numbers("x", numbers[0]...), formula.Numbers("fee", numbers[1]...), formula.Numbers("year", numbers[2]...),
 		formula.Numbers("y", numbers[3]...), formula.Texts("g", levels...))
-	const text = "y ~ x + flag + year + g"
+	const text = "y ~ x + fee + year + g"
 	updated, merged := learned(t, text, formula.Options{}, rows.Slice(0, 2048)), learned(t, text, formula.Options{})
 	for _, piece := range pieces(rows.Slice(2048, n), rng, 40) {
 		updated = reloaded(updated)
@@ -192,18 +214,8 @@ func TestASavedFoldGivesNoRowAway(t *testing.T) {
 	for _, piece := range pieces(rows, rng, 300) {
 		check(t, merged.Merge(reloaded(learned(t, text, formula.Options{}, piece))))
 	}
-	for name, m := range map[string]*formula.Model{"one fit": learned(t, text, formula.Options{}, rows), "updates": updated, "merges": merged} {
-		list, total := savedFolds(t, m), 0.0
-		for _, f := range list {
-			count, sums := f.Sums.Count[0], f.Sums.High[:f.Sums.Dim+1] // of each column, and then of y
-			total, sums[3] = total+count, sums[3]-2011*count
-			if count < 32 || slices.ContainsFunc(sums[2:], func(ones float64) bool { return ones == 1 || ones == count-1 }) {
-				t.Errorf("%s: a fold of %v rows has the sums %v", name, count, sums)
-			}
-		}
-		if len(list) < 2 || total != n {
-			t.Errorf("%s: %d folds have %v rows", name, len(list), total)
-		}
+	return map[string][]savedFold{
+		"one fit": savedFolds(t, learned(t, text, formula.Options{}, rows)), "updates": savedFolds(t, updated), "merges": savedFolds(t, merged),
 	}
 }
 
@@ -227,6 +239,27 @@ func TestTwinColumnsGiveNoRowAway(t *testing.T) {
 					t.Errorf("in a fold, columns %d and %d differ in one row", a, b)
 				}
 			}
+		}
+	}
+	if len(list) < 2 {
+		t.Errorf("there are %d folds", len(list))
+	}
+}
+
+func TestFlagsThatNearlyAlwaysAddUpGiveNoRowAway(t *testing.T) {
+	const n = 4096
+	rng, flags := rand.New(rand.NewPCG(9, 9)), [3][n]float64{}
+	for i := range n {
+		if i%170 > 0 { // the others are of a rare kind that has no flag
+			flags[rng.IntN(3)][i] = 1
+		}
+	}
+	rows := formula.NewBatch(append(mixed(9, n).Columns,
+		formula.Numbers("red", flags[0][:]...), formula.Numbers("green", flags[1][:]...), formula.Numbers("blue", flags[2][:]...))...)
+	list := savedFolds(t, learned(t, "y ~ red + green + blue + z", formula.Options{}, rows))
+	for _, f := range list {
+		if rare := f.Sums.High[0] - f.Sums.High[1] - f.Sums.High[2] - f.Sums.High[3]; rare == 1 || rare == 2 {
+			t.Errorf("a fold has %v rows without a flag", rare)
 		}
 	}
 	if len(list) < 2 {

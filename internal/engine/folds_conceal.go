@@ -1,16 +1,19 @@
 package engine
 
 import (
+	"math"
 	"slices"
 
 	"github.com/blr-go/blr/internal/encode"
+	"github.com/blr-go/blr/internal/kernel"
+	"github.com/blr-go/blr/internal/ldl"
 )
 
 // Sums can give rows away in two ways. A fold of fewer rows than columns lets anyone test whether a
 // row is among them. And if one row alone has some level, or differs from the rest in some column, then
-// that column's products with the others are the row itself; the column may also be the difference of two.
-// So such folds are joined to others before
-// they are saved, and before they are solved, so that a saved model answers as it did if enough are left.
+// that column's products with the others are the row itself; the column may also be a combination of several.
+// So such folds are joined to others before they are saved, and before they are solved, so that a saved
+// model answers as it did if enough are left.
 
 // leastFoldRows is the length below which a fold is too short, however few its columns.
 const leastFoldRows = 32
@@ -32,7 +35,12 @@ type variety struct {
 	Apart int64   `json:"apart,omitempty"`
 	Lead  int64   `json:"lead,omitempty"` // rows that are not paired off, all of which have
 	Value float64 `json:"value,omitempty"`
+
+	Unseen bool `json:"unseen,omitempty"` // some rows were not watched, and any of them may stand apart
 }
+
+// some reports whether any row may stand apart.
+func (v variety) some() bool { return v.Apart > 0 || v.Unseen }
 
 // add adds n rows of one value.
 func (v *variety) add(value float64, n int64) {
@@ -48,7 +56,7 @@ func (v *variety) add(value float64, n int64) {
 
 // with returns the variety of two folds together.
 func (v variety) with(other variety) variety {
-	if v.Apart += other.Apart; other.Lead > 0 {
+	if v.Apart, v.Unseen = v.Apart+other.Apart, v.Unseen || other.Unseen; other.Lead > 0 {
 		v.add(other.Value, other.Lead)
 	}
 	return v
@@ -102,10 +110,10 @@ func (f *fold) countLevels(p part, t int, enough int64) {
 	}
 }
 
-// knownVarieties assumes the worst of a fold that was not watched: a row apart in every column.
+// knownVarieties has one for every column, even of a fold that was not watched.
 func (f *fold) knownVarieties() []variety {
 	if f.varieties == nil {
-		return slices.Repeat([]variety{{Apart: 1}}, 1+f.width)
+		return slices.Repeat([]variety{{Unseen: true}}, 1+f.width)
 	}
 	return f.varieties
 }
@@ -150,7 +158,7 @@ func (f *folds) exposed() (i, partner int) {
 		least := leastApart(own.design)
 		exposes := func(c encode.Combination, column int) (int, int) {
 			v := own.varieties[column]
-			if v.Apart == 0 || v.Apart >= least {
+			if !v.some() || v.Apart >= least {
 				return -1, -1
 			}
 			return f.partner(i, func(j int) bool {
@@ -172,32 +180,55 @@ func (f *folds) exposed() (i, partner int) {
 			}
 		}
 	}
-	return f.exposedByTwins()
+	return f.exposedByARelation()
 }
 
-// exposedByTwins is exposed for two columns that agree in a fold but for one or two rows, as a plan and
-// the plan at sign-up may. Their difference is then a column in which those rows stand apart.
-func (f *folds) exposedByTwins() (i, partner int) {
+// exposedByARelation is exposed for columns of whole numbers that keep some relation in all of a fold's rows
+// but one or two, as a plan and the plan at sign-up may, or flags that nearly always add up to 1. What the others
+// leave of such a column is then those rows, and has a sum of squares below 2.
+func (f *folds) exposedByARelation() (i, partner int) {
 	for i, own := range f.list {
-		sums := own.stats.Sums().High
-		row := func(a int) []float64 { return sums[a*(2*own.width+3-a)/2:] } // from the diagonal on
-		for a := range own.width {
-			for b := a + 1; b < own.width; b++ {
-				both := row(a)[b-a]
-				if apart := row(a)[0] + row(b)[0] - 2*both; both == 0 || apart != 1 && apart != 2 {
-					continue
+		columns := own.wholeColumns()
+		for k, left := range own.unexplained(columns) {
+			if left == 0 || left >= 2 {
+				continue
+			}
+			if i, partner := f.partner(i, func(j int) bool {
+				theirs := make([]int, k+1)
+				for at := range theirs {
+					theirs[at] = f.list[j].columnOf(own, columns[at])
 				}
-				if i, partner := f.partner(i, func(j int) bool {
-					other := f.list[j]
-					sums := other.stats.Select([]int{other.columnOf(own, a), other.columnOf(own, b)}).Sums().High
-					return sums[0]+sums[3] != 2*sums[1]
-				}); i >= 0 {
-					return i, partner
-				}
+				return f.list[j].unexplained(theirs)[k] > 0
+			}); i >= 0 {
+				return i, partner
 			}
 		}
 	}
 	return -1, -1
+}
+
+// wholeColumns returns the columns whose squares add up to a whole number.
+func (f *fold) wholeColumns() (columns []int) {
+	for j := range f.width {
+		if squares := f.stats.Select([]int{j}).Sums().High[0]; squares == math.Trunc(squares) {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// unexplained returns the sum of squares that the earlier of some columns leave of each.
+func (f *fold) unexplained(columns []int) []float64 {
+	sums := f.stats.Select(columns).Sums()
+	factor := ldl.Factor{Upper: ldl.Matrix{N: len(columns) + 1, Packed: kernel.Vector{Hi: sums.High, Lo: sums.Low}}}
+	factor.Eliminate()
+	left := make([]float64, len(columns))
+	for j := range left {
+		if !factor.Aliased(j) {
+			left[j] = factor.Pivot(j)
+		}
+	}
+	return left
 }
 
 // columnOf returns where f has a column of another fold, or −1.
@@ -218,7 +249,9 @@ func (f *fold) columnOf(other *fold, column int) int {
 func (f *fold) filled() int64 {
 	count := int64(f.design.Dense)
 	for _, v := range f.varieties[1+f.design.Dense:] {
-		count += min(v.Apart, 1)
+		if v.some() {
+			count++
+		}
 	}
 	return count
 }
