@@ -1,12 +1,9 @@
 package engine
 
 import (
-	"math"
 	"slices"
 
 	"github.com/blr-go/blr/internal/encode"
-	"github.com/blr-go/blr/internal/kernel"
-	"github.com/blr-go/blr/internal/ldl"
 )
 
 // Sums can give rows away in two ways. A fold of fewer rows than columns lets anyone test whether a
@@ -181,68 +178,6 @@ func (f *folds) exposed() (i, partner int) {
 		}
 	}
 	return f.exposedByARelation()
-}
-
-// exposedByARelation is exposed for columns of whole numbers that keep some relation in all of a fold's rows
-// but one or two, as a plan and the plan at sign-up may, or flags that nearly always add up to 1. What the others
-// leave of such a column is then those rows, and has a sum of squares below 2.
-func (f *folds) exposedByARelation() (i, partner int) {
-	for i, own := range f.list {
-		columns := own.wholeColumns()
-		for k, left := range own.unexplained(columns) {
-			if left == 0 || left >= 2 {
-				continue
-			}
-			if i, partner := f.partner(i, func(j int) bool {
-				theirs := make([]int, k+1)
-				for at := range theirs {
-					theirs[at] = f.list[j].columnOf(own, columns[at])
-				}
-				return f.list[j].unexplained(theirs)[k] > 0
-			}); i >= 0 {
-				return i, partner
-			}
-		}
-	}
-	return -1, -1
-}
-
-// wholeColumns returns the columns whose squares add up to a whole number.
-func (f *fold) wholeColumns() (columns []int) {
-	for j := range f.width {
-		if squares := f.stats.Select([]int{j}).Sums().High[0]; squares == math.Trunc(squares) {
-			columns = append(columns, j)
-		}
-	}
-	return columns
-}
-
-// unexplained returns the sum of squares that the earlier of some columns leave of each.
-func (f *fold) unexplained(columns []int) []float64 {
-	sums := f.stats.Select(columns).Sums()
-	factor := ldl.Factor{Upper: ldl.Matrix{N: len(columns) + 1, Packed: kernel.Vector{Hi: sums.High, Lo: sums.Low}}}
-	factor.Eliminate()
-	left := make([]float64, len(columns))
-	for j := range left {
-		if !factor.Aliased(j) {
-			left[j] = factor.Pivot(j)
-		}
-	}
-	return left
-}
-
-// columnOf returns where f has a column of another fold, or −1.
-func (f *fold) columnOf(other *fold, column int) int {
-	if column < f.design.Dense {
-		return column
-	}
-	for _, c := range other.listed {
-		j := column - int(other.start[c])
-		if start, has := f.start[c]; has && 0 <= j && j < f.design.Plans[c.Term].Width {
-			return int(start) + j
-		}
-	}
-	return -1
 }
 
 // filled counts the columns that the rows of a watched fold have values in.
