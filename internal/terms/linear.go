@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -54,8 +55,13 @@ func ParseLinear(text string, names []string) (*Linear, error) {
 
 var (
 	// nameLike matches what was meant for a weight's name, so that a message can quote it whole.
-	nameLike = regexp.MustCompile(`^(?:\(Intercept\)|` + namePattern + `)(?:\[[^\]]*\]?|\([^)]*\)|\s*\|\s*|[\pL\pM\pN_.:])*`)
-	nameGoes = regexp.MustCompile(`^(?:[\pL\pM\pN_.:[]|\s*\|)`) // on, past what seemed its end
+	nameLike = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:\(Intercept\)|` + namePattern + `)(?:\[[^\]]*\]?|\([^)]*\)|\s*\|\s*|[\pL\pM\pN_.:])*`)
+	})
+	// nameGoes matches a name that goes on, past what seemed its end.
+	nameGoes = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:[\pL\pM\pN_.:[]|\s*\|)`)
+	})
 )
 
 // lexWeights is lex for an expression of the named weights.
@@ -68,13 +74,13 @@ func lexWeights(text string, names []string) (tokens []token, _ error) {
 		}
 		next, size := firstToken(rest)
 		for _, name := range names {
-			if len(name) > size && strings.HasPrefix(rest, name) && !nameGoes.MatchString(rest[len(name):]) {
+			if len(name) > size && strings.HasPrefix(rest, name) && !nameGoes().MatchString(rest[len(name):]) {
 				next, size = token{kind: tokenName, text: name}, len(name)
 			}
 		}
-		meant := nameLike.FindString(rest)
+		meant := nameLike().FindString(rest)
 		switch r, _ := utf8.DecodeRuneInString(rest); {
-		case next.kind == tokenName && slices.Contains(names, next.text) && (r == '`' || !nameGoes.MatchString(rest[size:])):
+		case next.kind == tokenName && slices.Contains(names, next.text) && (r == '`' || !nameGoes().MatchString(rest[size:])):
 		case next.kind == tokenNumber:
 		case meant != "" || next.kind == tokenName:
 			if meant == "" {
