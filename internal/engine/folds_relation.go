@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 
+	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/kernel"
 )
 
@@ -11,17 +12,16 @@ import (
 // leave of such a column is then those rows, and has a sum of squares below 2.
 func (f *folds) exposedByARelation() (i, partner int) {
 	for i, own := range f.list {
-		columns := own.wholeColumns()
-		for k, left := range own.unexplained(columns) {
+		for k, left := range unexplained(own.stats) {
 			if left == 0 || left >= 2 {
 				continue
 			}
 			if i, partner := f.partner(i, func(j int) bool {
 				theirs := make([]int, k+1)
 				for at := range theirs {
-					theirs[at] = f.list[j].columnOf(own, columns[at])
+					theirs[at] = f.list[j].columnOf(own, at)
 				}
-				return f.list[j].unexplained(theirs)[k] > 0
+				return unexplained(f.list[j].stats.Select(theirs))[k] > 0
 			}); i >= 0 {
 				return i, partner
 			}
@@ -30,37 +30,24 @@ func (f *folds) exposedByARelation() (i, partner int) {
 	return -1, -1
 }
 
-// wholeColumns returns the columns whose squares add up to a whole number, and one so small that
-// float64 keeps its thousandths.
-func (f *fold) wholeColumns() (columns []int) {
-	sums := f.stats.Sums().High
-	for j := range f.width {
-		if squares := sums[0]; squares < 1<<36 && squares == math.Trunc(squares) {
-			columns = append(columns, j)
-		}
-		sums = sums[f.width+1-j:]
+// unexplained returns, for each column whose squares add up to a whole number, the sum of squares that the earlier
+// such columns leave of it. The others get 0, as do those so large that float64 would lose their thousandths.
+func unexplained(s *blr.Stats) []float64 {
+	const large, rounding = 1 << 36, 1e-3
+	sums, rows, whole := s.Sums().High, make([][]float64, s.Dim()), make([]bool, s.Dim())
+	for j := range rows {
+		rows[j], sums = sums[:len(rows)-j], sums[len(rows)-j+1:] // from the diagonal on, and without y
+		whole[j] = rows[j][0] < large && rows[j][0] == math.Trunc(rows[j][0])
 	}
-	return columns
-}
-
-// unexplained returns the sum of squares that the earlier of some whole columns leave of each.
-// It is the elimination of package ldl, in float64, which is enough here and ten times as quick.
-func (f *fold) unexplained(columns []int) []float64 {
-	const rounding = 1e-3
-	left := make([]float64, len(columns))
-	if len(columns) < 2 {
-		return left
-	}
-	sums := f.stats.Select(columns).Sums().High
-	for j := range left {
-		row := sums[:len(left)+1-j]
-		if sums = sums[len(row):]; row[0] < rounding {
+	left := make([]float64, len(rows))
+	for j, row := range rows {
+		if !whole[j] || row[0] < rounding {
 			continue
 		}
 		left[j] = row[0]
-		for k, later := 1, sums; k < len(row); k, later = k+1, later[len(row)-k:] {
+		for k := 1; k < len(row); k++ {
 			if row[k] != 0 {
-				kernel.Axpy(later[:len(row)-k], -row[k]/row[0], row[k:])
+				kernel.Axpy(rows[j+k], -row[k]/row[0], row[k:])
 			}
 		}
 	}
