@@ -56,6 +56,9 @@ func (p *problem) learn(earlier *Spreads, tolerance float64) (*Spreads, *trial) 
 	if exact {
 		t = p.try(start)
 	} else {
+		if earlier == nil && p.Prior.NoiseSD > 0 {
+			p.fromAbove(start)
+		}
 		t, found.Converged = p.search(start, tolerance)
 		found.Converged = found.Converged && (p.Prior.NoiseSD > 0 || t.squares > 100*leastNoise*p.base.last())
 	}

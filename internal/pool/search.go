@@ -26,6 +26,28 @@ func (p *problem) search(start []square, tolerance float64) (_ *trial, converged
 	return t, false
 }
 
+// fromAbove moves a start to near the widest optimum. The stand-ins of a level with only zeros weigh so
+// little that they have a second one, at a spread of zero, which the rows themselves would rule out.
+func (p *problem) fromAbove(start []square) {
+	const rungs, ratio = 7, 8
+	for i := range start {
+		if !p.flaws[i].searched() {
+			continue
+		}
+		start[i] = start[i].scaled(math.Pow(ratio, rungs))
+		for rung, above := 0, p.try(start).deviance; rung < rungs; rung++ {
+			wider := start[i]
+			start[i] = wider.scaled(1.0 / ratio)
+			here := p.try(start).deviance
+			if here > above+roughly {
+				start[i] = wider
+				break
+			}
+			above = here
+		}
+	}
+}
+
 // descend takes quasi-Newton steps. It returns the last trial and what it still hoped to gain, which is zero once that is within tolerance.
 func (p *problem) descend(t *trial, c *chart, steps int, tolerance float64) (_ *trial, hoped float64) {
 	const mostSpread = 1e40 // past which the noise is only the rounding of the sums
