@@ -94,6 +94,8 @@ func TestWhichWordIsYes(t *testing.T) {
 		{labelled([]int{1, 3}, "spam", "ham"), []string{"spam", "ham"}, "ham", 3},
 		{labelled([]int{1, 3}, "1", "2"), []string{"1", "2"}, "2", 3},
 		{labelled([]int{1, 3}, "no", "perhaps"), nil, "perhaps", 3},
+		{labelled([]int{1, 3}, "no", "maybe"), nil, "maybe", 3},
+		{labelled([]int{1, 3}, "yes", "zero"), nil, "yes", 1.0 / 3},
 		{labelled([]int{many, many / 3}, "spam", "ham"), nil, "spam", 3},
 		{labelled([]int{many, many / 3}, "ham", "spam"), nil, "spam", 1.0 / 3},
 	} {

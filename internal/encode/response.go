@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -35,11 +36,19 @@ func ArePlain(words []string) bool {
 }
 
 // OrderWords returns the words for no and yes, given the first one or two that a response has
-// held. Unless they are plain, yes is the later in R's order, and one alone stays alone.
+// held. A plain word goes by its meaning. Of two others, yes is the later in R's order, and one alone stays alone.
 func OrderWords(heard []string) []string {
 	y, pair := meaning(heard[0])
 	if other, _ := meaning(heard[len(heard)-1]); math.IsNaN(y + other) {
-		return slices.SortedFunc(slices.Values(heard), func(a, b string) int { return terms.RankOf(a).Compare(terms.RankOf(b)) })
+		side := func(word string) float64 {
+			if y, _ := meaning(word); !math.IsNaN(y) {
+				return y
+			}
+			return 0.5
+		}
+		return slices.SortedFunc(slices.Values(heard), func(a, b string) int {
+			return cmp.Or(cmp.Compare(side(a), side(b)), terms.RankOf(a).Compare(terms.RankOf(b)))
+		})
 	}
 	for i, word := range pair { // in the letter case of the one that was heard
 		if heard[0] == strings.ToUpper(heard[0]) {
