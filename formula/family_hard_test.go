@@ -141,3 +141,57 @@ func TestARecordOfCountsAdvisesWhatAFamilyTakes(t *testing.T) {
 		t.Errorf("the warning is %q", whole.Warning())
 	}
 }
+
+func TestALevelOfZerosInABar(t *testing.T) {
+	for _, family := range families[:3] {
+		for seed := range uint64(5) {
+			x, y := pairs(family, seed, 300, (*rand.Rand).NormFloat64, 1, 0.3)
+			g := make([]string, len(y))
+			for i := range y {
+				if g[i] = strconv.Itoa(i % 3); i%3 == 0 {
+					y[i] = 0
+				}
+			}
+			m := reloaded(exactly.model(t, "y ~ x + (1 | g)", formula.Options{Family: family}, pairRows(x, y, formula.Texts("g", g...))))
+			// After 100 zeros, the rule of three bounds the mean.
+			if d := must(m.Predict(map[string]any{"x": 0, "g": "0"})); !(d.Loc < 0.03) {
+				t.Errorf("%s %d: the level's mean is %g", family, seed, d.Loc)
+			}
+		}
+	}
+}
+
+func TestATableOfFrequenciesMisleadsOnePass(t *testing.T) {
+	for _, family := range families[:2] {
+		options := formula.Options{Family: family, Weights: "w"}
+		table := pairRows([]float64{0, 0, 1, 1}, []float64{0, 1, 0, 1}, formula.Numbers("w", 900, 100, 880, 120))
+		x, y := pairs(family, 7, 3000, (*rand.Rand).NormFloat64, 0, 1)
+		sample := pairRows(x, y, formula.Numbers("w", slices.Repeat([]float64{10}, len(x))...))
+		for _, rows := range []*formula.Batch{table, sample} {
+			fit, got := summary(exactly.model(t, "y ~ x", options, rows)), summary(reloaded(once.model(t, "y ~ x", options, rows)))
+			off := math.Abs(float64((got.Coefficients[0].Estimate - fit.Coefficients[0].Estimate) / fit.Coefficients[0].StdError))
+			if slices.Contains(got.WarningKinds, "heavy-rows") != (off > 1) || off > 1 != (rows == table) {
+				t.Errorf("%s: %.1f standard errors off, with the warnings %q", family, off, got.Warnings)
+			}
+			if slices.Contains(fit.WarningKinds, "heavy-rows") || slices.Contains(fit.WarningKinds, "overdispersed") {
+				t.Errorf("%s: a fit warns %q", family, fit.Warnings)
+			}
+		}
+	}
+}
+
+func TestRoundedReadingsMayLeaveNoScale(t *testing.T) {
+	for _, sd := range []float64{0.25, 2} {
+		x, y := pairs("student", 8, 2000, (*rand.Rand).NormFloat64, 0, 0)
+		for i := range y {
+			y[i] = math.Round(20 + sd*x[i])
+		}
+		y[500] = 9999
+		for _, w := range []way{exactly, once} {
+			s := summary(reloaded(w.model(t, "y ~ 1", formula.Options{Family: "student"}, pairRows(x, y))))
+			if slices.Contains(s.WarningKinds, "no-scale") != (sd < 1) {
+				t.Errorf("with an sd of %g, the warnings are %q", sd, s.Warnings)
+			}
+		}
+	}
+}

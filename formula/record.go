@@ -174,5 +174,9 @@ func (r *Record) Warning() string {
 	if got > r.Level {
 		advice = "they are wider than they need be: the noise may have fallen, or a few outliers may inflate it"
 	}
-	return fmt.Sprintf("the %.4g%% intervals covered %.1f%% of the outcomes; %s", 100*r.Level, 100*r.Coverage(), advice)
+	fairly := ""
+	if r.counts {
+		fairly = ", if a count on a bound is taken as only partly covered"
+	}
+	return fmt.Sprintf("the %.4g%% intervals covered %.1f%% of the outcomes%s; %s", 100*r.Level, 100*got, fairly, advice)
 }

@@ -78,10 +78,19 @@ func (s *Solution) FamilyWarnings() (warnings []Warning) {
 	}
 	if s.order.sorted() && s.order.Stepped {
 		warnings = append(warnings, warning("sorted", "the rows came sorted by %s, and one pass over such rows ends far from the right weights; shuffle them, or fit them all at once", s.settings.Response.Label()))
+	} else if s.Family().Linked() && s.State.Strained(s.Family()) {
+		instead := "give them one by one"
+		if s.Family() == family.Binomial {
+			instead = "give the yes and the no of each case in one row, as cbind(successes, failures)"
+		}
+		warnings = append(warnings, warning("heavy-rows", "some rows each stand for many with the same response, and one pass over such rows ends far from the right weights; %s, or fit them all at once", instead))
 	}
-	// The squares of Poisson's stand-ins are Pearson's statistic, whose mean is its degrees of freedom.
+	if s.State.Collapsed() {
+		warnings = append(warnings, warning("no-scale", "most rows lie exactly on the fit, so the scale is next to zero and every other row counts as an outlier; if the readings are only rounded, leave out Options.Family"))
+	}
+	// The squares of Poisson's stand-ins are Pearson's statistic, whose mean is its degrees of freedom times the mean weight.
 	if free := s.Plain.Count() - float64(s.Posterior.Rank()); s.Family() == family.Poisson && s.pooling == nil && free >= 1 {
-		if ratio := s.Posterior.ResidualSS() / free; ratio > 2+5*math.Sqrt(2/free) {
+		if ratio := s.Posterior.ResidualSS() / free * s.Plain.Count() / s.State.Rows; ratio > 2+5*math.Sqrt(2/free) {
 			warnings = append(warnings, warning("overdispersed", "the counts vary %.1f times as much as Poisson's do, so these intervals are too narrow; use Options.Family negative-binomial", ratio))
 		}
 	}

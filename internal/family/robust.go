@@ -46,11 +46,17 @@ func robust(r Row, z, residual float64) (y, weight float64) {
 func (s *State) sort(r Row, z, share float64) {
 	if z > outlying {
 		s.Outliers++
-	} else {
-		s.count(Row{Y: r.Y, Weight: 1}, share)
-		s.Squares += share * r.Y * r.Y
+		return
+	}
+	s.count(Row{Y: r.Y, Weight: 1}, share)
+	if s.Squares += share * r.Y * r.Y; z < 0.02 {
+		s.Exact += share
 	}
 }
+
+// Collapsed reports whether most rows lie right on the fit, so that the scale has shrunk to nothing
+// and left all others outliers.
+func (s *State) Collapsed() bool { return s.Outliers > 0 && s.Exact > s.Rows/2 }
 
 // Robust is StandIn for Student, given the beliefs about a row's mean and about the row itself.
 // Its Y is less its offset.

@@ -17,10 +17,12 @@ type State struct {
 	Sum     float64 `json:"sum,omitempty"`
 	Offsets float64 `json:"offsets,omitempty"`
 
-	Excess forecast.Excess `json:"excess,omitzero"` // under NegativeBinomial
+	Excess forecast.Excess `json:"excess,omitzero"`  // under NegativeBinomial
+	Strain float64         `json:"strain,omitempty"` // see Strained
 
 	// Under Student the sums are of the ordinary rows alone, and these go with them.
 	Squares  float64 `json:"squares,omitempty"`
+	Exact    float64 `json:"exact,omitempty"` // how many have had next to no error
 	Scale    float64 `json:"scale,omitempty"` // the latest
 	Outliers int64   `json:"outliers,omitempty"`
 }
@@ -33,19 +35,19 @@ const weakVariance = 5 * 5
 // Fade makes all rows so far count for a share of what they did.
 func (s *State) Fade(share float64) {
 	s.Rows, s.Sum, s.Offsets, s.Squares = share*s.Rows, share*s.Sum, share*s.Offsets, share*s.Squares
-	s.Excess.Information *= share
+	s.Excess.Information, s.Strain, s.Exact = share*s.Excess.Information, share*s.Strain, share*s.Exact
 }
 
 // Merge adds the rows of another state.
 func (s *State) Merge(o State) {
 	s.Rows, s.Sum, s.Offsets, s.Outliers = s.Rows+o.Rows, s.Sum+o.Sum, s.Offsets+o.Offsets, s.Outliers+o.Outliers
-	s.Squares, s.Scale = s.Squares+o.Squares, max(s.Scale, o.Scale)
+	s.Squares, s.Exact, s.Strain, s.Scale = s.Squares+o.Squares, s.Exact+o.Exact, s.Strain+o.Strain, max(s.Scale, o.Scale)
 	s.Excess.Merge(o.Excess)
 }
 
 // Valid reports whether a state that was read from a file could have been written.
 func (s *State) Valid(k Kind) bool {
-	return min(s.Rows, s.Squares, s.Scale, s.Excess.Alpha, s.Excess.Information, float64(s.Outliers)) >= 0 &&
+	return min(s.Rows, s.Squares, s.Exact, s.Strain, s.Scale, s.Excess.Alpha, s.Excess.Information, float64(s.Outliers)) >= 0 &&
 		(!k.Linked() || s.Sum >= 0) && (k != Binomial || s.Sum < s.Rows+0.5)
 }
 
@@ -103,10 +105,24 @@ func (s *State) StandIn(k Kind, b Belief, r Row) (y, weight float64) {
 	if s.count(r, 1); k == NegativeBinomial {
 		observeExcess(&s.Excess, math.Exp(min(η, farthest)), v, r)
 	}
-	if y, weight = l.standIn(η, v); stretch > 1 {
+	if y, weight = l.standIn(η, v); r.Weight > 1 && k.Takes(r.Y, false) {
+		move := (y - η) * v * weight / (1 + v*weight)
+		s.Strain += weight * move * move
+	}
+	if stretch > 1 {
 		y, weight = usual+(y-usual)*stretch, weight/(stretch*stretch)
 	}
 	return y - r.Offset, weight
+}
+
+// Strained reports whether one pass is likely to be over a standard error off, for rows that each stand
+// for many alike, as in a table of frequencies. Such a row drags η its own way, and its stand-in is made
+// there. The error that this leaves in the score goes with its weight times the square of that move.
+func (s *State) Strained(k Kind) bool {
+	const perError = 20 // in simulation, of tables and of streams with weights up to 100
+	all := likelihood{Row{Weight: s.Rows}, k, s.α(k)}
+	_, _, information := all.slopes(k.link((s.Sum + 0.5) / (s.Rows + 1)))
+	return s.Strain > perError*math.Sqrt(information)
 }
 
 // Up to this variance of η, the mode and the curvature after a row stand for the moments. They are
