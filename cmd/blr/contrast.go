@@ -43,6 +43,8 @@ If WHAT is an expression of weights, it gives its interval and P(> 0).`,
 	picture := flags.StringP("output", "o", "", "also draw the distributions in `OUT`, which ends in .png, .svg or .pdf")
 	flags.StringVar(&drawing.Title, "title", "", "`TEXT` of the figure's title, in place of the formula")
 	flags.Func("size", "the figure's size in pixels, as `WIDTHxHEIGHT`", drawing.setSize)
+	aloud := flags.Bool("warn", false, "repeat the warnings of JSON on standard error, from which Python raises its own")
+	flags.Lookup("warn").Hidden = true
 	model, output, scale := addPriorFlags(cmd), addSummaryFlags(cmd), addScaleFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		m, err := model.load(args[0])
@@ -66,7 +68,7 @@ If WHAT is an expression of weights, it gives its interval and P(> 0).`,
 			return usagef("--title and --size are for a figure, which -o names")
 		}
 		return report.Contrasts(cmd.OutOrStdout(), m, groups, args[1], options, output.format, report.Remarks{
-			Spell: option.AsFlags, Note: func(note string) { say(cmd, "%s", note) }, Warn: func(warning string) { say(cmd, "warning: %s", warning) },
+			Aloud: *aloud, Spell: option.AsFlags, Note: func(note string) { say(cmd, "%s", note) }, Warn: func(warning string) { say(cmd, "warning: %s", warning) },
 		})
 	}
 	return cmd

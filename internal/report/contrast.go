@@ -34,7 +34,7 @@ func Contrasts(w io.Writer, m *formula.Model, groups [][]string, what string, op
 		}
 		respell(c, remarks.Spell)
 		for i, warning := range c.Warnings {
-			if format != JSON && (slices.Index(c.WarningKinds, c.WarningKinds[i]) == i || len(groups) == 1) {
+			if (format != JSON || remarks.Aloud) && (slices.Index(c.WarningKinds, c.WarningKinds[i]) == i || len(groups) == 1) {
 				warnings.add([]trouble{{c.WarningKinds[i], name, warning}})
 			}
 		}

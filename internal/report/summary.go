@@ -23,6 +23,8 @@ type Remarks struct {
 	Spell func(string) string // gives a warning the names that the interface has for options
 	Warn  func(string)        // gets the warnings for which a CSV has no room
 	Note  func(string)        // likewise a contrast's notes
+
+	Aloud bool // Warn gets a contrast's warnings in JSON too
 }
 
 // Summaries writes the summary of each of a model's groups, which must not change

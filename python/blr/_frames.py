@@ -186,6 +186,10 @@ def source(data: object) -> Rows | list[str]:
     if isinstance(data, pa.RecordBatchReader):  # as it is, since Arrow's C interface would garble a KeyboardInterrupt
         return _Stream(data)
     if isinstance(data, Mapping):
+        if any(isinstance(column, Mapping) or _is(column, "pandas", "Series") for column in data.values()):
+            import pandas as pd  # whose rules join such columns by their labels
+
+            return _Pandas(pd.DataFrame(dict(data)))
         return _Arrow(_table(data), None)
     if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
         return _Arrow(_table(_by_column(data)), None)
@@ -206,11 +210,21 @@ def _by_column(records: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
 
 
 def _table(columns: Mapping[Any, Any]) -> pa.Table:
-    """A single value stands for a column of it. NaN and pandas' NA are missing, among text too."""
+    """A single value stands for a column of it."""
     whole = {name: c for name, c in columns.items() if isinstance(c, Sized) and not isinstance(c, str)}
     length = max(map(len, whole.values()), default=1)
     filled = {str(name): c if name in whole else [c] * length for name, c in columns.items()}
-    return pa.table({name: pa.array(c, from_pandas=True) if isinstance(c, list) else c for name, c in filled.items()})
+    return pa.table({name: _array(c) if isinstance(c, list) else c for name, c in filled.items()})
+
+
+def _array(cells: list[Any]) -> pa.Array:
+    """NaN and pandas' NA are missing, among text too."""
+    if _is(next((cell for cell in cells if cell is not None), None), "numpy", "datetime64"):
+        import numpy as np
+
+        times = np.array(cells, "datetime64")  # Arrow has no unit above the second
+        return pa.array(times.astype(np.promote_types(times.dtype, "datetime64[s]")))
+    return pa.array(cells, from_pandas=True)
 
 
 def lasting(data: object) -> Rows | list[str]:

@@ -61,7 +61,7 @@ class Model(_display.Shown):
     def update(self, data: object, **options: object) -> "Model":
         """Learn more rows, with the result of one fit over all of them. Returns this model."""
         with self._changing(data) as (path, rows):
-            call("update", [path], options, rows, format="csv", scratch=True)
+            call("update", [path], options, rows, before=self._data, format="csv", scratch=True)
         return self
 
     def stream(self, data: object, **options: object) -> Frame:
@@ -101,12 +101,12 @@ class Model(_display.Shown):
 
     def contrast(self, what: str, **options: object) -> Any:
         """Compare a category's levels, or give an expression's interval, as JSON like `summary`."""
-        return self._report("contrast", [what], options)
+        return self._report("contrast", [what], options, warn=True)
 
-    def _report(self, verb: str, arguments: list[str], options: dict[str, object]) -> Report | Reports:
+    def _report(self, verb: str, arguments: list[str], options: dict[str, object], **own: Any) -> Report | Reports:
         data = self._data  # the text is made later, and must be of the model as it is now
         with files(data) as paths:
-            objects = lines(call(verb, [*paths, *arguments], options, format="json"))
+            objects = lines(call(verb, [*paths, *arguments], options, format="json", **own))
         return _display.report(objects, lambda: _text(verb, data, arguments, options), self.library)
 
     def score(self, data: object, **options: object) -> Frame:
@@ -142,7 +142,7 @@ def fit(data: object, formula: str, *, library: Kind | None = None, **options: o
     rows = _frames.source(data)
     with files(b"") as [path]:
         # A summary in CSV has no room for its warnings, so blr says them aloud.
-        call("fit", [formula], options, rows, output=path, format="csv", scratch=True)
+        call("fit", [formula], options, rows, before=b"", output=path, format="csv", scratch=True)
         return Model(Path(path).read_bytes(), library=library or _kind(rows))
 
 

@@ -72,6 +72,8 @@ def flags(**options: object) -> list[str]:
 
 
 def _text(value: object) -> str:
+    if type(value).__name__ in ("bool", "bool_"):  # NumPy's too; a switch takes the names of the levels
+        return str(value).upper()
     if isinstance(value, datetime.timedelta):
         return f"{value.total_seconds():f}".rstrip("0").rstrip(".") + "s"
     if isinstance(value, datetime.date):

@@ -33,11 +33,13 @@ def call(
     data: Rows | list[str] | None = None,
     *,
     reader: str | None = None,
+    before: bytes | None = None,
     **own: object,
 ) -> bytes:
     """Return a verb's output, given the caller's options and this package's own.
 
     reader is the path of the model, or the formula, that will read the data; by default the last argument.
+    before is the file of a model that is to learn the data, and is empty for a new one.
     """
     for name in options.keys() & _INSTEAD.keys():
         raise TypeError(f"there is no option {name!r} in Python: {_INSTEAD[name]}")
@@ -46,14 +48,23 @@ def call(
         return run([*command, "--", *arguments, *(data or [])])
     wanted = None if data.is_small() else _wanted(verb, reader or arguments[-1], options, data)
     command += [f"--name={_NAME}", "--", *arguments, "-"]
-    return run(command, lambda pipe: data.send(pipe, wanted), reword=lambda message: _located(message, data))
+    return run(command, lambda pipe: data.send(pipe, wanted), reword=lambda message: _located(message, data, before))
 
 
-def _located(message: str, data: Rows) -> str:
+def _located(message: str, data: Rows, before: bytes | None) -> str:
     """Say where the caller finds a row or a column that a message names. blr counts rows from 1."""
     if any(f'there is no column "{name}"' in message for name in data.index_names()):
         return message + " (it is in the index, and reset_index() makes it a column)"
-    return re.sub(rf"^(?:skipped )?{_NAME}, row (\d+)", lambda at: f"{at[0]} ({data.label(int(at[1]) - 1)})", message)
+
+    def labelled(at: re.Match[str]) -> str:
+        # A model remembers the row that decides its fit, which may be one of an earlier frame.
+        if at["remembered"] and (before is None or json.dumps(at["place"]).encode() in before):
+            return at[0]
+        return f"{at[0]} ({data.label(int(at['row']) - 1)})"
+
+    return re.sub(
+        rf"(?:^(?:skipped )?|(?P<remembered>the fit, at ))(?P<place>{_NAME}, row (?P<row>\d+))", labelled, message
+    )
 
 
 def _wanted(verb: str, reader: str, options: Mapping[str, object], data: Rows) -> set[int] | None:

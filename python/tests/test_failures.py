@@ -61,6 +61,17 @@ def test_messages_speak_of_the_index(sales):
         blr.fit(sales, FORMULA, cluster="label")
 
 
+def test_the_row_that_decides_a_fit_has_its_label_in_its_own_frame_only(sales):
+    wild = sales.assign(y=sales["y"].mask(sales["id"] == 200, 9999))
+    named = rf"decides the fit, at the DataFrame, row 201 \(index {sales.index[200]}\): "
+    with pytest.warns(blr.BlrWarning, match=named):
+        blr.fit(sales[250:], "y ~ x").update(wild[:250])
+    with pytest.warns(blr.BlrWarning, match=named):
+        model = blr.fit(wild[:250], "y ~ x")
+    with pytest.warns(blr.BlrWarning, match="decides the fit, at the DataFrame, row 201: "):
+        model.update(sales[250:])
+
+
 def test_a_failure_changes_nothing(sales, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     model = blr.fit(sales, "y ~ log(w)")

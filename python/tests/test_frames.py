@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import uuid
 
 import numpy as np
 import pandas as pd
@@ -141,3 +142,27 @@ def test_nan_among_numbered_levels_is_missing(sales, formula, options):
     sales = sales.assign(shop=sales["shop"].where(sales["id"] % 10 > 0))
     got, want = (blr.fit(rows, formula, **options) for rows in (sales, sales.astype({"shop": "Int64"})))
     assert got.summary() == want.summary()
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame.to_dict, lambda df: {"y": df["y"], "x": df["x"].sort_values()}])
+def test_columns_with_labels_are_joined_by_them(sales, make):
+    rows = sales[["y", "x"]].dropna().set_index(sales.dropna(subset=["y", "x"])["id"] * 3)
+    slope, intercept = np.polyfit(rows["x"], rows["y"], 1)
+    got = blr.fit(make(rows), "y ~ x").predict(make(rows))["prediction"]
+    assert got.to_dict() == pytest.approx((intercept + slope * rows["x"]).to_dict())
+
+
+@pytest.mark.parametrize("unit", ["M", "D", "h", "s", "ns"])
+def test_numpys_times_in_dicts(sales, unit):
+    model, day = blr.fit(sales, "y ~ at"), np.datetime64("2024-02-01", unit)
+    want = model.predict({"at": [datetime.date(2024, 2, 1), None]})
+    assert_frame_equal(model.predict({"at": day}), want[:1])
+    assert_frame_equal(model.predict([{"at": day}, {"at": None}]), want)
+
+
+@pytest.mark.filterwarnings("ignore::blr.BlrWarning")
+def test_uuids_are_their_text(sales):
+    ids = sales["shop"].map(lambda shop: uuid.UUID(int=shop << 70 | 10) if shop > 1 else None)
+    got, want = (sales.assign(shop=shop) for shop in (ids, ids.map(str, na_action="ignore")))
+    for formula, options in ("y ~ x", {"cluster": "shop"}), ("y ~ shop", {}):
+        assert blr.fit(got, formula, **options).summary() == blr.fit(want, formula, **options).summary()

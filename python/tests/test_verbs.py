@@ -4,6 +4,7 @@ import copy
 import datetime
 import io
 import pickle
+import warnings
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
@@ -170,6 +171,24 @@ def test_score_sample_and_contrast(sales, file, saved):
     assert contrast.frame("pairs").to_pylist() == contrast["pairs"]
     weights = {row["term"]: row["estimate"] for row in model.summary()["coefficients"]}
     assert model.contrast("-kind[b]")["expression"]["estimate"] == pytest.approx(-weights["kind[b]"])
+
+
+def test_a_contrast_warns_as_the_command_does(sales):
+    rows = sales.assign(kind="a")
+    for by, once in (None, "^kind has only one level"), ("shop", "(?m)^in 8 of the 8 groups.*has only one level"):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            model = blr.fit(rows, FORMULA, by=by)
+        with pytest.warns(blr.BlrWarning, match=once):
+            model.contrast("kind")
+
+
+@pytest.mark.parametrize("no", [False, np.False_])
+def test_a_truth_value_names_its_level(sales, no):
+    rows = sales.assign(odd=sales["shop"] % 2 == 1)
+    [pair] = blr.fit(rows, "y ~ odd").contrast("odd", against=no)["pairs"]
+    assert pair["estimate"] == pytest.approx(rows.groupby("odd")["y"].mean().diff().iloc[1])
+    assert [c["group"] for c in blr.fit(rows, FORMULA, by="odd").contrast("kind", group=no)] == [{"odd": "FALSE"}]
 
 
 def test_a_groups_key_leads_its_weights(sales):

@@ -155,15 +155,20 @@ func addFixed(v *typed.Vector, data arrow.ArrayData, from, to int) error {
 		return typed.ErrUneven
 	}
 	raw := values.Bytes()[size*from : size*to]
-	if v.Storage < typed.WideDecimals {
+	if v.Storage < typed.Texts {
 		v.AddPacked(raw, size)
 		return nil
 	}
-	bigEndian := make([]byte, size)
+	add, bigEndian := v.AddUUID, make([]byte, size) // the only text of one size
+	if v.Storage != typed.Texts {
+		add = func(value []byte) error {
+			copy(bigEndian, value)
+			slices.Reverse(bigEndian)
+			return typed.AddBytes(v, bigEndian)
+		}
+	}
 	for value := range slices.Chunk(raw, size) {
-		copy(bigEndian, value)
-		slices.Reverse(bigEndian)
-		if err := typed.AddBytes(v, bigEndian); err != nil {
+		if err := add(value); err != nil {
 			return err
 		}
 	}

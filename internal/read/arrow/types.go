@@ -43,8 +43,15 @@ func (wide wideIntegers) typeOf(j int, f arrow.Field) typed.Type {
 	if storage, ok := wide[j]; ok {
 		return typed.Type{Storage: storage}
 	}
+	name, _ := f.Metadata.GetValue("ARROW:extension:name")
+	if registered, ok := f.Type.(arrow.ExtensionType); ok {
+		name, f.Type = registered.ExtensionName(), registered.StorageType()
+	}
+	if name == "arrow.uuid" && arrow.TypeEqual(f.Type, &arrow.FixedSizeBinaryType{ByteWidth: 16}) {
+		return typed.Type{Storage: typed.Texts, Category: true}
+	}
 	t := typeOf(f.Type)
-	if name, _ := f.Metadata.GetValue("ARROW:extension:name"); name == "pandas.period" && t.Storage == typed.Decimals {
+	if name == "pandas.period" && t.Storage == typed.Decimals {
 		var period struct{ Freq string }
 		text, _ := f.Metadata.GetValue("ARROW:extension:metadata")
 		_ = json.Unmarshal([]byte(text), &period) // with no frequency, the column is unreadable

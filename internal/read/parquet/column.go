@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"math/bits"
 	"slices"
 
@@ -164,7 +163,7 @@ func (l *leaf) addValue(v *typed.Vector, b []byte) error {
 		slices.Reverse(wide[:])
 		return typed.AddBytes(v, wide[:])
 	case l.uuid:
-		return typed.AddBytes(v, fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:]))
+		return v.AddUUID(b)
 	default:
 		return typed.AddBytes(v, b)
 	}

@@ -3,6 +3,7 @@ package typed
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -64,6 +65,11 @@ func AddBytes[Bytes string | []byte](v *Vector, b Bytes) error {
 	v.spans = append(v.spans, span{len(v.data), len(v.data) + len(b)})
 	v.data = append(v.data, b...)
 	return nil
+}
+
+// AddUUID adds the usual text of a UUID's 16 bytes.
+func (v *Vector) AddUUID(b []byte) error {
+	return AddBytes(v, fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:]))
 }
 
 // AddPacked adds floats or integers of size bytes each, which lie side by side
