@@ -13,7 +13,7 @@ const module = "github.com/blr-go/blr"
 // only from its own folder and those in lower layers.
 var layers = [][]string{
 	{"internal/huge"},
-	{"internal/columnar", "internal/option", "internal/dd", "internal/intern", "internal/packed", "internal/random", "internal/store", "internal/student", "internal/web"},
+	{"internal/columnar", "internal/date", "internal/option", "internal/dd", "internal/intern", "internal/packed", "internal/random", "internal/store", "internal/student", "internal/web"},
 	{"internal/kernel", "internal/forecast", "internal/ledger"},
 	{"internal/family", "internal/follow", "internal/ldl", "internal/shrink"},
 	{".", "internal/terms"},

@@ -83,3 +83,23 @@ func TestVersion1SpellingsJoin(t *testing.T) {
 		t.Errorf("the last group is lost: %+v", d)
 	}
 }
+
+// Version 1 learned the levels from Parquet, and the groups from a CSV file that pandas wrote.
+func TestVersion1TimestampsKeepTheirLevels(t *testing.T) {
+	rows := version1Rows(0, 12, 99, "a", "b", "c")
+	for name, want := range map[string]*formula.Model{
+		"timestamps":       learned(t, "y ~ x + g", formula.Options{}),
+		"timestamp-groups": learned(t, "y ~ x", formula.Options{By: []string{"g"}}),
+	} {
+		check(t, want.Learn(rows))
+		for _, spelt := range [][]string{
+			{"2024-01-01T00:00:00Z", "2024-01-01T09:30:00Z", "2024-01-02T00:00:00Z"},
+			{"2024-01-01 00:00:00", "2024-01-01 09:30:00", "2024-01-02 00:00:00"},
+			{"2024-01-01", "2024-01-01T10:30:00.000+01:00", "2024-01-02"},
+		} {
+			for i, row := range version1Rows(0, 3, 99, spelt...) {
+				wantDist(t, name+" at "+spelt[i], must(version1(name).Predict(row)), must(want.Predict(rows[i])), 1e-9)
+			}
+		}
+	}
+}

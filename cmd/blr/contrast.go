@@ -10,6 +10,7 @@ import (
 	"github.com/blr-go/blr/internal/option"
 	"github.com/blr-go/blr/internal/report"
 	"github.com/blr-go/blr/internal/store"
+	"github.com/blr-go/blr/internal/terms"
 	"github.com/spf13/cobra"
 )
 
@@ -81,7 +82,7 @@ func chooseGroups(m *formula.Model, names []string) (chosen [][]string, _ error)
 		return groups, nil
 	}
 	for _, name := range names {
-		i := slices.IndexFunc(groups, func(group []string) bool { return len(group) > 0 && strings.Join(group, ",") == name })
+		i := slices.IndexFunc(groups, func(group []string) bool { return len(group) > 0 && terms.NamesGroup(name, group) })
 		if i < 0 {
 			return nil, fmt.Errorf("the model has no group %q; its groups are those of --by, which is %q", name, strings.Join(m.Options().By, ","))
 		}

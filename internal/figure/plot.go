@@ -130,7 +130,7 @@ func (p *Plot) trackOf(group []string) (*track, error) {
 	if i := slices.IndexFunc(p.tracks, func(t *track) bool { return slices.Equal(t.group, group) }); i >= 0 {
 		return p.tracks[i], nil
 	}
-	if p.Group != nil && !slices.Contains(p.Group, strings.Join(group, ",")) {
+	if p.Group != nil && !slices.ContainsFunc(p.Group, func(name string) bool { return terms.NamesGroup(name, group) }) {
 		return nil, nil
 	}
 	if len(p.tracks) == maxGroups {
@@ -152,7 +152,7 @@ func (p *Plot) finish() error {
 		}
 	}
 	for _, group := range p.Group {
-		if !slices.ContainsFunc(p.tracks, func(t *track) bool { return strings.Join(t.group, ",") == group }) {
+		if !slices.ContainsFunc(p.tracks, func(t *track) bool { return terms.NamesGroup(group, t.group) }) {
 			return fmt.Errorf("no complete row has %s = %q", strings.Join(p.model.Options().By, ","), group)
 		}
 	}

@@ -4,20 +4,25 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/blr-go/blr/internal/columnar"
+	"github.com/blr-go/blr/internal/date"
 	"golang.org/x/text/unicode/norm"
 )
 
 // LevelOfText returns the level that a cell's text stands for. Two texts are one
-// level if only the program that wrote them can tell them apart: 3 and 3.0, or é as
-// one character and as two. A level is valid UTF-8 without U+0000.
+// level if only the program that wrote them can tell them apart: 3 and 3.0, é as one
+// character and as two, or two timestamps of one time. A level is valid UTF-8 without U+0000.
 func LevelOfText(text string) string {
 	if short := columnar.Unpadded(text); len(short) < len(text) && !strings.Contains(short, ".") {
 		return short
+	}
+	if t, ok := date.Timestamp(text); ok {
+		return spellTime(t)
 	}
 	for i := range len(text) {
 		if text[i] == 0 || text[i] >= 0x80 {
@@ -36,8 +41,17 @@ func LevelOfNumber(x float64) string {
 // day in UTC unless that is midnight.
 func LevelOfTime(seconds float64) string {
 	whole, fraction := math.Modf(seconds)
-	t := time.Unix(int64(whole), int64(math.Round(fraction*1e6))*1e3).UTC()
-	return strings.TrimSuffix(t.Format(time.RFC3339Nano), "T00:00:00Z")
+	return spellTime(time.Unix(int64(whole), int64(math.Round(fraction*1e6))*1e3))
+}
+
+func spellTime(t time.Time) string {
+	return strings.TrimSuffix(t.UTC().Format(time.RFC3339Nano), "T00:00:00Z")
+}
+
+// NamesGroup reports whether a user's name for a group, which has commas between its texts, stands for these levels.
+func NamesGroup(name string, levels []string) bool {
+	return name == strings.Join(levels, ",") ||
+		slices.EqualFunc(strings.Split(name, ","), levels, func(text, level string) bool { return LevelOfText(text) == level })
 }
 
 // A Rank is what a level sorts by: numbers by value, then words as a dictionary

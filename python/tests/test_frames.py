@@ -166,3 +166,21 @@ def test_uuids_are_their_text(sales):
     got, want = (sales.assign(shop=shop) for shop in (ids, ids.map(str, na_action="ignore")))
     for formula, options in ("y ~ x", {"cluster": "shop"}), ("y ~ shop", {}):
         assert blr.fit(got, formula, **options).summary() == blr.fit(want, formula, **options).summary()
+
+
+@pytest.mark.filterwarnings("ignore::blr.BlrWarning")
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda shop: pd.Timestamp("2024-01-01") + pd.to_timedelta(shop, "D"),
+        lambda shop: pd.Timestamp("2024-01-01") + pd.to_timedelta(6 * shop, "h"),
+        lambda shop: pd.Timestamp("2024-01-01", tz="Asia/Tokyo") + pd.to_timedelta(shop, "D"),
+    ],
+)
+def test_times_are_the_same_levels_in_a_frame_and_in_its_csv(sales, tmp_path, spell):
+    timed, path = sales.assign(shop=spell(sales["shop"])), tmp_path / "timed.csv"
+    timed.to_csv(path, index=False)
+    want = blr.fit(sales, "y ~ x + factor(shop)").predict(sales)
+    assert_frame_equal(blr.fit(path, "y ~ x + factor(shop)").predict(timed), want)
+    assert blr.fit(path, "y ~ x", cluster="shop").update(timed, all_new=True).summary()["folds"] == 8
+    assert len(blr.fit(path, FORMULA, by="shop").contrast("kind", group=timed["shop"].iloc[0])) == 1

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/blr-go/blr/internal/columnar"
-	"github.com/blr-go/blr/internal/read/date"
+	"github.com/blr-go/blr/internal/date"
 	"github.com/blr-go/blr/internal/read/number"
 )
 

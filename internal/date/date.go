@@ -4,6 +4,7 @@ package date
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"strings"
 	"time"
 )
@@ -26,21 +27,35 @@ const (
 // A year of two digits is one of the hundred from firstYear on. If that is 0 it
 // is one of 1969 to 2039: the rest are as likely in the past as in the future.
 func Parse(s []byte, order Order, firstYear int) (float64, bool) {
+	seconds, fraction, ok := parse(s, order, firstYear)
+	return float64(seconds) + fraction, ok
+}
+
+// Timestamp reads a date of ISO 8601 with a time of day, as [Parse] does, but to the nanosecond.
+func Timestamp(s string) (time.Time, bool) {
+	if len(s) < len("2024-01-31T09:30") || s[4] != '-' || s[7] != '-' || s[13] != ':' {
+		return time.Time{}, false
+	}
+	seconds, fraction, ok := parse([]byte(s), Unordered, 0)
+	return time.Unix(seconds, int64(math.Round(fraction*1e9))), ok
+}
+
+func parse(s []byte, order Order, firstYear int) (seconds int64, fraction float64, ok bool) {
 	c := cursor{rest: s, firstYear: firstYear}
 	year, month, day := c.date(order)
 	if c.failed || month < 1 || month > 12 || day < 1 {
-		return 0, false
+		return 0, 0, false
 	}
 	midnight := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	if day > 28 && midnight.Day() != day {
-		return 0, false
+		return 0, 0, false
 	}
 	if len(c.rest) > 0 {
 		c.require(c.skip("Tt ,_:"))
 		c.clock()
 		c.zone()
 	}
-	return float64(midnight.Unix()+int64(c.seconds)) + c.fraction, !c.failed && len(c.rest) == 0
+	return midnight.Unix() + int64(c.seconds), c.fraction, !c.failed && len(c.rest) == 0
 }
 
 // A cursor consumes text. After a failure its methods return harmless values.
