@@ -12,6 +12,7 @@ import (
 
 	"github.com/blr-go/blr/formula"
 	"github.com/blr-go/blr/internal/dependent"
+	"github.com/blr-go/blr/table"
 )
 
 // bench/folds runs the same designs at length, and holds them to closer bounds.
@@ -407,4 +408,29 @@ func TestDamagedFoldsAreRefused(t *testing.T) {
 		_, err := formula.Load(strings.NewReader(file))
 		wantError(t, err, "folds do not fit")
 	}
+}
+
+func TestClustersAreToldApartAsTheyAreWritten(t *testing.T) {
+	rng, options := rand.New(rand.NewPCG(1, 2)), formula.Options{Cluster: "g"}
+	var x, y, numbers []float64
+	var texts []string
+	csv := "x,y,g\n"
+	for i := range 120 { // among them 1.1 and 1.10
+		g := 1 + i%20
+		x, y, numbers, texts = append(x, rng.Float64()), append(y, float64(g)+rng.Float64()), append(numbers, float64(g)), append(texts, fmt.Sprint("1.", g))
+		csv += fmt.Sprintf("%v,%v,%s\n", x[i], y[i], texts[i])
+	}
+	with := func(g formula.Column) *formula.Batch {
+		return formula.NewBatch(formula.Numbers("x", x...), formula.Numbers("y", y...), g)
+	}
+	numbered, written := with(formula.Numbers("g", numbers...)), with(formula.Texts("g", texts...))
+	read := must(formula.New("y ~ x", options))
+	check(t, table.Learn(t.Context(), read, table.Options{}, table.Reader("rows", strings.NewReader(csv))))
+	want := summary(learned(t, "y ~ x", options, numbered))
+	wantSameRobust(t, summary(learned(t, "y ~ x", options, written)), want)
+	wantSameRobust(t, summary(read), want)
+
+	read = reloaded(read)
+	check(t, read.Learn(written))
+	wantSameRobust(t, summary(read), summary(learned(t, "y ~ x", options, numbered, numbered)))
 }

@@ -18,8 +18,8 @@ type Field struct {
 	// Clock says that the column only dates the rows, so that rounding its numbers does no harm.
 	Clock bool
 
-	// Verbatim says that the model has a level such as the version "3.10", so that the
-	// zeros which end a number count. Otherwise 0.50 in a text file is the level 0.5.
+	// Verbatim says that the model has a level such as the version "3.10", or that the column
+	// only names clusters, so that the zeros which end a number count. Otherwise 0.50 in a text file is the level 0.5.
 	Verbatim bool
 
 	// IDs says that the column is Text which only tells rows apart. Its cells stay as they

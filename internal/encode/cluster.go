@@ -3,7 +3,6 @@ package encode
 import (
 	"slices"
 
-	"github.com/blr-go/blr/internal/columnar"
 	"github.com/cespare/xxhash/v2"
 )
 
@@ -16,7 +15,7 @@ func (p *pass) findClusters() {
 	clusters := categorise(p.column(p.Cluster), r.Len, &r.memory)
 	hashes := r.Scratch(len(clusters.Keys))
 	for code, k := range clusters.Keys {
-		hashes[code] = float64(xxhash.Sum64String(columnar.Unpadded(string(k))) >> (64 - ClusterBits))
+		hashes[code] = float64(xxhash.Sum64String(string(k)) >> (64 - ClusterBits))
 	}
 	r.Cluster = r.Scratch(r.Len)
 	for i, code := range clusters.Codes {

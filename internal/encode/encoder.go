@@ -209,8 +209,9 @@ func (e *Encoder) locate(header []string, use Use, optional string) ([]columnar.
 			field.Kind = columnar.Number
 		case e.takesWords() && name == e.Response.Label(): // of whichever kind the table has
 		case !slices.Contains(e.typed, name):
-			field.Kind, field.IDs = columnar.Text, name == e.ID && !slices.Contains(e.predictors(), name) && !slices.Contains(e.earlier, name)
-			field.Verbatim = slices.ContainsFunc(e.Mentions(name), func(level string) bool { return columnar.Unpadded(level) != level })
+			onlyNames := (name == e.ID || name == e.Cluster) && !slices.Contains(e.predictors(), name) && !slices.Contains(e.earlier, name)
+			field.Kind, field.IDs = columnar.Text, onlyNames && name == e.ID
+			field.Verbatim = onlyNames || slices.ContainsFunc(e.Mentions(name), func(level string) bool { return columnar.Unpadded(level) != level })
 		case e.Design != nil:
 			field.Kind = e.Design.Kinds[name]
 		}
