@@ -281,3 +281,18 @@ func TestWarnings(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherLetterCaseNeverGivesAColumnThatHasItsOwnUse(t *testing.T) {
+	x, y := formula.Numbers("x", 1, 2, 3, 5), formula.Numbers("y", 2, 4, 5, 9)
+	both := formula.NewBatch(x, y, formula.Numbers("X", 3, 1, 4, 1))
+	for text, options := range map[string]formula.Options{"y ~ x + X": {}, "X ~ x": {}, "y ~ x": {Weights: "X"}, "y ~ X": {Cluster: "x"}} {
+		wantError(t, learned(t, text, options, both).Learn(formula.NewBatch(x, y)), `there is no column "X"`)
+	}
+	_, err := learned(t, "x ~ X", formula.Options{}, both).Predict(map[string]any{"x": 1})
+	wantError(t, err, `there is no column "X"`)
+
+	// Weights may be left out of rows to predict, which leaves no interval.
+	if d := must(learned(t, "y ~ x", formula.Options{Weights: "X"}, both).Predict(map[string]any{"x": 1})); d.Bounded() {
+		t.Errorf("x was taken for the weight: %+v", d)
+	}
+}

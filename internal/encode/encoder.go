@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/blr-go/blr/internal/columnar"
 	"github.com/blr-go/blr/internal/family"
@@ -190,6 +191,20 @@ func (e *Encoder) Fields(header []string, use Use) ([]columnar.Field, error) {
 	return e.locate(header, use, "")
 }
 
+// findColumn takes a column in another letter case only if the model has no other name that could mean it.
+func (e *Encoder) findColumn(name string, header []string) (int, error) {
+	at, err := terms.FindColumn(name, header)
+	if err != nil || header[at] == name {
+		return at, err
+	}
+	for _, other := range e.Columns(Learning) {
+		if other != name && strings.EqualFold(other, name) {
+			return -1, &terms.ColumnError{Column: name, Err: fmt.Errorf("there is no column %q, and letter case counts since the model also reads %q; add the column or, if the two are one, spell them alike", name, other)}
+		}
+	}
+	return at, nil
+}
+
 // locate is Fields for a header that may lack the column optional.
 func (e *Encoder) locate(header []string, use Use, optional string) ([]columnar.Field, error) {
 	if use == Scoring {
@@ -197,7 +212,7 @@ func (e *Encoder) locate(header []string, use Use, optional string) ([]columnar.
 	}
 	var fields []columnar.Field
 	for _, name := range e.Columns(use) {
-		at, err := terms.FindColumn(name, header)
+		at, err := e.findColumn(name, header)
 		if err != nil && (name == optional && !slices.Contains(e.predictors(), name) || use == Predicting && slices.Contains(e.Optional(), name)) {
 			continue
 		} else if err != nil {

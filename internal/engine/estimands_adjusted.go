@@ -33,20 +33,18 @@ func placeAmong(categories []*terms.Variable, v *terms.Variable) int {
 func findCategories(d *encode.Design, what string) []*terms.Variable {
 	all, bare := categoriesOf(d), strings.NewReplacer(" ", "", "`", "").Replace
 	find := func(name string) *terms.Variable {
-		for _, spell := range []func(*terms.Variable) string{
-			func(v *terms.Variable) string { return v.Label },
-			(*terms.Variable).Column,
-			func(v *terms.Variable) string { return strings.Join(v.Input.Columns(nil), ",") },
-		} {
-			var names []string
-			for _, v := range all {
-				names = append(names, bare(spell(v)))
-			}
-			if i, err := terms.FindColumn(bare(name), names); err == nil {
-				return all[i]
-			}
-			if slices.ContainsFunc(d.Variables, func(v *terms.Variable) bool { return v.Label == name && placeAmong(all, v) < 0 }) {
-				break // it is a weight's name
+		for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+			for _, spell := range []func(*terms.Variable) string{
+				func(v *terms.Variable) string { return v.Label },
+				(*terms.Variable).Column,
+				func(v *terms.Variable) string { return strings.Join(v.Input.Columns(nil), ",") },
+			} {
+				if named := slices.DeleteFunc(slices.Clone(all), func(v *terms.Variable) bool { return !same(bare(spell(v)), bare(name)) }); len(named) == 1 {
+					return named[0]
+				}
+				if slices.ContainsFunc(d.Variables, func(v *terms.Variable) bool { return same(v.Label, name) && placeAmong(all, v) < 0 }) {
+					return nil // it is a weight's name
+				}
 			}
 		}
 		return nil

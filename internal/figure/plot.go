@@ -66,8 +66,8 @@ func (p *Plot) Read(ctx context.Context, t *feed.Table) error {
 	if err != nil {
 		return t.Blame(err)
 	}
-	if p.kind == Forecast && p.X != "" && !slices.ContainsFunc(fields, func(f formula.Field) bool { return strings.EqualFold(f.Name, p.X) }) {
-		at := scene.Find(t.Names(), p.X)
+	at := scene.Find(t.Names(), p.X)
+	if p.kind == Forecast && p.X != "" && !slices.ContainsFunc(fields, func(f formula.Field) bool { return f.Index == at }) {
 		if at < 0 {
 			return t.Blame(fmt.Errorf("there is no column %q for the horizontal axis", p.X))
 		}
