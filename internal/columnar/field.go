@@ -15,6 +15,9 @@ type Field struct {
 	// number in it is then a mistake, and not another level.
 	Words bool
 
+	// Response says that the column as it stands is the response.
+	Response bool
+
 	// Clock says that the column only dates the rows, so that rounding its numbers does no harm.
 	Clock bool
 

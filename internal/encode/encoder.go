@@ -221,7 +221,7 @@ func (e *Encoder) locate(header []string, use Use, optional string) ([]columnar.
 		field := columnar.Field{Name: name, Index: at, Clock: name == e.Time && !slices.Contains(e.Inputs, name) && !slices.Contains(e.earlier, name)}
 		switch {
 		case name == e.Weights || slices.Contains(e.numbers, name):
-			field.Kind = columnar.Number
+			field.Kind, field.Response = columnar.Number, name == e.Response.Label()
 		case e.takesWords() && name == e.Response.Label(): // of whichever kind the table has
 		case !slices.Contains(e.typed, name):
 			onlyNames := (name == e.ID || name == e.Cluster) && !slices.Contains(e.predictors(), name) && !slices.Contains(e.earlier, name)

@@ -63,7 +63,9 @@ func (c *Batch) whyNotLevel(field int, kind columnar.Kind) string {
 func (c *Batch) whyNotNumber(field int, value []byte) string {
 	switch strings.ToLower(string(value)) {
 	case "y", "n", "yes", "no", "t", "f":
-		if c.Fields[field].Kind == columnar.Number {
+		if c.Fields[field].Response {
+			return "is not a number; fit a response of yes and no with Options.Family binomial, or write them as 1 and 0"
+		} else if c.Fields[field].Kind == columnar.Number {
 			return "is not a number, and this column must hold numbers; write yes and no as 1 and 0, or as true and false"
 		}
 	}
