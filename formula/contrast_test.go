@@ -335,3 +335,40 @@ func TestASummarySaysWhenItsRowsAreNoContrasts(t *testing.T) {
 		}
 	}
 }
+
+func TestNoContrastLeavesPartOfAColumnsEffectOut(t *testing.T) {
+	r := newTrial(300, 20, false)
+	var dose, when []float64
+	for i, arm := range r.arm {
+		dose, when = append(dose, float64(arm[0]-'a')), append(when, float64(i)*5*3600)
+	}
+	rows := formula.NewBatch(append(r.batch("", "").Columns, formula.Numbers("dose", dose...), formula.Numbers("t", when...), formula.Numbers("ARM", r.w...))...)
+	for _, c := range []struct{ text, what, want string }{
+		{`y ~ arm + ifelse(arm == "b", x, 0)`, "arm", `ifelse(arm == "b", x, 0) reads`},
+		{`y ~ arm * site + I(arm == "b"):x`, "arm:site", `I(arm == "b") reads`},
+		{"y ~ factor(dose) + dose:x", "dose", "dose reads"},
+		{"y ~ cut(x, c(-9, 3, 9)) + x", "cut(x, c(-9, 3, 9))", "x reads"},
+		{"y ~ weekday(t) + I(weekday(t) > 5):x", "weekday(t)", "I(weekday(t) > 5) reads"},
+		{"y ~ dose * site", "dose", "dose:site reads"},
+		{"y ~ x + I(x^2)", "x", "I(x^2) reads"},
+	} {
+		_, err := learned(t, c.text, formula.Options{}, rows).Fit().Contrast(c.what, formula.ContrastOptions{})
+		wantError(t, err, c.want)
+	}
+	for _, c := range []struct{ text, what, weight string }{
+		{"y ~ weekday(t) + hour(t) + t", "weekday(t)", "weekday(t)[2]"},
+		{"y ~ weekday(t) + t", "t", "t"},
+		{"y ~ x + (1 + x | site)", "x", "x"},
+		{"y ~ dose * site", "1 * dose", "dose"},
+		{"y ~ arm + ARM", "ARM", "ARM"},
+	} {
+		m := learned(t, c.text, formula.Options{}, rows)
+		weights, got := summary(m).Coefficients, contrasted(m, c.what)
+		want := float64(weights[slices.IndexFunc(weights, func(w formula.Coefficient) bool { return w.Term == c.weight })].Estimate)
+		if got.Expression != nil {
+			wantNear(t, c.text, got.Expression.Estimate.Estimate, want, 1e-9)
+		} else {
+			wantNear(t, c.text, got.Pairs[0].Estimate.Estimate, want, 1e-9)
+		}
+	}
+}

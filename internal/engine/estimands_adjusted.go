@@ -116,8 +116,7 @@ func (e *Estimands) adjust(b *blocks, plain *totals, categories []*terms.Variabl
 			e.Baseline = i
 		}
 	}
-	a.explain()
-	return nil
+	return a.explain()
 }
 
 func (a *adjustment) atZero(g int) bool {

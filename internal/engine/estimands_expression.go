@@ -80,20 +80,38 @@ func (e *Estimands) express(b *blocks, text string) error {
 		}
 	}
 	if t := d.FindTerm(text); t >= 0 && len(d.Terms[t]) == 1 && d.Variables[d.Terms[t][0]].Input.IsColumn() {
+		if other := alsoReading(d, t); other >= 0 {
+			return fmt.Errorf("%s holds numbers and %s reads it too, so its weight is only a part of its effect; write factor(%[1]s) in the formula to compare its values, or contrast '1 * %[1]s' for that weight alone", d.Label(t), d.Label(other))
+		}
 		e.Notes = append(e.Notes, fmt.Sprintf("%s holds numbers, so this is its slope; with factor(%[1]s) in the formula it has levels to compare", d.Label(t)))
 	}
 	return nil
 }
 
-// noteInteractions warns against taking a category's own weights for its whole effect.
+// alsoReading returns another term, outside the bars, that moves with a term of one variable; or else −1.
+func alsoReading(d *encode.Design, term int) int {
+	v := d.Variables[d.Terms[term][0]]
+	for t, other := range d.Terms[:d.Fixed] {
+		if t != term && slices.ContainsFunc(other, func(place int) bool { return v.MovesWith(d.Variables[place]) }) {
+			return t
+		}
+	}
+	return -1
+}
+
+// noteInteractions warns against taking a variable's own weights for its whole effect.
 func (e *Estimands) noteInteractions(term int) {
 	d := e.Solution.layout.design
-	if len(d.Terms[term]) != 1 || len(d.Plans[term].Factors) != 1 {
+	if len(d.Terms[term]) != 1 {
 		return
 	}
 	for t, other := range d.Terms[:d.Fixed] {
 		if t != term && slices.Contains(other, d.Terms[term][0]) {
-			if note := fmt.Sprintf("the weights of %s leave out those of %s; contrast %[1]s itself for its effect over all rows", d.Label(term), d.Label(t)); !slices.Contains(e.Notes, note) {
+			note := fmt.Sprintf("the weights of %s leave out those of %s", d.Label(term), d.Label(t))
+			if len(d.Plans[term].Factors) == 1 {
+				note += fmt.Sprintf("; contrast %s itself for its effect over all rows", d.Label(term))
+			}
+			if !slices.Contains(e.Notes, note) {
 				e.Notes = append(e.Notes, note)
 			}
 			return

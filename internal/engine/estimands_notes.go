@@ -8,13 +8,11 @@ import (
 	"github.com/blr-go/blr"
 )
 
-// explain notes what the means are adjusted for.
-func (a *adjustment) explain() {
+// explain notes what the means are adjusted for. It refuses what cannot stay at its average while the
+// level changes, since the summary does not say what that would have been.
+func (a *adjustment) explain() error {
 	d := a.design
-	var others, bars, columns []string
-	for _, v := range a.categories {
-		columns = v.Input.Columns(columns)
-	}
+	var others, bars []string
 	for t, plan := range d.Plans {
 		if g := plan.Grouping; g >= 0 && a.atZero(g) {
 			if !slices.Contains(bars, d.Groupings[g].Label) {
@@ -28,8 +26,8 @@ func (a *adjustment) explain() {
 				continue
 			}
 			others = append(others, v.Label)
-			if slices.ContainsFunc(v.Input.Columns(nil), func(c string) bool { return slices.Contains(columns, c) }) {
-				a.Notes = append(a.Notes, fmt.Sprintf("%s reads a column that %s does, and yet is left as it is in the rows", v.Label, a.Category))
+			if slices.ContainsFunc(a.categories, v.MovesWith) {
+				return fmt.Errorf("%s reads a column that %s does, and the model does not keep what it would be at each level; write it as an interaction with %[2]s, contrast the weights by an expression, or predict the rows at each level", v.Label, a.Category)
 			}
 		}
 	}
@@ -42,6 +40,7 @@ func (a *adjustment) explain() {
 	if len(d.Offsets) > 0 {
 		a.Notes = append(a.Notes, "the offset is taken at zero, which for log(exposure) is one unit of exposure")
 	}
+	return nil
 }
 
 // listOf names the first few of some things.

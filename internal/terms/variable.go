@@ -51,6 +51,17 @@ func (v *Variable) IsCategory(kindOf func(column string) columnar.Kind) bool {
 	return v.Factor || v.expand == nil && v.Input.KindIn(kindOf) == columnar.Text
 }
 
+// MovesWith reports whether a row cannot be given another value of v and keep that of other. The hour,
+// the weekday and the month of a time are apart from one another, and from a straight trend in it.
+func (v *Variable) MovesWith(other *Variable) bool {
+	a, b := v.Input, other.Input
+	if a.isCalendar() && (other.IsPlain() || b.isCalendar() && a.text != b.text) || b.isCalendar() && v.IsPlain() {
+		return false
+	}
+	columns := a.Columns(nil)
+	return slices.ContainsFunc(b.Columns(nil), func(name string) bool { return slices.Contains(columns, name) })
+}
+
 // RankOf returns the rank of one of the variable's levels. Those of a cut() are as its intervals.
 func (v *Variable) RankOf(level string) Rank {
 	if order := v.Input.order; order != nil {
