@@ -75,6 +75,7 @@ type AdjustedMean struct {
 	Estimate
 	PBest Float `json:"p_best"`
 	// ExpectedLoss is by how much this level is expected to fall short of the best, whichever that is.
+	// It may be infinite if there are very few clusters or rows.
 	ExpectedLoss Float `json:"expected_loss"`
 
 	distribution
@@ -259,6 +260,9 @@ func (c *Contrast) explain(e *engine.Estimands, race *contrast.Race) {
 		c.warn("undetermined", "the rows do not determine the mean of %s[%s], %s", c.Category, e.Names[last], e.WhyUndetermined(last))
 	case math.IsNaN(race.Best[last]):
 		c.warn("no best", "the rows cannot tell which level is best, since some difference is unbounded, or exactly zero")
+	}
+	if slices.ContainsFunc(c.Levels, func(m AdjustedMean) bool { return math.IsInf(float64(m.ExpectedLoss), 1) }) {
+		c.warn("no loss", "an expected loss is infinite, since with so few clusters or rows the rarest errors decide it; go by the intervals and P(best), or gather more")
 	}
 	if race.Rough {
 		c.Notes = append(c.Notes, "so many levels may be best that their chances are good to about 0.01, and their losses to a tenth of a standard error")

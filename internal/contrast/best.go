@@ -17,8 +17,13 @@ type Race struct {
 
 	beliefs Beliefs
 	curve   *Curve
-	regret  float64 // the expected loss of Order[0]
+	means   []float64 // of each on the curve, if there is one
+	safest  int       // the one with the highest mean, and so the least expected loss
+	regret  float64   // that loss
 }
+
+// negligible is a chance that is left out of account.
+const negligible = 1e-6
 
 // NewRace finds which is likely to be highest, or else lowest.
 //
@@ -36,7 +41,6 @@ func NewRace(b Beliefs, g *Curve, lowest bool) *Race {
 		if !gaps[i].Bounded() || gaps[i].Scale == 0 && gaps[i].Loc == 0 {
 			return r
 		}
-		const negligible = 1e-6 // for all that are left out together
 		if chances[i] = gaps[i].Survival(0); chances[i] > negligible/float64(n) {
 			contenders = append(contenders, i)
 		}
@@ -82,13 +86,21 @@ func (r *Race) run(field []int, gaps []blr.Dist) {
 	g, second := r.curve, gaps[field[1]]
 	ahead := [2]float64{second.CDF(0), second.Survival(0)} // the chances that the leader is, and the runner-up
 	top := r.beliefs.Value(field[0])
-	lossTails, lossKnown := second, g == nil || top.Bounded()
-	if g != nil { // exp of a Student-t has no mean
+	lossTails, slope := second, g.slope(top)
+	if r.safest = field[0]; g != nil { // exp of a Student-t has no mean
 		lossTails = normalLike(second)
+		if r.findMeans(second.DF); !slices.Contains(field, r.safest) {
+			field = append(field, r.safest)
+		}
 	}
-	slope := g.slope(top)
-	if r.regret = slope * shortfall(lossTails); !lossKnown {
+	r.regret = slope * shortfall(lossTails)
+	switch {
+	case g == nil && slices.ContainsFunc(field[1:], func(i int) bool { return g.lacksMean(gaps[i], 1) }):
+		r.regret = math.Inf(1)
+	case g != nil && !top.Bounded():
 		r.regret, g = math.NaN(), nil
+	case g != nil && math.IsInf(r.means[r.safest], 0):
+		r.regret, g = math.Inf(1), nil
 	}
 	r.Best[field[0]], r.Best[field[1]] = ahead[0], ahead[1]
 	if len(field) == 2 && g == nil || second.Scale == 0 {
@@ -100,7 +112,7 @@ func (r *Race) run(field []int, gaps []blr.Dist) {
 	var wins [2][]float64 // by which of the first two is ahead
 	wins[0], wins[1] = make([]float64, len(field)), make([]float64, len(field))
 	var counts [2]float64
-	beyond := 0.0 // what the loss has beside the runner-up's part
+	beyond, safest := 0.0, slices.Index(field, r.safest) // what its loss has beside the runner-up's part in the leader's
 	c.each(second.DF, func(errors []float64, topError, scale float64) {
 		winner, most := c.winner(errors, scale)
 		side := 0
@@ -113,7 +125,7 @@ func (r *Race) run(field []int, gaps []blr.Dist) {
 			scale = lossTails.Scale / second.Scale
 			_, most = c.winner(errors, scale)
 			θ := top.Loc + scale*topError
-			most = g.From(θ+most) - g.From(θ)
+			most = g.From(θ+most) - g.From(θ+c.gaps[safest]+scale*errors[safest])
 		}
 		beyond += most - slope*max(0, c.gaps[1]+scale*errors[1])
 	})
@@ -131,14 +143,25 @@ func (r *Race) run(field []int, gaps []blr.Dist) {
 }
 
 // Loss returns by how much g of number i is expected to fall short of the best, whichever that is.
+// It is infinite if errors of negligible chance decide it.
 func (r *Race) Loss(i int) float64 {
-	switch leader := r.Order[0]; {
-	case i == leader || math.IsNaN(r.regret):
+	switch {
+	case i == r.safest || !(r.regret < math.Inf(1)):
 		return r.regret
 	case r.curve == nil:
-		return r.regret + r.beliefs.Difference(leader, i).Loc
+		return r.regret + r.beliefs.Difference(r.safest, i).Loc
 	default:
-		return max(0, r.regret+r.curve.mean(r.beliefs.Value(leader))-r.curve.mean(r.beliefs.Value(i)))
+		return r.regret + r.means[r.safest] - r.means[i]
+	}
+}
+
+// findMeans sets the means and the safest. They take one df, as the draws do, so that all losses are of one distribution.
+func (r *Race) findMeans(df float64) {
+	r.means = make([]float64, len(r.Order))
+	for _, i := range r.Order {
+		if r.means[i] = r.curve.mean(r.beliefs.Value(i), df); r.means[i] > r.means[r.safest] {
+			r.safest = i
+		}
 	}
 }
 
@@ -148,15 +171,31 @@ func normalLike(d blr.Dist) blr.Dist {
 	return d
 }
 
-// mean returns that of g(θ), for the normal that is like θ.
-func (g *Curve) mean(d blr.Dist) float64 {
+// mean returns that of g(θ), for the normal that is like θ with df degrees of freedom; or an infinity.
+func (g *Curve) mean(d blr.Dist, df float64) float64 {
+	d.DF = min(d.DF, df)
+	for _, side := range [2]int{1, -1} {
+		if g.lacksMean(d, side) {
+			return math.Inf(side)
+		}
+	}
 	const step, nodes = 1.0 / 16, 128
-	d, sum := normalLike(d), 0.0
+	d, sum := normalLike(blr.Dist{Loc: d.Loc, Scale: d.Scale, DF: df}), 0.0
 	for k := -nodes; k <= nodes; k++ {
 		z := step * float64(k)
 		sum += math.Exp(-z*z/2) * g.From(d.Loc+d.Scale*z)
 	}
 	return sum * step / math.Sqrt(2*math.Pi)
+}
+
+// lacksMean reports whether the negligible end of a Student-t, on the side 1 or −1, would move the mean
+// of g(θ) by more than its standard error. Past a far point, a tail's mean is df/(df − 1) times as far.
+func (g *Curve) lacksMean(d blr.Dist, side int) bool {
+	if math.IsInf(d.DF, 1) || !math.IsInf(g.At(math.Inf(side)), 0) {
+		return false
+	}
+	far := g.At(d.Loc+float64(side)*d.Scale*student.InverseTail(negligible, d.DF)) - g.At(d.Loc)
+	return negligible*math.Abs(far)*d.DF > max(0, d.DF-1)*g.slope(d)*d.Scale
 }
 
 // shortfall returns the mean of max(0, d).

@@ -164,3 +164,64 @@ func TestALiftCoversItsTruthOrIsUnbounded(t *testing.T) {
 		}
 	}
 }
+
+var exponential = &Curve{From: math.Exp, To: func(y float64) float64 { return math.Log(max(y, 0)) }}
+
+// A clustered field gives each number its own degrees of freedom, and a difference the fewer of two.
+type clustered struct {
+	field
+	dfs []float64
+}
+
+func newClustered(mean, own, dfs []float64) clustered {
+	return clustered{field{mean, make([]float64, len(mean)), own, 0}, dfs}
+}
+
+func (c clustered) Value(i int) blr.Dist {
+	c.df = c.dfs[i]
+	return c.field.Value(i)
+}
+
+func (c clustered) Difference(i, j int) blr.Dist {
+	c.df = min(c.dfs[i], c.dfs[j])
+	return c.field.Difference(i, j)
+}
+
+func TestALossThatTheFarTailsDecideIsInfinite(t *testing.T) {
+	mean, own := []float64{0.9, 1.1, 0.4}, []float64{0.4, 0.1, 0.3}
+	for _, c := range []struct {
+		dfs      []float64
+		curve    *Curve
+		infinite bool
+	}{
+		{[]float64{1 + 1e-7, 1 + 1e-7, 1 + 1e-7}, nil, true},
+		{[]float64{50, 50, 1}, nil, true},
+		{[]float64{2, 2, 2}, nil, false},
+		{[]float64{1, 1, 1}, exponential, true},
+		{[]float64{2, 3, 2}, exponential, true},
+		{[]float64{9, 20, 9}, exponential, false},
+		{[]float64{1, 9, 1}, logistic, false},
+	} {
+		for _, lowest := range []bool{false, true} {
+			r := NewRace(newClustered(mean, own, c.dfs), c.curve, lowest)
+			for i := range mean {
+				if loss := r.Loss(i); math.IsInf(loss, 1) != c.infinite || !(loss > 0.01) || !c.infinite && loss > 3 {
+					t.Errorf("%v, lowest %v: the loss of %d is %v", c, lowest, i, loss)
+				}
+			}
+		}
+	}
+}
+
+// Margrabe's formula has the loss of each of two lognormals, of which the second has a mean far above its median.
+func TestTheLossOfAVagueRateIsNotLostInItsMean(t *testing.T) {
+	f := field{[]float64{1, 0}, []float64{0, 0}, []float64{0.1, 4.5}, normal}
+	r, σ := NewRace(f, exponential, false), f.Distance(0, 1)
+	for i := range 2 {
+		own, other := math.Exp(f.mean[i]+square(f.own[i])/2), math.Exp(f.mean[1-i]+square(f.own[1-i])/2)
+		d := math.Log(other/own)/σ + σ/2
+		if want := other*distuv.UnitNormal.CDF(d) - own*distuv.UnitNormal.CDF(d-σ); math.Abs(r.Loss(i)/want-1) > 5e-3 {
+			t.Errorf("the loss of %d is %v, want %v", i, r.Loss(i), want)
+		}
+	}
+}
