@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/blr-go/blr/internal/dd"
 	"github.com/blr-go/blr/internal/ldl"
 )
 
@@ -54,6 +55,13 @@ func (m *Model) Discount(factor float64) error {
 		m.maintain(false, false)
 	}
 	return nil
+}
+
+// SetWeightCost is [Stats.SetWeightCost] for the rows so far. Further rows move the cost towards their own discounts.
+func (m *Model) SetWeightCost(cost float64) {
+	squares := min(max(cost, 0), 1) * m.count * m.gain
+	m.stats.countSquares = m.stats.countSquares.Add(dd.From(squares - m.countSquares))
+	m.countSquares = squares
 }
 
 // priorUpkeep keeps the prior whole in an online factor that forgets. As the gain grows, the prior's

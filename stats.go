@@ -180,6 +180,10 @@ func (s *Stats) discount(factor float64) {
 	}
 }
 
+// SetWeightCost says how much of the count of discounted rows each flat weight uses up, from 0 to 1. That is
+// otherwise their typical discount, Σλ²/Σλ, which is too much for a column that only old rows have.
+func (s *Stats) SetWeightCost(cost float64) { s.countSquares = s.count.Scale(min(max(cost, 0), 1)) }
+
 // responseUnderflowed reports whether y is too small to square: its sum of squares is nil, though
 // its products show that it is not all zero.
 func (s *Stats) responseUnderflowed() bool {

@@ -201,11 +201,13 @@ func TestPredictionIsAsOfItsRow(t *testing.T) {
 }
 
 func TestForgottenLevelIsNoReference(t *testing.T) {
-	x, y, _ := drifting(3000)
-	levels := append([]string{"a", "a"}, slices.Repeat([]string{"b", "c"}, 1499)...)
-	s := summary(learned(t, "y ~ x + g", formula.Options{HalfLife: "30"}, formula.NewBatch(formula.Numbers("x", x...), formula.Numbers("y", y...), formula.Texts("g", levels...))))
-	if last := s.Coefficients[3]; last.Term != "g[c]" || !(last.StdError < 1) || !strings.Contains(s.Notes[0], `"b"`) {
-		t.Errorf("got %+v", s)
+	for rows, place := range map[int]int{1350: 3, 3000: 2} { // after 50 half-lives, a is not listed either
+		x, y, _ := drifting(rows)
+		levels := append([]string{"a", "a"}, slices.Repeat([]string{"b", "c"}, rows/2-1)...)
+		s := summary(learned(t, "y ~ x + g", formula.Options{HalfLife: "30"}, formula.NewBatch(formula.Numbers("x", x...), formula.Numbers("y", y...), formula.Texts("g", levels...))))
+		if last := s.Coefficients[place]; last.Term != "g[c]" || !(last.StdError < 1) || !strings.Contains(s.Notes[0], `"b"`) {
+			t.Errorf("got %+v", s)
+		}
 	}
 }
 

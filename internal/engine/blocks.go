@@ -27,6 +27,7 @@ type blocks struct {
 	design *encode.Design
 	sums   *pool.Summary
 	shared atomic.Bool
+	left   atomic.Pointer[blocks] // what swept has returned
 
 	// The spreads take a search, so they are kept for the beliefs that they were learned under.
 	mu      sync.Mutex
@@ -53,8 +54,25 @@ func (b *blocks) own() *blocks {
 	if b.shared.Load() {
 		return &blocks{design: b.design, sums: b.sums.Clone()}
 	}
-	b.spreads = nil
+	if b.spreads = nil; b.left.Load() != nil {
+		b.left.Store(nil)
+	}
 	return b
+}
+
+// swept returns b, which may be nil, less the levels that forgetting has erased. It is not to be changed.
+func (b *blocks) swept() *blocks {
+	if b == nil {
+		return nil
+	}
+	if b.left.Load() == nil {
+		left := b
+		if sums := b.sums.Swept(); sums != b.sums {
+			left = &blocks{design: b.design, sums: sums}
+		}
+		b.left.CompareAndSwap(nil, left)
+	}
+	return b.left.Load()
 }
 
 // blocksOf converts a dense summary, less the combinations that it has yet to grow for.
@@ -72,6 +90,11 @@ func blocksOf(s *summary) *blocks {
 			}
 			return -1
 		}))
+		for c, start := range s.start {
+			if g := s.design.Plans[c.Term].Grouping; int(start) < len(s.tallies) {
+				b.sums.SetTally(g, b.sums.Categories[g].Find(string(c.Key)), s.tallies[start])
+			}
+		}
 	}
 	return b
 }
@@ -110,7 +133,9 @@ func (b *blocks) dense(blocked int) (_ *summary, err error) {
 	if places.Dim = s.width; s.width > MaxWeights {
 		return nil, fmt.Errorf("the model has %d weights, and past %d its largest category must have a flat prior or auto", s.width, MaxWeights)
 	}
-	s.stats, err = b.sums.Stats(places)
+	if s.stats, err = b.sums.Stats(places); b.sums.Total().Typical != 1 {
+		s.tallies = b.tallies(s)
+	}
 	return s, err
 }
 

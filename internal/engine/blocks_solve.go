@@ -56,6 +56,9 @@ func (s *settings) layOutBlocks(b *blocks, blocked int, spare func(int) int) (*S
 	d, layout := s.Design, newLayout(fixed, s.priors, spare)
 	solution := s.solutionOf(fixed, layout)
 	p := &pooling{blocks: b, Plan: pool.Plan{Fixed: b.places(len(layout.names), blocked, false, layout.place), Prior: solution.Prior.(blr.PerWeight), Blocked: blocked}}
+	if solution.charges != nil {
+		p.Cost = solution.charges.cost()
+	}
 	for _, bar := range d.Bars {
 		var columns []int
 		for _, t := range bar.Terms {

@@ -15,7 +15,8 @@ type following struct {
 	*pool.Online
 	fullLoader
 	settings *settings
-	stale    bool // it must be made anew before the next row, from its spreads
+	charges  *charges // of the fixed columns
+	stale    bool     // it must be made anew before the next row, from its spreads
 }
 
 // follow makes the online model anew.
@@ -35,7 +36,7 @@ func (l *summing) follow(s *settings) error {
 		earlier = l.blocks.known(s)
 	}
 	l.blocks.mu.Unlock()
-	f := &following{fullLoader: solution.newLoader(), settings: s}
+	f := &following{fullLoader: solution.newLoader(), settings: s, charges: solution.charges}
 	solution.pooling.blocks = nil // or the plan would keep them in memory past their next copy
 	if f.Online, err = pool.Follow(l.blocks.sums, *f.plan, earlier); err == nil {
 		l.following = f
@@ -76,7 +77,7 @@ func (p part) teaches(i int) bool {
 // stepWhileFresh takes rows until the online model must be made anew, and returns the first that it has not taken.
 func (l *summing) stepWhileFresh(p part, target Target, dst []blr.Dist) (i int, err error) {
 	defer p.rows.Release(p.rows.Mark())
-	f, forgets, next := l.following, p.forget.rows > 0 || p.forget.span > 0, p.from
+	f, forgets, next := l.following, p.forget.byHalfLife(), p.from
 	catchUp := func(to int) { // the common columns are quicker to add many rows at a time
 		if !forgets && next < to {
 			l.blocks.addCommon(p.rows, next, to, nil)
@@ -114,6 +115,10 @@ func (l *summing) stepWhileFresh(p part, target Target, dst []blr.Dist) (i int, 
 		} else {
 			sums.AddToLevels(f.Row, 1)
 		}
+		if f.charges != nil {
+			f.charges.add(own, f.plan.Fixed.Common, f.filled)
+			f.SetWeightCost(f.charges.cost())
+		}
 	}
 	catchUp(i)
 	return i, err
@@ -130,6 +135,7 @@ func (l *summing) age(p part, i int) float64 {
 	if older < 1 {
 		l.following.stale = !l.following.Discount(l.blocks.sums, older)
 		l.blocks.sums.Discount(older)
+		l.following.charges.discount(older)
 	}
 	return own
 }

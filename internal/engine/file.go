@@ -52,6 +52,7 @@ type groupFile struct {
 
 	Combinations []combinationFile `json:"cells,omitempty"`
 	Sums         *sumsFile         `json:"sums,omitempty"`
+	Tallies      tallies           `json:"tallies,omitempty"`
 	Blocks       *pool.File        `json:"blocks,omitempty"`
 	Spreads      *pool.Spreads     `json:"spreads,omitempty"`
 	Folds        *foldsFile        `json:"folds,omitempty"`

@@ -3,10 +3,12 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/blr-go/blr"
 	"github.com/blr-go/blr/internal/encode"
 	"github.com/blr-go/blr/internal/packed"
+	"github.com/blr-go/blr/internal/pool"
 )
 
 type combinationFile struct {
@@ -41,6 +43,7 @@ func (s *summary) save(to *groupFile) {
 		to.Combinations = append(to.Combinations, combinationFile{c.Term, s.design.Levels(c)})
 	}
 	v := s.stats.Sums()
+	to.Tallies = s.tallies
 	to.Sums = &sumsFile{Dim: v.Dim, Count: v.Count, CountSquares: v.CountSquares, LogWeights: v.LogWeights}
 	if v.Dim <= mostSpelt {
 		to.Sums.High, to.Sums.Low = v.High, v.Low
@@ -60,7 +63,8 @@ func (s *summary) load(from *groupFile, d *encode.Design) (err error) {
 		listed, width = append(listed, combination), width+d.Plans[c.Term].Width
 	}
 	file, unfit := from.Sums, errors.New("a summary does not fit its columns")
-	if width != file.Dim || width > MaxWeights {
+	impossible := func(t pool.Tally) bool { return t.Rows < 0 || t.Typical < 0 || t.Typical > 1+1e-9 }
+	if width != file.Dim || width > MaxWeights || from.Tallies != nil && len(from.Tallies) != width || slices.ContainsFunc(from.Tallies, impossible) {
 		return unfit
 	}
 	v := blr.Sums{Dim: file.Dim, High: file.High, Low: file.Low, Count: file.Count, CountSquares: file.CountSquares, LogWeights: file.LogWeights}
@@ -71,6 +75,7 @@ func (s *summary) load(from *groupFile, d *encode.Design) (err error) {
 	where := s.placeAll(listed)
 	switch s.stats, err = blr.FromSums(v); {
 	case err != nil || s.width == width:
+		s.tallies = from.Tallies
 		return err
 	case !from.respelt:
 		return unfit

@@ -108,8 +108,9 @@ type forgetting struct {
 // forecasts reports whether a group must predict every row in order to learn it.
 func (f forgetting) forecasts() bool { return f.adapt || f.horizon > 0 }
 
-func (f forgetting) hasSpan() bool  { return f.span > 0 || f.windowSpan > 0 }
-func (f forgetting) byWindow() bool { return f.window > 0 || f.windowSpan > 0 }
+func (f forgetting) hasSpan() bool    { return f.span > 0 || f.windowSpan > 0 }
+func (f forgetting) byHalfLife() bool { return f.rows > 0 || f.span > 0 }
+func (f forgetting) byWindow() bool   { return f.window > 0 || f.windowSpan > 0 }
 
 var (
 	durationPart = regexp.MustCompile(`^(\d+\.?\d*|\.\d+) *([a-zµ]+) *`)

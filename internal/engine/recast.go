@@ -77,7 +77,7 @@ func (r *recasting) selection(old *summary) (s summary, columns []int) {
 			}
 		}
 	}
-	s.stats = old.stats.Select(columns)
+	s.stats, s.tallies = old.stats.Select(columns), old.tallies.selected(columns)
 	return s, columns
 }
 

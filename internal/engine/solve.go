@@ -29,6 +29,7 @@ type Solution struct {
 
 	settings *settings
 	layout   *layout
+	charges  *charges
 	pooling  *pooling // nil if the layout has every weight
 	folding  robustness
 	decider  *decider
@@ -100,7 +101,7 @@ func widened(l learner, like *layout) (learner, error) {
 func widenedBlocks(l learner, like *Solution) learner {
 	d := like.layout.design
 	wide := &summing{now: l.clock()}
-	if b := l.inBlocks(d); b != nil {
+	if b := l.inBlocks(d).swept(); b != nil {
 		wide.blocks = b.share()
 	} else if own, err := l.summarise(d); err == nil { // only blocks can fail
 		wide.summary = own.clone()
@@ -111,6 +112,7 @@ func widenedBlocks(l learner, like *Solution) learner {
 			wide.blocks.sums.Categories[g].Place(string(c.Key))
 		}
 	}
+	wide.blocks.left.Store(wide.blocks) // the levels that have no rows yet are not erased ones
 	return wide
 }
 
@@ -120,7 +122,7 @@ func (s *settings) layOut(l learner, spare func(int) int) (solution *Solution, e
 	if err != nil {
 		return nil, err
 	}
-	if b := l.inBlocks(s.Design); b != nil && s.blocked(b, false) >= 0 {
+	if b := l.inBlocks(s.Design).swept(); b != nil && s.blocked(b, false) >= 0 {
 		solution, err = s.layOutBlocks(b.share(), s.blocked(b, false), spare)
 	} else {
 		solution, err = s.layOutDense(l, spare)
@@ -158,7 +160,10 @@ func (s *settings) solutionOf(summary *summary, layout *layout) *Solution {
 	*solution = Solution{
 		Names: slices.Clip(layout.names), Stats: stats, Plain: stats,
 		Prior:    blr.PerWeight{Weights: slices.Clip(layout.priors), NoiseSD: s.noiseSD()},
-		settings: s, layout: layout,
+		settings: s, layout: layout, charges: newCharges(summary, layout),
+	}
+	if solution.charges != nil {
+		stats.SetWeightCost(solution.charges.cost())
 	}
 	return solution
 }

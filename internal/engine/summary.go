@@ -21,6 +21,8 @@ type summary struct {
 	width  int                          // ahead of stats.Dim() between place and grow
 	names  int64                        // the keyBytes of those listed
 
+	tallies tallies // by column; only under a half-life, and with categories
+
 	// references, if not nil, are those of a later solution, by variable. They stand
 	// even if they have no rows yet.
 	references map[int]string
@@ -33,7 +35,7 @@ func newSummary(d *encode.Design) summary {
 }
 
 func (s *summary) clone() summary {
-	return summary{s.design, s.stats.Clone(), slices.Clone(s.listed), maps.Clone(s.start), s.width, s.names, nil, s.apart}
+	return summary{s.design, s.stats.Clone(), slices.Clone(s.listed), maps.Clone(s.start), s.width, s.names, slices.Clone(s.tallies), nil, s.apart}
 }
 
 // place is an [encode.Placer] that gives a new combination new columns.
@@ -78,7 +80,7 @@ func (s *summary) grow() error {
 		for j := range s.stats.Dim() {
 			columns[j] = j
 		}
-		s.stats = s.stats.Select(columns)
+		s.stats, s.tallies = s.stats.Select(columns), s.tallies.selected(columns)
 	}
 	return nil
 }
@@ -154,6 +156,12 @@ func (s *summary) addSummary(other *summary) error {
 	where := s.placeAll(other.listed)
 	if err := s.grow(); err != nil {
 		return err
+	}
+	if other.tallies == nil {
+		s.tallies = nil
+	}
+	for j := 0; s.tallies != nil && j < len(where); j++ {
+		s.tallies[where[j]].Add(other.tallies[j])
 	}
 	return s.stats.MergeAt(other.stats, where)
 }

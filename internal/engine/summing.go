@@ -60,7 +60,9 @@ func (l *summing) rest()          { l.online, l.following = nil, nil }
 
 // add ages the summary, and adds rows to it.
 func (l *summing) add(p part) error {
-	l.ready(p.Design)
+	if l.ready(p.Design); !p.forget.byHalfLife() {
+		l.tallies = nil
+	}
 	switch forget := p.forget; {
 	case forget.span > 0:
 		return l.addTimed(p, slices.Max(p.rows.Time[p.from:p.to]))
@@ -97,9 +99,13 @@ func (l *summing) addTimed(p part, latest float64) error {
 
 // addAged lets some time pass for the summary, and adds rows of given ages.
 func (l *summing) addAged(p part, passed, halfLife float64, age func(i int) float64) error {
+	if l.blocks == nil {
+		l.startTallies()
+	}
 	if passed > 0 && l.blocks != nil {
 		l.blocks.sums.Discount(discount(passed, halfLife))
 	} else if passed > 0 {
+		l.tallies.discount(discount(passed, halfLife))
 		if err := l.stats.Discount(discount(passed, halfLife)); err != nil {
 			return err
 		}
@@ -112,23 +118,36 @@ func (l *summing) addAged(p part, passed, halfLife float64, age func(i int) floa
 	for i := range discounts {
 		discounts[i] = discount(age(p.from+i), halfLife)
 	}
-	return l.addRows(p.rows, p.from, p.to, discounts)
+	err := l.addRows(p.rows, p.from, p.to, discounts)
+	if err == nil && l.tallies != nil {
+		l.tally(p.rows, p.from, p.to, discounts)
+	}
+	return err
 }
 
 // discount is what is left of a row of some age.
 func discount(age, halfLife float64) float64 { return math.Exp2(-age / halfLife) }
 
 func (l *summing) startOnline(s *settings) (*online, error) {
-	o, solution, err := newOnline(s, l)
+	from := l
+	if s.forget.byHalfLife() && s.Design.HasCategories && l.blocks == nil && l.tallies == nil {
+		own, _ := l.summarise(s.Design)       // only blocks can fail
+		from = &summing{summary: own.clone()} // since others may be reading l
+		from.startTallies()
+	}
+	o, solution, err := newOnline(s, from)
 	if err != nil {
 		return nil, err
 	}
-	a := &ageing{prior: solution.Prior, halfLife: s.forget.span, now: l.now, until: math.Inf(1)}
+	a := &ageing{prior: solution.Prior, halfLife: s.forget.span, now: l.now, until: math.Inf(1), perRow: 1}
+	if a.charges, a.common, a.filled = solution.charges, slices.Concat(o.dense...), &o.filled; s.forget.rows > 0 {
+		a.perRow = discount(1, s.forget.rows)
+	}
 	if len(l.ahead) > 0 {
 		a.until = l.ahead[0].Time
 	}
 	// A discounted summary rounds by its batches, which the predictions must not do. Categories move its columns.
-	if s.forget.rows == 0 && s.forget.span == 0 && !s.Design.HasCategories {
+	if !s.forget.byHalfLife() && !s.Design.HasCategories {
 		a.model, err = blr.Follow(func() *blr.Stats { return l.abreast(o) }, solution.Prior)
 	} else if a.model, err = blr.Resume(solution.Stats, solution.Prior); err == nil && s.forget.rows > 0 {
 		err = a.model.SetHalfLife(s.forget.rows)
@@ -149,11 +168,11 @@ func (l *summing) abreast(o *online) *blr.Stats {
 
 func (l *summing) summarise(d *encode.Design) (*summary, error) {
 	if l.blocks != nil {
-		return l.blocks.dense(-1)
+		return l.blocks.swept().dense(-1)
 	} else if l.stats == nil {
 		return new(newSummary(d)), nil
 	}
-	return &l.summary, nil
+	return l.swept(), nil
 }
 
 func (l *summing) inBlocks(d *encode.Design) *blocks {
@@ -219,10 +238,10 @@ func (l *summing) save(to *groupFile) {
 		to.Now = &l.now
 	}
 	if l.blocks != nil && l.blocks.sums.Count() > 0 {
-		to.Spreads = l.blocks.spreadsToSave(to.settings)
-		to.Blocks = l.blocks.sums.Save()
+		b := l.blocks.swept()
+		to.Spreads, to.Blocks = b.spreadsToSave(to.settings), b.sums.Save()
 	} else if l.stats != nil {
-		l.summary.save(to)
+		l.swept().save(to)
 	}
 }
 
@@ -277,6 +296,11 @@ type ageing struct {
 	halfLife float64 // by the clock; 0 if there is none
 	now      float64
 	until    float64 // when the learner takes a row that this model has not had
+
+	charges *charges
+	perRow  float64  // the discount of a half-life in rows, or 1
+	common  []int32  // the columns that every row has
+	filled  *[]int32 // the others of the row that is being stepped
 }
 
 func (a *ageing) current() bool { return a.now < a.until }
@@ -287,6 +311,7 @@ func (a *ageing) advance(t float64) error {
 		return nil
 	}
 	a.now = t
+	a.charges.discount(discount(passed, a.halfLife))
 	return a.model.Discount(discount(passed, a.halfLife))
 }
 
@@ -297,12 +322,20 @@ func (a *ageing) step(row *blr.Row, t float64, target Target) (blr.Dist, error) 
 		}
 		row.Age = (a.now - t) / a.halfLife
 	}
-	if target == Observation {
-		return a.model.LearnRow(*row)
+	var mean blr.Dist
+	if target != Observation {
+		mean = a.model.Linear(row.X)
 	}
-	mean := a.model.Linear(row.X)
-	_, err := a.model.LearnRow(*row)
-	return mean, err
+	d, err := a.model.LearnRow(*row)
+	if a.charges != nil {
+		a.charges.discount(a.perRow)
+		a.charges.add(discount(row.Age, 1), a.common, *a.filled)
+		a.model.SetWeightCost(a.charges.cost())
+	}
+	if target != Observation {
+		return mean, err
+	}
+	return d, err
 }
 
 func (a *ageing) predict(x []float64, t, weight float64) (blr.Dist, error) {

@@ -66,7 +66,7 @@ func (s *Solution) Warnings() ([]Warning, error) {
 		warnings = append(warnings, forgetful...)
 	case flat && post.DF() <= 0:
 		warnings = append(warnings, warning("too few rows", "there are too few rows to learn the noise, so intervals are unbounded; %s", s.settings.remedy("add rows, or give Options.NoiseSD")))
-	case flat && len(s.Names) > 2 && post.DF() < float64(post.Rank()):
+	case flat && len(s.Names) > 2 && post.DF() < min(float64(post.Rank()), s.charges.left(len(s.Names))):
 		warnings = append(warnings, warning("few rows", "there are few rows for so many weights, so intervals are wide; %s", s.settings.remedy("Options.Priors auto would narrow them")))
 	}
 	levels := s.layout.levels
@@ -146,7 +146,7 @@ func (s *Solution) forgettingWarnings() (warnings []Warning) {
 		}
 		when = fmt.Sprintf(" at the latest time, %s", encode.SpellTime(s.clock, s.settings.Design.Kinds[s.settings.Time]))
 	}
-	if need := 2*len(s.Names) + 2; remembered < float64(need) {
+	if need := 2*int(math.Ceil(s.charges.left(len(s.Names)))) + 2; remembered < float64(need) {
 		warnings = append(warnings, warning("short memory", "%s is too short for this model: it needs the evidence of at least %d rows, and has that of %.1f%s",
 			s.settings.describeForgetting(), need, math.Floor(10*remembered)/10, when))
 	}

@@ -38,10 +38,10 @@ func (s *Summary) Stats(p Places) (*blr.Stats, error) {
 	return newStats(&m, s.Count(), s.typicalDiscount(), s.logWeights*s.unit)
 }
 
-func newStats(m *ldl.Matrix, count, typicalDiscount, logWeights float64) (*blr.Stats, error) {
+func newStats(m *ldl.Matrix, count, cost, logWeights float64) (*blr.Stats, error) {
 	return blr.FromSums(blr.Sums{
 		Dim: m.N - 1, High: m.Packed.Hi, Low: m.Packed.Lo,
-		Count: [2]float64{count}, CountSquares: [2]float64{count * typicalDiscount}, LogWeights: [2]float64{logWeights},
+		Count: [2]float64{count}, CountSquares: [2]float64{count * cost}, LogWeights: [2]float64{logWeights},
 	})
 }
 

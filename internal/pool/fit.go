@@ -99,7 +99,7 @@ func (p *problem) eliminate(t *trial, squares float64) (*tiers, *blr.Stats, erro
 		out.root.row(p.order[k])[k] = 1
 	}
 	if t == nil {
-		stats, err := newStats(&p.within, count, discount, logWeights)
+		stats, err := newStats(&p.within, count, p.Cost, logWeights)
 		return out, stats, err
 	}
 	if discount != 1 { // the search takes the rows at their effective number, and beliefs at their discounts
@@ -160,6 +160,6 @@ func (p *problem) eliminate(t *trial, squares float64) (*tiers, *blr.Stats, erro
 	for _, j := range p.sheared {
 		p.shear(&left, j, -1)
 	}
-	stats, err := newStats(&left, count, discount, logWeights-t.logDetV)
+	stats, err := newStats(&left, count, p.Cost, logWeights-t.logDetV)
 	return out, stats, err
 }

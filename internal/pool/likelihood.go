@@ -26,7 +26,7 @@ func (p *problem) second() int { return p.n - p.all.Dim - 1 }
 
 // freedom is ν. Discounted rows are worth as many as leave the same doubt.
 func (p *problem) freedom() float64 {
-	return (p.summary.Count()-p.spent)/p.summary.typicalDiscount() - float64(p.base.n-1-p.second())
+	return (p.summary.Count() - p.spent - p.Cost*float64(p.base.n-1-p.second())) / p.summary.typicalDiscount()
 }
 
 // variance is σ² in a trial, for rows at the typical discount.

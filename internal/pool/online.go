@@ -62,6 +62,9 @@ func (o *Online) Discount(s *Summary, factor float64) bool {
 	return !slices.ContainsFunc(o.models, func(m *blr.Model) bool { return m.Discount(factor) != nil })
 }
 
+// SetWeightCost keeps the plan's Cost abreast of the rows.
+func (o *Online) SetWeightCost(cost float64) { o.models[0].SetWeightCost(cost) }
+
 // Predict is [Posterior.Predict].
 func (o *Online) Predict(s *Summary, r *Row, weight float64) blr.Dist {
 	return o.predict(&o.scratch, s, r, weight)

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -15,6 +16,7 @@ type Plan struct {
 	Fixed Places
 	Prior blr.PerWeight // of the fixed columns and the noise
 	Bars  []Bar
+	Cost  float64 // of a fixed column, as in [blr.Stats.SetWeightCost]; 0 for the rows' typical discount
 
 	// Blocked is the category whose levels are eliminated one by one. Its columns that are
 	// under no bar are flat, except where Drops, if not nil, says that a level lacks one.
@@ -55,7 +57,7 @@ type arrangement struct {
 
 func arrange(s *Summary, plan Plan) arrangement {
 	a := arrangement{Plan: plan, all: plan.Fixed, n: plan.Fixed.Dim + 1}
-	a.all.Own = slices.Clone(a.all.Own)
+	a.all.Own, a.Cost = slices.Clone(a.all.Own), cmp.Or(a.Cost, s.typicalDiscount())
 	var pooled []int
 	for _, bar := range plan.Bars {
 		if c := bar.Category; c == plan.Blocked {

@@ -137,7 +137,7 @@ func (p *problem) takeOut(b *block, k int) {
 
 // absorbFlat takes the flat columns of every block out of within.
 func (p *problem) absorbFlat() {
-	c, before := &p.summary.Categories[p.Blocked], make([]float64, p.n)
+	before := make([]float64, p.n)
 	for j := range before {
 		before[j] = p.within.At(j, j).Hi
 	}
@@ -150,9 +150,9 @@ func (p *problem) absorbFlat() {
 		for level := p.shares[i].from; level < p.shares[i].to; level++ {
 			p.load(a.block, level)
 			for k := range p.flat {
-				if record := c.record(level); !a.aliased(k) {
+				if !a.aliased(k) {
 					p.takeOut(a.block, k)
-					a.spent, a.logDet = a.spent+record[1]/record[0]*p.summary.unit, a.logDet+math.Log(a.upper[k*a.q+k].Hi*p.summary.unit)
+					a.spent, a.logDet = a.spent+p.summary.Tally(p.Blocked, level).Typical, a.logDet+math.Log(a.upper[k*a.q+k].Hi*p.summary.unit)
 				}
 			}
 		}

@@ -268,12 +268,28 @@ func (s *Summary) Renumbers(factor float64) bool { return s.unit*factor < leastU
 // Discount makes every row so far count for factor of what it did, in O(1) on average.
 func (s *Summary) Discount(factor float64) {
 	due := s.Renumbers(factor)
-	if s.unit *= factor; !due {
-		return
+	if s.unit *= factor; due {
+		*s = *s.sweep()
 	}
+}
+
+// sweep returns a copy with a unit of 1, and no erased level.
+func (s *Summary) sweep() *Summary {
 	swept := NewSummary(s.common.N-1, s.widths())
 	swept.Merge(s)
-	*s = *swept
+	return swept
+}
+
+// Swept returns the summary if it has no erased level, and otherwise a copy without them.
+func (s *Summary) Swept() *Summary {
+	for c := 0; c < len(s.Categories) && s.typicalDiscount() != 1; c++ {
+		for level := range int32(len(s.Categories[c].Texts)) {
+			if s.Rows(c, level) < erased {
+				return s.sweep()
+			}
+		}
+	}
+	return s
 }
 
 func (s *Summary) widths() (widths []int) {
