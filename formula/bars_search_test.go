@@ -101,3 +101,26 @@ func TestStepsWithBarsDependOnNoOrigin(t *testing.T) {
 		wantNear(t, "error", d.Scale, want[i].Scale, 1e-4)
 	}
 }
+
+// Such rows cannot tell the spreads from the noise, but they do tell how the two rows of a level vary together.
+func TestTwoRowsALevelGiveThePairedTest(t *testing.T) {
+	rows, changes := sorted(40, 40, func(i int) int { return i / 2 }), make([]float64, 20)
+	for i := range changes {
+		rows[2*i+1].Z, changes[i] = 1, rows[2*i+1].Y-rows[2*i].Y
+	}
+	s := summaryOf(t, taught(t, "y ~ z + (1 + z | g)", formula.Options{}, rows))
+	z, se := s.Coefficients[1], stat.StdErr(stat.StdDev(changes, nil), 20)
+	wantNear(t, "the error", z.StdError, se, 1e-4)
+	if wantNear(t, "half the interval", z.Upper-z.Estimate, 2.093024*se, 1e-3); !math.IsNaN(spreadValue(s.Spreads[0])) {
+		t.Errorf("the spreads are %+v", s.Spreads)
+	}
+}
+
+func TestAHalfLifeKeepsTheSpreadOfLevelsThatComeSeldom(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	rows := sorted(20_000, 0, func(int) int { return rng.IntN(4000) })
+	s := summaryOf(t, taught(t, "y ~ x + z + (1 + z | g)", formula.Options{HalfLife: "1000"}, rows))
+	wantNear(t, "noise", s.NoiseSD, 0.3, 0.1)
+	wantNear(t, "the intercept's spread", *s.Spreads[0].SD, 3, 0.1)
+	wantNear(t, "the slope's spread", *s.Spreads[1].SD, 3, 0.1)
+}

@@ -29,6 +29,10 @@ func sorted(rows, from int, level func(row int) int) []purchase {
 
 func TestStreamsWithBarsKeepUpWithSortedTables(t *testing.T) {
 	const n = 12_000
+	growing := sorted(n, 6000, func(i int) int { return i % 20 })
+	for i := range 6000 {
+		growing[i].Z = 1e-4 * float64(i/20%2)
+	}
 	for _, c := range []struct {
 		name, text string
 		rows       []purchase
@@ -38,6 +42,7 @@ func TestStreamsWithBarsKeepUpWithSortedTables(t *testing.T) {
 		{"by date", "y ~ x + (1 | g)", sorted(n, n, func(i int) int { return i % 6000 }), 6100, 7000, 0.47},
 		{"by level", "y ~ x + (1 | g)", sorted(n, n, func(i int) int { return i / 6000 }), 6010, 7000, 0.33},
 		{"a late term", "y ~ x + z + (1 + z | g)", sorted(n, 6000, func(i int) int { return i % 20 }), 6200, 7000, 0.34},
+		{"a term that grows late", "y ~ x + z + (1 + z | g)", growing, 6200, 7000, 0.34},
 	} {
 		m, err := formula.New(c.text, formula.Options{})
 		check(t, err)

@@ -320,14 +320,18 @@ func TestBarsThatCannotBeIdentified(t *testing.T) {
 	rows := purchases(11, 80, 8, 1)
 	for i := range rows {
 		rows[i].K = "twin of " + rows[i].G
+		rows[i].W, rows[i].Z = 1, 2000+float64(rows[i].G[1]%2)
 	}
 	for text, why := range map[string]string{
-		"y ~ x + (1 | h)":               "h has only one level",
-		"y ~ x + (1 | t)":               "cannot be told from the noise",
-		"y ~ x + g + (1 | g)":           "already give each level of g",
-		"y ~ x + (1 + x + I(2*x) | g)":  "a combination of its others",
-		"y ~ x + (1 | g) + (1 | k)":     "k splits the rows just as",
-		"y ~ x + (1 | g) + (0 + x | k)": "",
+		"y ~ x + (1 | h)":                "h has only one level",
+		"y ~ x + (1 | t)":                "cannot be told from the noise",
+		"y ~ x + g + (1 | g)":            "already give each level of g",
+		"y ~ x + (1 + x + I(2*x) | g)":   "a combination of its others",
+		"y ~ x + (1 | g) + (1 | k)":      "k splits the rows just as",
+		"y ~ x + (1 | g) + (0 + x | k)":  "",
+		"y ~ x + (1 + z | g)":            "only sums",
+		"y ~ x + (1 + w || g)":           "only sums",
+		"y ~ x + (1 + I(z - 2000) || g)": "",
 	} {
 		s := summaryOf(t, taught(t, text, formula.Options{}, rows))
 		if warned := strings.Join(s.Warnings, "\n"); !strings.Contains(warned, why) || math.IsNaN(spreadValue(s.Spreads[len(s.Spreads)-1])) != (why != "") {

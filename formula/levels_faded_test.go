@@ -62,7 +62,7 @@ func TestFadedLevelsUseUpNoRows(t *testing.T) {
 				t.Errorf("%s, with %d levels: %q", name, levels, s.Warnings)
 			}
 		}
-		wantDist(t, fmt.Sprint("a step after ", levels, " levels"), must(stepped.Step(last, formula.Mean))[0], must(resumed.Fit().Predict(last, formula.Mean))[0], 1e-2)
+		wantDist(t, fmt.Sprint("a step after ", levels, " levels"), must(stepped.Step(last, formula.Mean))[0], must(resumed.Fit().Predict(last, formula.Mean))[0], 2e-2) // in blocks, a step charges a level by its first row
 	}
 }
 

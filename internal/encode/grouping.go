@@ -40,7 +40,7 @@ func (d *Design) findGroupings() error {
 		for _, place := range p.Factors {
 			v := d.Variables[place]
 			if labels, columns = append(labels, v.Label), append(columns, v.Column()); bar != nil && !v.Group {
-				return &terms.ColumnError{Column: v.Column(), Err: fmt.Errorf("in (%s), %s is a category, and the left of a bar takes numbers; write (1 | %s/%[4]s) to give each of its levels an effect within %[3]s, or a column of 0 and 1 for each contrast", d.Label(t), v.Label, bar.Group, v.Column())}
+				return &terms.ColumnError{Column: v.Column(), Err: fmt.Errorf("in (%s), %s is a category, and the left of a bar takes numbers; write as.numeric(%[2]s) if it is true or false, as.numeric(%[4]s == \"b\") for each level b but the reference, or (1 | %[3]s/%[4]s) for one spread among them all", d.Label(t), v.Label, bar.Group, v.Column())}
 			}
 		}
 		p.Grouping = slices.IndexFunc(d.Groupings, func(f Grouping) bool { return slices.Equal(d.Plans[f.Terms[0]].Factors, p.Factors) })

@@ -180,6 +180,7 @@ var flaws = map[pool.Flaw]string{
 	pool.Redundant: "a term of the bar is zero, a combination of its others, or no different from the common terms, as when only one level has it; leave that term out",
 	pool.Absorbed:  "the other terms already give each level of %[1]s these weights; keep them or the bar, not both",
 	pool.Twinned:   "%[1]s splits the rows just as an earlier bar's group does, so that one's spread is only a share of their sum; leave one of the two out",
+	pool.Entangled: "the rows tell only sums of the spreads and correlations, as when a term of two values never varies within a level; leave that term out of the bar",
 }
 
 // barWarnings say which spreads the rows cannot tell, and why.
@@ -189,7 +190,8 @@ func (s *Solution) barWarnings() (warnings []Warning) {
 		return nil
 	}
 	for i, flaw := range p.posterior.Spreads.Flaws {
-		if label := s.layout.design.Label(p.barTerms[i][len(p.barTerms[i])-1]); flaw != pool.Sound {
+		again := i > 0 && flaw == p.posterior.Spreads.Flaws[i-1] && p.Bars[i].Category == p.Bars[i-1].Category // as || makes several bars of one
+		if label := s.layout.design.Label(p.barTerms[i][len(p.barTerms[i])-1]); flaw != pool.Sound && !again {
 			warnings = append(warnings, warning("spread of "+label, "a spread among the levels of %[1]s cannot be learned: "+flaws[flaw], s.groupName(i)))
 		}
 	}

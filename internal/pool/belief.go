@@ -82,7 +82,7 @@ func (p *problem) newBelief(best *trial) (*belief, error) {
 			hessian.row(k)[n] = dot(here[d.bar].expected.a, d.a)
 			hessian.row(n)[k] = hessian.row(k)[n]
 		}
-		if b.leastDF = min(b.leastDF, p.summary.levels(p.Bars[d.bar].Category, heaviest+1)-1); !p.flaws[d.bar].searched() {
+		if b.leastDF = min(b.leastDF, p.summary.levels(p.Bars[d.bar].Category, heaviest+1)-1); !p.flaws[d.bar].searched() || p.flaws[d.bar] == Saturated {
 			b.leastDF = 0
 		}
 		if err := add(t, flat); err != nil {

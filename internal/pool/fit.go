@@ -72,7 +72,7 @@ func (p *problem) learn(earlier *Spreads, tolerance float64) (*Spreads, *trial) 
 
 // fits reports whether there is a spread of the right size for each bar.
 func (s *Spreads) fits(bars []Bar) bool {
-	return s != nil && len(s.Flaws) == len(bars) && !slices.ContainsFunc(s.Flaws, func(f Flaw) bool { return f < Sound || f > Twinned }) &&
+	return s != nil && len(s.Flaws) == len(bars) && !slices.ContainsFunc(s.Flaws, func(f Flaw) bool { return f < Sound || f > Entangled }) &&
 		slices.EqualFunc(s.Whitened, bars, func(spread []float64, bar Bar) bool { return len(spread) == len(bar.Columns)*len(bar.Columns) })
 }
 
@@ -107,7 +107,7 @@ func (p *problem) eliminate(t *trial, squares float64) (*tiers, *blr.Stats, erro
 		for i := range spreads {
 			spreads[i] = spreads[i].scaled(discount)
 		}
-		t = p.try(spreads)
+		t = p.trial(spreads, false)
 	}
 	root := p.inBlock(func(bar int) square { return p.whiten[bar].times(t.spreads[bar].root(0)) })
 	for k := range root.n {

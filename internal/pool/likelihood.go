@@ -39,14 +39,23 @@ func (p *problem) variance(t *trial) float64 {
 
 // eachBlock calls visit with L⁻¹[R B] for each level, row by row, where LLᵀ = I + RΣRᵀ is the
 // covariance of those rows. It returns Σ log|LLᵀ|.
-func (s *share) eachBlock(spread square, visit func(rows []float64, columns []int32)) (logDet float64) {
+//
+// Old rows are no noisier than new ones, so for the search a level's discounts are taken about their
+// own typical one: R is over the root of the level's freshness, and its log|LLᵀ| counts for that much.
+func (s *share) eachBlock(spread square, searching bool, visit func(rows []float64, columns []int32, fresh float64)) (logDet float64) {
 	q, between, columns, product := spread.n, s.between, s.columns, 1.0
 	rs, rows := make([]float64, q), []float64(nil)
-	for _, n := range s.widths {
-		width := q + int(n)
+	for level, n := range s.widths {
+		width, fresh := q+int(n), 1.0
+		if searching && s.fresh != nil {
+			fresh = s.fresh[level]
+		}
 		rows, between = append(rows[:0], between[:q*width]...), between[q*width:]
 		for k := range q {
 			row := rows[k*width:][:width]
+			for i := 0; fresh != 1 && i < q; i++ {
+				row[i] /= math.Sqrt(fresh)
+			}
 			for i := range rs {
 				rs[i] = shortDot(row, spread.a[i*q:][:q])
 			}
@@ -62,22 +71,27 @@ func (s *share) eachBlock(spread square, visit func(rows []float64, columns []in
 			for i := range row {
 				row[i] *= scale
 			}
-			if product *= pivot; product > 1e100 {
+			if fresh != 1 {
+				logDet += fresh * math.Log(pivot)
+			} else if product *= pivot; product > 1e100 {
 				logDet, product = logDet+math.Log(product), 1
 			}
 		}
-		visit(rows, columns[:n])
+		visit(rows, columns[:n], fresh)
 		columns = columns[n:]
 	}
 	return logDet + math.Log(product)
 }
 
 // try returns the trial of some spreads.
-func (p *problem) try(spreads []square) *trial {
+func (p *problem) try(spreads []square) *trial { return p.trial(spreads, true) }
+
+// trial is try, for the search or else for a belief, in which old rows do count as noisier.
+func (p *problem) trial(spreads []square, searching bool) *trial {
 	spread := p.inBlock(func(bar int) square { return spreads[bar] })
 	shares := sideBySide(len(p.shares), func(i int) *trial {
 		a, q := newSquare(p.base.n), spread.n
-		return &trial{spreads: spreads, factor: a, logDetV: p.shares[i].eachBlock(spread, func(rows []float64, columns []int32) {
+		return &trial{spreads: spreads, factor: a, logDetV: p.shares[i].eachBlock(spread, searching, func(rows []float64, columns []int32, _ float64) {
 			for ; len(rows) > 0; rows = rows[q+len(columns):] {
 				row := rows[q:][:len(columns)]
 				for i, v := range row {
@@ -138,15 +152,15 @@ func newSlope(spread square) slope {
 }
 
 // add takes a bar's part of a level's TᵀHT and Tᵀa, which starts at some column.
-func (s *slope) add(h square, a []float64, at int) {
-	q := s.framed.n
+func (s *slope) add(h square, a []float64, at int, fresh float64) {
+	q, over := s.framed.n, 1/fresh
 	for k := range q {
 		for l, v := range h.row(at + k)[at:][:q] {
 			i := k*q + l
 			s.h[i] = v
 			s.framed.a[i] += v
 			s.observed.a[i] += a[at+k] * a[at+l]
-			shortAxpy(s.products.row(i), v, s.h[:i+1])
+			shortAxpy(s.products.row(i), v*over, s.h[:i+1])
 		}
 	}
 }
@@ -173,7 +187,7 @@ func (p *problem) slopes(t *trial) []slope {
 					a[k] += unroot.row(k)[l] * mean[column]
 				}
 			}
-			slopes[i].add(h.between(unroot), a, 0)
+			slopes[i].add(h.between(unroot), a, 0, 1)
 		}
 		cov.mix(levels, unscale)
 		mixVector(mean, levels, unscale)
@@ -195,7 +209,7 @@ func (p *problem) slopes(t *trial) []slope {
 }
 
 // slopesOfBlocks returns a share's sums, given the covariance of the other weights, their mean over σ, and 1/σ.
-// In a block whose rows are [E y F], H = Eᵀ(I − F·cov·Fᵀ)E and a = Eᵀ(y/σ − F·mean).
+// In a block whose rows are [E y F], H = Eᵀ(fresh·I − F·cov·Fᵀ)E and a = Eᵀ(y/σ − F·mean).
 func (p *problem) slopesOfBlocks(s *share, spreads []square, cov square, mean []float64, precision float64) []slope {
 	slopes := make([]slope, len(p.Bars))
 	var blocked []*slope
@@ -207,7 +221,7 @@ func (p *problem) slopesOfBlocks(s *share, spreads []square, cov square, mean []
 	frame := p.inBlock(func(bar int) square { return slopes[bar].frame.transposed() })
 	q := frame.n
 	e, h, a, left, spread := newSquare(q), newSquare(q), make([]float64, q), make([]float64, q), make([]float64, cov.n)
-	s.eachBlock(p.inBlock(func(bar int) square { return spreads[bar] }), func(rows []float64, columns []int32) {
+	s.eachBlock(p.inBlock(func(bar int) square { return spreads[bar] }), true, func(rows []float64, columns []int32, fresh float64) {
 		width, columns := q+len(columns), columns[1:]
 		for k := range q {
 			for i := range q {
@@ -224,7 +238,9 @@ func (p *problem) slopesOfBlocks(s *share, spreads []square, cov square, mean []
 				}
 				spread[i], residual = sum, residual-f[i]*mean[column]
 			}
-			copy(left, e.row(k))
+			for i, v := range e.row(k) {
+				left[i] = fresh * v
+			}
 			for l := range q {
 				shortAxpy(left, -shortDot(rows[l*width+q+1:], spread), e.row(l))
 			}
@@ -235,7 +251,7 @@ func (p *problem) slopesOfBlocks(s *share, spreads []square, cov square, mean []
 		}
 		at := 0
 		for _, s := range blocked {
-			s.add(h, a, at)
+			s.add(h, a, at, fresh)
 			at += s.framed.n
 		}
 	})

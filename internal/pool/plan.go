@@ -39,10 +39,11 @@ const (
 	Redundant      // a column is zero, a combination of the others, or one that the fixed columns can stand in for
 	Absorbed       // the fixed columns can do all that its own can
 	Twinned        // an earlier bar splits the rows in the same way
+	Entangled      // in every level some spreads or correlations can stand in for others, so the rows tell only their sums
 )
 
-// searched reports whether a bar's Σ is learned. A redundant bar's is, as far as its rows reach.
-func (f Flaw) searched() bool { return f == Sound || f == Redundant }
+// searched reports whether a bar's Σ is learned, as far as its rows reach.
+func (f Flaw) searched() bool { return f != OneLevel && f != Absorbed && f != Twinned }
 
 // arrangement numbers all the columns outside the blocks: the p fixed ones, then y, then the rest.
 type arrangement struct {

@@ -9,21 +9,25 @@ import (
 	"github.com/blr-go/blr"
 )
 
-// Each of two crossed categories has an intercept and a slope.
+// Each of two crossed categories has an intercept and a slope. The search allows for the ages of the blocked
+// levels alone, so time passes only between rounds in which every level comes as often as its fellows.
 func TestNoAnswerDependsOnWhichCategoryIsBlocked(t *testing.T) {
-	for _, fade := range []float64{1, 0.995} {
+	const round = 14 * 9
+	for _, fade := range []float64{1, 0.5} {
 		rng, s := rand.New(rand.NewPCG(1, 2)), NewSummary(2, []int{2, 2})
 		row := s.NewRow(2)
-		for range 600 {
+		for i := range 5 * round {
 			x, y := rng.NormFloat64(), rng.NormFloat64()
 			for c, levels := range []int{14, 9} {
-				level := rng.IntN(levels)
+				level := i % levels
 				row.Levels[c], y = s.Categories[c].Place(fmt.Sprint(level)), y+math.Sin(float64(level*level+c))+x*math.Cos(float64(7*level))
 				copy(row.Own[c].Hi, []float64{1, x})
 			}
 			copy(row.Common.Hi, []float64{1, x, y})
 			copy(row.Fixed, row.Common.Hi)
-			s.Discount(fade)
+			if i%round == 0 {
+				s.Discount(fade)
+			}
 			s.Add(row, 1)
 		}
 		var answers [2][]float64

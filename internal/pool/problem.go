@@ -41,10 +41,13 @@ func newProblem(s *Summary, plan Plan) *problem {
 	p.shares = newShares(len(s.Categories[plan.Blocked].Texts), p.n)
 	for i, bar := range plan.Bars {
 		w, flaw := whiten(s, bar, plan.Prior.NoiseSD > 0)
-		if flaw.searched() && slices.ContainsFunc(plan.Bars[:i], func(earlier Bar) bool { return twins(s, earlier, bar) }) {
+		if (flaw == Sound || flaw == Redundant) && slices.ContainsFunc(plan.Bars[:i], func(earlier Bar) bool { return twins(s, earlier, bar) }) {
 			flaw = Twinned
 		}
 		p.whiten, p.flaws = append(p.whiten, w), append(p.flaws, flaw)
+	}
+	for c := range s.Categories {
+		p.findEntangled(c)
 	}
 	if p.flat > 0 {
 		p.absorbFlat()
@@ -232,10 +235,12 @@ func (p *problem) split(s *share) *block {
 			}
 		}
 		widths = append(widths, int32(len(slots)-start))
+		rank := 0.0
 		for k := p.flat; k < len(p.order); k++ {
 			row, scale := b.row(k), math.Sqrt(b.inverse[k].Hi*p.summary.unit)
 			if !b.aliased(k) {
 				p.takeOut(b, k)
+				rank++
 			}
 			for i := range q {
 				sum := 0.0
@@ -252,6 +257,10 @@ func (p *problem) split(s *share) *block {
 					between = append(between, v*scale)
 				}
 			}
+		}
+		if typical := p.summary.typicalDiscount(); typical != 1 {
+			own := p.summary.Tally(p.Blocked, level) // its weights cannot use up more rows than it has
+			s.fresh = append(s.fresh, max(erased, min(own.Typical, own.Rows/max(1, rank))/typical))
 		}
 	}
 	s.between, s.columns, s.widths = between, slots, widths

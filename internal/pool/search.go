@@ -92,7 +92,7 @@ func (p *problem) findUntold(slopes []slope) []int {
 			return 0
 		})
 		switch {
-		case !p.flaws[i].searched():
+		case !p.flaws[i].searched(), p.flaws[i] == Saturated:
 		case untold[i] == s.framed.n && slices.Max(p.whiten[i].a) > 0:
 			p.flaws[i] = Absorbed
 		case untold[i] > 0:

@@ -17,6 +17,7 @@ type share struct {
 	between []float64 // each level's [R·W B], row by row
 	columns []int32   // each level's columns of B, with y first
 	widths  []int32   // how many those are
+	fresh   []float64 // each level's typical discount over that of all rows; nil without forgetting
 }
 
 // newShares divides some levels, whose sums have a side of n.

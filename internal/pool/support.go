@@ -7,6 +7,7 @@ import "math"
 type support struct {
 	Bar
 	levels  []count // by column: the levels in which it is not zero, as [Summary.levels] counts them
+	squares []count // by column: its sum of squares, which a few rows may come to dominate
 	repeats count   // the rows that levels have beyond one for each column
 }
 
@@ -36,18 +37,20 @@ func (u *support) least() float64 {
 }
 
 func newSupport(s *Summary, bar Bar) support {
-	u, c := support{Bar: bar, levels: make([]count, len(bar.Columns))}, &s.Categories[bar.Category]
+	u, c := support{Bar: bar, levels: make([]count, len(bar.Columns)), squares: make([]count, len(bar.Columns))}, &s.Categories[bar.Category]
 	for level := range int32(len(c.Texts)) {
 		record := c.record(level)
 		u.repeats.held += u.beyond(record, 0)
 		for k, column := range bar.Columns {
-			if c.sum(record, column*(c.span+1)).Hi != 0 {
+			if squares := c.sum(record, column*(c.span+1)).Hi; squares != 0 {
 				u.levels[k].held += min(1, record[0]*s.unit)
+				u.squares[k].held += squares * s.unit
 			}
 		}
 	}
 	for k := range u.levels {
 		u.levels[k].start()
+		u.squares[k].room = 4 * u.squares[k].held // a little more than the rows alone bring before the next search
 	}
 	u.repeats.start()
 	return u
@@ -62,11 +65,15 @@ func (u *support) outgrown(s *Summary, r *Row, λ float64) (outgrown bool) {
 	c := &s.Categories[u.Category]
 	record := c.record(r.Levels[u.Category])
 	for k, column := range u.Columns {
-		rows := record[0] * s.unit
+		z, rows := r.Own[u.Category].Hi[column], record[0]*s.unit
+		if z == 0 {
+			continue
+		}
+		outgrown = u.squares[k].outgrows(λ*r.Weight*z*z) || outgrown
 		if c.sum(record, column*(c.span+1)).Hi == 0 {
 			rows = 0
 		}
-		if rows < 1 && r.Own[u.Category].Hi[column] != 0 {
+		if rows < 1 {
 			outgrown = u.levels[k].outgrows(min(1-rows, λ)) || outgrown
 		}
 	}
