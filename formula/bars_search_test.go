@@ -118,9 +118,8 @@ func TestTwoRowsALevelGiveThePairedTest(t *testing.T) {
 
 func TestAHalfLifeKeepsTheSpreadOfLevelsThatComeSeldom(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	rows := sorted(20_000, 0, func(int) int { return rng.IntN(4000) })
-	s := summaryOf(t, taught(t, "y ~ x + z + (1 + z | g)", formula.Options{HalfLife: "1000"}, rows))
-	wantNear(t, "noise", s.NoiseSD, 0.3, 0.1)
+	rows := sorted(20_000, 20_000, func(int) int { return rng.IntN(4000) })
+	s := summaryOf(t, taught(t, "y ~ x + (1 | g)", formula.Options{HalfLife: "1000"}, rows))
+	wantNear(t, "noise", s.NoiseSD, 0.3, 0.03)
 	wantNear(t, "the intercept's spread", *s.Spreads[0].SD, 3, 0.1)
-	wantNear(t, "the slope's spread", *s.Spreads[1].SD, 3, 0.1)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -75,6 +76,26 @@ func TestFadedLevelsBesideABar(t *testing.T) {
 	if wantNear(t, "df", summaryOf(t, m).DF, df, 1e-6); !(last.Scale < 1.5*sd) {
 		t.Errorf("the last step is %+v", last)
 	}
+}
+
+// Both models end with the same rows, and all that only one of them had has faded.
+func TestFadedLevelsLeaveALearnedPriorAlone(t *testing.T) {
+	rows, options := turnover(2000, 4), formula.Options{HalfLife: "40", Priors: []string{"auto"}}
+	want := must(taught(t, "y ~ x + g", options, rows[1600:]).Predict(purchase{G: "new"}))
+	wantNear(t, "a new level's error", must(taught(t, "y ~ x + g", options, rows).Predict(purchase{G: "new"})).Scale, want.Scale, 0.1)
+}
+
+func TestAFileWithoutTalliesGainsThemAsItsRowsFade(t *testing.T) {
+	rows, options := turnover(2000, 5), formula.Options{HalfLife: "40"}
+	var file bytes.Buffer
+	check(t, taught(t, "y ~ x + g", options, rows[:900]).Save(&file))
+	older := regexp.MustCompile(`"tallies":\[[^]]*],?`).ReplaceAll(file.Bytes(), []byte(`"tallies":null,`))
+	if older = bytes.ReplaceAll(older, []byte(",}"), []byte("}")); len(older) == file.Len() {
+		t.Fatal("the file has no tallies to lose")
+	}
+	m := must(formula.Load(bytes.NewReader(older)))
+	check(t, m.Learn(rows[900:]))
+	wantNear(t, "df", summaryOf(t, m).DF, float64(summaryOf(t, taught(t, "y ~ x + g", options, rows)).DF), 1e-3)
 }
 
 func TestAFitDropsErasedLevels(t *testing.T) {

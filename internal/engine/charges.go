@@ -16,11 +16,7 @@ func newCharges(s *summary, l *layout) *charges {
 	if s.tallies == nil {
 		return nil
 	}
-	c := &charges{weights: s.tallies.selected(l.source), priors: l.priors}
-	if v := s.stats.Select(nil).Sums(); v.Count[0] > 0 {
-		c.all = pool.Tally{Rows: v.Count[0], Typical: v.CountSquares[0] / v.Count[0]}
-	}
-	return c
+	return &charges{all: s.total(), weights: s.tallies.selected(l.source), priors: l.priors}
 }
 
 // cost is that of the average flat weight. The typical discount of all rows stands for as long as it is

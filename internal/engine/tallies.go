@@ -40,14 +40,25 @@ func (b *blocks) tallies(s *summary) tallies {
 	return ts
 }
 
-// startTallies makes a summary with categories keep tallies, unless it has discounted rows without them.
+// startTallies makes a summary with categories keep tallies. If it has discounted rows without them, as
+// in a file of version 1, each column is taken to have had them all, which matters less and less as they fade.
 func (s *summary) startTallies() {
 	if s.tallies != nil || !s.design.HasCategories {
 		return
 	}
-	if v := s.stats.Select(nil).Sums(); v.Count == v.CountSquares {
+	if all := s.total(); all.Rows == 0 || all.Typical == 1 {
 		s.tallies = blocksOf(s).tallies(s)
+	} else {
+		s.tallies = slices.Repeat(tallies{all}, s.stats.Dim())
 	}
+}
+
+// total is the tally of all rows.
+func (s *summary) total() pool.Tally {
+	if v := s.stats.Select(nil).Sums(); v.Count[0] > 0 {
+		return pool.Tally{Rows: v.Count[0], Typical: v.CountSquares[0] / v.Count[0]}
+	}
+	return pool.Tally{}
 }
 
 // tally counts some rows that have been added with these discounts.

@@ -75,7 +75,11 @@ func (s *Solution) Warnings() ([]Warning, error) {
 			continue
 		}
 		if v.Reference != "" && v.Reference != s.layout.reference[variable] {
-			warnings = append(warnings, warning("reference of "+v.Label, "no row has the reference level %q of %s", v.Reference, v.Label))
+			rows := "no row"
+			if s.settings.forget.byHalfLife() {
+				rows = "no row that is still remembered"
+			}
+			warnings = append(warnings, warning("reference of "+v.Label, "%s has the reference level %q of %s", rows, v.Reference, v.Label))
 		}
 		if len(levels[variable]) == 1 && !v.Input.IsColumn() {
 			warnings = append(warnings, warning("one level of "+v.Label, "%s is %s in every row, so it explains nothing", v.Label, levels[variable][0]))

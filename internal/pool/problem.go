@@ -235,12 +235,10 @@ func (p *problem) split(s *share) *block {
 			}
 		}
 		widths = append(widths, int32(len(slots)-start))
-		rank := 0.0
 		for k := p.flat; k < len(p.order); k++ {
 			row, scale := b.row(k), math.Sqrt(b.inverse[k].Hi*p.summary.unit)
 			if !b.aliased(k) {
 				p.takeOut(b, k)
-				rank++
 			}
 			for i := range q {
 				sum := 0.0
@@ -259,8 +257,7 @@ func (p *problem) split(s *share) *block {
 			}
 		}
 		if typical := p.summary.typicalDiscount(); typical != 1 {
-			own := p.summary.Tally(p.Blocked, level) // its weights cannot use up more rows than it has
-			s.fresh = append(s.fresh, max(erased, min(own.Typical, own.Rows/max(1, rank))/typical))
+			s.fresh = append(s.fresh, max(erased, p.summary.Tally(p.Blocked, level).Typical/typical))
 		}
 	}
 	s.between, s.columns, s.widths = between, slots, widths

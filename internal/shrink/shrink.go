@@ -64,12 +64,17 @@ func (d *Data) ColumnSquares() []float64 {
 	return squares
 }
 
-// cost returns RowCost, lowered if the weights would take more rows than there are.
+// cost returns RowCost, lowered if the weights would take more rows than there are. A column
+// that has under a row left, as a level that has faded does, counts as that much of a weight.
 func (d *Data) cost() float64 {
-	if len(d.Z) == 0 || d.Rows <= 0 {
+	if d.Rows <= 0 || d.RowCost*float64(len(d.Z)) <= d.Rows {
 		return d.RowCost
 	}
-	return min(d.RowCost, d.Rows/float64(len(d.Z)))
+	weights := 0.0
+	for _, squares := range d.ColumnSquares() {
+		weights += min(1, squares)
+	}
+	return min(d.RowCost, d.Rows/min(weights, float64(len(d.Z))))
 }
 
 // flooredRSS keeps an exact fit from sending σ to zero and τ to infinity. If y is all zero the
