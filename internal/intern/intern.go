@@ -165,6 +165,7 @@ func Codes[T string | []byte](t *Table, codes []int32, text func(i int) T) {
 func (t *Table) grow(need int) {
 	old := t.slots
 	t.slots = huge.Make[slot](1 << bits.Len(uint(need-1)))
+	clear(t.slots) // a fresh page that is read before it is written faults twice, and interrupts every core
 	mask := uint64(len(t.slots) - 1)
 	for _, s := range old {
 		if s.next == 0 {

@@ -12,6 +12,9 @@ type Vector struct{ Hi, Lo []float64 }
 // NewVector returns n zeros.
 func NewVector(n int) Vector {
 	both := make([]float64, 2*n)
+	if n > 0 {
+		both[0], both[2*n-1] = 0, 0 // sums are read before they are written, which faults twice on a fresh page
+	}
 	return Vector{both[:n:n], both[n:]}
 }
 
